@@ -1,0 +1,40 @@
+# Each target makes the virtual environment it needs, from nothing but Python and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint bench soak clean
+
+demo: $(VENV)/.runtime
+	$(BIN)/tecs-inspect --demo
+
+test: lint
+	$(BIN)/pytest -q -n 3
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+soak: $(VENV)/.runtime
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+clean:
+	rm -rf $(VENV)
+
+$(VENV)/.runtime: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable .
+	touch $@
+
+# Dependency groups need pip 25.1.
+$(VENV)/.tools: $(VENV)/.runtime
+	$(PIP) "pip>=25.1"
+	$(PIP) --group test --group bench
+	touch $@
