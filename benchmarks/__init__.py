@@ -1,0 +1,1 @@
+"""Speed goals, measured. Run them all with `make bench`."""
