@@ -1,0 +1,14 @@
+"""The list of built-in commands. A new family adds its module here, and its parts follow by themselves."""
+
+from importlib import import_module
+
+from debugserver.commands.declare import Command, declared_in
+
+# In the order that help and the manual list them.
+FAMILIES: list[str] = [
+]
+
+
+def built_in_commands() -> list[Command]:
+    modules = [import_module(f"debugserver.commands.{family}") for family in FAMILIES]
+    return [command for module in modules for command in declared_in(module)]

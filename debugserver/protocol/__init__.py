@@ -1,0 +1,1 @@
+"""What both ends of the wire agree on. Nothing here loads the world or NumPy."""

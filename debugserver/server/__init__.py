@@ -1,0 +1,1 @@
+"""The debug server. A request travels socket → mailbox → command → world, and its reply comes back."""
