@@ -8,6 +8,7 @@ import contextlib
 import os
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import msgspec
@@ -21,16 +22,22 @@ class RunningGame(msgspec.Struct, frozen=True):
     name: str
     pid: int
     url: str
+    launch: str | None = None
+    """The game's `TECS_LAUNCH` variable, by which a parent knows its child even through a wrapper."""
 
 
 def runtime_directory() -> Path:
-    return Path(os.environ.get("TECS_RUNTIME_DIR") or platformdirs.user_runtime_dir("tecs"))
+    if chosen := os.environ.get("TECS_RUNTIME_DIR"):
+        return Path(chosen)
+    # platformdirs warns wherever there is no login session, as in a container. Its fallback serves well.
+    with warnings.catch_warnings(action="ignore"):
+        return platformdirs.user_runtime_path("tecs")
 
 
-def running_games() -> list[RunningGame]:
+def running_games(directory: Path | None = None) -> list[RunningGame]:
     """The live games of this user, by name. Dead games' files are removed on the way."""
     games = []
-    for path in runtime_directory().glob("*.json"):
+    for path in (directory or runtime_directory()).glob("*.json"):
         with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
             if not path.is_file():
                 continue
