@@ -1,0 +1,238 @@
+"""The half of `World` that works on entities.
+
+It is a base class, and not a delegate, because one more call would make `spawn` and `get` a third slower.
+"""
+
+import enum
+import numbers
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from tecs.builtins import Disabled, EntityKey, Name, Paused
+from tecs.components import Registry, StateTag, Tag, TagType, check_kind, kind_of
+from tecs.errors import ArgumentError, MissingComponentError
+from tecs.events import Events
+from tecs.monitor import Monitors
+from tecs.packed import Packed
+from tecs.states import StateStack
+from tecs.storage.archetype import ID
+from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
+from tecs.storage.keys import Keys
+from tecs.storage.spawning import archetype_for, bulk_columns, learn_shape
+from tecs.storage.staging import Staging
+from tecs.storage.store import REMOVED, Store
+from tecs.storage.table import Table
+from tecs.storage.views import view_maker
+
+T = TypeVar("T")
+
+Entity = int | np.integer[Any]
+
+
+class _Default(enum.Enum):
+    TOP = "the top state"
+
+
+_TOP: Literal[_Default.TOP] = _Default.TOP
+
+
+class Entities:
+    def __init__(self) -> None:
+        self._registry = Registry()
+        self._registry.register((Paused, Disabled, Name, EntityKey), None, False)
+        self._events = Events()
+        self._monitors = Monitors()
+        self._store = Store(self._registry)
+        self._index = self._store.index
+        self._staging = Staging(self._index)
+        self._keys = Keys(self._index, self._staging)
+        self._states = StateStack(self._registry, self._staging, self._events, self._monitors)
+        self._shapes: dict[Any, Any] = {}
+
+    def spawn(self, *components: object, state: str | _Default | None = _TOP) -> int:
+        """Create an entity. It is readable at once, and queries see it after the next barrier.
+
+        It gets the top state's tag, or that of `state`, or none for `state=None`.
+        """
+        tag = self._states.top_tag if state is _TOP else self._state_tag(state)
+        try:
+            # Nested dicts find the shape without building a key.
+            node = self._shapes[tag]
+            for component in components:
+                kind = type(component)
+                node = node[component if kind is TagType else kind]
+            shape = node[None]
+        except KeyError:
+            shape = None
+        if shape is None:
+            shape = learn_shape(self._shapes, self._store.archetypes, tag, components)
+        row: Any = components
+        key = None
+        if not shape.plain:
+            row = shape.flatten(components)
+            if shape.key_position is not None:
+                key = components[shape.key_position]
+                self._keys.check(key)
+        index = self._index
+        if index.free:
+            entity: int = index.free.pop()
+        else:
+            entity = index.used
+            if entity == len(index.ids):
+                index.grow(entity + 1)
+            index.used = entity + 1
+        segment = self._staging.open
+        nursery = segment.nurseries.get(shape) or self._staging.nursery(shape)
+        slot = entity & SLOT_MASK
+        index.homes[slot] = nursery.number
+        index.rows[slot] = len(nursery.ids)
+        nursery.ids.append(entity)
+        nursery.values += row
+        segment.log.append(entity)
+        if key is not None:
+            self._keys.holders[key.value] = entity
+        return entity
+
+    def spawn_many(self, count: int, *components: object, state: str | _Default | None = _TOP) -> IdArray:
+        """Create `count` entities, and return their ids.
+
+        Each field of a packed component is one value or an array of `count`. An object component is a list
+        of `count` instances.
+        """
+        if not isinstance(count, numbers.Integral) or isinstance(count, bool) or count < 0:
+            raise ArgumentError(f"count must be a whole number that is not negative, not {count!r:.80}.")
+        count = int(count)
+        self._index.check_room(count)
+        tag = self._state_tag(state)
+        kinds, columns = bulk_columns(count, components)
+        archetype = archetype_for(self._store.archetypes, kinds, tag)
+        keys = columns.get(EntityKey, ())
+        self._keys.check_many(keys)
+        ids = columns[ID] = self._index.take(count)
+        if count:
+            self._staging.add_table(Table(self._index, archetype, columns))
+        if keys:
+            self._keys.holders.update(zip([key.value for key in keys], ids.tolist(), strict=True))
+        return ids.copy()
+
+    def despawn(self, entity: Entity) -> bool:
+        """Remove an entity at the next barrier. False if it is dead, or was already despawned by id."""
+        return self._staging.despawn(entity if type(entity) is int else as_id(entity))
+
+    def despawn_many(self, ids: Iterable[Entity]) -> None:
+        """Remove these entities at the next barrier, skipping those that are dead."""
+        if not isinstance(ids, Iterable):
+            raise ArgumentError(f"despawn_many takes a list or array of ids, not {ids!r:.80}.")
+        if isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu" and len(ids) > SMALL:
+            self._staging.despawn_many(ids.astype(np.int64))
+            return
+        for entity in [as_id(entity) for entity in ids]:
+            self._staging.despawn(entity)
+
+    def set(self, entity: Entity, component: object) -> None:
+        """Replace a component at once, or add it at the next barrier."""
+        entity = self._living(entity)
+        kind = kind_of(component)
+        self._registry.meet(kind)
+        if issubclass(kind, Tag):
+            self._staging.edit(entity, kind, None)
+            return
+        staged: Any = component
+        written: dict[Any, Any] = {kind: component}
+        if issubclass(kind, Packed):
+            written = {field: field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__}
+            staged = tuple(written.values())
+        elif type(component) is EntityKey:
+            self._keys.reassign(entity, component)
+        if self._staging.dirty:
+            self._staging.forget_edits(entity, kind)
+        place = self._index.place_of(entity)
+        if kind in place.archetype.kinds:
+            row = self._index.rows[entity & SLOT_MASK]
+            for key, value in written.items():
+                place.cells[key][row] = value
+        else:
+            self._staging.edit(entity, kind, staged)
+
+    def remove(self, entity: Entity, kind: type) -> None:
+        """Remove a component at the next barrier. Does nothing if it is absent or the entity is dead."""
+        check_kind(kind)
+        entity = as_id(entity)
+        if self._index.place_of(entity) is not NOWHERE:
+            self._staging.edit(entity, kind, REMOVED)
+
+    def set_state(self, entity: Entity, name: str | None) -> None:
+        """Replace the entity's state tag at the next barrier. Call it before the transition to outlive."""
+        entity = self._living(entity)
+        tag = self._state_tag(name)
+        for kind in self._staging.foresee(entity) or ():
+            if issubclass(kind, StateTag):
+                self._staging.edit(entity, kind, REMOVED)
+        if tag is not None:
+            self._staging.edit(entity, tag, None)
+
+    def get(self, entity: Entity, kind: type[T]) -> T | None:
+        """The component, or None if it is absent or the entity is dead. A packed one is a live view."""
+        index = self._index
+        try:
+            # Index.place_of, inlined and trusting the id to be a plain int in range.
+            slot: Any = entity & SLOT_MASK
+            if index.ids[slot] != entity:
+                return None
+        except (IndexError, TypeError, OverflowError):
+            return self.get(as_id(entity), kind) if self.is_alive(entity) else None
+        place = index.places[index.homes[slot]]
+        column = place.cells.get(kind)
+        if column is not None:
+            return column[index.rows[slot]]  # type: ignore[no-any-return]
+        if kind not in place.archetype.kinds:
+            return None
+        stand_in: T = kind() if isinstance(kind, TagType) else view_maker(kind)(index, int(entity))
+        return stand_in
+
+    def require(self, entity: Entity, kind: type[T]) -> T:
+        """The component, or an error that names the entity and the type."""
+        component = self.get(entity, kind)
+        if component is None:
+            check_kind(kind)
+            place = self._index.place_of(as_id(entity))
+            if place is NOWHERE:
+                raise unknown_entity(entity, f", so it has no {kind.__name__}")
+            others = ", ".join(sorted(map(self._registry.name_of, place.archetype.kinds))) or "nothing"
+            raise MissingComponentError(f"entity {entity} has no {kind.__name__}. It has {others}.")
+        return component
+
+    def has(self, entity: Entity, kind: type) -> bool:
+        return kind in self._index.place_of(entity if type(entity) is int else as_id(entity)).archetype.kinds
+
+    def is_alive(self, entity: Entity) -> bool:
+        """True from `spawn` until the barrier that removes the entity."""
+        return self._index.place_of(entity if type(entity) is int else as_id(entity)) is not NOWHERE
+
+    def by_key(self, key: str) -> int | None:
+        """The entity with `EntityKey(key)`. While one is replacing another, it is the new one."""
+        return self._keys.find(key)
+
+    def register(self, *types: type, name: str | None = None, transient: bool = False) -> None:
+        """Make component types known before loading a save, give one another name, or keep them out of saves."""
+        self._registry.register(types, name, transient)
+
+    def __len__(self) -> int:
+        """The number of published entities."""
+        return sum([table.size for table in self._store.tables])
+
+    def __bool__(self) -> bool:
+        return True  # Otherwise `world or World()` would replace an empty one.
+
+    def _living(self, entity: Entity) -> int:
+        checked = as_id(entity)
+        if self._index.place_of(checked) is NOWHERE:
+            raise unknown_entity(checked)
+        return checked
+
+    def _state_tag(self, state: str | _Default | None) -> type[StateTag] | None:
+        if state is _TOP:
+            return self._states.top_tag
+        return None if state is None else self._states.find(state).tag

@@ -1,0 +1,118 @@
+"""Every error that the world raises, and the helpers that word and gather them."""
+
+import difflib
+import inspect
+from collections.abc import Iterable
+
+
+class TecsError(Exception):
+    """The base of every error that the world raises."""
+
+
+class ArgumentError(TecsError, ValueError, TypeError):
+    """An argument is of the wrong kind, or out of range."""
+
+
+class ComponentError(ArgumentError):
+    """Something cannot be a component, or a value does not fit a packed field."""
+
+
+class UnknownEntityError(TecsError, LookupError):
+    """The id belongs to no living entity."""
+
+
+class MissingComponentError(TecsError, LookupError):
+    """The entity does not have the component."""
+
+
+class UnknownResourceError(TecsError, KeyError):
+    """The world has no resource of that type."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes.
+
+
+class DuplicateKeyError(TecsError):
+    """Two entities would be alive with one key."""
+
+
+class QueryError(TecsError, RuntimeError):
+    """The structure changed under a loop, or `single()` did not find exactly one entity."""
+
+
+class BarrierError(TecsError):
+    """Observers kept a barrier from ending, or something was asked that cannot happen inside one."""
+
+
+class ScheduleError(TecsError):
+    """The systems cannot be named, ordered or run as asked."""
+
+
+class UnknownStateError(TecsError, LookupError):
+    """No state of that name was created."""
+
+
+class DuplicateStateError(TecsError):
+    """A state of that name was already created."""
+
+
+class EmptyStackError(TecsError):
+    """There is no state to pop."""
+
+
+class TransitionLoopError(TecsError):
+    """Hooks or observers keep requesting transitions."""
+
+
+class SnapshotError(TecsError):
+    """The world cannot be saved, or the save cannot be loaded."""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the known name nearest to `name`, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = difflib.get_close_matches(str(name)[:200].casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def function_name(function: object) -> str:
+    wrapped = getattr(function, "func", function)  # A functools.partial has no name of its own.
+    return getattr(wrapped, "__name__", type(wrapped).__name__)
+
+
+def check_function(function: object, role: str, *params: str) -> None:
+    """Refuse now what would otherwise fail, or silently do nothing, when it is called much later."""
+    wanted = f"{role} must be a function of ({', '.join(params)})"
+    if not callable(function):
+        raise ArgumentError(f"{wanted}, not {function!r}.")
+    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+        raise ArgumentError(f"{wanted} that runs to its end; {function_name(function)} is async or yields.")
+    try:
+        inspect.signature(function).bind(*params)
+    except TypeError as error:
+        raise ArgumentError(f"{wanted}, which {function_name(function)} is not: {error}.") from None
+    except ValueError:
+        pass  # Some built-in functions have no signature to check.
+
+
+class Failures:
+    """Holds the game's exceptions until the work that they interrupted is finished."""
+
+    def __init__(self) -> None:
+        self._first: BaseException | None = None
+        self._later = 0
+
+    def add(self, error: BaseException, where: str) -> None:
+        note = f"Raised in {where}."
+        if note not in getattr(error, "__notes__", ()):
+            error.add_note(note)
+        first = self._first
+        # Ctrl-C and sys.exit() must not be lost behind an ordinary error.
+        if first is None or (isinstance(first, Exception) and not isinstance(error, Exception)):
+            self._first = error
+        elif error is not first and self._later < 3:
+            self._later += 1
+            first.add_note(f"Afterwards, {where} raised {type(error).__name__}.")
+
+    def raise_first(self) -> None:
+        if self._first is not None:
+            raise self._first

@@ -1,0 +1,179 @@
+"""The public seam for tools: monitors that follow a world, and a view of what is in it.
+
+Nothing read through the view may be changed, except `System.enabled`. Tables and their columns are valid
+until the next barrier, and show published entities only.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs.components import Tag
+from tecs.fields import Field, fields_of, is_frozen
+from tecs.monitor import Monitor
+from tecs.packed import Packed, packed_fields
+from tecs.schedule import System
+from tecs.snapshot import checkpoints
+from tecs.snapshot.checkpoints import Checkpoint
+from tecs.snapshot.codecs import Codec
+from tecs.states import Effect, State, Transition, TransitionKind
+from tecs.storage import table as storage
+from tecs.storage.index import SLOT_MASK, IdArray
+from tecs.world import World
+
+__all__ = [
+    "Codec",
+    "Effect",
+    "Field",
+    "Monitor",
+    "State",
+    "System",
+    "Table",
+    "Transition",
+    "View",
+    "fields_of",
+    "is_frozen",
+    "packed_value",
+]
+
+
+class Table:
+    """The entities that have exactly the same components."""
+
+    __slots__ = ("_table",)
+
+    def __init__(self, table: storage.Table) -> None:
+        self._table = table
+
+    @property
+    def types(self) -> frozenset[type]:
+        """Every component type, with state tags. Equal sets are the same object, so it is a quick dict key."""
+        return self._table.archetype.kinds
+
+    @property
+    def states(self) -> list[str]:
+        """The states whose tags these entities have: usually one or none."""
+        return sorted(tag.state for tag in self._table.archetype.state_tags)
+
+    @property
+    def ids(self) -> IdArray:
+        return self._table.ids
+
+    def column(self, kind: type) -> Any:
+        """For a packed type, a dict from field name to array. For any other, a list of the components."""
+        table = self._table
+        if issubclass(kind, Packed):
+            return {field.name: table.arrays[field][: table.size] for field in packed_fields(kind)}
+        return [kind()] * table.size if issubclass(kind, Tag) else table.lists[kind]
+
+    def __len__(self) -> int:
+        return self._table.size
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and other._table is self._table
+
+    def __hash__(self) -> int:
+        return hash(self._table)
+
+
+def packed_value(kind: type, field: str, value: object) -> Any:
+    """Return `value` as that field of a packed type would hold it, or raise ComponentError."""
+    return {each.name: each for each in packed_fields(kind)}[field].scalar(value)
+
+
+class View:
+    """A window on a world. It keeps nothing, so it stays true across loads and costs nothing to make."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    # Types
+
+    def types(self) -> dict[str, type]:
+        """The component types that the world has met, by name, without state tags."""
+        return dict(self.world._registry.kinds)
+
+    def name_of(self, kind: type) -> str:
+        return self.world._registry.name_of(kind)
+
+    def is_transient(self, kind: type) -> bool:
+        return kind in self.world._registry.transient
+
+    def codec(self, kind: type) -> Codec | None:
+        """How this type turns into plain data, if the game or tecs has said."""
+        return self.world._codecs.find(kind)
+
+    # Entities
+
+    @property
+    def version(self) -> int:
+        """A number that changes whenever entities come, go or change tables, and on a load."""
+        return self.world._store.version
+
+    def tables(self) -> list[Table]:
+        """Every table, in iteration order. None is empty."""
+        return [Table(table) for table in self.world._store.tables]
+
+    def locate(self, entity: int) -> tuple[Table, int] | None:
+        """The table and row of a published entity."""
+        index = self.world._index
+        place = index.place_of(entity)
+        if isinstance(place, storage.Table) and place in self.world._store.tables:
+            return Table(place), index.rows[entity & SLOT_MASK]
+        return None
+
+    def rank(self, ids: IdArray) -> IdArray:
+        """Each entity's position in the listing order, which nothing changes while the entity lives."""
+        return ids & SLOT_MASK
+
+    def page(self, selection: list[Table | IdArray], offset: int, limit: int) -> list[int]:
+        """Part of a selection of whole tables and arrays of living ids, in listing order."""
+        index = self.world._index
+        homes = index.home_array[: index.used]
+        numbers = [part._table.number for part in selection if isinstance(part, Table)]
+        chosen: NDArray[np.bool_]
+        if len(numbers) == len(self.world._store.tables) and not self.world._staging.dirty:
+            chosen = homes != 0
+        elif len(numbers) <= 8:  # A few comparisons are quicker than one lookup per slot.
+            chosen = np.zeros(len(homes), np.bool_)
+            for number in numbers:
+                chosen |= homes == number
+        else:
+            chosen = np.isin(np.arange(len(index.places)), numbers).take(homes)
+        for part in selection:
+            if not isinstance(part, Table):
+                chosen[part & SLOT_MASK] = True
+        ids: list[int] = index.id_array[np.flatnonzero(chosen)[offset : offset + limit]].tolist()
+        return ids
+
+    # States and systems
+
+    def states(self) -> dict[str, State]:
+        """Every created state, in the order of creation."""
+        return dict(self.world._states.created)
+
+    def plan(self, kind: TransitionKind, state: str = "") -> list[Effect]:
+        """The hooks that a transition would run, in order. It raises what the transition would be refused with."""
+        return [step for step in self.world._states.plan(kind, state)[1] if isinstance(step, Effect)]
+
+    def systems(self) -> list[System]:
+        """Every system, in run order."""
+        return list(self.world._loop.schedule.ordered())
+
+    @property
+    def running_system(self) -> System | None:
+        """The system that is running, or whose `run_if` or barrier is."""
+        return self.world._loop.system
+
+    @property
+    def busy(self) -> bool:
+        """Whether a frame, barrier or transition is under way, so that the world is not in a state to be shown."""
+        world = self.world
+        return world._loop.busy or world._barrier.running or world._states.in_transition
+
+    # Checkpoints
+
+    def open(self, checkpoint: Checkpoint) -> World:
+        """A scratch world that shows a checkpoint, for reading only: it shares the checkpoint's objects."""
+        return checkpoints.open_in(World(self.world.timestep), self.world, checkpoint)

@@ -1,0 +1,213 @@
+"""The frame loop: it runs the schedule's systems, with a barrier after each."""
+
+import math
+import numbers
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from tecs.errors import ArgumentError, Failures, ScheduleError, function_name
+from tecs.monitor import Monitors
+from tecs.schedule import Schedule, System
+from tecs.states import StateStack, WorldFunction
+from tecs.storage.barrier import Barrier
+from tecs.storage.staging import Staging
+
+if TYPE_CHECKING:
+    from tecs.world import World
+
+MAX_FIXED_STEPS = 10
+TOLERANCE = 1e-9
+"""Seconds by which a sum of frame times may fall short through rounding: sixty 1/60s make a second."""
+
+
+def check_seconds(role: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        raise ArgumentError(f"{role} must be a finite number that is not negative, not {value!r}.")
+    return float(value)
+
+
+class Loop:
+    def __init__(
+        self, timestep: float, staging: Staging, barrier: Barrier, states: StateStack, monitors: Monitors
+    ) -> None:
+        if check_seconds("timestep", timestep) == 0:
+            raise ArgumentError("timestep must be above 0.")
+        self.timestep = float(timestep)
+        self.schedule = Schedule()
+        self._staging = staging
+        self._barrier = barrier
+        self._states = states
+        self._monitors = monitors
+        self.frame = 0
+        self.remainder = 0.0
+        self.started = False
+        self.starting: deque[System] = deque()
+        """The STARTUP systems still to run, which after an error is not all or none."""
+        self.frozen = False
+        self.speed = 1.0
+        self.system: System | None = None
+        self.busy = False
+        """Whether systems are being run."""
+        self._shut_down = False
+        self._deferred: deque[WorldFunction] = deque()
+
+    def update(self, world: "World", dt: float) -> None:
+        if type(dt) is not float or not 0.0 <= dt < math.inf:
+            dt = check_seconds("dt", dt)
+        ready = self._prepare(world, retry=not self.frozen)
+        for notify in self._monitors.between_frames:
+            notify()
+        if ready and not self.frozen:
+            self._frame(world, dt * self.speed)
+        else:
+            self._pass(world, self._run_frozen, 0.0)
+
+    def step(self, world: "World", dt: float) -> None:
+        if self._prepare(world, retry=True):
+            self._frame(world, dt)
+
+    def shutdown(self, world: "World") -> None:
+        if not self._shut_down:
+            self._shut_down = True
+            self._pass(world, self._run_shutdown, 0.0)
+
+    def commit(self, world: "World") -> None:
+        try:
+            self._barrier.run()
+        finally:
+            if self._deferred and not (self.busy or self._barrier.running):
+                self._run_deferred(world)
+
+    def defer(self, world: "World", function: WorldFunction) -> None:
+        if self.busy or self._barrier.running:
+            self._deferred.append(function)
+        else:
+            function(world)
+
+    def _prepare(self, world: "World", retry: bool) -> bool:
+        """Run the opening barrier and what is left of STARTUP. Return whether a frame may follow."""
+        if self.busy or self._barrier.running:
+            raise ScheduleError("a frame cannot start inside a system or a barrier. Use world.defer.")
+        if not self.started:
+            self.starting = deque(self.schedule.plan().startup)
+            self.started = True
+        if self.starting and self.starting[0].failed and not retry:
+            return False
+        if self.starting or self._staging.dirty:
+            return self._guarded(world, self._run_startup, 0.0)
+        return True
+
+    def _frame(self, world: "World", dt: float) -> None:
+        monitors = self._monitors
+        for notify in monitors.frame_started:
+            notify()
+        self._pass(world, self._run_frame, dt, counts=True)
+        for notify in monitors.frame_finished:
+            notify()
+
+    def _pass(self, world: "World", run: Callable[["World", float], None], dt: float, counts: bool = False) -> None:
+        """Run some systems, then what they deferred."""
+        self._states.settled = True
+        try:
+            self._guarded(world, run, dt)
+            self.frame += counts
+        finally:
+            self._states.settled = True
+            if self._deferred:
+                try:
+                    self._run_deferred(world)
+                except Exception as error:
+                    if not self._caught(None, error):
+                        raise
+
+    def _guarded(self, world: "World", run: Callable[["World", float], None], dt: float) -> bool:
+        """Return False if `run` raised and a monitor caught the error."""
+        self.busy = True
+        try:
+            if self._staging.dirty:
+                self._barrier.run()
+            run(world, dt)
+        except Exception as error:
+            system = self.system
+            if not self._caught(system, error):
+                if system is not None:
+                    error.add_note(f"Raised in system {system.name!r}, in frame {self.frame}.")
+                raise
+            if system is not None:
+                system.failed = True
+                if system in self.schedule.plan().startup:
+                    self.starting.appendleft(system)
+            return False
+        finally:
+            self.busy = False
+            self.system = None
+        return True
+
+    def _caught(self, system: System | None, error: Exception) -> bool:
+        return any([notify(system, error) for notify in self._monitors.system_failed])  # noqa: C419 (tell all)
+
+    def _run_deferred(self, world: "World") -> None:
+        failures = Failures()
+        while self._deferred:
+            function = self._deferred.popleft()
+            try:
+                function(world)
+                self._barrier.run()
+            except BaseException as error:
+                failures.add(error, f"the deferred call {function_name(function)}")
+        failures.raise_first()
+
+    def _run_startup(self, world: "World", dt: float) -> None:
+        while self.starting:
+            self._run(world, [self.starting.popleft()], dt)
+
+    def _run_frozen(self, world: "World", dt: float) -> None:
+        if not self.starting:  # Drawing may need what an unfinished STARTUP has yet to make.
+            self._run(world, [system for system in self.schedule.plan().frozen if not system.failed], dt)
+
+    def _run_shutdown(self, world: "World", dt: float) -> None:
+        self._run(world, self.schedule.plan().shutdown, dt)
+
+    def _run_frame(self, world: "World", dt: float) -> None:
+        plan = self.schedule.plan()
+        if plan.early:
+            self._run(world, plan.early, dt)
+        elapsed = self.remainder + dt
+        steps = (elapsed + TOLERANCE) // self.timestep
+        left = elapsed - steps * self.timestep
+        self.remainder = left if 0.0 < left < self.timestep else 0.0
+        if plan.fixed:
+            for _ in range(int(min(MAX_FIXED_STEPS, steps))):
+                self._run(world, plan.fixed, self.timestep)
+        self._run(world, plan.late, dt)
+
+    def _run(self, world: "World", systems: list[System], dt: float) -> None:
+        monitors, staging = self._monitors, self._staging
+        watched = monitors.system_finished or monitors.system_started or monitors.system_failed
+        for system in systems:
+            self.system = system
+            if system._gate is not None and not system._gate(dt, world):
+                if staging.dirty:
+                    self._barrier.run()
+            elif watched:
+                self._run_watched(world, system, dt)
+            else:
+                function = system.function  # Calling a local is quicker than calling an attribute.
+                function(dt, world)
+                if staging.dirty:
+                    self._barrier.run()
+        self.system = None
+
+    def _run_watched(self, world: "World", system: System, dt: float) -> None:
+        for started in self._monitors.system_started:
+            started(system)
+        began = perf_counter()
+        system.function(dt, world)
+        if self._staging.dirty:
+            self._barrier.run()
+        seconds = perf_counter() - began
+        system.failed = False
+        for finished in self._monitors.system_finished:
+            finished(system, seconds)

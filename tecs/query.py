@@ -1,0 +1,147 @@
+"""Queries: live selections of entities by their components."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from typing import Any, Generic, TypeVarTuple
+
+from tecs.components import Tag
+from tecs.errors import QueryError
+from tecs.packed import Packed, packed_fields
+from tecs.storage.archetype import ID, Archetype
+from tecs.storage.store import Store
+from tecs.storage.table import Table
+from tecs.storage.views import PackedColumn, view_maker
+
+Fetched = TypeVarTuple("Fetched")
+
+Kinds = Iterable[type] | type
+
+
+def as_kinds(kinds: Kinds) -> tuple[type, ...]:
+    return tuple(kinds) if isinstance(kinds, Iterable) and not isinstance(kinds, type) else (kinds,)
+
+
+class Query(Generic[*Fetched]):
+    """The entities that match, now and later. Make one with `World.query`.
+
+    Iterating yields `(entity, *fetched)`. The loop may spawn, despawn, add, remove, push and pop freely,
+    since those wait for the barrier.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        fetch: tuple[type, ...],
+        include: tuple[type, ...],
+        exclude: tuple[type, ...],
+        any_of: tuple[type, ...],
+    ) -> None:
+        self._store = store
+        self._fetch = fetch
+        self._required = frozenset(fetch + include)
+        self._excluded = frozenset(exclude)
+        self._any_of = frozenset(any_of)
+        self._only_objects = not any(issubclass(kind, Tag | Packed) for kind in fetch)
+        self._matches: dict[Archetype, bool] = {}
+        self._tables: list[Table] = []
+        self._layout = -1
+
+    def __iter__(self) -> Iterator[tuple[int, *Fetched]]:
+        # Each table is a zip of its columns, and the zips are chained in C: no Python runs per row.
+        parts: list[Iterable[Any]] = []
+        for table in self._current():
+            columns = table.chunks.get(self._fetch) or self._row_columns(table)
+            parts.append(zip(*columns))  # noqa: B905 (the keyword would double the cost of the call)
+        parts.append(self._unchanged(self._store.version))
+        return chain(*parts)
+
+    def chunks(self) -> Iterator[tuple[Any, ...]]:
+        """Yield `(ids, *columns)` for each table, valid until the next barrier.
+
+        A packed column has one writable array per field. An object column is a sequence.
+        """
+        store = self._store
+        version = store.version
+        for table in self._current():
+            yield table.chunks.get(self) or self._chunk(table)
+            if store.version != version:
+                raise self._changed()
+
+    def entities(self) -> list[int]:
+        """The matching ids, as a list that later changes leave alone."""
+        return list(chain.from_iterable(table.ids.tolist() for table in self._current()))
+
+    def single(self) -> tuple[int, *Fetched]:
+        """The one matching row. Raises QueryError if there are none or several."""
+        if (count := len(self)) != 1:
+            raise QueryError(f"{self!r} matches {count} entities, but single() needs exactly one.")
+        return next(iter(self))
+
+    def __len__(self) -> int:
+        return sum([table.size for table in self._current()])
+
+    def __repr__(self) -> str:
+        parts = [kind.__name__ for kind in self._fetch]
+        included = self._required.difference(self._fetch)
+        for label, kinds in (("include", included), ("exclude", self._excluded), ("any_of", self._any_of)):
+            if kinds:
+                parts.append(f"{label}=[{', '.join(sorted(kind.__name__ for kind in kinds))}]")
+        return f"query({', '.join(parts)})"
+
+    def _current(self) -> list[Table]:
+        store = self._store
+        if self._layout != store.layout:
+            self._layout = store.layout
+            known = self._matches
+            self._tables = [
+                table
+                for table in store.tables
+                if (known[table.archetype] if table.archetype in known else self._match(table.archetype))
+            ]
+        return self._tables
+
+    def _match(self, archetype: Archetype) -> bool:
+        kinds = archetype.kinds
+        matches = self._matches[archetype] = (
+            self._required <= kinds
+            and self._excluded.isdisjoint(kinds)
+            and not (self._any_of and self._any_of.isdisjoint(kinds))
+        )
+        return matches
+
+    def _row_columns(self, table: Table) -> tuple[Iterable[Any], ...]:
+        ids = table.cells[ID][: table.size]
+        if self._only_objects:
+            table.chunks[self._fetch] = columns = (ids, *[table.lists[kind] for kind in self._fetch])
+            return columns
+        return ids, *[self._row_column(table, kind, ids) for kind in self._fetch]
+
+    def _row_column(self, table: Table, kind: type, ids: Iterable[int]) -> Iterable[Any]:
+        if issubclass(kind, Packed):
+            make: Callable[..., Any] = view_maker(kind)
+            return map(make, repeat(self._store.index), ids)
+        return repeat(kind()) if issubclass(kind, Tag) else table.lists[kind]
+
+    def _chunk(self, table: Table) -> tuple[Any, ...]:
+        ids = table.ids
+        ids.flags.writeable = False
+        table.chunks[self] = chunk = (ids, *[self._chunk_column(table, kind) for kind in self._fetch])
+        return chunk
+
+    def _chunk_column(self, table: Table, kind: type) -> Any:
+        if issubclass(kind, Packed):
+            arrays = {field.name: table.arrays[field][: table.size] for field in packed_fields(kind)}
+            return PackedColumn(kind, table.size, arrays)
+        return (kind(),) * table.size if issubclass(kind, Tag) else table.lists[kind]
+
+    def _unchanged(self, version: int) -> Iterator[Any]:
+        """An empty tail for a loop, which checks once at the end what would be slow to check on each row."""
+        if self._store.version != version:
+            raise self._changed()
+        yield from ()
+
+    def _changed(self) -> QueryError:
+        return QueryError(
+            f"a commit, save or load changed the world's structure during a loop over {self!r}. Move it after"
+            " the loop, pass it to world.defer, or loop over query.entities()."
+        )

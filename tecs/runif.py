@@ -1,0 +1,110 @@
+"""Predicates for a system's `run_if`. Like any function of `(dt, world)`, they can be combined and called."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tecs.errors import ArgumentError, check_function
+from tecs.loop import TOLERANCE, check_seconds
+from tecs.schedule import Predicate
+from tecs.timers import NO_SYSTEM
+
+if TYPE_CHECKING:
+    from tecs.world import World
+
+__all__ = ["after", "both", "either", "every", "in_state", "negate"]
+
+
+def in_state(*names: str, settled: bool = False) -> Predicate:
+    """True while one of these states is on top.
+
+    With `settled`, it is false for the rest of the frame in which the state got there, so that one key
+    press cannot both open and close a menu.
+    """
+    if not names or not all(isinstance(name, str) for name in names):
+        raise ArgumentError(f"in_state takes the names of one or more states, not {names!r}.")
+    wanted = frozenset(names)
+
+    def is_in_state(dt: float, world: "World") -> bool:
+        states = world._states
+        if states.stack and states.stack[-1] in wanted:
+            return states.settled or not settled
+        for name in names:
+            if name not in states.created:
+                states.find(name)  # A misspelt name raises, instead of being false for ever.
+        return False
+
+    return is_in_state
+
+
+def every(seconds: float) -> Predicate:
+    """True once in every `seconds`. The timer advances only when it is evaluated."""
+    if check_seconds("every's interval", seconds) == 0:
+        raise ArgumentError("every's interval must be above 0.")
+    return _Timer(float(seconds), repeats=True)
+
+
+def after(seconds: float) -> Predicate:
+    """True once, when `seconds` have passed. The timer advances only when it is evaluated."""
+    return _Timer(check_seconds("after's delay", seconds), repeats=False)
+
+
+def both(*predicates: Predicate) -> Predicate:
+    """True if all are. It stops at the first false one, so a timer behind it stands still."""
+    return _Combination(predicates, stop_at=False, gives=False)
+
+
+def either(*predicates: Predicate) -> Predicate:
+    """True if any is. It stops at the first true one."""
+    return _Combination(predicates, stop_at=True, gives=True)
+
+
+def negate(predicate: Predicate) -> Predicate:
+    """True if `predicate` is not."""
+    return _Combination((predicate,), stop_at=True, gives=False)
+
+
+class _Timer:
+    def __init__(self, seconds: float, repeats: bool) -> None:
+        self._seconds = seconds
+        self._repeats = repeats
+
+    def __call__(self, dt: float, world: "World") -> bool:
+        timers, system = world._timers, world._loop.system
+        name = timers.name(system.name if system else NO_SYSTEM, self)
+        elapsed = timers.elapsed.get(name, 0.0) + dt
+        due = elapsed + TOLERANCE >= self._seconds
+        if due and self._repeats:
+            elapsed = max(0.0, (elapsed + TOLERANCE) % self._seconds - TOLERANCE)
+        elif due:
+            elapsed = -math.inf  # Never due again.
+        timers.elapsed[name] = elapsed
+        return due
+
+    def __repr__(self) -> str:
+        return f"{'every' if self._repeats else 'after'}({self._seconds})"
+
+
+class _Combination:
+    """Gives `gives` at the first predicate whose truth is `stop_at`, and otherwise the opposite."""
+
+    def __init__(self, predicates: tuple[Predicate, ...], stop_at: bool, gives: bool) -> None:
+        for predicate in predicates:
+            check_function(predicate, "a predicate", "dt", "world")
+        self.predicates = predicates
+        self._stop_at = stop_at
+        self._gives = gives
+
+    def __call__(self, dt: float, world: "World") -> bool:
+        for predicate in self.predicates:
+            if bool(predicate(dt, world)) is self._stop_at:
+                return self._gives
+        return not self._gives
+
+
+def _timers_in(predicate: Predicate | None) -> Iterator[_Timer]:
+    if isinstance(predicate, _Timer):
+        yield predicate
+    elif isinstance(predicate, _Combination):
+        for part in predicate.predicates:
+            yield from _timers_in(part)

@@ -1,0 +1,104 @@
+"""Reading and writing an object's own state without running any of its code."""
+
+import contextlib
+import gc
+import random
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
+from types import MemberDescriptorType, SimpleNamespace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tecs.fields import per_class
+
+_HEAP_TYPE = 1 << 9
+
+
+@per_class
+def slots_of(kind: type) -> tuple[MemberDescriptorType, ...]:
+    """The descriptors of every slot that a class or its Python bases declare."""
+    owners = [owner for owner in kind.__mro__ if "__slots__" in vars(owner)]
+    return tuple(value for owner in owners for value in vars(owner).values() if type(value) is MemberDescriptorType)
+
+
+@per_class
+def is_plain_class(kind: type) -> bool:
+    """Whether all the state of an instance is in its `__dict__` and slots, and none in an extension type."""
+    if not all(owner.__flags__ & _HEAP_TYPE for owner in kind.__mro__[:-1]) or kind is object:
+        return False
+    if hasattr(kind, "__del__"):
+        return False  # It owns something outside the world, which a discarded copy would close.
+    try:
+        object.__new__(kind)
+    except TypeError:
+        return False
+    return True
+
+
+def has_dict(kind: type) -> bool:
+    return bool(kind.__dictoffset__)
+
+
+def own_dict(instance: Any) -> dict[str, Any]:
+    found: dict[str, Any] = object.__getattribute__(instance, "__dict__")
+    return found
+
+
+def blanks(kind: type, count: int) -> list[Any]:
+    return list(map(object.__new__, repeat(kind, count)))
+
+
+def apply_each(function: Callable[..., object], *columns: Iterable[Any]) -> None:
+    """A loop that runs in C."""
+    deque(map(function, *columns), maxlen=0)
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Making many objects that all survive would start one fruitless garbage collection after another."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def can_overwrite(target: Any, source: Any) -> bool:
+    if isinstance(target, np.ndarray):
+        return target.flags.writeable and (target.shape, target.dtype) == (source.shape, source.dtype)
+    mutable = list | dict | set | deque | bytearray | array | random.Random | SimpleNamespace | msgspec.Struct
+    return isinstance(target, mutable) or is_plain_class(type(target))
+
+
+def overwrite(target: Any, source: Any) -> bool:
+    """Give `target` the contents of `source`, which is of the same type. False if that type cannot change."""
+    if not can_overwrite(target, source):
+        return False
+    if isinstance(target, np.ndarray):
+        target[...] = source
+    elif isinstance(target, list | bytearray | array):
+        target[:] = source
+    elif isinstance(target, dict | set):
+        target.clear()
+        target.update(source)
+    elif isinstance(target, deque):
+        target.clear()
+        target.extend(source)
+    elif isinstance(target, random.Random):
+        target.setstate(source.getstate())
+    if has_dict(type(target)):
+        own_dict(target).clear()
+        own_dict(target).update(own_dict(source))
+    for slot in slots_of(type(target)):
+        try:
+            slot.__set__(target, slot.__get__(source))
+        except AttributeError:  # The slot is empty in the source.
+            with contextlib.suppress(AttributeError):
+                slot.__delete__(target)
+    return True

@@ -1,0 +1,172 @@
+"""From the nodes of a save to a column of values. Nothing in the nodes is trusted."""
+
+import enum
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from tecs.errors import SnapshotError, suggest
+from tecs.fields import fields_of
+from tecs.packed import packed_fields
+from tecs.snapshot import format, records, standard
+from tecs.snapshot.codecs import Codecs
+from tecs.snapshot.scope import Scope
+from tecs.storage.archetype import Columns
+
+_CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_FROM_BYTES: dict[str, Callable[[bytes], Any]] = {
+    "bytes": bytes,
+    "int": lambda data: int.from_bytes(data, "little", signed=True),
+    "str": lambda data: data.decode("utf-8", "surrogatepass"),
+}
+
+
+def expect(condition: object, problem: str) -> None:
+    if not condition:
+        raise SnapshotError(f"cannot load: the save is damaged: {problem}.")
+
+
+class Decoder:
+    """Decodes one component's column, or one resource."""
+
+    def __init__(self, codecs: Codecs, nodes: list[format.Node]) -> None:
+        self._codecs = codecs
+        self._nodes = nodes[::-1]
+
+    def objects(self, kind: type, count: int, scope: Scope) -> list[Any]:
+        if not self._nodes and fields_of(kind) is not None:  # It was a tag.
+            return records.build(kind, scope.path, count, {}, None)
+        values = self._column(scope, 0)
+        expect(len(values) == count and set(map(type, values)) == {kind}, f"{scope.path} is not what it should be")
+        return values
+
+    def packed(self, kind: type, count: int, scope: Scope) -> Columns:
+        node = self._nodes.pop() if self._nodes else format.Records(scope.path, True, [])
+        if not isinstance(node, format.Records):
+            raise SnapshotError(f"cannot load: {scope.path} was not saved field by field, so it cannot be Packed.")
+        saved = self._fields(kind, node, scope, 1, self._array_or_column)
+        return {
+            stored: stored.array(
+                saved[field.name] if field.name in saved else records.default_of(field, scope.path), count
+            )
+            for field, stored in zip(fields_of(kind) or (), packed_fields(kind), strict=True)
+        }
+
+    def _next(self) -> format.Node:
+        expect(self._nodes, "a column is missing")
+        return self._nodes.pop()
+
+    def _skip(self) -> None:
+        left = 1
+        while left:
+            left += format.child_count(self._next()) - 1
+
+    def _array_or_column(self, scope: Scope, depth: int) -> Any:
+        if self._nodes and isinstance(node := self._nodes[-1], format.Numbers):
+            self._nodes.pop()
+            return np.frombuffer(node.data, node.dtype)
+        return self._column(scope, depth)
+
+    def _column(self, scope: Scope, depth: int) -> list[Any]:
+        expect(depth <= format.MAX_DEPTH, f"{scope.path:.80} nests too deeply")
+        depth += 1
+        match node := self._next():
+            case format.Plain():
+                return node.values
+            case format.Numbers():
+                return list(np.frombuffer(node.data, node.dtype).tolist())
+            case format.Blobs():
+                return list(map(_FROM_BYTES[node.type], node.values))
+            case format.Containers():
+                return self._containers(node, scope, depth)
+            case format.Mixed():
+                parts = [self._column(scope, depth)[::-1] for _ in range(node.parts)]
+                return [parts[pick].pop() for pick in node.picks]
+            case format.Shared():
+                distinct = self._column(scope, depth)
+                # A record's class may have become frozen since the save, so records are not held to the rule.
+                kinds = {kind for kind in set(map(type, distinct)) if fields_of(kind) is None}
+                expect(all(map(records.can_share, kinds)), f"{scope.path} shares values that cannot be shared")
+                return [distinct[pick] for pick in node.picks]
+            case format.Standard():
+                return [standard.rebuild(node.name, parts) for parts in self._column(scope, depth)]
+            case format.Coded():
+                return self._coded(self._class(node, scope), scope, depth)
+            case format.Members():
+                return self._members(self._class(node, scope), scope, depth)
+            case format.Records():
+                return self._records(self._class(node, scope), node, scope, depth)
+
+    def _containers(self, node: format.Containers, scope: Scope, depth: int) -> list[Any]:
+        items = self._column(scope, depth)
+        expect(sum(node.lengths) == len(items), f"the lengths in {scope.path} do not add up")
+        spans = pairwise(accumulate(node.lengths, initial=0))
+        if node.type != "dict":
+            make = _CONTAINERS[node.type]
+            return [make(items[start:end]) for start, end in spans]
+        values = self._column(scope, depth)
+        return [dict(zip(items[start:end], values[start:end], strict=True)) for start, end in spans]
+
+    def _class(self, node: format.Coded | format.Members | format.Records, scope: Scope) -> type:
+        kind = scope.find(node.name, node.declared)
+        if kind is None:
+            raise SnapshotError(
+                f"cannot load: {scope.path} holds a {node.name!r:.80}, a class that this world does not know."
+                f"{suggest(node.name, scope.classes)} Register it, or its codec, before loading."
+            )
+        return kind
+
+    def _coded(self, kind: type, scope: Scope, depth: int) -> list[Any]:
+        codec = self._codecs.find(kind)
+        if codec is None:
+            raise SnapshotError(
+                f"cannot load: {scope.path} was saved through a codec. Call"
+                f" world.register_codec({kind.__name__}, encode, decode) before loading."
+            )
+        return list(map(codec.decode, self._column(scope, depth)))
+
+    def _members(self, kind: Any, scope: Scope, depth: int) -> list[Any]:
+        expect(issubclass(kind, enum.Enum), f"{scope.path} holds members of {kind.__name__}, which is no enum")
+        members = []
+        for saved in self._column(scope, depth):
+            expect(type(saved) in (str, int), f"{scope.path} holds something that names no member")
+            if isinstance(saved, str) and saved not in kind.__members__:
+                raise SnapshotError(f"cannot load: {scope.path} holds {kind.__name__}.{saved:.80}, which is gone.")
+            members.append(kind[saved] if isinstance(saved, str) else kind(saved))
+        return members
+
+    def _records(self, kind: type, node: format.Records, scope: Scope, depth: int) -> list[Any]:
+        expect(fields_of(kind) is not None, f"{scope.path} holds fields of {kind.__name__}, which declares none")
+        count = self._count_ahead()
+        columns = self._fields(kind, node, scope, depth, self._column)
+        expect(node.fields and {count}.issuperset(map(len, columns.values())), f"{scope.path} has uneven fields")
+        undeclared = columns.pop(format.UNDECLARED, None)
+        return records.build(kind, scope.path, count, columns, undeclared)
+
+    def _count_ahead(self) -> int:
+        """The length of the next column, which may belong to a removed field and never be decoded."""
+        for node in reversed(self._nodes):
+            match node:
+                case format.Plain() | format.Blobs():
+                    return len(node.values)
+                case format.Numbers():
+                    return len(np.frombuffer(node.data, node.dtype))
+                case format.Containers():
+                    return len(node.lengths)
+                case format.Mixed() | format.Shared():
+                    return len(node.picks)
+        return 0
+
+    def _fields(
+        self, kind: type, node: format.Records, scope: Scope, depth: int, decode: Callable[[Scope, int], Any]
+    ) -> dict[str, Any]:
+        scopes = {format.UNDECLARED: scope} | {field.name: scope.within(field) for field in fields_of(kind) or ()}
+        columns = {}
+        for name in node.fields:
+            if name in scopes:
+                columns[name] = decode(scopes[name], depth)
+            else:
+                self._skip()
+        return columns

@@ -1,0 +1,160 @@
+"""From a column of values to the nodes of a save. What could not be loaded back is refused here."""
+
+import enum
+import functools
+from collections.abc import Callable
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tecs.errors import SnapshotError
+from tecs.fields import Field, fields_of
+from tecs.packed import packed_fields
+from tecs.snapshot import format
+from tecs.snapshot.attributes import has_dict, own_dict
+from tecs.snapshot.codecs import Codecs
+from tecs.snapshot.records import can_share, post_init_of
+from tecs.snapshot.scope import Scope
+from tecs.snapshot.standard import form_of
+from tecs.storage.archetype import Columns
+
+_PLAIN = frozenset({type(None), bool, int, float, str})
+_SAFE = frozenset({type(None), bool, float})
+_CONTAINERS = frozenset({list, tuple, set, frozenset, dict})
+_TO_BYTES: dict[type, Callable[[Any], bytes]] = {
+    bytes: bytes,
+    int: lambda value: value.to_bytes(value.bit_length() // 8 + 1, "little", signed=True),
+    str: lambda value: value.encode("utf-8", "surrogatepass"),
+}
+
+
+def little_endian(array: Any) -> memoryview:
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).view(np.uint8).data
+
+
+def encode_packed(kind: type, name: str, columns: Columns) -> list[format.Node]:
+    fields = packed_fields(kind)
+    numbers = [format.Numbers(field.dtype.newbyteorder("<").str, little_endian(columns[field])) for field in fields]
+    return [format.Records(name, True, [field.name for field in fields]), *numbers] if fields else []
+
+
+class Encoder:
+    """Encodes one component's column, or one resource. `leave_out` says how to keep it out of saves."""
+
+    def __init__(self, codecs: Codecs, leave_out: str) -> None:
+        self._codecs = codecs
+        self._leave_out = leave_out
+        self.nodes: list[format.Node] = []
+
+    def column(self, values: list[Any], scope: Scope, depth: int = 0) -> None:
+        if depth > format.MAX_DEPTH:
+            raise SnapshotError(
+                f"cannot save {scope.path:.80}: it contains itself, or nests too deeply. Refer to entities by"
+                f" id, or {self._leave_out}."
+            )
+        kinds = set(map(type, values))
+        if kinds <= _SAFE or (kinds <= _PLAIN and _fits_messagepack(values)):
+            self.nodes.append(format.Plain(values))
+        elif len(kinds) > 1:
+            self._mixed(values, scope, depth + 1)
+        elif can_share(kind := kinds.pop()) and len(set(map(id, values))) < len(values):
+            # Besides keeping shared objects shared, this stops a cycle from multiplying on each lap.
+            distinct = {id(value): value for value in values}
+            positions = {key: position for position, key in enumerate(distinct)}
+            self.nodes.append(format.Shared([positions[id(value)] for value in values]))
+            self._uniform(kind, list(distinct.values()), scope, depth + 2)
+        else:
+            self._uniform(kind, values, scope, depth + 1)
+
+    def _mixed(self, values: list[Any], scope: Scope, depth: int) -> None:
+        parts: dict[type, list[Any]] = {}
+        for value in values:
+            parts.setdefault(type(value), []).append(value)
+        positions = {kind: position for position, kind in enumerate(parts)}
+        self.nodes.append(format.Mixed(len(parts), [positions[type(value)] for value in values]))
+        for part in parts.values():
+            self.column(part, scope, depth)
+
+    def _uniform(self, kind: Any, values: list[Any], scope: Scope, depth: int) -> None:
+        if kind in _TO_BYTES:
+            self.nodes.append(format.Blobs(kind.__name__, list(map(_TO_BYTES[kind], values))))
+        elif kind in _CONTAINERS:
+            self.nodes.append(format.Containers(kind.__name__, list(map(len, values))))
+            self.column(list(chain.from_iterable(values)), scope, depth)
+            if kind is dict:
+                self.column(list(chain.from_iterable(map(dict.values, values))), scope, depth)
+        elif codec := self._codecs.find(kind):
+            self.nodes.append(format.Coded(*self._name(kind, scope)))
+            self.column(self._converted(codec.encode, values, scope), scope, depth)
+        elif form := form_of(kind):
+            self.nodes.append(format.Standard(form.name))
+            self.column(self._converted(form.encode, values, scope), scope, depth)
+        elif issubclass(kind, enum.Enum):
+            self.nodes.append(format.Members(*self._name(kind, scope)))
+            self.column([v.value if isinstance(v, enum.Flag) else v.name for v in values], scope, depth)
+        elif (fields := fields_of(kind)) is not None:
+            self._records(kind, fields, values, scope, depth)
+        else:
+            raise self._refusal(scope, kind, "is not a dataclass, attrs class or Struct, and has no codec")
+
+    def _records(self, kind: type, fields: tuple[Field, ...], values: list[Any], scope: Scope, depth: int) -> None:
+        record = format.Records(*self._name(kind, scope), [field.name for field in fields])
+        self.nodes.append(record)
+        for field in fields:
+            inner = scope.within(field)
+            self.column(self._converted(attrgetter(field.name), values, inner), inner, depth)
+        if not self._undeclared(kind, record, values, scope, depth) and not fields:
+            record.fields.append(format.UNDECLARED)  # With no column at all, nothing would give the count.
+            self.column([()] * len(values), scope, depth)
+
+    def _undeclared(self, kind: type, record: format.Records, values: list[Any], scope: Scope, depth: int) -> bool:
+        """Add a column for attributes that are not fields, if there are any."""
+        if not has_dict(kind) or set(record.fields).issuperset(chain.from_iterable(map(own_dict, values))):
+            return False
+        skipped = {*record.fields, "__orig_class__"}
+        skipped.update(name for name in dir(kind) if isinstance(getattr(kind, name, None), functools.cached_property))
+        extras = [tuple(item for item in own_dict(value).items() if item[0] not in skipped) for value in values]
+        names = "/".join(dict.fromkeys(name for pairs in extras for name, _ in pairs))
+        start = len(self.nodes)
+        try:
+            self.column(extras, scope.within(Field(names, Any, None, None)), depth)
+        except SnapshotError:
+            if post_init_of(kind) is None:
+                raise
+            del self.nodes[start:]
+            self.column([None] * len(values), scope, depth)  # Tells the loader to have __post_init__ make them.
+        record.fields.append(format.UNDECLARED)
+        return True
+
+    def _name(self, kind: type, scope: Scope) -> tuple[str, bool]:
+        name = scope.registry.name_of(kind)
+        if scope.classes.get(name) is not kind:
+            raise SnapshotError(
+                f"cannot save {scope.path}: it holds a {kind.__name__}, which its annotation does not name, so a"
+                f" load could not find the class. Add it to the annotation, or call world.register({kind.__name__})."
+            )
+        return name, scope.annotated == (kind,)
+
+    def _converted(self, convert: Callable[[Any], Any], values: list[Any], scope: Scope) -> list[Any]:
+        try:
+            return list(map(convert, values))
+        except Exception as error:
+            raise self._refusal(scope, type(values[0]), f"could not be encoded ({error})") from error
+
+    def _refusal(self, scope: Scope, kind: type, reason: str) -> SnapshotError:
+        name = kind.__name__
+        return SnapshotError(
+            f"cannot save {scope.path}: its {name} {reason}. Call world.register_codec({name}, encode, decode),"
+            f" or {self._leave_out}."
+        )
+
+
+def _fits_messagepack(values: list[Any]) -> bool:
+    try:
+        msgspec.msgpack.encode(values)
+    except (OverflowError, UnicodeEncodeError):
+        return False
+    return True

@@ -1,0 +1,116 @@
+"""The image: everything that a save or checkpoint holds, in a form that belongs to no world."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tecs.builtins import EntityKey
+from tecs.errors import BarrierError, SnapshotError, UnknownStateError
+from tecs.events import WORLD, SnapshotLoaded, Subscription
+from tecs.schedule import Phase
+from tecs.snapshot.attributes import overwrite
+from tecs.storage.archetype import ID, Archetype, Columns
+from tecs.storage.index import IdArray
+from tecs.storage.table import Table
+
+if TYPE_CHECKING:
+    from tecs.world import World
+
+
+class TableImage(NamedTuple):
+    kinds: frozenset[type]
+    """Without state tags, which differ from world to world."""
+    states: list[str]
+    columns: Columns
+
+
+@dataclass
+class Image:
+    tables: list[TableImage]
+    free: IdArray
+    retired: IdArray
+    stack: tuple[str, ...]
+    resources: dict[type, Any]
+    random: tuple[Any, ...]
+    frame: int
+    started: bool
+    remainder: float
+    timers: dict[str, float]
+    observers: list[Subscription] = field(default_factory=list)
+
+
+def come_to_rest(world: "World", doing: str) -> None:
+    """Finish the transition in progress, so that no image holds or lands in half of one."""
+    if world._barrier.running:
+        raise BarrierError(
+            f"cannot {doing} inside a barrier, as in an OnSpawn or OnDespawn observer. Pass it to world.defer."
+        )
+    world._states.finish()
+
+
+def capture(world: "World") -> Image:
+    """Run a barrier and describe the world. The image shares the world's columns and objects."""
+    world.commit()
+    tables = []
+    for table in world._store.tables:
+        tags = table.archetype.state_tags
+        tables.append(TableImage(table.archetype.kinds - tags, sorted(tag.state for tag in tags), table.columns()))
+    loop, resources = world._loop, world.resources
+    return Image(
+        tables=tables,
+        free=np.array(world._index.free, np.int64),
+        retired=np.array(world._index.retired, np.int64),
+        stack=world._states.stack,
+        resources={kind: resources[kind] for kind in resources if resources.persists(kind)},
+        random=world.random.getstate(),
+        frame=loop.frame,
+        started=loop.started,
+        remainder=loop.remainder,
+        timers=dict(world._timers.elapsed),
+        observers=world._events.subscriptions(),
+    )
+
+
+def archetypes_for(world: "World", image: Image) -> list[Archetype]:
+    """Each table's archetype in this world. It is the last step of a load that can be refused."""
+    try:
+        for name in image.stack:
+            world._states.find(name)
+        tags = [[world._states.find(name).tag for name in table.states] for table in image.tables]
+    except UnknownStateError as error:
+        raise SnapshotError(f"cannot load: {error} Create every saved state before loading.") from None
+    return [world._store.archetypes.of([*t.kinds, *more]) for t, more in zip(image.tables, tags, strict=True)]
+
+
+def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
+    """Replace the world's contents with an image, whose columns and objects become the world's own."""
+    store, index, keys, loop = world._store, world._index, world._keys, world._loop
+    store.clear()
+    world._staging.reset()
+    index.reset(sum(len(table.columns[ID]) for table in image.tables), image.free, image.retired)
+    keys.holders.clear()
+    keys.doubtful.clear()
+    for archetype, (_, _, columns) in zip(archetypes, image.tables, strict=True):
+        index.claim(columns[ID])
+        if EntityKey in columns:
+            keys.holders.update(zip([key.value for key in columns[EntityKey]], columns[ID].tolist(), strict=True))
+        store.adopt(Table(index, archetype, columns))
+    for kind, saved in image.resources.items():
+        current: Any = world.resources.get(kind)
+        if current is None or not (current is saved or overwrite(current, saved)):
+            world.resources.add(saved)
+    world._states.restack(image.stack)
+    world._states.settled = not loop.busy
+    world.random.setstate(image.random)
+    loop.frame, loop.remainder = image.frame, image.remainder
+    # A STARTUP system that loads an unstarted save must not be run again by the next update.
+    loop.started = image.started or (loop.system is not None and loop.system.phase is Phase.STARTUP)
+    world._timers.elapsed = dict(image.timers)
+    world._events.resubscribe(image.observers)
+
+
+def announce(world: "World") -> None:
+    for notify in world._monitors.loaded:
+        notify()
+    world.emit(WORLD, SnapshotLoaded())

@@ -1,0 +1,58 @@
+"""Which class a name in a save stands for. A save can reach no other, and nothing is imported for it."""
+
+import typing
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tecs.components import Registry
+from tecs.fields import Field, annotation_of
+from tecs.snapshot.codecs import Codecs
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A column's position: the classes that its annotation names, and those known around it."""
+
+    path: str
+    annotated: tuple[type, ...]
+    classes: Mapping[str, type]
+    registry: Registry
+
+    @staticmethod
+    def of(kind: type, registry: Registry, codecs: Codecs) -> "Scope":
+        """The scope of a component or resource."""
+        classes = {coded.__name__: coded for coded in codecs.types()} | registry.kinds
+        name = registry.name_of(kind)
+        return Scope(name, (kind,), {**classes, name: kind}, registry)
+
+    def within(self, field: Field) -> "Scope":
+        annotated = tuple(dict.fromkeys(_classes_in(field.type, [])))
+        named = {self.registry.name_of(kind): kind for kind in annotated}
+        classes = {**self.classes, **named} if named else self.classes
+        return Scope(f"{self.path}.{field.name}", annotated, classes, self.registry)
+
+    def find(self, name: str, declared: bool) -> type | None:
+        renamed = self.annotated[0] if declared and len(self.annotated) == 1 else None
+        return renamed or self.classes.get(name)
+
+
+def _classes_in(annotation: Any, seen: list[Any]) -> Iterator[type]:
+    """The game's own classes in an annotation: `Item` in `dict[str, list[Item | None]]`."""
+    if any(annotation is other for other in seen):
+        return
+    seen.append(annotation)
+    origin, inner = typing.get_origin(annotation), list(typing.get_args(annotation))
+    if origin is typing.Literal:
+        inner = [type(value) for value in inner]
+    elif origin is not None:
+        inner.append(origin)
+    elif typing.is_typeddict(annotation):
+        inner = [annotation_of(annotation, key) for key in annotation.__annotations__]
+    elif not isinstance(annotation, type):
+        # A `type` alias, a NewType or a bounded TypeVar.
+        inner = [getattr(annotation, name, None) for name in ("__value__", "__supertype__", "__bound__")]
+    elif annotation.__module__.partition(".")[0] not in ("builtins", "collections", "types", "typing"):
+        yield annotation
+    for each in inner:
+        yield from _classes_in(each, seen)
