@@ -72,7 +72,7 @@ def collector_paused() -> Iterator[None]:
 def can_overwrite(target: Any, source: Any) -> bool:
     if isinstance(target, np.ndarray):
         return target.flags.writeable and (target.shape, target.dtype) == (source.shape, source.dtype)
-    mutable = list | dict | set | deque | bytearray | array | random.Random | SimpleNamespace | msgspec.Struct
+    mutable = (list, dict, set, deque, bytearray, array, random.Random, SimpleNamespace, msgspec.Struct)
     return isinstance(target, mutable) or is_plain_class(type(target))
 
 

@@ -78,7 +78,7 @@ class Decoder:
             case format.Numbers():
                 return list(np.frombuffer(node.data, node.dtype).tolist())
             case format.Blobs():
-                return list(map(_FROM_BYTES[node.type], node.values))
+                return list(map(_FROM_BYTES[node.kind], node.values))
             case format.Containers():
                 return self._containers(node, scope, depth)
             case format.Mixed():
@@ -103,8 +103,8 @@ class Decoder:
         items = self._column(scope, depth)
         expect(sum(node.lengths) == len(items), f"the lengths in {scope.path} do not add up")
         spans = pairwise(accumulate(node.lengths, initial=0))
-        if node.type != "dict":
-            make = _CONTAINERS[node.type]
+        if node.kind != "dict":
+            make = _CONTAINERS[node.kind]
             return [make(items[start:end]) for start, end in spans]
         values = self._column(scope, depth)
         return [dict(zip(items[start:end], values[start:end], strict=True)) for start, end in spans]

@@ -41,14 +41,14 @@ class Numbers(_Part, tag="numbers"):
 class Blobs(_Part, tag="blobs"):
     """Bytes, and what MessagePack cannot hold: integers beyond 64 bits, and strings with lone surrogates."""
 
-    type: Literal["bytes", "int", "str"]
+    kind: Literal["bytes", "int", "str"]
     values: list[bytes]
 
 
 class Containers(_Part, tag="containers"):
     """Children: every item, end to end; for dicts, every key and then every value."""
 
-    type: Literal["list", "tuple", "set", "frozenset", "dict"]
+    kind: Literal["list", "tuple", "set", "frozenset", "dict"]
     lengths: list[Count]
 
 
@@ -105,7 +105,7 @@ def child_count(node: Node) -> int:
         return len(node.fields)
     if isinstance(node, Mixed):
         return node.parts
-    return 2 if isinstance(node, Containers) and node.type == "dict" else 1
+    return 2 if isinstance(node, Containers) and node.kind == "dict" else 1
 
 
 class SavedTable(msgspec.Struct, forbid_unknown_fields=True):

@@ -12,7 +12,7 @@ from tecs.fields import Field, fields_of
 from tecs.snapshot.attributes import apply_each, blanks, own_dict
 
 
-def can_share(kind: type) -> bool:
+def can_share(kind: Any) -> bool:
     """Whether a column may list one object of this type twice. Hashing nested repeats takes exponential time."""
     return kind.__hash__ in (None, object.__hash__) and kind is not type(None)
 

@@ -53,7 +53,7 @@ def _decode_random(version: int, state: tuple[int, ...], gauss: float | None) ->
 
 
 def _encode_array(value: NDArray[Any] | np.generic) -> tuple[Any, ...]:
-    dtype = value.dtype
+    dtype: Any = value.dtype
     if dtype.kind == "O":
         return dtype.str, value.shape, tuple(np.ravel(value))
     described: Any = dtype.str
