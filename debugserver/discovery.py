@@ -38,7 +38,7 @@ def running_games(directory: Path | None = None) -> list[RunningGame]:
     """The live games of this user, by name. Dead games' files are removed on the way."""
     games = []
     for path in (directory or runtime_directory()).glob("*.json"):
-        with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        with contextlib.suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
             if not path.is_file():
                 continue
             game = msgspec.json.decode(path.read_bytes(), type=RunningGame)

@@ -6,6 +6,11 @@ from debugserver.commands.declare import Command, declared_in
 
 # In the order that help and the manual list them.
 FAMILIES: list[str] = [
+    "status",
+    "watching",
+    "running",
+    "snapshots",
+    "evaluation",
 ]
 
 

@@ -141,9 +141,7 @@ def declare(
     if long_running:
         result_type = (get_args(result_type) or (Any,))[-1]
     description = inspect.getdoc(function) or ""
-    return Command(
-        name, function, access, description, params, injected, result_type, long_running, immediate
-    )
+    return Command(name, function, access, description, params, injected, result_type, long_running, immediate)
 
 
 def is_injected(hint: object) -> bool:
@@ -158,9 +156,7 @@ def _parameter_type(function: Callable[..., Any], parameter: inspect.Parameter) 
     except NameError as error:
         if parameter.name == "world":  # Often imported only for the type checker.
             return World
-        raise TypeError(
-            f"The type of the param {parameter.name!r} must be visible from its module: {error}."
-        ) from None
+        raise TypeError(f"The type of the param {parameter.name!r} must be visible from its module: {error}.") from None
 
 
 def _result_type(function: Callable[..., Any], annotation: object) -> Any:

@@ -68,8 +68,10 @@ def outcome_fields(outcome: object) -> dict[str, Any]:
     return {"error": outcome.to_wire()} if isinstance(outcome, CommandError) else {"result": outcome}
 
 
-def notification(method: str, params: Params) -> dict[str, Any]:
-    return {"jsonrpc": "2.0", "method": method, "params": params}
+def watch_update(watch: int, frame: int, encoded_fields: bytes) -> bytes:
+    """The notification around encoded `outcome_fields`, which were encoded to see whether they changed."""
+    params = b'{"watch":%d,"frame":%d,%b' % (watch, frame, encoded_fields[1:])
+    return encode({"jsonrpc": "2.0", "method": WATCH_UPDATE, "params": msgspec.Raw(params)})
 
 
 def encode(message: object) -> bytes:

@@ -1,0 +1,3 @@
+from benchmarks.debugger import run
+
+run(quick=False)

@@ -1,0 +1,70 @@
+"""The `eval` command: Python code, run inside the game."""
+
+import ast
+import contextlib
+import io
+from typing import Annotated, Any
+
+import msgspec
+
+import tecs
+from debugserver.access.values import show, show_text
+from debugserver.commands.declare import Part, command
+from debugserver.protocol.errors import CommandError, failure
+from debugserver.protocol.roles import about
+from debugserver.server.options import Options
+from tecs import World
+from tecs.introspect import View
+
+_FILE_NAME = "<eval>"
+_LONGEST_OUTPUT = 500_000
+
+
+class Evaluated(msgspec.Struct):
+    value: Any
+    output: str
+
+
+class Scope(Part):
+    """The names that evaluated code has defined, kept from one `eval` to the next."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, Any] = {"__name__": "__eval__", "tecs": tecs}
+
+
+@command("write", "eval")
+def evaluate(
+    world: World,
+    view: View,
+    options: Options,
+    scope: Scope,
+    code: Annotated[str, about("An expression, or statements.")],
+) -> Evaluated:
+    """Run Python code in the game, if its server has `allow_eval=True`.
+
+    `world` and `tecs` are in scope, and so are names from earlier calls. It gives the value of the last
+    expression, and what the code printed.
+    """
+    if not options.allow_eval:
+        raise CommandError("not_allowed", "eval is off. The game turns it on with allow_eval=True.")
+    scope.names["world"] = world
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+            value = _run(code, scope.names)
+    except Exception as error:
+        failed = failure("command_failed", "The code raised", error)
+        failed.data["output"] = show_text(printed.getvalue(), _LONGEST_OUTPUT)
+        raise failed from None
+    return Evaluated(show(view, value), show_text(printed.getvalue(), _LONGEST_OUTPUT))
+
+
+def _run(code: str, names: dict[str, Any]) -> object:
+    module = ast.parse(code, _FILE_NAME)
+    last = module.body[-1] if module.body else None
+    if not isinstance(last, ast.Expr):
+        exec(compile(module, _FILE_NAME, "exec"), names)
+        return None
+    module.body.pop()
+    exec(compile(module, _FILE_NAME, "exec"), names)
+    return eval(compile(ast.Expression(last.value), _FILE_NAME, "eval"), names)

@@ -1,0 +1,93 @@
+"""Commands that say what the game is and how it is doing."""
+
+import os
+
+import msgspec
+
+from debugserver.commands.declare import Part, command
+from debugserver.monitors.control import Control, Stop
+from debugserver.monitors.pulse import Pulse
+from debugserver.protocol.limits import PROTOCOL_VERSION
+from debugserver.server.catalog import Catalog
+from debugserver.server.openrpc import OpenRpc
+from debugserver.server.options import Options
+from tecs import World
+
+
+class Pong(msgspec.Struct):
+    frame: int
+    idle_s: float
+
+
+class Stack(msgspec.Struct):
+    stack: str
+
+
+class Info(msgspec.Struct):
+    name: str
+    pid: int
+    protocol: int
+    frame: int
+    frozen: bool
+    stopped: Stop | None
+    speed: float
+    read_only: bool
+    entities: int
+    fps: float
+    frame_ms: float
+
+
+class Status(Part):
+    """Gives the `info` result, to any command that answers with it."""
+
+    def __init__(self, world: World, options: Options, control: Control, pulse: Pulse) -> None:
+        self._world = world
+        self._options = options
+        self._control = control
+        self._pulse = pulse
+
+    def info(self) -> Info:
+        return Info(
+            name=self._options.name,
+            pid=os.getpid(),
+            protocol=PROTOCOL_VERSION,
+            frame=self._world.frame,
+            frozen=bool(self._world.frozen),
+            stopped=self._control.stopped,
+            speed=float(self._world.speed),
+            read_only=bool(self._options.read_only),
+            entities=len(self._world),
+            fps=round(self._pulse.fps(), 1),
+            frame_ms=round(self._pulse.frame_seconds() * 1000, 3),
+        )
+
+
+@command("read", immediate=True)
+def ping(pulse: Pulse) -> Pong:
+    """Check that the server answers, even while the game is stuck.
+
+    `idle_s` is the time since the game last updated its world or served commands.
+    """
+    return Pong(pulse.frame, round(pulse.idle_seconds(), 3))
+
+
+@command("read", immediate=True)
+def stack(pulse: Pulse) -> Stack:
+    """Show where the game's thread is now, even while it is stuck."""
+    return Stack(pulse.stack())
+
+
+@command("read", "rpc.discover", immediate=True)
+def discover(catalog: Catalog, options: Options) -> OpenRpc:
+    """Describe every command, the game's own too, as an OpenRPC document."""
+    return catalog.document(options.name)
+
+
+@command("read")
+def info(status: Status) -> Info:
+    """Show the game's name, frame, size and pace, and whether it is frozen.
+
+    `stopped` says which breakpoint froze it, if one did. `frame_ms` is the mean time that the systems
+    of a recent frame took.
+    """
+    return status.info()

@@ -1,0 +1,1 @@
+"""Parts that follow the world as it runs, one small class each."""

@@ -1,0 +1,129 @@
+"""One client, on the server's thread: turns its messages into jobs, and holds it to its limits.
+
+Messages that were read while the client had no room wait in its *backlog*, which is one read at most.
+When a client leaves, its requests that have not started are dropped. Its notifications still run, since
+nobody was ever going to wait for those.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter, thread_time
+
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.limits import MAX_WAITING_BYTES, MAX_WAITING_REQUESTS
+from debugserver.protocol.messages import Malformed, decode_message
+from debugserver.server.dispatcher import Dispatcher
+from debugserver.server.jobs import Invocation, Job, Session
+from debugserver.server.mailbox import Mailbox
+from debugserver.server.replies import encode_reply
+from debugserver.server.throttle import Throttle
+from debugserver.server.websocket import WebSocket
+
+_BINARY = Malformed(None, CommandError("invalid_request", "Send JSON in text frames, not binary ones."))
+
+
+class Connection(Session):
+    def __init__(
+        self,
+        name: str,
+        socket: WebSocket,
+        dispatcher: Dispatcher,
+        mailbox: Mailbox,
+        throttle: Throttle,
+        wake_game: Callable[[], None],
+    ) -> None:
+        super().__init__(name)
+        self._socket = socket
+        self._dispatcher = dispatcher
+        self._mailbox = mailbox
+        self._throttle = throttle
+        self._wake_game = wake_game
+        self._backlog: deque[bytes | None] = deque()
+        self._waiting_requests = 0
+        self._waiting_bytes = 0
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._backlog or self._waiting_requests)
+
+    def received(self, messages: list[bytes | None], cpu_seconds: float) -> None:
+        self._throttle.charge(self, cpu_seconds)
+        self._backlog.extend(messages)
+        self.pump()
+
+    def set_congested(self, congested: bool) -> None:
+        self.congested = congested
+
+    def disconnected(self) -> None:
+        self.connected = self.congested = False
+        for job in [*self.waits, *self._mailbox.withdraw(self, lambda job: job.wants_reply)]:
+            self._settle(job)
+
+    def discard_work(self) -> None:
+        self._backlog.clear()
+        self._mailbox.withdraw(self, lambda job: True)
+
+    def pump(self) -> None:
+        """Accept as much of the backlog as there is room for, and write what is ready."""
+        queued = False
+        while self._backlog and self._has_room():
+            began = thread_time()
+            queued |= self._accept(self._backlog.popleft())
+            self._throttle.charge(self, thread_time() - began)
+        self._socket.flush()
+        self._socket.set_reading(not self._backlog and self._has_room())
+        if queued:
+            self._wake_game()
+
+    def expire_waits(self, now: float) -> None:
+        for job in self.waits.copy():
+            if job.patience is not None and job.patience.deadline <= now:
+                self.answer(job, [job.patience.error])
+
+    def answer(self, job: Job, outcomes: list[object]) -> None:
+        if self._settle(job) and self.connected:
+            began = thread_time()
+            self._reply(job, outcomes)
+            self._throttle.charge(self, thread_time() - began)
+
+    def send(self, message: bytes) -> None:
+        self._socket.send(message)
+
+    def _has_room(self) -> bool:
+        return (
+            self._waiting_requests < MAX_WAITING_REQUESTS
+            and self._waiting_bytes < MAX_WAITING_BYTES
+            and not self.congested
+            and self.held_until <= perf_counter()
+        )
+
+    def _accept(self, text: bytes | None) -> bool:
+        """Answer a message here if it needs no world, or else queue it and return True."""
+        decoded = _BINARY if text is None else decode_message(text)
+        requests = decoded if isinstance(decoded, list) else [decoded]
+        calls = [self._dispatcher.prepare(request) for request in requests]
+        job = Job(self, calls, isinstance(decoded, list), len(text or b""), perf_counter())
+        if not self.connected and job.wants_reply:
+            return False
+        if any(isinstance(work, Invocation) and not work.command.immediate for _, work in calls):
+            self._waiting_requests += len(calls)
+            self._waiting_bytes += job.size
+            self._mailbox.put(job)
+            return True
+        run = self._dispatcher.run_immediate
+        self._reply(job, [run(work) if isinstance(work, Invocation) else work for _, work in calls])
+        return False
+
+    def _reply(self, job: Job, outcomes: list[object]) -> None:
+        if (reply := encode_reply(job, outcomes)) is not None:
+            self.send(reply)
+
+    def _settle(self, job: Job) -> bool:
+        """Free a job's room. False if that was done before, as when a wait ends just as it times out."""
+        if job.answered:
+            return False
+        job.answered = True
+        self.waits.discard(job)
+        self._waiting_requests -= len(job.calls)
+        self._waiting_bytes -= job.size
+        return True

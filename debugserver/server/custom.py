@@ -1,0 +1,38 @@
+"""A game's own commands."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from debugserver.access.values import show
+from debugserver.commands.declare import Command, declare
+from debugserver.server.openrpc import has_schema
+from tecs.introspect import View
+
+# Not a name that a function's own parameter can have.
+_VIEW = "the view"
+
+
+def custom_command(function: Callable[..., Any], name: str | None, read_only: bool) -> Command:
+    command = declare(function, "read" if read_only else "write", name)
+    if command.long_running or inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"Command {command.name!r} runs between two frames, so it cannot await or yield.")
+    for param in command.params.values():
+        if not has_schema(param.type):
+            raise TypeError(
+                f"JSON cannot fill the param {param.name!r} of {command.name!r}, which is {param.type!r}. "
+                "Take numbers, strings, enums, lists, dicts or dataclasses of those."
+            )
+
+    def run(**arguments: Any) -> object:
+        view = arguments.pop(_VIEW)
+        # It may return the game's own objects, which only the game's thread may look at.
+        return show(view, function(**arguments))
+
+    return dataclasses.replace(
+        command,
+        function=run,
+        injected={**command.injected, _VIEW: View},
+        result_type=command.result_type if has_schema(command.result_type) else Any,
+    )

@@ -1,0 +1,41 @@
+"""Keeps what a client costs in CPU time to a share of a ticking game's time.
+
+Both threads charge a client for each piece of work done for it. A client that has spent more than its
+share is *held*: it is neither read nor served until the time that it owes has passed.
+"""
+
+from collections.abc import Iterable
+from time import perf_counter
+
+from debugserver.commands.declare import Part
+from debugserver.monitors.pulse import Pulse
+from debugserver.server.jobs import Session
+
+SHARE = 0.2
+# Time that a quiet client saves up, so that an ordinary burst of requests is never held.
+SAVED_SECONDS = 0.25
+# One heavy command should not lock its sender out for long.
+LONGEST_HOLD_SECONDS = 1.0
+# A short piece of work fits in the gap between two frames. Beyond this it costs frames, and so costs more.
+SHORT_PIECE_SECONDS = 0.004
+LONG_PIECE_SURCHARGE = 2.5
+
+
+class Throttle(Part):
+    def __init__(self, pulse: Pulse) -> None:
+        self._pulse = pulse
+        self._rivals = 1
+
+    def charge(self, session: Session, cpu_seconds: float) -> None:
+        now = perf_counter()
+        if not self._pulse.is_ticking(now):
+            return
+        cost = LONG_PIECE_SURCHARGE * max(0.0, cpu_seconds - SHORT_PIECE_SECONDS)
+        if not self._pulse.polling:
+            cost += cpu_seconds
+        owed = max(session.held_until - now, -SAVED_SECONDS) + cost * self._rivals / SHARE
+        session.held_until = now + min(owed, LONGEST_HOLD_SECONDS * self._rivals)
+
+    def share_among(self, sessions: Iterable[Session], now: float) -> None:
+        """Split the share among the clients that use theirs up, so that ten floods cost what one does."""
+        self._rivals = max(1, sum(session.held_until > now - SAVED_SECONDS / 2 for session in sessions))

@@ -1,0 +1,138 @@
+"""A game's own commands, and the document that describes every command."""
+
+import enum
+import json
+import re
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import tecs
+from debugserver import CommandError
+from debugserver.protocol.roles import StateName
+from tests.debugserver.harness import Health
+
+
+class Element(enum.Enum):
+    FIRE = "fire"
+    ICE = "ice"
+
+
+@dataclass
+class Spell:
+    element: Element
+    power: float = 1.0
+
+
+def described(wire, name):
+    return next(method for method in wire.call("rpc.discover")["methods"] if method["name"] == name)
+
+
+def test_a_function_becomes_a_command_with_help_and_a_schema(world, server, live):
+    live.call("rpc.discover")
+
+    @server.command
+    def heal(world: tecs.World, amount: int = 10) -> int:
+        """Heal the player.
+
+        It never overheals.
+        """
+        health = world.require(world.by_key("player"), Health)
+        health.hp += amount
+        return health.hp
+
+    assert [live.call("heal"), live.call("heal", 1), live.call("heal", amount=2)] == [20, 21, 23]
+    assert live.refusal("heal", "lots")["data"]["param"] == "amount"
+    assert described(live, "heal") == {
+        "name": "heal",
+        "summary": "Heal the player.",
+        "description": "Heal the player.\n\nIt never overheals.",
+        "params": [
+            {
+                "name": "amount",
+                "description": "",
+                "required": False,
+                "schema": {"type": "integer", "default": 10},
+            }
+        ],
+        "result": {"name": "result", "schema": {"type": "integer"}},
+        "x-access": "write",
+    }
+
+
+def test_params_become_their_declared_types(server, live):
+    seen = []
+
+    @server.command(name="magic.cast")
+    def cast(spell: "Spell", w: "tecs.World", *, at: tuple[int, int] = (0, 0)) -> "NotImportedHere":  # noqa: F821
+        seen.append((spell, len(w), at))
+
+    live.call("magic.cast", {"element": "ice"}, [1, 2])
+    assert seen == [(Spell(Element.ICE), 3, (1, 2))]
+    assert "'spell'" in live.refusal("magic.cast", {"element": "mud"})["message"]
+
+
+def test_any_result_is_sent_as_strict_json(server, live):
+    @server.command
+    def odd() -> threading.Thread:
+        return [np.float32(1.5), float("nan"), 2**70, Health(3), threading.Lock()]
+
+    *plain, lock = live.call("odd")
+    assert plain == [1.5, {"$float": "nan"}, {"$int": str(2**70)}, {"hp": 3}]
+    assert set(lock) == {"$type", "$repr"}
+    assert described(live, "odd")["result"]["schema"] == {}
+
+
+def test_a_command_may_refuse_with_a_kind_of_its_own(server, live):
+    @server.command
+    def buy():
+        raise CommandError("too_poor", "That costs 5 gold.", price=5)
+
+    error = {"code": -32000, "message": "That costs 5 gold.", "data": {"kind": "too_poor", "price": 5}}
+    assert live.refusal("buy") == error
+
+
+async def waits(): ...
+def yields():
+    yield
+
+
+def takes_anything(*values): ...
+def takes_a_thread(thread: threading.Thread): ...
+def takes_the_unknown(thing: "Unknown"): ...  # noqa: F821
+def freeze(): ...
+
+
+@pytest.mark.parametrize(
+    ("function", "named"),
+    [
+        (waits, "await"),
+        (yields, "yield"),
+        (takes_anything, "values"),
+        (takes_a_thread, "thread"),
+        (takes_the_unknown, "thing"),
+        (freeze, "already a command named 'freeze'"),
+    ],
+)
+def test_a_function_that_cannot_be_a_command_is_refused_when_it_is_added(server, function, named):
+    with pytest.raises((TypeError, ValueError), match=named):
+        server.command(function)
+
+
+def test_a_role_shows_in_the_schema_even_of_an_optional_param(server, wire):
+    @server.command
+    def visit(state: StateName | None = None): ...
+
+    assert described(wire, "visit")["params"][0]["schema"]["x-role"] == "state"
+
+
+def test_every_built_in_command_is_described_with_a_result_object(wire):
+    document = wire.call("rpc.discover")
+    schemas = document["components"]["schemas"]
+    assert document["openrpc"].startswith("1.")
+    assert set(re.findall(r'"#/components/schemas/([^"]+)"', json.dumps(document))) <= set(schemas)
+    for method in document["methods"]:
+        assert method["summary"], method["name"]
+        assert schemas[method["result"]["schema"]["$ref"].rpartition("/")[2]]["type"] == "object"
