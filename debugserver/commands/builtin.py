@@ -7,6 +7,14 @@ from debugserver.commands.declare import Command, declared_in
 # In the order that help and the manual list them.
 FAMILIES: list[str] = [
     "status",
+    "states",
+    "entities",
+    "editing",
+    "components",
+    "resources",
+    "systems",
+    "logs",
+    "map",
     "watching",
     "running",
     "snapshots",

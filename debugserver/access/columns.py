@@ -1,0 +1,157 @@
+"""A path, read for many entities of one table at once."""
+
+import enum
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
+from operator import is_not
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from debugserver.access.records import MISSING, record_of
+from debugserver.access.shapes import PLAIN_TYPES, Shape, Shapes, entries, items, length
+from debugserver.access.syntax import Step
+from tecs.introspect import Table
+
+Ids = NDArray[np.int64]
+Rows = NDArray[np.intp] | None
+"""Some rows of a table, or None for all of them."""
+
+_DTYPES: dict[type | None, type] = {float: np.float64, int: np.int64, bool: np.bool_}
+
+
+class Matches:
+    """Some entities of one table. Like the table, it is valid until the next barrier."""
+
+    def __init__(self, table: Table, rows: Rows = None) -> None:
+        self.table = table
+        self.rows = rows
+
+    @property
+    def ids(self) -> Ids:
+        return self.table.ids if self.rows is None else self.table.ids[self.rows]
+
+    def __len__(self) -> int:
+        return len(self.table if self.rows is None else self.rows)
+
+
+def join_ids(parts: Iterable[Ids]) -> Ids:
+    """The ids of several tables as one new array."""
+    return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+@dataclass(slots=True)
+class Cells:
+    """One value for each row: an array if they are all numbers of one type, or else a list."""
+
+    values: NDArray[Any] | list[Any]
+    present: NDArray[np.bool_] | None = None
+    """The rows that have a value, if some do not."""
+
+    def tolist(self) -> list[Any]:
+        return self.values if isinstance(self.values, list) else self.values.tolist()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Opaque:
+    """Stands in for an object that a comparison need not enter, and keeps its operators from running."""
+
+    value: object
+    is_true: bool = True
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is _Opaque and other.value is self.value
+
+    def __bool__(self) -> bool:
+        return self.is_true
+
+
+def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth: int = 0) -> Cells:
+    """Follow a path from a component that the table has. Containers are entered `depth` levels deep."""
+    column, rows = part.table.column(cls), part.rows
+    if isinstance(column, dict):
+        array = column[steps[0]] if rows is None else column[steps[0]][rows]
+        return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), None, depth)
+    values = column if rows is None else [column[row] for row in rows.tolist()]
+    kind: type | None = cls
+    for step in steps:
+        values, kind = _take_step(shapes, values, kind, step)
+    return _cells(shapes, values, kind, depth)
+
+
+def _take_step(shapes: Shapes, values: list[Any], kind: type | None, step: Step) -> tuple[list[Any], type | None]:
+    """Take one step from every value. A *kind* is the class of all the values, or None if unknown."""
+    if values and kind is not None and shapes.is_direct(kind, step):
+        try:
+            return _attribute_reader(step)(values)
+        except AttributeError:
+            pass
+    getters = {cls: shapes.getter(cls, step) for cls in set(map(type, values))}
+    found = [getters[type(value)](value) for value in values]
+    kinds = set(map(type, found))
+    return found, kinds.pop() if len(kinds) == 1 else None
+
+
+def _read_attribute(objects: list[Any]) -> tuple[list[Any], type | None]:
+    kind: type | None = type(objects[0].ATTRIBUTE)
+    values = []
+    for each in objects:
+        value = each.ATTRIBUTE
+        if type(value) is not kind:
+            kind = None
+        values.append(value)
+    return values, kind
+
+
+@lru_cache(maxsize=256)
+def _attribute_reader(name: str) -> Callable[[list[Any]], tuple[list[Any], type | None]]:
+    """`_read_attribute` for one name.
+
+    The interpreter specialises `each.name`, which makes it twice as fast as `attrgetter`. Only an entry of
+    the function's table of names is swapped, so the name is never treated as code.
+    """
+    code = _read_attribute.__code__
+    names = tuple(name if each == "ATTRIBUTE" else each for each in code.co_names)
+    return FunctionType(code.replace(co_names=names), globals())
+
+
+def _cells(shapes: Shapes, values: list[Any], kind: type | None, depth: int) -> Cells:
+    if kind in _DTYPES:
+        try:
+            return Cells(np.fromiter(values, _DTYPES[kind], len(values)))
+        except OverflowError:
+            return Cells(values)
+    if kind in PLAIN_TYPES or (kind is None and set(map(type, values)) <= PLAIN_TYPES):
+        return Cells(values)
+    if kind is not None and issubclass(kind, enum.Enum):
+        # There are few members, however many rows there are.
+        members = {id(value): value for value in values}
+        names = {key: _comparable(shapes, member, depth) for key, member in members.items()}
+        return Cells([names[id(value)] for value in values])
+    plain = [_comparable(shapes, value, depth) for value in values]
+    return Cells(plain, np.frombuffer(bytearray(map(is_not, plain, repeat(MISSING))), np.bool_))
+
+
+def _comparable(shapes: Shapes, value: Any, depth: int) -> Any:
+    """A value as it is shown, made only of built-in types whose operators run no game code."""
+    cls = type(value)
+    if cls in PLAIN_TYPES or value is MISSING:
+        return value
+    if depth and (cls is list or cls is tuple) and PLAIN_TYPES.issuperset(map(type, value)):
+        return list(value)
+    try:
+        shape, opened = shapes.open(value)
+    except Exception:
+        return MISSING
+    if shape is Shape.SCALAR:
+        return opened
+    if shape is Shape.FOREIGN or not depth:
+        return _Opaque(value, shape in (Shape.FOREIGN, Shape.RECORD) or length(opened) > 0)
+    if shape in (Shape.SEQUENCE, Shape.SET):
+        return [_comparable(shapes, item, depth - 1) for item in items(opened)]
+    named = entries(opened) if shape is Shape.MAPPING else record_of(type(opened)).fields(opened)
+    return {name: _comparable(shapes, item, depth - 1) for name, item in named.items()}

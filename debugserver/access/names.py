@@ -1,0 +1,54 @@
+"""Finding what a client names. An unknown name is refused with the nearest known one."""
+
+from collections.abc import Collection, Mapping
+from itertools import chain, islice
+from typing import TypeVar
+
+from debugserver.protocol.errors import CommandError, did_you_mean, quoted
+from tecs import EntityKey
+from tecs.introspect import View
+
+T = TypeVar("T")
+
+_MOST_LISTED = 40
+_MOST_KEYS_COMPARED = 500
+
+
+def find(noun: str, name: str, known: Mapping[str, T], advice: str = "") -> T:
+    """Look a name up, or refuse it with the kind `unknown_` + noun."""
+    if name in known:
+        return known[name]
+    near = advice or did_you_mean(name, known)
+    message = f"There is no {noun} named {quoted(name)}.{near} Known {noun}s: {_listed(known)}."
+    raise CommandError(f"unknown_{noun}", message)
+
+
+def check_state(view: View, name: str) -> None:
+    find("state", name, view.states())
+
+
+def component_named(view: View, name: str) -> type:
+    advice = f" It is a state, which a filter writes as state == {name!r}." if name in view.states() else ""
+    types = view.types()
+    return find("component", name, types, did_you_mean(name, types) + advice if name not in types else "")
+
+
+def find_entity(view: View, reference: int | str) -> int:
+    """The living entity with an id or a key."""
+    if isinstance(reference, int):
+        if view.world.is_alive(reference):
+            return reference
+        number = reference if abs(reference) < 2**64 else "with so large an id"
+        raise CommandError("unknown_entity", f"There is no entity {number}: it was despawned, or never existed.")
+    entity = view.world.by_key(reference)
+    if entity is None:
+        columns = (table.column(EntityKey) for table in view.tables() if EntityKey in table.types)
+        keys = [key.value for key in islice(chain.from_iterable(columns), _MOST_KEYS_COMPARED)]
+        message = f"No entity has the key {quoted(reference)}.{did_you_mean(reference, keys)}"
+        raise CommandError("unknown_entity", message)
+    return entity
+
+
+def _listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(sorted(names)[:_MOST_LISTED]) + more or "none"

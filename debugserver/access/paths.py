@@ -1,0 +1,115 @@
+"""Paths, checked against a world.
+
+A misspelt field must be an error and not an empty list. Annotations settle most steps. Where they say
+nothing, the entities that exist now are asked.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from debugserver.access.hints import class_of, hint_text, item_hint, sole
+from debugserver.access.names import component_named
+from debugserver.access.records import MISSING, declares_fields, record_of
+from debugserver.access.shapes import Shape, Shapes
+from debugserver.access.syntax import Path, Step
+from debugserver.protocol.errors import CommandError, did_you_mean, quoted
+
+_MOST_SAMPLES = 100
+_MOST_LISTED_FIELDS = 30
+
+
+@dataclass(frozen=True)
+class ComponentPath:
+    """A path that starts at a component type and is known to lead somewhere."""
+
+    cls: type
+    path: Path
+    hint: Any
+
+
+def rooted(path: Path, names: Collection[str]) -> Path:
+    """A type may be registered under a dotted name, which the parser takes for a name and steps."""
+    for taken in range(len(path.steps), 0, -1):
+        if (name := str(Path(path.name, path.steps[:taken]))) in names:
+            return Path(name, path.steps[taken:])
+    return path
+
+
+def check_path(shapes: Shapes, path: Path) -> ComponentPath:
+    """Refuse a path that no entity could have, as `unknown_component` or `bad_filter`."""
+    path = rooted(path, shapes.view.types())
+    cls = component_named(shapes.view, path.name)
+    hint: Any = cls
+    for taken, step in enumerate(path.steps):
+        declared = step_hint(shapes, hint, step)
+        if declared is MISSING:
+            _check_against_entities(shapes, cls, Path(path.name, path.steps[:taken]), hint, step)
+        hint = Any if declared is MISSING else declared
+    return ComponentPath(cls, path, hint)
+
+
+def declared_fields(shapes: Shapes, hint: Any) -> dict[str, Any]:
+    """The fields that a hint promises, with their own hints."""
+    cls = class_of(sole(hint))
+    if cls is None:
+        return {}
+    if codec := shapes.codec(cls):
+        return dict(codec.fields)
+    return record_of(cls).hints if shapes.of(cls) is Shape.RECORD else {}
+
+
+def step_hint(shapes: Shapes, hint: Any, step: Step) -> Any:
+    """The hint of what a step leads to, or `MISSING` if the annotations do not promise the step."""
+    cls = class_of(sole(hint))
+    if cls is not None and _holds_items(shapes.of(cls), step):
+        return item_hint(sole(hint), step)
+    return declared_fields(shapes, hint).get(step, MISSING) if isinstance(step, str) else MISSING
+
+
+def values_at(shapes: Shapes, cls: type, steps: Iterable[Step]) -> Iterator[Any]:
+    """What a path leads to in each entity with that object component, None left out."""
+    for table in shapes.view.tables():
+        column = table.column(cls) if cls in table.types else None
+        for value in column if isinstance(column, list) else ():
+            for step in steps:
+                value = shapes.child(value, step)
+            if value is not MISSING and value is not None:
+                yield value
+
+
+def no_such_step(refusal: str, parent: Path, step: Step, fields: Collection[str], holds: str) -> CommandError:
+    """The error for a step that leads nowhere. `holds` says what the parent is."""
+    if isinstance(step, int):
+        return CommandError(refusal, f"{parent} has no item {step}: it is {holds}.")
+    listed = ", ".join(list(fields)[:_MOST_LISTED_FIELDS])
+    known = f"{did_you_mean(step, fields)} Its fields: {listed}." if fields else f" It is {holds}."
+    return CommandError(refusal, f"{parent} has no field {quoted(step)}.{known}")
+
+
+def _holds_items(shape: Shape, step: Step) -> bool:
+    """Keys and indexes are data: that nothing has one now does not make it a mistake."""
+    return shape is Shape.MAPPING or (shape is Shape.SEQUENCE and isinstance(step, int))
+
+
+def _check_against_entities(shapes: Shapes, cls: type, parent: Path, hint: Any, step: Step) -> None:
+    fields = dict(declared_fields(shapes, hint))
+    holds, seen = hint_text(hint), 0
+    for seen, value in enumerate(values_at(shapes, cls, parent.steps), start=1):
+        if _holds_items(shapes.of(type(value)), step) or shapes.child(value, step) is not MISSING:
+            return
+        if seen <= _MOST_SAMPLES:
+            fields |= shapes.members(value)
+            holds = type(value).__name__
+    is_private = isinstance(step, str) and step.startswith("_")
+    if seen or is_private or _is_fully_declared(shapes, hint):
+        raise no_such_step("bad_filter", parent, step, fields, f"of type {holds}")
+
+
+def _is_fully_declared(shapes: Shapes, hint: Any) -> bool:
+    cls = class_of(sole(hint))
+    if cls is None or cls.__module__ == "collections.abc":
+        return False
+    if codec := shapes.codec(cls):
+        return bool(codec.fields)
+    return shapes.of(cls) is not Shape.RECORD or declares_fields(cls)

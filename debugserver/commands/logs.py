@@ -1,0 +1,40 @@
+"""The game's log."""
+
+import logging
+from typing import Annotated
+
+from msgspec import Struct
+
+from debugserver.commands.declare import command
+from debugserver.monitors.logs import LogCapture, LogRecord
+from debugserver.monitors.ring import Limit, Since
+from debugserver.protocol.errors import did_you_mean, invalid_param, quoted
+from debugserver.protocol.roles import about
+
+Level = Annotated[int | str, about("The lowest level to give, such as `warning` or 30.")]
+
+
+class Logs(Struct):
+    records: list[LogRecord]
+    dropped: int
+
+
+@command("read")
+def logs(
+    capture: LogCapture, since: Since | None = None, level: Level | None = None, limit: Limit | None = None
+) -> Logs:
+    """Recent records from Python's `logging`, oldest first.
+
+    Only records that the game's own log levels let through are made, and so captured.
+    """
+    return Logs(*capture.read(since, _level_number(level), limit))
+
+
+def _level_number(level: int | str | None) -> int:
+    if not isinstance(level, str):
+        return level or logging.NOTSET
+    numbers = {name.lower(): number for name, number in logging.getLevelNamesMapping().items()}
+    if level.lower() not in numbers:
+        advice = f"{did_you_mean(level, numbers)} Levels: {', '.join(numbers)}."
+        raise invalid_param("level", f"There is no log level {quoted(level)}.{advice}")
+    return numbers[level.lower()]
