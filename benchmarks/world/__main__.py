@@ -1,0 +1,3 @@
+from benchmarks.world import run
+
+run(quick=False)
