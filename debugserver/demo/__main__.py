@@ -1,0 +1,3 @@
+from debugserver.demo.main import main
+
+main()
