@@ -16,9 +16,7 @@ from debugserver.protocol.errors import NoGameError
 T = TypeVar("T")
 
 
-def connect_sync(
-    url: str | None = None, wait: float = 0, *, timeout: float | None = DEFAULT_TIMEOUT
-) -> "SyncClient":
+def connect_sync(url: str | None = None, wait: float = 0, *, timeout: float | None = DEFAULT_TIMEOUT) -> "SyncClient":
     """Reach a game as `connect` does, for code that is not async: `with connect_sync() as game`."""
     return SyncClient(url, wait, timeout=timeout)
 

@@ -1,0 +1,5 @@
+import sys
+
+from debugserver.cli import main
+
+sys.exit(main())

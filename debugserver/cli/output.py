@@ -1,0 +1,41 @@
+"""Where results go: tables to a terminal, JSON to a pipe, and errors to standard error."""
+
+import json
+import shutil
+import sys
+from typing import Any
+
+from debugserver.cli.options import Options
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.reports import report
+from debugserver.protocol.text import printable_lines
+
+UNLIMITED_WIDTH = 10_000
+
+
+def wants_json(options: Options) -> bool:
+    return not sys.stdout.isatty() if options.json is None else options.json
+
+
+def width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else UNLIMITED_WIDTH
+
+
+def print_result(method: str, result: Any, options: Options) -> None:
+    if wants_json(options):
+        print_json(result)
+    else:
+        print(report(method, result, width()), flush=True)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None), flush=True)
+
+
+def print_error(error: Exception) -> None:
+    """Say what went wrong, after the place in a script if there is one, and then show any Python stack."""
+    place = getattr(error, "__notes__", ["tecs-debug"])[0]
+    text = f"{place}: {error}"
+    if isinstance(error, CommandError):
+        text += "".join(f"\n{error.data[key]}".rstrip() for key in ("traceback", "stack") if key in error.data)
+    print(printable_lines(text), file=sys.stderr, flush=True)

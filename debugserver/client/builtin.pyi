@@ -1,0 +1,102 @@
+# Generated from the commands' declarations by `python -m scripts.client_stub`. Do not edit.
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, Literal, TypeVar
+
+Reply = TypeVar("Reply")
+
+class _Rpc(Generic[Reply]):
+    def discover(self) -> Reply:
+        """Describe every command, the game's own too, as an OpenRPC document."""
+
+class _Resource(Generic[Reply]):
+    def set(self, path: str, value: Any) -> Reply:
+        """Change one field of a resource. The value must be of the field's type."""
+
+class _System(Generic[Reply]):
+    def enable(self, name: str) -> Reply:
+        """Turn a system back on."""
+    def disable(self, name: str) -> Reply:
+        """Turn a system off, until it is enabled or the server closes."""
+
+class _Snapshot(Generic[Reply]):
+    def save(self, name: str) -> Reply:
+        """Save the world under a name, replacing any snapshot of that name."""
+    def load(self, name: str) -> Reply:
+        """Replace the world with a saved one."""
+    def list(self) -> Reply:
+        """List this game's snapshots, by name."""
+
+class BuiltinCommands(Generic[Reply]):
+    rpc: _Rpc[Reply]
+    resource: _Resource[Reply]
+    system: _System[Reply]
+    snapshot: _Snapshot[Reply]
+    def ping(self) -> Reply:
+        """Check that the server answers, even while the game is stuck."""
+    def stack(self) -> Reply:
+        """Show where the game's thread is now, even while it is stuck."""
+    def info(self) -> Reply:
+        """Show the game's name, frame, size and pace, and whether it is frozen."""
+    def states(self) -> Reply:
+        """The stack, every created state with its entities and policies, and likely mistakes."""
+    def push(self, state: str) -> Reply:
+        """Push a state onto the stack."""
+    def pop(self) -> Reply:
+        """Pop the top state off the stack."""
+    def switch(self, state: str) -> Reply:
+        """Replace the top state with another."""
+    def preview(self, action: Literal["pop", "push", "switch"], state: str | None = ...) -> Reply:
+        """What a push, pop or switch would do, without running any hook."""
+    def history(self, since: int | None = ..., limit: int | None = ...) -> Reply:
+        """Recent transitions with their causes, oldest first."""
+    def entities(
+        self,
+        where: str | None = ...,
+        state: str | None = ...,
+        values: Sequence[str] | None = ...,
+        sort: str | None = ...,
+        offset: int = ...,
+        limit: int = ...,
+    ) -> Reply:
+        """List entities, paused and disabled ones too."""
+    def entity(self, entity: int | str) -> Reply:
+        """One entity with all of its values."""
+    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> Reply:
+        """Create an entity from component types that the world knows."""
+    def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> Reply:
+        """Despawn one entity, or all that match a filter."""
+    def set(self, entity: int | str, path: str, value: Any) -> Reply:
+        """Change one field of a component. The value must be of the field's type."""
+    def add(self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...) -> Reply:
+        """Give an entity a component, or replace the one that it has."""
+    def remove(self, entity: int | str, component: str) -> Reply:
+        """Take a component from an entity, if it has one."""
+    def components(self) -> Reply:
+        """Every component type that the world knows, with its fields and how many entities have it."""
+    def archetypes(self) -> Reply:
+        """The tables that entities are stored in, the largest first."""
+    def resources(self) -> Reply:
+        """Every resource with its value."""
+    def systems(self) -> Reply:
+        """Every system in run order, with the time that it takes."""
+    def logs(self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...) -> Reply:
+        """Recent records from Python's `logging`, oldest first."""
+    def map(self, width: int, height: int, where: str | None = ..., position: str | None = ...) -> Reply:
+        """Count entities by cell and state, on a grid that spans them all."""
+    def unwatch(self, watch: int) -> Reply:
+        """End one of this connection's watches."""
+    def wait(
+        self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
+    ) -> Reply:
+        """Wait until `state` is on top and an entity matches `where`."""
+    def freeze(self) -> Reply:
+        """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
+    def unfreeze(self) -> Reply:
+        """Let the world's time run again."""
+    def speed(self, factor: float) -> Reply:
+        """Slow the world down or speed it up, by scaling each frame's `dt`."""
+    def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Reply:
+        """Freeze the world, and run some frames as fast as possible."""
+    def eval(self, code: str) -> Reply:
+        """Run Python code in the game, if its server has `allow_eval=True`."""
