@@ -1,5 +1,6 @@
 """The loops that one would write by hand, as commands, to time the built-in ones against."""
 
+import heapq
 import time
 from collections import Counter
 
@@ -17,8 +18,8 @@ def add_commands(server: DebugServer) -> None:
 
     @server.command
     def sort_by_hand(world: tecs.World) -> list[int]:
-        rows = sorted(world.query(Health), key=lambda row: row[1].hp, reverse=True)
-        return [health.hp for _, health in rows[:100]]
+        rows = heapq.nlargest(100, world.query(Health), key=lambda row: row[1].hp)
+        return [health.hp for _, health in rows]
 
     @server.command
     def map_by_hand(world: tecs.World, width: int, height: int) -> int:

@@ -1,13 +1,16 @@
 """The games that are measured. Each is a world, and the systems to run in it."""
 
+import os
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from pygame import Vector2
 
 import tecs
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+from pygame import Vector2
 
 System = Callable[[float, tecs.World], None]
 Game = tuple[tecs.World, list[System]]

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import socket
 import statistics
 import threading
@@ -18,6 +19,8 @@ from benchmarks.debugger.host import FRAME_SECONDS, Host
 from benchmarks.report import Row, duration
 
 INFO = json.dumps(request("info"))
+# Cutting a flood off upsets the client's library.
+_SILENT = logging.Logger("flood", logging.CRITICAL)
 _FILLING = (1 << 20) - 200
 FLOODS = {
     "small requests": INFO,
@@ -114,7 +117,7 @@ def _flooding(url: str, message: str, reads: bool) -> Iterator[None]:
                 client.recv()
 
     over = threading.Event()
-    with dial(url, max_queue=4, close_timeout=0) as client:
+    with dial(url, max_queue=4, close_timeout=0, logger=_SILENT) as client:
         threads = [threading.Thread(target=work, daemon=True) for work in (send, read)]
         for thread in threads:
             thread.start()

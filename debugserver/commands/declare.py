@@ -125,15 +125,15 @@ def declare(
     function: Callable[..., Any], access: Access, name: str | None = None, *, immediate: bool = False
 ) -> Command:
     """Read a function's signature and docstring."""
-    name = name or function.__name__
     signature = inspect.signature(function)
+    name = name or function.__name__
     params, injected = {}, {}
     for parameter in signature.parameters.values():
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"Command {name!r} cannot take {parameter}: each param must be passed by name.")
         hint = _parameter_type(function, parameter)
-        if is_injected(hint):
-            injected[parameter.name] = hint
+        if _is_injected(hint):
+            injected[parameter.name] = World if issubclass(hint, World) else hint
         else:
             params[parameter.name] = Param(parameter.name, hint, parameter.default)
     long_running = inspect.isgeneratorfunction(function)
@@ -144,7 +144,7 @@ def declare(
     return Command(name, function, access, description, params, injected, result_type, long_running, immediate)
 
 
-def is_injected(hint: object) -> bool:
+def _is_injected(hint: object) -> bool:
     return isinstance(hint, type) and issubclass(hint, World | View | Part)
 
 

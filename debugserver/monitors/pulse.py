@@ -25,7 +25,7 @@ class Pulse(Part, Monitor):
         self._frame_began = self._last_seen = perf_counter()
         self._last_update = -math.inf
         self.frame = world.frame
-        self.thread = threading.get_ident()
+        self.thread = threading.current_thread()
         """The game's thread: the last one to update the world or serve commands."""
         self.polling = False
         """The game has nothing to do but serve commands."""
@@ -37,7 +37,7 @@ class Pulse(Part, Monitor):
     def beat(self) -> None:
         """Note that the game's thread is here and well."""
         self._last_seen = perf_counter()
-        self.thread = threading.get_ident()
+        self.thread = threading.current_thread()
         self.frame = self._world.frame
         if self._world.frozen:
             self._last_update = -math.inf
@@ -76,7 +76,9 @@ class Pulse(Part, Monitor):
         return sum(self._durations) / len(self._durations) if self._durations else 0.0
 
     def stack(self) -> str:
-        frame = sys._current_frames().get(self.thread)
-        if frame is None:
+        thread = self.thread
+        frame = sys._current_frames().get(thread.ident or 0)
+        # A newer thread may have taken a dead one's ident.
+        if frame is None or not thread.is_alive():
             return "The game's thread has ended.\n"
         return "".join(traceback.format_stack(frame, _STACK_DEPTH))

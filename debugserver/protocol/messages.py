@@ -5,7 +5,6 @@ A *message* is one WebSocket frame: a request, or a *batch* (a list) of them. A 
 """
 
 import re
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,7 +22,7 @@ _FLOATS = ("nan", "inf", "-inf")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _ID_VALUE = re.compile(rb'\s*:\s*("(?:[^"\\]|\\.)*+"|-?[0-9][0-9.eE+-]*)')
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
-_DEPTH_CHANGE = [(byte in b"[{") - (byte in b"]}") for byte in range(256)]
+_ALL_SQUARE = bytes.maketrans(b"{}", b"[]")
 
 
 class Request(NamedTuple):
@@ -114,8 +113,14 @@ def _nests_too_deep(text: bytes) -> bool:
     # Checked before decoding: the decoder recurses, and can crash a game that raised its recursion limit.
     if text.count(b"[") + text.count(b"{") <= MAX_NESTING:
         return False
-    brackets = b"".join(_split_at_strings(text)[::2]).translate(None, _NOT_BRACKETS)
-    return max(accumulate(map(_DEPTH_CHANGE.__getitem__, brackets)), default=0) > MAX_NESTING
+    brackets = b"".join(_split_at_strings(text)[::2]).translate(_ALL_SQUARE, _NOT_BRACKETS)
+    if b"[" * (MAX_NESTING + 1) in brackets:
+        return True
+    depth = 0
+    while b"[]" in brackets and depth <= MAX_NESTING:
+        brackets = brackets.replace(b"[]", b"")  # Peels off the innermost level.
+        depth += 1
+    return depth + brackets.count(b"[") > MAX_NESTING
 
 
 def _id_of_deep_request(text: bytes) -> RequestId:
@@ -124,7 +129,8 @@ def _id_of_deep_request(text: bytes) -> RequestId:
     for index, piece in enumerate(_split_at_strings(text)):
         position += len(piece) + 1
         if index % 2 == 0:
-            depth += sum(map(_DEPTH_CHANGE.__getitem__, piece))
+            squared = piece.translate(_ALL_SQUARE)
+            depth += squared.count(b"[") - squared.count(b"]")
         elif depth == 1 and piece == b"id" and (found := _ID_VALUE.match(text, position)):
             id: RequestId = msgspec.json.decode(found[1])
             return id

@@ -5,6 +5,7 @@ When a client leaves, its requests that have not started are dropped. Its notifi
 nobody was ever going to wait for those.
 """
 
+import asyncio
 from collections import deque
 from collections.abc import Callable
 from time import perf_counter, thread_time
@@ -53,6 +54,9 @@ class Connection(Session):
 
     def set_congested(self, congested: bool) -> None:
         self.congested = congested
+        if not congested:
+            # Not from inside the transport's own write.
+            asyncio.get_running_loop().call_soon(self._catch_up)
 
     def disconnected(self) -> None:
         self.connected = self.congested = False
@@ -88,6 +92,11 @@ class Connection(Session):
 
     def send(self, message: bytes) -> None:
         self._socket.send(message)
+
+    def _catch_up(self) -> None:
+        self.pump()
+        if self._waiting_requests:
+            self._wake_game()
 
     def _has_room(self) -> bool:
         return (

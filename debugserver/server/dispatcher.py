@@ -33,6 +33,10 @@ class Dispatcher(Part):
         self._pulse = pulse
         self.writes = 0
         """Counts the times that a command changed the world."""
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
 
     def prepare(self, request: Request | Malformed) -> Call:
         """Find a request's command and check its params. Safe on the server's thread."""
@@ -53,6 +57,9 @@ class Dispatcher(Part):
         self._caller.job = job
         try:
             for _, work in job.calls[len(job.outcomes) :]:
+                if self._closed:  # In the middle of a batch, whose rest could freeze the game for good.
+                    job.outcomes = job.cut_short(CommandError("interrupted", "The server has closed."))
+                    break
                 if isinstance(work, CommandError):
                     job.outcomes.append(work)
                     continue

@@ -33,6 +33,8 @@ RECHECK_SECONDS = 0.02
 # Short enough for `ping` to see that a polling game is well, and for Ctrl-C to be felt on Windows.
 _LONGEST_SLEEP_SECONDS = 0.05
 _CLOSE_PATIENCE_SECONDS = 0.5
+# One heavy command, such as saving a large world, should not lock its sender out for long.
+_LONGEST_HOLD_SECONDS = 1.0
 
 
 class Runner(Part, Monitor):
@@ -71,7 +73,8 @@ class Runner(Part, Monitor):
         """Run nothing more, and let a command that another thread is running end, if it is quick."""
         self._stopped = True
         self.ring()
-        if self._pulse.thread != threading.get_ident() and self._serving.acquire(timeout=_CLOSE_PATIENCE_SECONDS):
+        elsewhere = self._pulse.thread is not threading.current_thread()
+        if elsewhere and self._serving.acquire(timeout=_CLOSE_PATIENCE_SECONDS):
             self._serving.release()
 
     def between_frames(self) -> None:
@@ -90,7 +93,8 @@ class Runner(Part, Monitor):
                 now = perf_counter()
                 if not now < deadline or self._stopped or done():
                     return self._dispatcher.writes != writes
-                self._sleep(min(deadline, self.due_at(now)) - now)
+                due = math.inf if self._serving.locked() else self.due_at(now)
+                self._sleep(min(deadline, due) - now)
         finally:
             self._pulse.polling = False
 
@@ -175,7 +179,7 @@ class Runner(Part, Monitor):
             self._finish(job, job.outcomes)
         else:
             (self._busy if resume is Resume.AT_ONCE else self._waiting).append(job)
-        self._throttle.charge(job.session, thread_time() - began)
+        self._throttle.charge(job.session, thread_time() - began, _LONGEST_HOLD_SECONDS)
 
     def _finish(self, job: Job, outcomes: list[object]) -> None:
         job.session.waits.discard(job)

@@ -186,7 +186,7 @@ class DebugServer:
             self.poll()
 
     def _serve_until(self, future: Future[Any]) -> None:
-        if (service := self._service) is not None and _is_game_thread(service):
+        if (service := self._service) is not None and _is_game_thread(service) and not service.view.busy:
             future.add_done_callback(lambda _: service.runner.ring())
             service.runner.poll(math.inf, lambda: future.done() or not _is_game_thread(service))
         wait([future])
@@ -195,7 +195,7 @@ class DebugServer:
 def _is_game_thread(service: Service) -> bool:
     """False where another living thread updates the world, and so will serve the commands itself."""
     owner = service.pulse.thread
-    return owner == threading.get_ident() or owner not in sys._current_frames()
+    return owner is threading.current_thread() or not owner.is_alive()
 
 
 @functools.cache

@@ -4,6 +4,7 @@ Both threads charge a client for each piece of work done for it. A client that h
 share is *held*: it is neither read nor served until the time that it owes has passed.
 """
 
+import math
 from collections.abc import Iterable
 from time import perf_counter
 
@@ -14,8 +15,6 @@ from debugserver.server.jobs import Session
 SHARE = 0.2
 # Time that a quiet client saves up, so that an ordinary burst of requests is never held.
 SAVED_SECONDS = 0.25
-# One heavy command should not lock its sender out for long.
-LONGEST_HOLD_SECONDS = 1.0
 # A short piece of work fits in the gap between two frames. Beyond this it costs frames, and so costs more.
 SHORT_PIECE_SECONDS = 0.004
 LONG_PIECE_SURCHARGE = 2.5
@@ -26,15 +25,15 @@ class Throttle(Part):
         self._pulse = pulse
         self._rivals = 1
 
-    def charge(self, session: Session, cpu_seconds: float) -> None:
+    def charge(self, session: Session, cpu_seconds: float, longest_hold: float = math.inf) -> None:
         now = perf_counter()
         if not self._pulse.is_ticking(now):
             return
         cost = LONG_PIECE_SURCHARGE * max(0.0, cpu_seconds - SHORT_PIECE_SECONDS)
         if not self._pulse.polling:
             cost += cpu_seconds
-        owed = max(session.held_until - now, -SAVED_SECONDS) + cost * self._rivals / SHARE
-        session.held_until = now + min(owed, LONGEST_HOLD_SECONDS * self._rivals)
+        session.held_until = max(session.held_until, now - SAVED_SECONDS)
+        session.held_until += min(cost / SHARE, longest_hold) * self._rivals
 
     def share_among(self, sessions: Iterable[Session], now: float) -> None:
         """Split the share among the clients that use theirs up, so that ten floods cost what one does."""

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tecs
-from debugserver import CommandError
+from debugserver import CommandError, DebugServer
 from debugserver.protocol.roles import StateName
 from tests.debugserver.harness import Health
 
@@ -72,6 +72,18 @@ def test_params_become_their_declared_types(server, live):
     live.call("magic.cast", {"element": "ice"}, [1, 2])
     assert seen == [(Spell(Element.ICE), 3, (1, 2))]
     assert "'spell'" in live.refusal("magic.cast", {"element": "mud"})["message"]
+
+
+def test_a_game_may_subclass_its_world():
+    class Arena(tecs.World): ...
+
+    def frame(arena: Arena) -> int:
+        return arena.frame
+
+    with DebugServer(Arena()) as server, server.client() as game:
+        server.command(frame)
+        game.step(3)
+        assert game.frame() == 3
 
 
 def test_any_result_is_sent_as_strict_json(server, live):

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 import tecs
 from debugserver import DebugServer
 from debugserver.discovery import running_games
-from tests.debugserver.harness import Enemy, RawSocket, eventually, request, text_frame
+from tests.debugserver.harness import Enemy, RawSocket, eventually, request, text_frame, ticking
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_starting_and_closing_twice_is_harmless_and_a_server_can_start_again(wor
 
 def test_a_command_may_close_the_server(world, server, wire):
     server.command(server.close, name="goodbye")
-    wire.start("goodbye")
+    wire.start_batch(["goodbye"], ["freeze"])
     wire.start("freeze")
     wire.settle()
     world.update(0.01)
@@ -137,6 +137,13 @@ def test_the_test_client_leaves_a_ticking_world_to_its_own_thread(server, play):
     play()
     with server.client() as game:
         assert threading.get_ident() not in {game.thread() for _ in range(20)}
+
+
+def test_the_test_client_takes_over_from_a_game_thread_that_has_ended(world, server):
+    with ticking(world):
+        pass
+    with server.client() as game:
+        assert game.info()["frame"] == world.frame
 
 
 def test_a_server_kept_in_a_resource_survives_a_checkpoint(world, server):

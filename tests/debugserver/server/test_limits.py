@@ -35,6 +35,8 @@ def test_a_request_over_one_mebibyte_closes_with_1009(wire, fragments):
 
 
 def test_a_reply_over_eight_mebibytes_is_refused(server, live):
+    live.call("freeze")  # Lifts the throttle.
+
     @server.command
     def complain(size: int):
         raise CommandError("long", "x" * size)
@@ -52,7 +54,7 @@ def test_a_request_may_nest_64_deep(server, live):
     for value in (nested(62), json.dumps('"\\' + "[" * 200), json.dumps([[]] * 200)):
         live.send(template % value)
         assert live.result("mine") is None
-    for value in (nested(63), nested(200_000), '{"id": 1, "a":' * 100 + "0" + "}" * 100):
+    for value in (nested(63), "[[]," * 62 + "0" + "]" * 62, nested(200_000), '{"id": 1, "a":' * 100 + "0" + "}" * 100):
         live.send(template % value)
         assert kind(live.reply("mine")) == "limit"
 
