@@ -71,9 +71,9 @@ class Connection(Session):
         """Accept as much of the backlog as there is room for, and write what is ready."""
         queued = False
         while self._backlog and self._has_room():
-            began = thread_time()
-            queued |= self._accept(self._backlog.popleft())
-            self._throttle.charge(self, thread_time() - began)
+            began, text = thread_time(), self._backlog.popleft()
+            queued |= self._accept(text)
+            self._throttle.charge(self, thread_time() - began, len(text or b""))
         self._socket.flush()
         self._socket.set_reading(not self._backlog and self._has_room())
         if queued:

@@ -33,8 +33,6 @@ RECHECK_SECONDS = 0.02
 # Short enough for `ping` to see that a polling game is well, and for Ctrl-C to be felt on Windows.
 _LONGEST_SLEEP_SECONDS = 0.05
 _CLOSE_PATIENCE_SECONDS = 0.5
-# One heavy command, such as saving a large world, should not lock its sender out for long.
-_LONGEST_HOLD_SECONDS = 1.0
 
 
 class Runner(Part, Monitor):
@@ -179,7 +177,7 @@ class Runner(Part, Monitor):
             self._finish(job, job.outcomes)
         else:
             (self._busy if resume is Resume.AT_ONCE else self._waiting).append(job)
-        self._throttle.charge(job.session, thread_time() - began, _LONGEST_HOLD_SECONDS)
+        self._throttle.charge(job.session, thread_time() - began)
 
     def _finish(self, job: Job, outcomes: list[object]) -> None:
         job.session.waits.discard(job)

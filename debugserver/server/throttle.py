@@ -4,7 +4,6 @@ Both threads charge a client for each piece of work done for it. A client that h
 share is *held*: it is neither read nor served until the time that it owes has passed.
 """
 
-import math
 from collections.abc import Iterable
 from time import perf_counter
 
@@ -14,7 +13,11 @@ from debugserver.server.jobs import Session
 
 SHARE = 0.2
 # Time that a quiet client saves up, so that an ordinary burst of requests is never held.
-SAVED_SECONDS = 0.25
+SAVED_SECONDS = 0.5
+# The most that one piece of work can cost. It is less than what is saved up, so one heavy command, or a
+# garbage collection that lands in a light one, holds nobody. A long message may cost more.
+DEAREST_PIECE_SECONDS = 0.4
+DEAREST_BYTE_SECONDS = 4e-6
 # A short piece of work fits in the gap between two frames. Beyond this it costs frames, and so costs more.
 SHORT_PIECE_SECONDS = 0.004
 LONG_PIECE_SURCHARGE = 2.5
@@ -25,15 +28,16 @@ class Throttle(Part):
         self._pulse = pulse
         self._rivals = 1
 
-    def charge(self, session: Session, cpu_seconds: float, longest_hold: float = math.inf) -> None:
+    def charge(self, session: Session, cpu_seconds: float, message_bytes: int = 0) -> None:
         now = perf_counter()
         if not self._pulse.is_ticking(now):
             return
         cost = LONG_PIECE_SURCHARGE * max(0.0, cpu_seconds - SHORT_PIECE_SECONDS)
         if not self._pulse.polling:
             cost += cpu_seconds
+        dearest = DEAREST_PIECE_SECONDS + DEAREST_BYTE_SECONDS * message_bytes
         session.held_until = max(session.held_until, now - SAVED_SECONDS)
-        session.held_until += min(cost / SHARE, longest_hold) * self._rivals
+        session.held_until += min(cost / SHARE, dearest) * self._rivals
 
     def share_among(self, sessions: Iterable[Session], now: float) -> None:
         """Split the share among the clients that use theirs up, so that ten floods cost what one does."""

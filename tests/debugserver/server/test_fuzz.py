@@ -44,13 +44,16 @@ def test_random_requests_are_answered_and_refusals_change_nothing(world, server,
             position.x += dt
 
     def in_one_batch(*calls):
-        wire.start_batch(*calls)
+        ended.clear()
+        wire.start_batch(*calls, ["end"])
         wire.settle()
-        server.poll()
-        return wire.batch_reply()
+        while not ended:
+            server.poll()
+        return wire.batch_reply()[:-1]
 
     requests = RandomRequests(wire.call("rpc.discover"), WORDS, seed)
-    kinds = set()
+    kinds, ended = set(), []
+    server.command(lambda: ended.append(True), name="end")
     for _ in range(500):
         call = requests.next()
         before = fingerprint(world, in_one_batch(*DEBUGGER_STATE))

@@ -155,6 +155,6 @@ def test_a_costly_client_is_held_back_while_the_game_ticks_but_never_refused(wor
 
     wire = dial(server)
     play()
-    frames = [wire.result(id) for id in [wire.start("burn") for _ in range(8)]]
-    # Unthrottled, they would run on eight frames in a row.
-    assert frames[-1] - frames[0] > 16
+    frames = [wire.result(id) for id in [wire.start("burn") for _ in range(11)]]
+    # Unthrottled, they would run on eleven frames in a row.
+    assert frames[-1] - frames[0] > 20
