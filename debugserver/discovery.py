@@ -14,6 +14,8 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
+from debugserver.protocol.messages import encode
+
 if sys.platform != "win32":
     import fcntl
 
@@ -63,7 +65,7 @@ class RuntimeFile:
             # Locked before it is written, so that a whole file with no lock is surely dead.
             if sys.platform != "win32":
                 fcntl.flock(self._file, fcntl.LOCK_EX)
-            self._file.write(msgspec.json.encode(game))
+            self._file.write(encode(game))
         except OSError:
             self.remove()
             raise

@@ -60,6 +60,6 @@ class Service:
 def _announce(name: str, url: str) -> RuntimeFile | None:
     try:
         return RuntimeFile(RunningGame(name, os.getpid(), url, os.environ.get("TECS_LAUNCH")))
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         logger.warning("Clients will need this game's URL, as its runtime file cannot be written: %s", error)
         return None
