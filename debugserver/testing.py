@@ -13,6 +13,8 @@ __all__ = ["LaunchedGame", "launch"]
 
 T = TypeVar("T")
 
+__tracebackhide__ = True  # pytest then shows a refusal at the line of the test that made the call.
+
 # A dying game closes its socket a moment before it prints its traceback.
 _SECONDS_TO_DIE = 5
 

@@ -11,9 +11,11 @@ from debugserver.client.builtin import BuiltinCommands
 from debugserver.client.connection import Update
 from debugserver.client.methods import Method, method_for
 from debugserver.protocol.catalog import Catalog
-from debugserver.protocol.errors import NoGameError
+from debugserver.protocol.errors import CommandError, NoGameError
 
 T = TypeVar("T")
+
+__tracebackhide__ = True  # pytest then shows a refusal at the line of the test that made the call.
 
 
 def connect_sync(url: str | None = None, wait: float = 0, *, timeout: float | None = DEFAULT_TIMEOUT) -> "SyncClient":
@@ -108,6 +110,8 @@ class SyncClient(BuiltinCommands[dict[str, Any]]):
             if self._serve_until:
                 self._serve_until(future)
             return future.result()
+        except (CommandError, NoGameError) as error:
+            raise error.with_traceback(None) from None  # The other thread's frames would tell the caller nothing.
         finally:
             future.cancel()  # Only Ctrl-C leaves it unfinished.
 

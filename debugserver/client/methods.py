@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+__tracebackhide__ = True  # pytest then shows a refusal at the line of the test that made the call.
+
 
 class Method:
     """A command's name so far. Call it, or take an attribute to go on to a dotted name."""

@@ -70,14 +70,14 @@ def hit_enemies(dt: float, world: tecs.World) -> None:
         for bullet, damage, x, y in bullets:
             hit = near[(abs(near_x - x) < REACH) & (abs(near_y - y) < REACH)]
             if len(hit) > 0 and world.despawn(bullet):  # False if the bullet is spent already.
-                health.hp[hit[0]] -= damage
+                health.hp[hit[0]] = max(0, int(health.hp[hit[0]]) - damage)
 
 
 def ram_player(dt: float, world: tecs.World) -> None:
     for _, ship, health in world.query(Position, Health, include=[Player], exclude=INACTIVE):
         for entity, hunter, position in world.query(Hunter, Position, exclude=INACTIVE):
             if _distance(ship, position) < REACH and world.despawn(entity):
-                health.hp -= hunter.damage
+                health.hp = max(0, health.hp - hunter.damage)
                 log.info("A hunter rams the player, who has %d hp left", health.hp)
 
 

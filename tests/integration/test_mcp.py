@@ -1,0 +1,73 @@
+import asyncio
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import jsonschema
+import mcp
+
+from debugserver import DebugServer, connect
+from tests.debugserver.harness import small_world
+
+
+@dataclass
+class Prize:
+    gold: int
+
+
+@dataclass
+class Chest:
+    prizes: list[Prize]
+
+
+def bury(chest: Chest) -> int:
+    """Bury a chest."""
+    return sum(prize.gold for prize in chest.prizes)
+
+
+def assistant(**options):
+    bridge = mcp.StdioServerParameters(
+        command=sys.executable, args=["-m", "debugserver.cli", "mcp"], env=dict(os.environ)
+    )
+    return mcp.Client(bridge, **options)
+
+
+async def test_every_command_is_a_tool_that_works():
+    async with DebugServer(small_world()) as server, connect() as game, assistant() as client:
+        server.command(bury)
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert list(tools) == [command.name for command in await game.catalog()]
+        assert tools["bury"].description == "Bury a chest."
+        assert (tools["states"].annotations.read_only_hint, tools["pop"].annotations.read_only_hint) == (True, False)
+
+        chest = jsonschema.Draft202012Validator(tools["bury"].input_schema)
+        assert chest.is_valid({"chest": {"prizes": [{"gold": 3}]}})
+        assert not chest.is_valid({"chest": {"prizes": [{"gold": "three"}]}})
+        assert (await client.call_tool("bury", {"chest": {"prizes": [{"gold": 3}]}})).content[0].text == "3"
+
+        pushed = await client.call_tool("push", {"state": "pause"})
+        assert pushed.structured_content == json.loads(pushed.content[0].text)
+        assert (await game.states())["stack"] == pushed.structured_content["stack"] == ["game", "pause"]
+
+        refused = await client.call_tool("push", {"state": "puase"})
+        assert refused.is_error
+        assert "Did you mean 'pause'" in refused.content[0].text
+
+
+async def test_the_bridge_waits_for_a_game_and_follows_its_restarts():
+    tools_changed = asyncio.Event()
+
+    async def notice(message):
+        if isinstance(message, mcp.types.ToolListChangedNotification):
+            tools_changed.set()
+
+    async with assistant(mode="legacy", message_handler=notice) as client:
+        assert "push" in [tool.name for tool in (await client.list_tools()).tools]
+        for name in ("first", "second"):
+            missing = await client.call_tool("info")
+            assert missing.is_error
+            async with DebugServer(small_world(), name=name) as server:
+                server.command(bury)
+                assert (await client.call_tool("info")).structured_content["name"] == name
+                await tools_changed.wait()
