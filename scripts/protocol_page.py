@@ -52,7 +52,7 @@ def _type(schema: Schema) -> str:
     if "$ref" in schema:
         return str(schema["$ref"].rpartition("/")[2])
     if "anyOf" in schema:
-        return " or ".join(map(_type, schema["anyOf"]))
+        return " or ".join(sorted(map(_type, schema["anyOf"]), key=lambda name: name == "null"))
     if "enum" in schema:
         return " or ".join(f"`{json.dumps(choice)}`" for choice in schema["enum"])
     if isinstance(schema.get("items"), dict):

@@ -15,6 +15,7 @@
 
 import enum
 import inspect
+import sys
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -125,7 +126,7 @@ def declare(
     function: Callable[..., Any], access: Access, name: str | None = None, *, immediate: bool = False
 ) -> Command:
     """Read a function's signature and docstring."""
-    signature = inspect.signature(function)
+    signature = _signature(function)
     name = name or function.__name__
     params, injected = {}, {}
     for parameter in signature.parameters.values():
@@ -142,6 +143,14 @@ def declare(
         result_type = (get_args(result_type) or (Any,))[-1]
     description = inspect.getdoc(function) or ""
     return Command(name, function, access, description, params, injected, result_type, long_running, immediate)
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):  # There, a name imported only for the type checker needs no quotes.
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 def _is_injected(hint: object) -> bool:
