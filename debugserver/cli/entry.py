@@ -14,17 +14,15 @@ from debugserver.protocol.display import table
 from debugserver.protocol.errors import COMMAND_ERROR
 from debugserver.protocol.syntax import parse_words
 
-DONE, REFUSED, BAD_USAGE, NO_GAME, INTERRUPTED = 0, 1, 2, 3, 130
+DONE, REFUSED, BAD_USAGE, NO_GAME = 0, 1, 2, 3
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def run(argv: Sequence[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A game's text may not fit the terminal's encoding.
     try:
         _dispatch(parse_options(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:
         # Python flushes the output once more as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None, prog: str = "python -m debugserver.d
     world = create_world(options.entities, options.seed)
     with contextlib.suppress(KeyboardInterrupt), DebugServer(world, name=options.name) as server:
         add_commands(server)
-        print("The demo is running. In another terminal, try `tecs-inspect` or `tecs-debug help`.", flush=True)
+        print("Running. In another terminal, try `tecs-inspect` or `tecs-debug help`.", flush=True)
         play(world, server)
 
 

@@ -1,5 +1,6 @@
 """Wire values and tables as plain text for people. All that comes out is safe to print."""
 
+import itertools
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,8 @@ def show_value(value: Any, exact: bool = False) -> str:
             return '"' + printable(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
         case list():
             return f"[{', '.join(show_value(item, exact) for item in value)}]"
+        case {"$repr": str(head), "$more": int(count)}:
+            return f"{printable(head)}… {count:,} more"
         case {"$float": str(text)} | {"$int": str(text)} | {"$repr": str(text)}:
             return printable(text)
         case {"$cycle": True}:
@@ -69,7 +72,9 @@ def table(rows: Sequence[Mapping[str, Any]], width: int) -> list[str]:
     headings = dict.fromkeys(name for row in rows for name in row)
     columns = {name: [show_cell(row.get(name)) for row in rows] for name in headings}
     columns = {name: cells for name, cells in columns.items() if any(cells)}
-    numeric = [all(isinstance(row.get(name), int | float | None) for row in rows) for name in columns]
+    numeric = [all(row.get(name) is None or type(row[name]) in (int, float) for row in rows) for name in columns]
+    for name in itertools.compress(columns, numeric):
+        columns[name] = _align_points(columns[name])
     grid = list(zip(*([printable(name), *cells] for name, cells in columns.items()), strict=True))
     widths = _fit(grid, width)
     grid.insert(1, tuple("─" * each for each in widths))
@@ -96,6 +101,13 @@ def _show_field(name: str, value: Any, exact: bool) -> str:
 
 def _show_float(value: float) -> str:
     return repr(float(f"{value:.6g}") if abs(value) < 1_000 else round(value, 3))
+
+
+def _align_points(numbers: list[str]) -> list[str]:
+    """Pad numbers on the right, so that their decimal points line up."""
+    fractions = [len(number) - len(number.partition(".")[0]) for number in numbers]
+    longest = max(fractions)
+    return [number + " " * (longest - fraction) for number, fraction in zip(numbers, fractions, strict=True)]
 
 
 def _fit(grid: Sequence[Sequence[str]], width: int) -> list[int]:

@@ -1,0 +1,123 @@
+from dataclasses import dataclass
+
+import pytest
+
+from debugserver.offline import built_in_document
+from debugserver.protocol.catalog import Catalog
+from debugserver.protocol.display import show_value, table
+from debugserver.protocol.reports import report
+from debugserver.protocol.syntax import parse_line
+from debugserver.protocol.text import printable, printable_lines
+from tests.debugserver.harness import Health
+
+
+def test_printable_text_keeps_its_letters_and_loses_its_powers():
+    assert printable("é 龍 [/]\x1b[2J\n\t\x9b\u202e\udc80") == r"é 龍 [/]\x1b[2J\n\t\x9b\u202e\udc80"
+    assert printable_lines("one\r\ntwo\rthree\n") == "one\ntwo\\rthree\n"
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ([None, True, 3, "3", 'a"\x1b'], r'[null, true, 3, "3", "a\"\x1b"]'),
+        ([1 / 3, 2.0, 1234567.891234, 1e-9], "[0.333333, 2.0, 1234567.891, 1e-09]"),
+        ([{"$float": "nan"}, {"$int": str(2**70)}], f"[nan, {2**70}]"),
+        ({"self": {"$cycle": True}, "$more": 2_000}, "{self: <cycle>, … 2,000 more}"),
+        ({"$type": "str", "$repr": "Once upon", "$more": 7}, "Once upon… 7 more"),
+        ([{"$type": "Lock", "$repr": "<lock>"}, {"$more": 3}], "[<lock>, … 3 more]"),
+    ],
+)
+def test_values_are_shown_with_their_tags_spelt_out(value, shown):
+    assert show_value(value) == shown
+
+
+def test_a_table_lines_up_numbers_and_wide_letters_and_wraps_to_fit():
+    rows = [{"x": 1.5, "who": "龍", "empty": None, "said": "one two three four"}, {"x": -20.25, "who": "bat"}]
+    assert table(rows, width=26) == [
+        "     x  who  said",
+        "──────  ───  ─────────────",
+        "  1.5   龍   one two three",
+        "             four",
+        "-20.25  bat",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("result", "shown"),
+    [
+        (None, "done"),
+        (7, "7"),
+        ("two\nlines", "two\nlines"),
+        ({}, "{}"),
+        ([{"a": 1}, {"b": True}], "a  b\n─  ───\n1\n   yes"),
+        ({"gold": 3, "best": {"name": "Ada"}}, "gold  3\n\nbest:\n  name  Ada"),
+    ],
+)
+def test_any_result_of_a_games_own_command_has_a_report(result, shown):
+    assert report("custom", result, 80) == shown
+
+
+# A command, and a line that its report must have (spaces aside).
+TOUR = [
+    ("ping", "frame 0"),
+    ("stack", None),
+    ("rpc.discover", "pop write Pop the top state off the stack."),
+    ("freeze", "frozen yes"),
+    ("info", "stopped none"),
+    ("states", "top game 3 on_blur=pause, on_focus=resume, on_exit=despawn"),
+    ("preview push pause", "game on_blur pause 3"),
+    ("push pause", "game on_blur pause 3"),
+    ("switch pause", "top pause 0 on_exit=despawn"),
+    ("pop", "game on_focus resume 3"),
+    ("history limit=1", "seq frame kind state stack cause"),
+    ("entities Enemy values=Health,Enemy limit=1", "1 to 1 of 2"),
+    ("entities Boss", "No entities."),
+    ("set player Position.x 0.123456789", "previous 0.0"),
+    ("entity player", "Position x: 0.123456789, y: 0.0"),
+    ("add player Boss", "Boss"),
+    ("remove player Boss", "Health hp: 10"),
+    ("spawn '{\"Boss\": {}}'", None),
+    ("despawn where=Boss", "despawned 1"),
+    ("components", "Position packed 3 x: float, y: float"),
+    ("archetypes", "2 game Enemy, Health, Position"),
+    ("resources", "Score points: 0"),
+    ("resource.set Score.points 5", "previous 0"),
+    ("system.disable hurt", None),
+    ("system.enable hurt", None),
+    ("systems", "name phase enabled ran mean_ms max_ms"),
+    ("logs", "No log records."),
+    ("map 4 1", "│·· ·│"),
+    ("map 4 1 Boss", "No entity has a position."),
+    ("wait game", "frame 0"),
+    ("watch states", "watch 1"),
+    ("unwatch 1", "watch 1"),
+    ("speed 2", "speed 2.0"),
+    ("step", "frame 1"),
+    ("snapshot.save one", "name one"),
+    ("snapshot.list", None),
+    ("snapshot.load one", None),
+    ("eval 'print(1); [None]'", "[null]"),
+    ("unfreeze", "frozen no"),
+]
+
+
+@dataclass
+class Score:
+    points: int = 0
+
+
+def hurt(dt, world):
+    world.require(world.by_key("player"), Health).hp -= 1
+
+
+def test_every_built_in_result_has_a_readable_report(world, serve):
+    world.resources.add(Score())
+    world.add_system(hurt)
+    catalog = Catalog(built_in_document())
+    assert {line.split()[0] for line, _ in TOUR} == {command.name for command in catalog}
+    with serve(allow_eval=True).client() as game:
+        for line, expected in TOUR:
+            call = parse_line(line, catalog)
+            lines = report(call.method, game.call(call.method, **call.params), 100).split("\n")
+            assert expected is None or expected.split() in [each.split() for each in lines], "\n".join([line, *lines])
+            assert call.method == "stack" or 0 < max(map(len, lines)) <= 100, line
