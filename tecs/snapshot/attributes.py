@@ -7,6 +7,7 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
+from operator import attrgetter
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
@@ -50,6 +51,23 @@ def own_dict(instance: Any) -> dict[str, Any]:
 
 def blanks(kind: type, count: int) -> list[Any]:
     return list(map(object.__new__, repeat(kind, count)))
+
+
+def read_slot(kind: type, slot: MemberDescriptorType, instances: list[Any]) -> list[Any]:
+    # Ordinary access is twice as quick as calling the descriptor, and the same unless the class intercepts it.
+    direct = _is_direct(kind, slot, "__getattribute__") and not hasattr(kind, "__getattr__")
+    return list(map(attrgetter(slot.__name__) if direct else slot.__get__, instances))
+
+
+def write_slot(kind: type, slot: MemberDescriptorType, instances: list[Any], values: list[Any]) -> None:
+    if _is_direct(kind, slot, "__setattr__"):
+        apply_each(setattr, instances, repeat(slot.__name__), values)
+    else:
+        apply_each(slot.__set__, instances, values)
+
+
+def _is_direct(kind: type, slot: MemberDescriptorType, method: str) -> bool:
+    return getattr(kind, method) is getattr(object, method) and getattr(kind, slot.__name__, None) is slot
 
 
 def apply_each(function: Callable[..., object], *columns: Iterable[Any]) -> None:

@@ -90,7 +90,7 @@ def _copy(image: Image, copier: Copier) -> Image:
     with collector_paused():
         for table in image.tables:
             columns = {
-                key: copier.column(column) if isinstance(column, list) else column.copy()
+                key: copier.column(column, holders=1) if isinstance(column, list) else column.copy()
                 for key, column in table.columns.items()
             }
             copier.nbytes += sum(map(getsizeof, columns.values()))

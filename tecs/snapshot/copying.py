@@ -11,7 +11,8 @@ import random
 from array import array
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable
-from sys import getsizeof
+from itertools import compress
+from sys import getrefcount, getsizeof
 from types import BuiltinMethodType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -22,7 +23,7 @@ from tecs.entities import Entities
 from tecs.events import Observer
 from tecs.query import Query
 from tecs.resources import Resources
-from tecs.snapshot.attributes import apply_each, blanks, has_dict, is_plain_class, own_dict, slots_of
+from tecs.snapshot.attributes import apply_each, blanks, has_dict, is_plain_class, own_dict, read_slot, slots_of, write_slot
 from tecs.snapshot.codecs import Codecs
 from tecs.storage.views import PackedView
 
@@ -32,6 +33,7 @@ _KEPT_OF_WORLD = (Entities, Query, Observer, Resources, PackedView)
 # Their Python classes wrap threads, locks and sockets, so a copy would be a broken twin.
 _KEPT_MODULES = frozenset({"asyncio", "concurrent", "multiprocessing", "queue", "threading", "typing", "weakref"})
 _MAX_DEPTH = 40
+_OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
 _FLOAT_BYTES = getsizeof(0.0)
 
 Strategy = Callable[[Any], Any]
@@ -60,8 +62,8 @@ class Copier:
         known = self.memo.get(id(value))
         return self._strategy(kind)(value) if known is None else known
 
-    def column(self, values: list[Any]) -> list[Any]:
-        """Copy a list's items into a new list."""
+    def column(self, values: list[Any], holders: int = 2) -> list[Any]:
+        """Copy a list's items into a new list. Each has `holders` known references: this list and its owner."""
         kinds = set(map(type, values))
         if kinds <= _ATOMS:
             self.nbytes += _FLOAT_BYTES * len(values) if kinds == {float} else sum(map(getsizeof, values))
@@ -70,10 +72,9 @@ class Copier:
             kind = kinds.pop()
             strategy = self._strategy(kind)
             if strategy in (self._instance, self._by_attributes):
-                ids = list(map(id, values))
-                distinct = set(ids)
-                if len(distinct) == len(ids) and self.memo.keys().isdisjoint(distinct):
-                    return self._all_at_once(kind, values, ids, strategy == self._instance)
+                twins = self._all_at_once(kind, values, holders, plain=strategy == self._instance)
+                if twins is not None:
+                    return twins
         return list(map(self.value, values))
 
     def contents(self, value: Any) -> Any:
@@ -136,9 +137,15 @@ class Copier:
                 self._postponed.append((fill, twin, original))
         return twin
 
-    def _all_at_once(self, kind: type, values: list[Any], ids: list[int], plain: bool) -> list[Any]:
+    def _all_at_once(self, kind: type, values: list[Any], holders: int, plain: bool) -> list[Any] | None:
+        """Copy objects of one class with the loops in C. None if some of them are shared."""
         twins = blanks(kind, len(values)) if plain else list(map(kind, values))
-        self.memo.update(zip(ids, twins, strict=True))
+        # What nothing else refers to cannot be met again, so it skips the memo, a third of the work.
+        referred = [count > holders + _OWN_REFERENCES for count in map(getrefcount, values)]
+        entries = dict(zip(map(id, compress(values, referred)), compress(twins, referred), strict=True))
+        if len(entries) < sum(referred) or not self.memo.keys().isdisjoint(entries):
+            return None
+        self.memo.update(entries)
         self.nbytes += getsizeof(twins[0]) * len(twins)
         if plain:
             self._depth += 1
@@ -149,7 +156,7 @@ class Copier:
     def _fill_columns(self, kind: type, twins: list[Any], values: list[Any]) -> None:
         dicts = list(map(own_dict, values)) if has_dict(kind) else [{}]
         try:
-            slots = [(slot, list(map(slot.__get__, values))) for slot in slots_of(kind)]
+            slots = [(slot, read_slot(kind, slot, values)) for slot in slots_of(kind)]
             fields = [(name, [each[name] for each in dicts]) for name in dicts[0]]
         except (AttributeError, KeyError):
             uniform = False
@@ -159,7 +166,7 @@ class Copier:
             apply_each(self._fill_attributes, twins, values)
             return
         for slot, column in slots:
-            apply_each(slot.__set__, twins, self.column(column))
+            write_slot(kind, slot, twins, self.column(column))
         if fields:
             self.nbytes += getsizeof(dicts[0]) * len(dicts)
             targets = list(map(own_dict, twins))

@@ -9,7 +9,7 @@ import msgspec
 
 from tecs.errors import SnapshotError
 from tecs.fields import Field, fields_of
-from tecs.snapshot.attributes import apply_each, blanks, own_dict
+from tecs.snapshot.attributes import apply_each, blanks, own_dict, write_slot
 
 
 def can_share(kind: Any) -> bool:
@@ -58,6 +58,6 @@ def _assign(kind: type, records: list[Any], columns: dict[str, list[Any]]) -> No
     for name, column in columns.items():
         slot = getattr(kind, name, None)
         if type(slot) is MemberDescriptorType:
-            apply_each(slot.__set__, records, column)
+            write_slot(kind, slot, records, column)
         else:
             apply_each(object.__setattr__, records, repeat(name), column)

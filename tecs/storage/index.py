@@ -57,7 +57,7 @@ def unknown_entity(entity: object, consequence: str = "") -> UnknownEntityError:
 class Index:
     """Per slot: its current (or next) id, its place's number, its row, and whether a despawn by id waits.
 
-    Each is a NumPy array for bulk work, and a memoryview of it, which reads one item several times faster.
+    Each is an `array`, the quickest to read one item from, with a NumPy view of it for bulk work.
     """
 
     def __init__(self) -> None:
@@ -81,11 +81,12 @@ class Index:
         self.id_array[ids & SLOT_MASK] = ids
 
     def _allocate(self, capacity: int) -> None:
-        self.id_array: IdArray = np.arange(capacity, dtype=np.int64)
-        self.home_array = np.zeros(capacity, np.int32)
-        self.row_array = np.zeros(capacity, np.int32)
-        self.doom_array = np.zeros(capacity, np.uint8)
-        self.ids, self.homes, self.rows, self.doomed = (column.data for column in self._arrays())
+        self.ids, self.homes, self.rows, self.doomed = (array(code, [0]) * capacity for code in "qiiB")
+        self.id_array: IdArray = np.frombuffer(self.ids, np.int64)
+        self.home_array = np.frombuffer(self.homes, np.int32)
+        self.row_array = np.frombuffer(self.rows, np.int32)
+        self.doom_array = np.frombuffer(self.doomed, np.uint8)
+        self.id_array[:] = np.arange(capacity)
 
     def _arrays(self) -> tuple[NDArray[Any], ...]:
         return self.id_array, self.home_array, self.row_array, self.doom_array
