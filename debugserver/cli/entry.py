@@ -47,7 +47,7 @@ def _dispatch(options: Options) -> None:
 
 def _send_command(options: Options) -> None:
     with options.connect() as game:
-        call = parse_words(options.words, game.catalog())
+        call = parse_words(options.words, options.catalog_for(game, options.words[0]))
         output.print_result(call.method, send(game, call, options.all), options)
 
 

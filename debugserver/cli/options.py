@@ -1,12 +1,14 @@
 """The options of `tecs-debug`. They may stand anywhere before `--`; every other word is the command's."""
 
 import argparse
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from debugserver.client import SyncClient, connect_sync
+from debugserver.client import CommandError, SyncClient, connect_sync
+from debugserver.protocol.catalog import Catalog
 
 
 class UsageError(Exception):
@@ -25,6 +27,15 @@ class Options:
 
     def connect(self) -> SyncClient:
         return connect_sync(self.target, self.wait)
+
+    def catalog_for(self, game: SyncClient, command: str) -> Catalog:
+        """The game's commands. One that is starting may add its own at any time before its first update."""
+        catalog = game.catalog()
+        if command in catalog or not self.wait:
+            return catalog
+        with contextlib.suppress(CommandError):
+            game.info()  # Answered once the game updates.
+        return game.catalog()
 
 
 class _Parser(argparse.ArgumentParser):

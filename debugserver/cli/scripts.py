@@ -8,8 +8,9 @@ from debugserver.cli import output
 from debugserver.cli.options import Options, UsageError
 from debugserver.cli.paging import send
 from debugserver.client import CommandError, NoGameError
-from debugserver.protocol.syntax import parse_line
+from debugserver.protocol.syntax import parse_words
 from debugserver.protocol.text import printable
+from debugserver.protocol.words import split
 
 
 def run(options: Options) -> None:
@@ -26,8 +27,11 @@ def run(options: Options) -> None:
         try:
             for number, line in enumerate(lines, start=1):
                 try:
-                    if not (call := parse_line(line, catalog)):
+                    if not (words := split(line)):
                         continue
+                    if words[0] not in catalog:
+                        catalog = options.catalog_for(game, words[0])
+                    call = parse_words(words, catalog)
                     results.append(send(game, call, options.all))
                 except (CommandError, NoGameError) as error:
                     error.add_note(f"{name}:{number}")

@@ -25,7 +25,7 @@ def watch(options: Options) -> None:
     if options.all:
         raise UsageError("watch shows one page, so it cannot take --all. Raise limit= instead.")
     with options.connect() as game:
-        call, hz = _parse(words, game.catalog())
+        call, hz = _parse(words, options.catalog_for(game, words[0]))
         reader_left = _close_when_reader_leaves(game)
         try:
             for update in game.watch_updates(call.method, call.params, hz):

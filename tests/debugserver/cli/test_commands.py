@@ -1,10 +1,12 @@
 import logging
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import tecs
-from tests.debugserver.harness import Enemy, Position
+from tests.debugserver.harness import Enemy, Position, eventually
 
 
 def test_a_pipe_gets_one_json_document_unless_a_table_is_asked_for(game, cli):
@@ -74,6 +76,17 @@ def test_help_covers_a_games_own_commands(game, cli):
     assert "amount  (integer; default 10)" in cli("heal", "--help").out
     assert cli("help", "heal", "--json").json()["params"][0]["name"] == "amount"
     assert cli("heal", "3").json() == 3
+
+
+def test_wait_covers_a_command_that_a_starting_game_has_yet_to_add(server, play, cli):
+    asked = threading.Event()
+    server.on_request = asked.set
+    with ThreadPoolExecutor() as pool:
+        outcome = pool.submit(cli, "--wait", "60", "greet")
+        eventually(lambda: asked.is_set() or outcome.done())
+        server.command(lambda: "hello", name="greet")
+        play()
+        assert outcome.result().json() == "hello"
 
 
 @pytest.fixture
