@@ -23,6 +23,9 @@ class Stop(msgspec.Struct, frozen=True):
     entity: int | None = None
     traceback: str | None = None
     locals: dict[str, Any] | None = None
+    on: str | None = None
+    cause: str | None = None
+    error: str | None = None
 
 
 class Control(Part, Monitor):

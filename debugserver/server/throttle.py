@@ -11,16 +11,16 @@ from debugserver.commands.declare import Part
 from debugserver.monitors.pulse import Pulse
 from debugserver.server.jobs import Session
 
-SHARE = 0.2
+SHARE = 0.1
 # Time that a quiet client saves up, so that an ordinary burst of requests is never held.
-SAVED_SECONDS = 0.5
+SAVED_SECONDS = 0.8
 # The most that one piece of work can cost. It is less than what is saved up, so one heavy command, or a
 # garbage collection that lands in a light one, holds nobody. A long message may cost more.
-DEAREST_PIECE_SECONDS = 0.4
+DEAREST_PIECE_SECONDS = 0.6
 DEAREST_BYTE_SECONDS = 4e-6
 # A short piece of work fits in the gap between two frames. Beyond this it costs frames, and so costs more.
 SHORT_PIECE_SECONDS = 0.004
-LONG_PIECE_SURCHARGE = 2.5
+LONG_PIECE_SURCHARGE = 1.0
 
 
 class Throttle(Part):
