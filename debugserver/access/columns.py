@@ -4,7 +4,7 @@ import enum
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
+from itertools import compress, repeat
 from operator import is_not
 from types import FunctionType
 from typing import Any
@@ -13,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.access.records import MISSING, record_of
-from debugserver.access.shapes import PLAIN_TYPES, Shape, Shapes, entries, items, length
+from debugserver.access.shapes import LARGEST_EXACT_INT, PLAIN_TYPES, Shape, Shapes, entries, items, length
 from debugserver.access.syntax import Step
 from tecs.introspect import Table
 
 Ids = NDArray[np.int64]
 Rows = NDArray[np.intp] | None
-"""Some rows of a table, or None for all of them."""
+"""Some rows of a table in rising order, or None for all of them."""
 
-_DTYPES: dict[type | None, type] = {float: np.float64, int: np.int64, bool: np.bool_}
+_Found = tuple[list[Any], set[type]]
+"""Values, and their classes. Knowing those is what makes it safe to treat the values in bulk."""
 
 
 class Matches:
@@ -46,7 +47,7 @@ def join_ids(parts: Iterable[Ids]) -> Ids:
 
 @dataclass(slots=True)
 class Cells:
-    """One value for each row: an array if they are all numbers of one type, or else a list."""
+    """One value for each row: an array if they are all numbers, or else a list."""
 
     values: NDArray[Any] | list[Any]
     present: NDArray[np.bool_] | None = None
@@ -75,40 +76,45 @@ def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth:
     column, rows = part.table.column(cls), part.rows
     if isinstance(column, dict):
         array = column[steps[0]] if rows is None else column[steps[0]][rows]
-        return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), None, depth)
-    values = column if rows is None else [column[row] for row in rows.tolist()]
-    kind: type | None = cls
+        return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), {complex}, depth)
+    values, kinds = column if rows is None else _gather(column, rows), {cls}
     for step in steps:
-        values, kind = _take_step(shapes, values, kind, step)
-    return _cells(shapes, values, kind, depth)
+        values, kinds = _take_step(shapes, values, kinds, step)
+    return _cells(shapes, values, kinds, depth)
 
 
-def _take_step(shapes: Shapes, values: list[Any], kind: type | None, step: Step) -> tuple[list[Any], type | None]:
-    """Take one step from every value. A *kind* is the class of all the values, or None if unknown."""
-    if values and kind is not None and shapes.is_direct(kind, step):
+def _gather(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
+    if len(rows) * 8 < len(column):
+        return [column[row] for row in rows.tolist()]
+    # Passing over every object in order is quicker than jumping between many of them.
+    wanted = np.zeros(len(column), np.bool_)
+    wanted[rows] = True
+    return list(compress(column, wanted.tobytes()))
+
+
+def _take_step(shapes: Shapes, values: list[Any], kinds: set[type], step: Step) -> _Found:
+    if all(shapes.is_direct(kind, step) for kind in kinds):
         try:
             return _attribute_reader(step)(values)
         except AttributeError:
             pass
-    getters = {cls: shapes.getter(cls, step) for cls in set(map(type, values))}
+    getters = {kind: shapes.getter(kind, step) for kind in kinds}
     found = [getters[type(value)](value) for value in values]
-    kinds = set(map(type, found))
-    return found, kinds.pop() if len(kinds) == 1 else None
+    return found, set(map(type, found))
 
 
-def _read_attribute(objects: list[Any]) -> tuple[list[Any], type | None]:
-    kind: type | None = type(objects[0].ATTRIBUTE)
-    values = []
+def _read_attribute(objects: list[Any]) -> _Found:
+    values, kinds, last = [], set(), None
     for each in objects:
         value = each.ATTRIBUTE
-        if type(value) is not kind:
-            kind = None
+        if type(value) is not last:
+            kinds.add(last := type(value))
         values.append(value)
-    return values, kind
+    return values, kinds
 
 
 @lru_cache(maxsize=256)
-def _attribute_reader(name: str) -> Callable[[list[Any]], tuple[list[Any], type | None]]:
+def _attribute_reader(name: str) -> Callable[[list[Any]], _Found]:
     """`_read_attribute` for one name.
 
     The interpreter specialises `each.name`, which makes it twice as fast as `attrgetter`. Only an entry of
@@ -119,15 +125,24 @@ def _attribute_reader(name: str) -> Callable[[list[Any]], tuple[list[Any], type 
     return FunctionType(code.replace(co_names=names), globals())
 
 
-def _cells(shapes: Shapes, values: list[Any], kind: type | None, depth: int) -> Cells:
-    if kind in _DTYPES:
-        try:
-            return Cells(np.fromiter(values, _DTYPES[kind], len(values)))
-        except OverflowError:
-            return Cells(values)
-    if kind in PLAIN_TYPES or (kind is None and set(map(type, values)) <= PLAIN_TYPES):
-        return Cells(values)
-    if kind is not None and issubclass(kind, enum.Enum):
+def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
+    """The values as an array, if they are numbers and it holds every one exactly."""
+    if not (kinds <= {int, float} or kinds == {bool}):
+        return None
+    try:
+        array = np.fromiter(
+            values, np.float64 if float in kinds else np.int64 if int in kinds else np.bool_, len(values)
+        )
+    except OverflowError:
+        return None
+    return None if len(kinds) > 1 and (abs(array) >= LARGEST_EXACT_INT).any() else array
+
+
+def _cells(shapes: Shapes, values: list[Any], kinds: set[type], depth: int) -> Cells:
+    if kinds <= PLAIN_TYPES:
+        array = _as_array(values, kinds)
+        return Cells(values if array is None else array)
+    if all(issubclass(kind, enum.Enum) and shapes.of(kind) is Shape.SCALAR for kind in kinds):
         # There are few members, however many rows there are.
         members = {id(value): value for value in values}
         names = {key: _comparable(shapes, member, depth) for key, member in members.items()}

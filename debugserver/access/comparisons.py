@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.access.columns import Cells
+from debugserver.access.shapes import LARGEST_EXACT_INT
 from debugserver.access.syntax import Constant
 
 Mask = bool | NDArray[np.bool_]
@@ -32,7 +33,6 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 ORDERINGS = frozenset({"<", "<=", ">", ">="})
 MEMBERSHIPS = frozenset({"in", "not in"})
 _ARITHMETIC = ORDERINGS | {"==", "!="}
-_LARGEST_EXACT_INT = 2**53
 
 
 def compare(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask:
@@ -103,7 +103,7 @@ def _fits_a_float(numbers: Any) -> bool:
     if _is_float(numbers):
         return True
     low, high = (numbers.min(), numbers.max()) if isinstance(numbers, np.ndarray) else (numbers, numbers)
-    return bool(low >= -_LARGEST_EXACT_INT and high <= _LARGEST_EXACT_INT)
+    return bool(low >= -LARGEST_EXACT_INT and high <= LARGEST_EXACT_INT)
 
 
 def _one_by_one(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask:

@@ -117,7 +117,7 @@ def _all(tests: list[_Test], batch: _Batch) -> Mask:
     for test in tests:
         if isinstance(result, bool):
             result = test(batch)
-        elif np.count_nonzero(result) * 4 > len(result):
+        elif np.count_nonzero(result) * 2 > len(result):
             result = result & test(batch)
         else:
             # Like a loop's short circuit: when few rows are left, only they are read.

@@ -17,8 +17,8 @@ import numpy as np
 from debugserver.access.hints import class_of, hint_text, item_hint, options
 from debugserver.access.records import MISSING, Untyped, record_of
 from debugserver.access.shapes import Shape, Shapes, base_of, find_key, scalar
-from debugserver.access.syntax import format_step
 from debugserver.protocol.errors import CommandError, did_you_mean, failure, quoted
+from debugserver.protocol.paths import format_step
 
 _TAGS = frozenset({"$float", "$int", "$type", "$repr", "$cycle", "$more"})
 _CONCRETE: dict[type, type] = {

@@ -23,6 +23,8 @@ from debugserver.access.syntax import Step
 from tecs.introspect import Codec, View
 
 PLAIN_TYPES = frozenset({NoneType, bool, int, float, str})
+LARGEST_EXACT_INT = 2**53
+"""Beyond this, floats and so most JSON readers skip some whole numbers."""
 
 _SCALARS = (NoneType, int, float, str, enum.Enum, np.bool_, np.integer, np.floating)
 _SEQUENCES = (list, tuple, deque, array.array, np.ndarray)

@@ -5,6 +5,7 @@ either direction. Ties keep the world's stable order.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def sorted_page(view: View, selection: Sequence[Matches], sort: str, start: int,
     if len(arrays) == len(keyed) and len({array.dtype for array in arrays}) == 1:
         page, rest = _page_of_numbers(view, ids, np.concatenate(arrays), descending, start, stop)
     else:
-        values = [value for _, cells in keyed for value in cells.tolist()]
+        values = list(chain.from_iterable(cells.tolist() for _, cells in keyed))
         page, rest = _page_of_values(view, ids, values, descending, start, stop)
     ranked = len(ids) - len(rest)
     if stop > ranked:

@@ -9,11 +9,11 @@ import re
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
-from keyword import iskeyword
 from typing import Any
 
 from debugserver.protocol.errors import CommandError, quoted
 from debugserver.protocol.limits import MAX_FILTER_CHARACTERS, MAX_NESTING
+from debugserver.protocol.paths import format_step
 
 Step = str | int
 
@@ -83,13 +83,6 @@ _PATH_HELP = "A path is like Health.hp or Bag.items[0].count."
 
 class _UnsupportedError(Exception):
     """The text is Python, but not of the small part that is accepted."""
-
-
-def format_step(step: Step) -> str:
-    """A step as it is written in a path."""
-    if isinstance(step, str) and step.isidentifier() and not step.startswith("_") and not iskeyword(step):
-        return f".{step}"
-    return f"[{step!r}]"
 
 
 # Watches and waits send the same text again and again.

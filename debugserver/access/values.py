@@ -18,7 +18,7 @@ from typing import Any
 
 from debugserver.access.foreign import describe, type_name
 from debugserver.access.records import declares_fields, record_of
-from debugserver.access.shapes import Shape, Shapes, entries, items, length
+from debugserver.access.shapes import LARGEST_EXACT_INT, Shape, Shapes, entries, items, length
 from tecs.introspect import View
 
 REPLY_BUDGET = 1_000_000
@@ -28,25 +28,24 @@ MAX_STRING = 10_000
 
 _ITEM_COST = 16
 _SHORT_STRING = 80
-_LARGEST_SAFE_INT = 2**53
 _MOST_INT_BITS = 2_000  # Any more digits than this might be more than Python agrees to print.
 
 
-def show(view: View, value: object) -> Any:
+def show(view: View, value: object, budget: int = REPLY_BUDGET) -> Any:
     """One value as strict JSON. The result shares nothing with the game."""
-    return show_all(view, [value])[0]
+    return show_all(view, [value], budget)[0]
 
 
-def show_all(view: View, values: Sequence[object]) -> list[Any]:
+def show_all(view: View, values: Sequence[object], budget: int = REPLY_BUDGET) -> list[Any]:
     """All the values of one reply as strict JSON. They share its budget."""
-    return _Walk(Shapes(view)).siblings(values, REPLY_BUDGET, depth=0)
+    return _Walk(Shapes(view)).siblings(values, budget, depth=0)
 
 
 def show_number(number: int | float) -> Any:
     """A number as itself, or as its tag."""
     if isinstance(number, float):
         return number if math.isfinite(number) else {"$float": repr(number)}
-    if abs(number) <= _LARGEST_SAFE_INT:
+    if abs(number) <= LARGEST_EXACT_INT:
         return number
     if number.bit_length() > _MOST_INT_BITS:
         return {"$type": "int", "$repr": f"<int of {number.bit_length():,} bits>"}
@@ -119,7 +118,8 @@ class _Walk:
         # A component's own fields are what was asked for, so the budget never cuts them.
         if fields and depth and (allowance <= 0 or depth >= MAX_DEPTH):
             return {"$more": len(fields)}
-        return self._object(entries(fields, MAX_ITEMS), len(fields), allowance, depth)
+        is_usual = len(fields) <= MAX_ITEMS and all(map(str.isidentifier, fields))
+        return self._object(fields if is_usual else entries(fields, MAX_ITEMS), len(fields), allowance, depth)
 
     def _object(self, fields: dict[str, Any], total: int, allowance: int, depth: int) -> dict[str, Any]:
         names = sum(map(len, fields))
