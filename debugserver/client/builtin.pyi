@@ -19,6 +19,31 @@ class _System(Generic[Reply]):
     def disable(self, name: str) -> Reply:
         """Turn a system off, until it is enabled or the server closes."""
 
+class _Breakpoint(Generic[Reply]):
+    def add(
+        self, on: Literal["despawn", "error", "match", "pop", "push"], state: str | None = ..., where: str | None = ...
+    ) -> Reply:
+        """Freeze the world at the end of the frame in which something happens. `info` then says
+        what."""
+    def list(self) -> Reply:
+        """List the breakpoints, and how often each was hit."""
+    def remove(self, id: int) -> Reply:
+        """Remove a breakpoint. A world that it froze stays frozen."""
+
+class _Trace(Generic[Reply]):
+    def add(self, entity: int | str) -> Reply:
+        """Start noting every change to an entity, for `changes` to show."""
+    def list(self) -> Reply:
+        """List the traced entities."""
+    def remove(self, entity: int | str) -> Reply:
+        """Stop tracing an entity. The changes that were noted stay."""
+
+class _Record(Generic[Reply]):
+    def start(self, budget_mb: float = ..., every: int | None = ...) -> Reply:
+        """Take a checkpoint now and more as the game runs, for `rewind` and `diff`."""
+    def stop(self, discard: bool = ...) -> Reply:
+        """Take no more checkpoints. Those already taken stay, unless discarded."""
+
 class _Snapshot(Generic[Reply]):
     def save(self, name: str) -> Reply:
         """Save the world under a name, replacing any snapshot of that name."""
@@ -31,6 +56,9 @@ class BuiltinCommands(Generic[Reply]):
     rpc: _Rpc[Reply]
     resource: _Resource[Reply]
     system: _System[Reply]
+    breakpoint: _Breakpoint[Reply]
+    trace: _Trace[Reply]
+    record: _Record[Reply]
     snapshot: _Snapshot[Reply]
     def ping(self) -> Reply:
         """Check that the server answers, even while the game is stuck."""
@@ -98,5 +126,15 @@ class BuiltinCommands(Generic[Reply]):
         """Slow the world down or speed it up, by scaling each frame's `dt`."""
     def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Reply:
         """Freeze the world, and run some frames as fast as possible."""
+    def changes(
+        self, since: int | None = ..., entity: int | str | None = ..., limit: int | None = ..., path: str | None = ...
+    ) -> Reply:
+        """Recent changes to the traced entities, oldest first, each with its cause."""
+    def timeline(self) -> Reply:
+        """List the frames that have a checkpoint, and the memory that they hold."""
+    def rewind(self, frame: int) -> Reply:
+        """Go to the newest checkpoint at or before a frame, and freeze."""
+    def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> Reply:
+        """Show what was spawned, despawned and changed between two frames."""
     def eval(self, code: str) -> Reply:
         """Run Python code in the game, if its server has `allow_eval=True`."""

@@ -17,6 +17,9 @@ FAMILIES: list[str] = [
     "map",
     "watching",
     "running",
+    "breakpoints",
+    "traces",
+    "recording",
     "snapshots",
     "evaluation",
 ]

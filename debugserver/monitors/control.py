@@ -24,6 +24,7 @@ class Stop(msgspec.Struct, frozen=True):
     traceback: str | None = None
     locals: dict[str, Any] | None = None
     on: str | None = None
+    state: str | None = None
     cause: str | None = None
     error: str | None = None
 

@@ -1,0 +1,190 @@
+"""Takes checkpoints as the game runs, within a budget of time and one of memory.
+
+After a rewind or a load, the checkpoints and transitions that lie ahead are a future that may not happen
+again. They stay until the game runs a frame.
+"""
+
+import logging
+from bisect import bisect_left, bisect_right
+from collections import deque
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from debugserver.commands.declare import Part
+from debugserver.monitors.history import History, HistoryEvent
+from debugserver.protocol.errors import CommandError, failure
+from tecs import Checkpoint, World
+from tecs.introspect import Monitor, System, Transition
+
+logger = logging.getLogger("debugserver")
+
+MEGABYTE = 1_000_000
+DEFAULT_BUDGET_MB = 256
+# Half of the 5% that is promised: the garbage collector's passes over the copies take the rest.
+_SHARE_OF_TIME = 0.025
+# A small world could afford one for every frame of a long game, and nobody can use a list so long.
+_MOST_UNASKED = 1_000
+_MOST_TRANSITIONS = 1_000
+
+
+class Moment(Struct, frozen=True):
+    """What a checkpoint holds, in brief."""
+
+    frame: int
+    entities: int
+    stack: tuple[str, ...]
+
+
+class Recorded(NamedTuple):
+    checkpoint: Checkpoint
+    moment: Moment
+    next_seq: int
+    """That of the first transition after it."""
+
+
+class Recorder(Part, Monitor):
+    def __init__(self, world: World, history: History) -> None:
+        self._world = world
+        self._history = history
+        self._due_at = 0.0
+        self._interval = 0.0
+        self._had_transition = False
+        self._had_error = False
+        self._future: set[int] = set()
+        """The `seq` of each transition that the last load undid."""
+        self.recorded: list[Recorded] = []
+        self.frames: list[int] = []
+        """The frame of each of `recorded`, oldest first."""
+        self.transitions: deque[HistoryEvent] = deque(maxlen=_MOST_TRANSITIONS)
+        self.recording = False
+        self.every: int | None = None
+        self.budget = DEFAULT_BUDGET_MB * MEGABYTE
+        self.used = 0
+        self.problem: str | None = None
+        """Why the recording stopped by itself."""
+
+    def close(self) -> None:
+        self.stop(discard=True)
+
+    def start(self, budget: int, every: int | None) -> None:
+        """Take a checkpoint and go on taking them. Earlier ones stay, as far as the budget allows."""
+        began = perf_counter()
+        checkpoint = self._world.checkpoint()
+        if checkpoint.nbytes > budget:
+            raise CommandError("limit", f"{_size_of(checkpoint)}. Give a larger budget_mb.")
+        self.budget, self.every, self.problem, self._due_at = budget, every, None, 0.0
+        if not self._fits(checkpoint):
+            self.stop(discard=True)
+        self.recording = True
+        self._keep(checkpoint, began)
+        self._world.add_monitor(self)
+
+    def stop(self, discard: bool = False) -> None:
+        self.recording = False
+        if discard:
+            self._drop(slice(None))
+            self.transitions.clear()
+            self._world.remove_monitor(self)
+
+    def at_or_before(self, frame: int) -> Checkpoint:
+        """The newest checkpoint that is not after a frame, or a refusal that says what is recorded."""
+        if position := bisect_right(self.frames, frame):
+            return self.recorded[position - 1].checkpoint
+        if not self.frames:
+            message = "Nothing is recorded. Turn recording on with record.start."
+            raise CommandError("not_recorded", message, first=None, last=None)
+        first, last = self.frames[0], self.frames[-1]
+        message = f"That frame is before the recording, which runs from frame {first} to frame {last}."
+        raise CommandError("not_recorded", message, first=first, last=last)
+
+    def transition_started(self, transition: Transition) -> None:
+        self._had_transition = True
+        self.transitions += self._history.events.read(None, 1)
+
+    def loaded(self) -> None:
+        frame = self._world.frame
+        first = min((each.next_seq for each in self.recorded[self._at(frame)]), default=0)
+        self._future = {event.seq for event in self.transitions if event.frame >= frame and event.seq >= first}
+
+    def system_failed(self, system: System | None, error: Exception) -> bool:
+        self._had_error = True
+        return False
+
+    def frame_started(self) -> None:
+        self._had_error = False
+
+    def frame_finished(self) -> None:
+        frame = self._world.frame
+        self._forget_the_future(frame)
+        # A checkpoint is a barrier, and what a failed system staged is not the recorder's to publish.
+        if self.recording and not self._had_error and self._is_due(frame):
+            self._record()
+
+    def _is_due(self, frame: int) -> bool:
+        if self.every is not None:
+            return not self.frames or frame - self.frames[-1] >= self.every
+        # The frame after a transition is worth having, so it may take the next one's turn.
+        return perf_counter() >= self._due_at - (self._interval if self._had_transition else 0.0)
+
+    def _record(self) -> None:
+        began = perf_counter()
+        try:
+            checkpoint = self._world.checkpoint()
+        except Exception as error:  # From a codec or a `__deepcopy__` of the game's.
+            self._give_up(failure("error", "A checkpoint failed", error).message)
+            return
+        if self._fits(checkpoint):
+            self._keep(checkpoint, began)
+        else:
+            self._give_up(f"{_size_of(checkpoint)}, which does not fit in the budget beside the first.")
+
+    def _fits(self, checkpoint: Checkpoint) -> bool:
+        return sum(each.checkpoint.nbytes for each in self.recorded[:1]) + checkpoint.nbytes <= self.budget
+
+    def _give_up(self, problem: str) -> None:
+        self.recording, self.problem = False, problem
+        logger.warning("Recording has stopped. %s", problem)
+
+    def _keep(self, checkpoint: Checkpoint, began: float) -> None:
+        moment = Moment(checkpoint.frame, len(self._world), tuple(self._world.list_states()))
+        place = self._at(moment.frame)
+        self._drop(place)
+        self.recorded.insert(place.start, Recorded(checkpoint, moment, self._history.events.next_seq))
+        self.frames.insert(place.start, moment.frame)
+        self.used += checkpoint.nbytes
+        while self.used > self.budget or (self.every is None and len(self.frames) > _MOST_UNASKED):
+            victim = _least_missed(self.frames)
+            self._drop(slice(victim, victim + 1))
+        self._had_transition = False
+        self._interval = (perf_counter() - began) / _SHARE_OF_TIME
+        self._due_at = max(self._due_at, began) + self._interval
+
+    def _forget_the_future(self, frame: int) -> None:
+        if self.frames and self.frames[-1] >= frame:
+            self._drop(slice(bisect_left(self.frames, frame), None))
+        if self._future:
+            kept = [event for event in self.transitions if event.seq not in self._future]
+            self.transitions, self._future = deque(kept, _MOST_TRANSITIONS), set()
+
+    def _at(self, frame: int) -> slice:
+        """Where a frame's checkpoint is, or would be."""
+        return slice(bisect_left(self.frames, frame), bisect_right(self.frames, frame))
+
+    def _drop(self, which: slice) -> None:
+        self.used -= sum(each.checkpoint.nbytes for each in self.recorded[which])
+        del self.recorded[which], self.frames[which]
+
+
+def _least_missed(recorded: list[int]) -> int:
+    """The position of the frame whose loss leaves the smallest gap for its age, so that gaps grow with age."""
+    if len(recorded) <= 2:
+        return len(recorded) - 1
+    frames = np.array(recorded)
+    return 1 + int(np.argmin((frames[2:] - frames[:-2]) / (frames[-1] - frames[1:-1])))
+
+
+def _size_of(checkpoint: Checkpoint) -> str:
+    return f"One checkpoint of this world takes {checkpoint.nbytes / MEGABYTE:.3g} MB"
