@@ -1,0 +1,62 @@
+"""A naive world in which every call applies at once: what a barrier's result must equal."""
+
+from tecs import Disabled, EntityKey, Paused
+
+POLICIES = {
+    "game": {"on_blur": "pause", "on_focus": "resume", "on_exit": "despawn"},
+    "scene": {"on_blur": "disable", "on_focus": "enable", "on_exit": None},
+    "menu": {"on_blur": "despawn", "on_focus": None, "on_exit": "pause"},
+}
+
+
+class Naive:
+    """An entity is a dict from a component's class, or a state's name, to one plain value."""
+
+    def __init__(self):
+        self.entities = {}
+        self.stack = []
+        self.deaths = []
+
+    def holder(self, key):
+        return next((entity for entity, has in self.entities.items() if has.get(EntityKey) == key), None)
+
+    def spawn(self, entity, components, state):
+        state = (self.stack[-1] if self.stack else None) if state == "top" else state
+        self.entities[entity] = {**components, **({state: None} if state else {})}
+
+    def despawn(self, entity, state=None):
+        if self.entities.pop(entity, None) is not None:
+            self.deaths.append((entity, state))
+
+    def set(self, entity, kind, value):
+        self.entities.get(entity, {})[kind] = value
+
+    def remove(self, entity, kind):
+        self.entities.get(entity, {}).pop(kind, None)
+
+    def set_state(self, entity, state):
+        for name in POLICIES:
+            self.remove(entity, name)
+        if state:
+            self.set(entity, state, None)
+
+    def transition(self, kind, state):
+        if self.stack:
+            self.act("on_blur" if kind == "push" else "on_exit")
+            if kind != "push":
+                self.stack.pop()
+        if kind != "pop":
+            self.stack.append(state)
+        elif self.stack:
+            self.act("on_focus")
+
+    def act(self, hook):
+        state = self.stack[-1]
+        action = POLICIES[state][hook]
+        for entity in [entity for entity, has in self.entities.items() if state in has]:
+            if action == "despawn":
+                self.despawn(entity, state)
+            elif action in ("pause", "disable"):
+                self.set(entity, Paused if action == "pause" else Disabled, None)
+            elif action:
+                self.remove(entity, Paused if action == "resume" else Disabled)

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+
+import tecs
+from tecs import Phase
+from tecs.introspect import Effect, Monitor, View
+from tests.tecs.parts import Enemy, Health, Position, fail
+
+
+class Diary(Monitor):
+    def __init__(self):
+        self.entries = []
+
+    def between_frames(self):
+        self.entries.append("between")
+
+    def frame_finished(self):
+        self.entries.append("frame")
+
+    def system_finished(self, system, seconds):
+        self.entries.append(system.name)
+
+    def system_failed(self, system, error):
+        self.entries.append(f"{system.name}: {error}")
+        return True
+
+    def transition_started(self, transition):
+        self.entries.append((transition.kind, transition.stack))
+
+    def policy_staged(self, effect):
+        self.entries.append(effect.action)
+
+    def despawning(self, ids, state):
+        self.entries.append((ids.tolist(), state))
+
+
+@pytest.fixture
+def diary(world):
+    monitor = Diary()
+    world.add_monitor(monitor)
+    return monitor.entries
+
+
+def test_a_monitor_follows_a_frame(world, diary):
+    world.add_system(lambda dt, world: (world.push_state("game"), world.spawn()), Phase.STARTUP, "start")
+    world.add_system(lambda dt, world: world.pop_state(), name="leave")
+    world.update(0)
+    leaving = [("pop", ()), "despawn", "despawn", ([1], "game"), "leave"]
+    assert diary == [("push", ("game",)), "start", "between", *leaving, "frame"]
+
+
+def test_a_caught_error_ends_the_frame_and_the_system_rests_while_frozen(world, diary):
+    world.add_system(fail, Phase.RENDER)
+    world.add_system(print, Phase.LAST)
+    world.update(0)
+    world.frozen = True
+    world.update(0)
+    world.step()
+    assert diary == ["between", "fail: planted", "frame", "between", "fail: planted", "frame"]
+
+
+def test_a_caught_startup_error_is_tried_again_when_the_world_runs(world, diary):
+    world.add_system(lambda dt, world: world.resources[Health], Phase.STARTUP, "first")
+    world.add_system(lambda dt, world: None, Phase.STARTUP, "second")
+    world.update(0)
+    world.frozen = True
+    world.update(0)
+    world.resources.add(Health())
+    world.step()
+    assert diary[1:] == ["between", "between", "first", "second", "frame"]
+
+
+def test_a_plan_runs_nothing(world):
+    world.push_state("game")
+    assert View(world).plan("push", "pause") == [Effect("game", "on_blur", "pause", None)]
+    assert world.list_states() == ["game"]
+
+
+@pytest.mark.parametrize("shapes", [1, 12])
+def test_pages_stay_put_when_rows_move(world, shapes):
+    marks = [type(f"Mark{number}", (tecs.Tag,), {}) for number in range(shapes)]
+    ids = [world.spawn(Position(), marks[number % shapes]) for number in range(30)]
+    other = world.spawn(Health())
+    world.set(ids[11], Enemy)
+    world.commit()
+    view = View(world)
+    placed = [table for table in view.tables() if Position in table.types]
+    assert view.page(placed, 10, 5) == view.page(view.tables(), 10, 5) == ids[10:15]
+    assert view.page([*placed, np.array([other])], 29, 5) == [ids[29], other]
+
+
+def test_a_checkpoint_opens_as_a_scratch_world(world):
+    world.push_state("game")
+    entity = world.spawn(Health(1), Position(2, 0))
+    checkpoint = world.checkpoint()
+    world.pop_state()
+    world.commit()
+    scratch = View(world).open(checkpoint)
+    table, row = View(scratch).locate(entity)
+    assert (table.states, table.column(Health)[row].hp, table.column(Position)["x"][row]) == (["game"], 1, 2)
+    assert len(world) == 0

@@ -1,0 +1,190 @@
+"""Random programs, run on the world and on a naive model at once."""
+
+import copy
+import random
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+
+import tecs
+from tecs import Disabled, EntityKey, Paused
+from tecs.introspect import View
+from tecs.storage.index import SMALL
+from tests.tecs.naive import POLICIES, Naive
+from tests.tecs.parts import Enemy, Health, Position, heard
+
+FIELD = {Position: "x", Health: "hp", EntityKey: "value"}
+TAGS = [Enemy, Paused, Disabled]
+COUNTS = [0, 1, 3, SMALL, SMALL + 1, SMALL * 4]
+
+kinds = st.sampled_from([Position, Health, EntityKey, *TAGS, *POLICIES])
+states = st.sampled_from([None, *POLICIES])
+counts = st.sampled_from(COUNTS)
+seeds = st.integers(0, 999)
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.world, self.model = tecs.World(), Naive()
+        self.tags = {name: self.world.create_state(name, **hooks) for name, hooks in POLICIES.items()}
+        self.ids, self.views, self.saved, self.events = [], {}, [], None
+
+    def pick(self, seed, count=1):
+        """Some ids, with repeats and dead ones, but mostly recent."""
+        chance = random.Random(seed)
+        living = [entity for entity in self.ids if self.world.is_alive(entity)]
+        if seed % 2 and len(living) >= count:
+            return chance.sample(living, count)
+        return chance.choices(self.ids[-max(count, 6) :], k=count) if self.ids else []
+
+    def value(self, kind, seed):
+        return "ab"[seed % 2] if kind is EntityKey else seed if kind in FIELD else None
+
+    def component(self, kind, value):
+        return kind(value) if kind in FIELD else self.tags.get(kind, kind)
+
+    def born(self, ids, components, state):
+        for position, entity in enumerate(ids):
+            assert entity not in self.ids
+            self.ids.append(entity)
+            self.model.spawn(entity, {kind: values[position] for kind, values in components.items()}, state)
+            assert self.read(entity) == self.model.entities[entity]
+            if Position in components:
+                self.views[entity] = self.world.get(entity, Position)
+
+    def read(self, entity):
+        found = {kind: self.world.get(entity, self.tags.get(kind, kind)) for kind in (*FIELD, *TAGS, *POLICIES)}
+        return {k: getattr(c, FIELD[k]) if k in FIELD else None for k, c in found.items() if c is not None}
+
+    @initialize(observed=st.booleans())
+    def observe(self, observed):
+        self.events = heard(self.world, tecs.OnDespawn) if observed else None
+
+    @rule(shape=st.lists(kinds, unique=True, max_size=4), state=states | st.just("top"), count=counts, seed=seeds)
+    def spawn(self, shape, state, count, seed):
+        options = {} if state == "top" else {"state": state}
+        for number in range(seed, seed + max(count, 1)):
+            values = {kind: self.value(kind, number) for kind in shape}
+            components = [self.component(kind, value) for kind, value in values.items()]
+            if EntityKey in values and self.model.holder(values[EntityKey]):
+                with pytest.raises(tecs.DuplicateKeyError):
+                    self.world.spawn(*components, **options)
+                break
+            self.born([self.world.spawn(*components, **options)], {k: [v] for k, v in values.items()}, state)
+
+    @rule(shape=st.sets(st.sampled_from(["packed", "object", "tag"])), count=counts, seed=seeds)
+    def spawn_many(self, shape, count, seed):
+        values = list(range(seed, seed + count))
+        options = {
+            "packed": (Position, values, Position(np.array(values))),
+            "object": (Health, values, [Health(value) for value in values]),
+            "tag": (Enemy, [None] * count, Enemy),
+        }
+        chosen = [options[name] for name in sorted(shape)]
+        ids = self.world.spawn_many(count, *[argument for _, _, argument in chosen])
+        self.born(ids.tolist(), {kind: each for kind, each, _ in chosen}, "top")
+
+    @rule(count=counts, seed=seeds, bulk=st.booleans())
+    def despawn(self, count, seed, bulk):
+        ids = self.pick(seed, count)
+        if bulk:
+            self.world.despawn_many(np.array(ids, np.int64))
+        for entity in ids:
+            if not bulk and entity in self.model.entities:
+                assert self.world.despawn(entity)
+            elif not bulk:
+                self.world.despawn(entity)
+            assert not self.world.despawn(entity)
+            self.model.despawn(entity)
+
+    @rule(kind=kinds, count=counts, seed=seeds)
+    def set(self, kind, count, seed):
+        for entity in filter(self.world.is_alive, self.pick(seed, count)):
+            value = self.value(kind, seed + entity)
+            if kind is EntityKey and entity in self.model.entities and self.model.holder(value) not in (None, entity):
+                with pytest.raises(tecs.DuplicateKeyError):
+                    self.world.set(entity, EntityKey(value))
+            else:
+                self.world.set(entity, self.component(kind, value))
+                self.model.set(entity, kind, value)
+
+    @rule(kind=kinds, count=counts, seed=seeds)
+    def remove(self, kind, count, seed):
+        for entity in self.pick(seed, count):
+            self.world.remove(entity, self.tags.get(kind, kind))
+            self.model.remove(entity, kind)
+
+    @rule(state=states, count=counts, seed=seeds)
+    def set_state(self, state, count, seed):
+        for entity in filter(self.world.is_alive, self.pick(seed, count)):
+            self.world.set_state(entity, state)
+            self.model.set_state(entity, state)
+
+    @rule(seed=seeds)
+    def write_through_old_views(self, seed):
+        for entity, view in self.views.items():
+            if self.world.has(entity, Position) and Position in self.model.entities.get(entity, ()):
+                view.x += seed
+                self.model.entities[entity][Position] += seed
+
+    @rule(
+        moves=st.lists(st.tuples(st.sampled_from(["push", "pop", "switch"]), st.sampled_from([*POLICIES])), max_size=3)
+    )
+    def transition(self, moves):
+        for kind, state in moves:
+            if kind != "pop" or self.model.stack:
+                getattr(self.world, f"{kind}_state")(*([] if kind == "pop" else [state]))
+                self.model.transition(kind, state)
+        assert self.world.list_states() == self.model.stack
+
+    @rule(in_memory=st.booleans())
+    def save(self, in_memory):
+        saved = self.world.checkpoint() if in_memory else self.world.save_snapshot()
+        self.commit()
+        self.saved.append((saved, copy.deepcopy(self.model), self.ids.copy(), self.world.query().entities()))
+
+    @precondition(lambda self: self.saved)
+    @rule(seed=seeds)
+    def load(self, seed):
+        saved, model, ids, order = self.saved[seed % len(self.saved)]
+        self.world.load_snapshot(saved) if isinstance(saved, bytes) else self.world.restore(saved)
+        self.model, self.ids, self.views = copy.deepcopy(model), ids.copy(), {}
+        assert (self.world.query().entities(), self.world.list_states()) == (order, model.stack)
+        self.commit()
+
+    @rule()
+    def commit(self):
+        world, entities = self.world, self.model.entities
+        world.commit()
+        assert {entity: self.read(entity) for entity in self.ids if world.is_alive(entity)} == entities
+        assert sorted(world.query().entities()) == sorted(entities)
+        assert [world.by_key(key) for key in "ab"] == [self.model.holder(key) for key in "ab"]
+        rows = {e: (p.x, h.hp) for e, p, h in world.query(Position, Health, exclude=tecs.INACTIVE)}
+        active = {e: has for e, has in entities.items() if Paused not in has and Disabled not in has}
+        assert rows == {e: (has[Position], has[Health]) for e, has in active.items() if {Position, Health} <= {*has}}
+        chunked = {e: x for ids, p in world.query(Position).chunks() for e, x in zip(ids, p.x, strict=True)}
+        assert chunked == {e: has[Position] for e, has in entities.items() if Position in has}
+        assert len(View(world).tables()) == len({frozenset(has) for has in entities.values()})
+        if self.events is not None:
+            assert sorted((event.entity, event.state) for event in self.events) == sorted(self.model.deaths)
+            self.events.clear()
+        self.model.deaths.clear()
+
+    def teardown(self):
+        self.commit()
+
+
+def test_a_barrier_gives_what_each_call_would_have_given_at_once():
+    quick = settings(
+        max_examples=150,
+        stateful_step_count=40,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Machine, settings=quick)
