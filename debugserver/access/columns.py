@@ -77,10 +77,16 @@ def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth:
     if isinstance(column, dict):
         array = column[steps[0]] if rows is None else column[steps[0]][rows]
         return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), {complex}, depth)
-    values, kinds = column if rows is None else _gather(column, rows), {cls}
-    for step in steps:
-        values, kinds = _take_step(shapes, values, kinds, step)
+    values, kinds = follow(shapes, column if rows is None else _gather(column, rows), cls, steps)
     return _cells(shapes, values, kinds, depth)
+
+
+def follow(shapes: Shapes, objects: list[Any], cls: type, steps: Sequence[Step]) -> _Found:
+    """What the steps lead to from each instance of a class, with `MISSING` where they lead nowhere."""
+    kinds = {cls}
+    for step in steps:
+        objects, kinds = _take_step(shapes, objects, kinds, step)
+    return objects, kinds
 
 
 def _gather(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
@@ -93,7 +99,7 @@ def _gather(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
 
 
 def _take_step(shapes: Shapes, values: list[Any], kinds: set[type], step: Step) -> _Found:
-    if all(shapes.is_direct(kind, step) for kind in kinds):
+    if values and all(shapes.is_direct(kind, step) for kind in kinds):
         try:
             return _attribute_reader(step)(values)
         except AttributeError:
@@ -130,12 +136,12 @@ def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     if not (kinds <= {int, float} or kinds == {bool}):
         return None
     try:
-        array = np.fromiter(
+        array: NDArray[Any] = np.fromiter(
             values, np.float64 if float in kinds else np.int64 if int in kinds else np.bool_, len(values)
         )
     except OverflowError:
         return None
-    return None if len(kinds) > 1 and (abs(array) >= LARGEST_EXACT_INT).any() else array
+    return None if len(kinds) > 1 and (np.abs(array) >= LARGEST_EXACT_INT).any() else array
 
 
 def _cells(shapes: Shapes, values: list[Any], kinds: set[type], depth: int) -> Cells:

@@ -10,9 +10,9 @@ from debugserver.access.hints import item_hint, sole
 from debugserver.access.inputs import convert
 from debugserver.access.paths import no_such_step
 from debugserver.access.records import MISSING, Untyped, record_of
-from debugserver.access.shapes import Shape, Shapes, base_of, entries, find_key, items, length
+from debugserver.access.shapes import MAX_ITEMS, Shape, Shapes, base_of, entries, find_key, items, length
 from debugserver.access.syntax import Path, Step
-from debugserver.access.values import MAX_ITEMS, show
+from debugserver.access.values import show
 from debugserver.protocol.errors import CommandError, failure
 
 

@@ -5,6 +5,7 @@ A `__repr__` written by the game could change it, hang or print a gigabyte, so n
 
 import gc
 import types
+import weakref
 from typing import Any
 
 from debugserver.access.records import class_attribute
@@ -12,7 +13,7 @@ from debugserver.access.records import class_attribute
 MAX_LENGTH = 200
 
 # Their Python `__repr__`s only format what the object holds.
-_TRUSTED_MODULES = frozenset({"datetime", "decimal", "fractions", "logging", "pathlib", "re", "uuid"})
+_TRUSTED_MODULES = frozenset({"datetime", "decimal", "fractions", "pathlib", "re", "uuid"})
 _INERT = (type, str, int, float, bool, types.NoneType)
 
 
@@ -42,6 +43,8 @@ def _describe(value: Any) -> str:
         return type.__repr__(value)
     if cls is types.ModuleType:
         return f"<module {value.__name__}>"
+    if issubclass(cls, weakref.ref):  # Its `repr` asks the target for a name.
+        return f"<weak reference to {type_name(weakref.ref.__call__(value))}>"
     if cls.__module__.partition(".")[0] in _TRUSTED_MODULES or _has_inert_repr(value):
         return repr(value)
     return f"<{cls.__name__} object>"

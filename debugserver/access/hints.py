@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
-from debugserver.access.records import Untyped
+from debugserver.access.records import Untyped, annotations_of
 from debugserver.access.syntax import Step
 
 _WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
@@ -23,7 +23,7 @@ def options(hint: Any) -> list[Any]:
     if type(hint).__name__ == "TypeAliasType":  # `type X = ...`, which Python 3.11 lacks.
         return options(hint.__value__)
     if type(origin).__name__ == "TypeAliasType":
-        return options(get_origin(origin.__value__))
+        return options(origin.__value__)
     if hint is None:
         return [NoneType]
     return [hint if origin is typing.Literal or class_of(hint) else Any]
@@ -47,7 +47,7 @@ def item_hint(hint: Any, step: Step) -> Any:
     if cls is None:
         return Any
     if typing.is_typeddict(cls):
-        return typing.get_type_hints(cls).get(str(step), Any)
+        return annotations_of(cls).get(str(step), Any)
     if issubclass(cls, Mapping):
         return arguments[1] if len(arguments) == 2 else Any
     if cls is tuple and arguments and arguments[-1] is not ...:

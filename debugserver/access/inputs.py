@@ -5,6 +5,7 @@ record, the encoded form for a type with a codec. Nothing in the world changes h
 """
 
 import collections.abc as abc
+import copy
 import enum
 import json
 import typing
@@ -16,7 +17,7 @@ import numpy as np
 
 from debugserver.access.hints import class_of, hint_text, item_hint, options
 from debugserver.access.records import MISSING, Untyped, record_of
-from debugserver.access.shapes import Shape, Shapes, base_of, find_key, scalar
+from debugserver.access.shapes import Shape, Shapes, base_of, scalar, shown_keys
 from debugserver.protocol.errors import CommandError, did_you_mean, failure, quoted
 from debugserver.protocol.paths import format_step
 
@@ -167,30 +168,37 @@ def _as_collection(shapes: Shapes, data: Any, hint: Any, cls: type, where: str, 
     if not isinstance(data, list):
         raise _MismatchError
     arguments = get_args(hint)
-    if class_of(hint) is tuple and arguments and arguments[-1] is not ... and len(arguments) != len(data):
+    is_fixed = class_of(hint) is tuple and arguments and arguments[-1] is not ...
+    if is_fixed and len(arguments) != len(data):
         raise _MismatchError(f" It has {len(arguments)} items.")
-    values = [
-        convert(shapes, item, item_hint(hint, index), f"{where}[{index}]", shapes.child(current, index))
-        for index, item in enumerate(data)
-    ]
+    values = list(data)
+    if is_fixed or not _are_ready_numbers(data, item_hint(hint, 0)):
+        for index, item in enumerate(data):
+            old = shapes.child(current, index)
+            values[index] = convert(shapes, item, item_hint(hint, index), f"{where}[{index}]", old)
     if cls is deque and type(current) is deque:
         return deque(values, current.maxlen)
     return _call(cls, values)
 
 
+def _are_ready_numbers(data: list[Any], hint: Any) -> bool:
+    """A long list is nearly always of numbers, and converting each one would hold up the game."""
+    choices = options(hint)
+    return all(kind in (int, float) and (kind in choices or Any in choices) for kind in set(map(type, data)))
+
+
 def _as_mapping(shapes: Shapes, data: Any, hint: Any, cls: type, where: str, current: Any) -> Any:
     if not isinstance(data, dict):
         raise _MismatchError
-    is_replacing = type(current) is cls
+    old: Any = current if type(current) is cls else {}
+    keys = shown_keys(old)
     # An emptied copy keeps what else the mapping had, such as a defaultdict's factory.
-    result = _call(current.copy) if is_replacing else _call(cls)
+    result = _call(copy.copy, old) if old is current else _call(cls)
     base_of(result).clear(result)
     for text, item in data.items():
-        key = find_key(current, text) if is_replacing else MISSING
-        if key is MISSING:
-            key = _as_key(shapes, text, (*get_args(hint), Any)[0], f"A key of {where}")
-        place, old = where + format_step(text), shapes.child(current, text)
-        base_of(result).__setitem__(result, key, convert(shapes, item, item_hint(hint, text), place, old))
+        key = keys[text] if text in keys else _as_key(shapes, text, (*get_args(hint), Any)[0], f"A key of {where}")
+        value = convert(shapes, item, item_hint(hint, text), where + format_step(text), dict.get(old, key, MISSING))
+        base_of(result).__setitem__(result, key, value)
     return result
 
 

@@ -3,14 +3,13 @@
 They come from annotations, and from a few living instances where those say nothing.
 """
 
-from itertools import islice
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from debugserver.access.hints import class_of, options
-from debugserver.access.paths import declared_fields, values_at
+from debugserver.access.paths import declared_fields, samples
 from debugserver.access.shapes import Shapes
 from debugserver.access.syntax import Path
 
@@ -23,9 +22,9 @@ _NUMBERS = (int, float, np.integer, np.floating)
 def outline(shapes: Shapes, name: str, cls: type) -> dict[Path, Any]:
     """Each path into a component with its hint, the shortest first."""
     found: dict[Path, Any] = {}
-    queue: list[tuple[Path, Any, list[Any]]] = [(Path(name), cls, list(islice(values_at(shapes, cls, ()), _SAMPLES)))]
-    for parent, hint, samples in queue:
-        members = [shapes.members(sample) for sample in samples]
+    queue: list[tuple[Path, Any, list[Any]]] = [(Path(name), cls, samples(shapes, cls, (), _SAMPLES))]
+    for parent, hint, instances in queue:
+        members = [shapes.members(instance) for instance in instances]
         declared = declared_fields(shapes, hint)
         for field in declared | {field: Any for each in members for field in each}:
             values = [each[field] for each in members if each.get(field) is not None]

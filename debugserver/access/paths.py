@@ -4,18 +4,22 @@ A misspelt field must be an error and not an empty list. Annotations settle most
 nothing, the entities that exist now are asked.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
+from types import NoneType
 from typing import Any
 
+from debugserver.access.columns import follow
 from debugserver.access.hints import class_of, hint_text, item_hint, sole
 from debugserver.access.names import component_named
 from debugserver.access.records import MISSING, declares_fields, record_of
 from debugserver.access.shapes import Shape, Shapes
 from debugserver.access.syntax import Path, Step
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
+from tecs import Packed, Tag
 
-_MOST_SAMPLES = 100
+_MOST_SAMPLES = 20
 _MOST_LISTED_FIELDS = 30
 
 
@@ -67,15 +71,11 @@ def step_hint(shapes: Shapes, hint: Any, step: Step) -> Any:
     return declared_fields(shapes, hint).get(step, MISSING) if isinstance(step, str) else MISSING
 
 
-def values_at(shapes: Shapes, cls: type, steps: Iterable[Step]) -> Iterator[Any]:
-    """What a path leads to in each entity with that object component, None left out."""
-    for table in shapes.view.tables():
-        column = table.column(cls) if cls in table.types else None
-        for value in column if isinstance(column, list) else ():
-            for step in steps:
-                value = shapes.child(value, step)
-            if value is not MISSING and value is not None:
-                yield value
+def samples(shapes: Shapes, cls: type, steps: Sequence[Step], count: int) -> list[Any]:
+    """What a path leads to in the first few entities that have an object component, None left out."""
+    components = list(islice(chain.from_iterable(_object_columns(shapes, cls)), count))
+    values, _ = follow(shapes, components, cls, steps)
+    return [value for value in values if value is not MISSING and value is not None]
 
 
 def no_such_step(refusal: str, parent: Path, step: Step, fields: Collection[str], holds: str) -> CommandError:
@@ -92,18 +92,27 @@ def _holds_items(shape: Shape, step: Step) -> bool:
     return shape is Shape.MAPPING or (shape is Shape.SEQUENCE and isinstance(step, int))
 
 
+def _object_columns(shapes: Shapes, cls: type) -> Iterator[list[Any]]:
+    if not issubclass(cls, Tag | Packed):
+        yield from (table.column(cls) for table in shapes.view.tables() if cls in table.types)
+
+
 def _check_against_entities(shapes: Shapes, cls: type, parent: Path, hint: Any, step: Step) -> None:
-    fields = dict(declared_fields(shapes, hint))
-    holds, seen = hint_text(hint), 0
-    for seen, value in enumerate(values_at(shapes, cls, parent.steps), start=1):
-        if _holds_items(shapes.of(type(value)), step) or shapes.child(value, step) is not MISSING:
+    few = samples(shapes, cls, parent.steps, _MOST_SAMPLES)
+    if any(shapes.child(value, step) is not MISSING for value in few):
+        return
+    # A single entity may be the only one with the field, so all are asked before it is called a mistake.
+    held: set[type] = set()
+    for column in _object_columns(shapes, cls):
+        held |= follow(shapes, column, cls, parent.steps)[1] - {NoneType, type(MISSING)}
+        if any(_holds_items(shapes.of(kind), step) for kind in held):
             return
-        if seen <= _MOST_SAMPLES:
-            fields |= shapes.members(value)
-            holds = type(value).__name__
-    is_private = isinstance(step, str) and step.startswith("_")
-    if seen or is_private or _is_fully_declared(shapes, hint):
-        raise no_such_step("bad_filter", parent, step, fields, f"of type {holds}")
+        if follow(shapes, column, cls, (*parent.steps, step))[1] != {type(MISSING)}:
+            return
+    if held or str(step).startswith("_") or _is_fully_declared(shapes, hint):
+        fields = [*declared_fields(shapes, hint), *(name for value in few for name in shapes.members(value))]
+        holds = " | ".join(sorted(kind.__name__ for kind in held)) or hint_text(hint)
+        raise no_such_step("bad_filter", parent, step, dict.fromkeys(fields), f"of type {holds}")
 
 
 def _is_fully_declared(shapes: Shapes, hint: Any) -> bool:

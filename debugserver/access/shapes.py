@@ -23,6 +23,8 @@ from debugserver.access.syntax import Step
 from tecs.introspect import Codec, View
 
 PLAIN_TYPES = frozenset({NoneType, bool, int, float, str})
+MAX_ITEMS = 1_000
+"""How much of one container is shown."""
 LARGEST_EXACT_INT = 2**53
 """Beyond this, floats and so most JSON readers skip some whole numbers."""
 
@@ -30,7 +32,6 @@ _SCALARS = (NoneType, int, float, str, enum.Enum, np.bool_, np.integer, np.float
 _SEQUENCES = (list, tuple, deque, array.array, np.ndarray)
 _SETS = (set, frozenset)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_LARGEST_SORTED_SET = 1_000
 _LONGEST_TUPLE_KEY = 16
 _MOST_CHAINED_CODECS = 8
 
@@ -89,6 +90,8 @@ class Shapes:
     def getter(self, cls: type, step: Step) -> Callable[[Any], Any]:
         """The function that takes one step from any instance of a class."""
         shape = self.of(cls)
+        if isinstance(step, str) and self.is_direct(cls, step):
+            return lambda value: getattr(value, step, MISSING)
         if shape is Shape.RECORD and isinstance(step, str):
             get = record_of(cls).get
             return lambda value: get(value, step)
@@ -96,7 +99,7 @@ class Shapes:
             return lambda value: dict.get(value, find_key(value, step), MISSING)
         if shape is Shape.SEQUENCE and isinstance(step, int):
             return lambda value: _item(value, step)
-        if shape is Shape.CODED:
+        if (codec := self.codec(cls)) and (not codec.fields or step in codec.fields):
             return lambda value: self._encoded_child(value, step)
         return lambda value: MISSING
 
@@ -177,7 +180,7 @@ def items(container: Any, limit: int | None = None) -> list[Any]:
     if base is np.ndarray:
         head = np.asarray(container)[:limit]
         return list(head.tolist() if head.ndim == 1 else head)
-    if base in _SETS and length(container) <= _LARGEST_SORTED_SET:
+    if base in _SETS and length(container) <= MAX_ITEMS:
         found = list(base.__iter__(container))
         kinds = set(map(type, found))
         return (sorted(found) if kinds == {str} or kinds <= {int, float} else found)[:limit]
@@ -193,9 +196,15 @@ def find_key(mapping: Any, step: Step) -> Any:
     """The key of a dict that a step names, either as itself or as it is shown; or `MISSING`."""
     if dict.__contains__(mapping, step):
         return step
-    if set(map(type, dict.keys(mapping))) <= {str} and not str(step).startswith(("'", '"')):
-        return MISSING
-    return next((key for text, key, _ in _named(base_of(mapping).items(mapping)) if text == step), MISSING)
+    return shown_keys(mapping).get(step, MISSING) if isinstance(step, str) else MISSING
+
+
+def shown_keys(mapping: Any) -> dict[str, Any]:
+    """Those of a dict's first keys that are shown as other text than themselves, by that text."""
+    pairs = list(islice(base_of(mapping).items(mapping), MAX_ITEMS))
+    if all(type(key) is str and key.isidentifier() for key, _ in pairs):
+        return {}
+    return {text: key for text, key, _ in _named(pairs) if text is not key}
 
 
 def _named(pairs: Iterable[tuple[Any, Any]]) -> Iterable[tuple[str, Any, Any]]:

@@ -18,12 +18,11 @@ from typing import Any
 
 from debugserver.access.foreign import describe, type_name
 from debugserver.access.records import declares_fields, record_of
-from debugserver.access.shapes import LARGEST_EXACT_INT, Shape, Shapes, entries, items, length
+from debugserver.access.shapes import LARGEST_EXACT_INT, MAX_ITEMS, Shape, Shapes, entries, items, length
 from tecs.introspect import View
 
 REPLY_BUDGET = 1_000_000
 MAX_DEPTH = 24
-MAX_ITEMS = 1_000
 MAX_STRING = 10_000
 
 _ITEM_COST = 16

@@ -5,6 +5,7 @@ output. So records are seen as they are made, through the record factory, and no
 """
 
 import logging
+import os
 import threading
 import traceback
 from typing import Any
@@ -38,13 +39,14 @@ class LogCapture(Part):
         self._ring: Ring[LogRecord] = Ring(_CAPACITY)
         # Reentrant, since a signal handler or a finalizer may log while it is held.
         self._lock = threading.RLock()
+        self._pid = os.getpid()
         self._previous = logging.getLogRecordFactory()
         logging.setLogRecordFactory(self)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> logging.LogRecord:
         record = self._previous(*arguments, **keywords)
-        # `makeLogRecord` asks for a blank record, with no name, and fills it in afterwards.
-        if self._world is not None and record.name is not None:
+        # `makeLogRecord` asks for a blank record with no name. A forked child may inherit the lock held.
+        if self._world is not None and record.name is not None and os.getpid() == self._pid:
             self._keep(record, self._world.frame)
         return record
 
