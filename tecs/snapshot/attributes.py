@@ -1,6 +1,7 @@
 """Reading and writing an object's own state without running any of its code."""
 
 import contextlib
+import enum
 import gc
 import random
 from array import array
@@ -14,7 +15,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tecs.fields import per_class
+from tecs.fields import is_frozen, per_class
 
 _HEAP_TYPE = 1 << 9
 
@@ -88,6 +89,8 @@ def collector_paused() -> Iterator[None]:
 
 
 def can_overwrite(target: Any, source: Any) -> bool:
+    if isinstance(target, enum.Enum) or is_frozen(type(target)):
+        return False  # It may be one of the game's constants.
     if isinstance(target, np.ndarray):
         return target.flags.writeable and (target.shape, target.dtype) == (source.shape, source.dtype)
     mutable = (list, dict, set, deque, bytearray, array, random.Random, SimpleNamespace, msgspec.Struct)

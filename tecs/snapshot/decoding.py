@@ -110,7 +110,7 @@ class Decoder:
         return [dict(zip(items[start:end], values[start:end], strict=True)) for start, end in spans]
 
     def _class(self, node: format.Coded | format.Members | format.Records, scope: Scope) -> type:
-        kind = scope.find(node.name, node.declared)
+        kind = scope.find(node.name, not isinstance(node, format.Coded) and node.declared)
         if kind is None:
             raise SnapshotError(
                 f"cannot load: {scope.path} holds a {node.name!r:.80}, a class that this world does not know."

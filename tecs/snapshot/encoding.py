@@ -87,7 +87,7 @@ class Encoder:
             if kind is dict:
                 self.column(list(chain.from_iterable(map(dict.values, values))), scope, depth)
         elif codec := self._codecs.find(kind):
-            self.nodes.append(format.Coded(*self._name(kind, scope)))
+            self.nodes.append(format.Coded(self._name(kind, scope)[0]))
             self.column(self._converted(codec.encode, values, scope), scope, depth)
         elif form := form_of(kind):
             self.nodes.append(format.Standard(form.name))

@@ -85,7 +85,6 @@ class Coded(_Part, tag="coded"):
     """Child: what a codec made of the values."""
 
     name: str
-    declared: bool
 
 
 class Standard(_Part, tag="standard"):

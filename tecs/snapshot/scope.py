@@ -1,12 +1,13 @@
 """Which class a name in a save stands for. A save can reach no other, and nothing is imported for it."""
 
+import enum
 import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from tecs.components import Registry
-from tecs.fields import Field, annotation_of
+from tecs.fields import Field, annotation_of, fields_of
 from tecs.snapshot.codecs import Codecs
 
 
@@ -38,7 +39,7 @@ class Scope:
 
 
 def _classes_in(annotation: Any, seen: list[Any]) -> Iterator[type]:
-    """The game's own classes in an annotation: `Item` in `dict[str, list[Item | None]]`."""
+    """The records and enums in an annotation: `Item` in `dict[str, list[Item | None]]`."""
     if any(annotation is other for other in seen):
         return
     seen.append(annotation)
@@ -52,7 +53,7 @@ def _classes_in(annotation: Any, seen: list[Any]) -> Iterator[type]:
     elif not isinstance(annotation, type):
         # A `type` alias, a NewType or a bounded TypeVar.
         inner = [getattr(annotation, name, None) for name in ("__value__", "__supertype__", "__bound__")]
-    elif annotation.__module__.partition(".")[0] not in ("builtins", "collections", "types", "typing"):
+    elif fields_of(annotation) is not None or issubclass(annotation, enum.Enum):
         yield annotation
     for each in inner:
         yield from _classes_in(each, seen)

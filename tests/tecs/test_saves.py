@@ -1,0 +1,359 @@
+import math
+import random
+import subprocess
+import sys
+from dataclasses import dataclass, field, make_dataclass
+from typing import Any
+
+import attrs
+import msgspec
+import numpy as np
+import pygame
+import pytest
+
+import tecs
+from tecs import Disabled, Paused, Phase, SnapshotError, runif
+from tecs.snapshot.format import VERSION
+from tests.tecs import sample_game
+from tests.tecs.parts import Enemy, Health, Position, Stats, game_world, heard, states_of
+from tests.tecs.sample_game import Dice, Hero, Score
+
+
+@dataclass
+class Box:
+    value: Any = None
+
+
+def reloaded(component, *known):
+    """The component as a new world gets it from a save, where its class is `known[0]` if given."""
+    world, other = tecs.World(), tecs.World()
+    entity = world.spawn(component)
+    kind = known[0] if known else type(component)
+    other.register(kind)
+    other.load_snapshot(world.save_snapshot())
+    return other.require(entity, kind)
+
+
+def check_is_the_sample(world):
+    player, actor, menu = map(world.by_key, ("player", "actor", "menu"))
+    assert (world.list_states(), len(world), world.frame) == (["game", "cutscene", "pause"], 7, 1)
+    assert [(e, states_of(world, e)) for e in (player, actor, menu)] == [
+        (3, ["game"]),
+        (7, ["cutscene"]),
+        (8, ["pause"]),
+    ]
+    hero, expected = world.get(player, Hero), sample_game.hero()
+    assert hero == expected
+    assert list(map(type, hero.anything)) == list(map(type, expected.anything))
+    assert (world.get(player, Position), world.get(player, Health)) == (Position(1, 2), Health(7.5))
+    assert [stats for _, stats in world.query(Stats, include=[Enemy])] == [Stats(n, 0, True, 0.5) for n in (1, 2, 3)]
+    assert world.random.random() == random.Random(5).random()
+    assert (world.has(player, Disabled), world.has(actor, Paused)) == (True, True)
+    world.pop_state()
+    world.update(1)
+    assert (world.is_alive(menu), world.has(actor, Paused), world.has(player, Disabled)) == (False, False, True)
+    world.pop_state()
+    world.commit()
+    assert (world.is_alive(actor), world.has(player, Disabled), world.resources[Score]) == (
+        False,
+        False,
+        Score(30, [1]),
+    )
+
+
+def test_a_save_from_another_process_resumes_whatever_order_states_were_created_in(tmp_path):
+    code = "import sys, tests.tecs.sample_game as game; game.paused_over_a_cutscene().save_snapshot(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", code, tmp_path / "slot 1"], check=True, cwd=sample_game.SAMPLES.parents[2])
+    world = sample_game.empty_world(("pause", "game", "cutscene"))
+    world.load_snapshot(tmp_path / "slot 1")
+    check_is_the_sample(world)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_the_sample_of_every_format_version_loads(version):
+    world = sample_game.empty_world()
+    world.load_snapshot(sample_game.SAMPLES / f"version-{version}.tecs")
+    check_is_the_sample(world)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.arange(6, dtype=np.float32).reshape(2, 3).T,
+        np.array(["ab", "c"]),
+        np.array(2.5),
+        np.zeros((0, 2), np.uint8),
+        np.array([(1, [2.0, 3.0])], [("id", "i2"), ("at", "f4", (2,))]),
+        np.array([{1}, None]),
+        np.float64(1.5),
+        np.bool_(True),
+    ],
+)
+def test_numpy_values_load_with_their_dtype(value):
+    loaded = reloaded(Box(value)).value
+    assert (type(loaded), loaded.dtype, loaded.shape) == (type(value), value.dtype, value.shape)
+    assert np.array_equal(loaded, value)
+    assert isinstance(loaded, np.generic) or loaded.flags.writeable
+
+
+@pytest.mark.parametrize("value", [pygame.Vector3(0.1, 2, 3), pygame.FRect(0.5, 1, 2, 3), pygame.Color(1, 2, 3, 4)])
+def test_pygame_values_need_no_codec(value):
+    assert (reloaded(Box(value)).value, reloaded(value)) == (value, value)
+
+
+def test_numbers_load_as_they_were_whatever_the_annotation():
+    kind = make_dataclass("Numbers", [("whole", int), ("real", float), ("lost", float)])
+    loaded = reloaded(kind(7.5, 7, math.nan))
+    assert (repr(loaded.whole), repr(loaded.real), math.isnan(loaded.lost)) == ("7.5", "7", True)
+
+
+def test_loading_does_not_convert_fields_a_second_time():
+    @dataclass
+    class Doubled:
+        hp: int
+
+        def __post_init__(self):
+            self.hp *= 2
+            self.timer = 0
+
+    @attrs.define
+    class Converted:
+        _hp: int = attrs.field(converter=lambda hp: hp * 2)
+
+    class Packet(msgspec.Struct):
+        hp: int
+
+        def __post_init__(self):
+            self.hp *= 2
+
+    doubled = Doubled(1)
+    doubled.timer = 5
+    assert vars(reloaded(doubled)) == {"hp": 2, "timer": 5}
+    assert (reloaded(Converted(1))._hp, reloaded(Packet(1)).hp) == (2, 2)
+
+
+def test_post_init_remakes_an_attribute_that_cannot_be_saved():
+    @dataclass
+    class Sprite:
+        size: int
+
+        def __post_init__(self):
+            self.image = pygame.Surface((self.size, self.size))
+
+    assert reloaded(Sprite(3)).image.get_size() == (3, 3)
+
+
+@pytest.mark.parametrize("before", [(), (tecs.Packed,)])
+@pytest.mark.parametrize("after", [(), (tecs.Packed,)])
+def test_an_added_field_takes_its_default_and_a_removed_one_is_ignored(before, after):
+    old = make_dataclass("Unit", [("gone", int), ("kept", int)], bases=before)
+    new = make_dataclass("Unit", [("kept", float), ("added", int, field(default=4))], bases=after)
+    assert reloaded(old(1, 2), new) == new(2, 4)
+    with pytest.raises(SnapshotError, match=r"Unit\.needed. Give that field a default"):
+        reloaded(old(1, 2), make_dataclass("Unit", [("needed", int)], bases=after))
+
+
+def test_a_removed_field_may_hold_a_class_that_is_gone_and_a_nested_class_may_be_renamed():
+    inner, renamed = make_dataclass("Inner", ["n"]), make_dataclass("Renamed", ["n"])
+    old, new = make_dataclass("Unit", [("gone", inner), ("kept", inner)]), make_dataclass("Unit", [("kept", renamed)])
+    assert reloaded(old(inner(1), inner(2)), new) == new(renamed(2))
+
+
+def cyclic():
+    links = []
+    links += [links] * 50
+    return links
+
+
+@pytest.mark.parametrize(
+    ("value", "fix"),
+    [
+        (pygame.Surface((1, 1)), r"register_codec\(Surface.*transient=True"),
+        ([{"on_hit": print}], "register_codec"),
+        (Dice(6), "register_codec"),
+        (Score(), r"world.register\(Score\)"),
+        (cyclic(), "contains itself"),
+    ],
+)
+def test_a_value_that_could_not_be_loaded_fails_the_save(world, tmp_path, value, fix):
+    previous = world.save_snapshot(tmp_path / "save")
+    world.spawn(Box(value))
+    with pytest.raises(SnapshotError, match=rf"Box\.value.*{fix}"):
+        world.save_snapshot(tmp_path / "save")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [previous]
+
+
+def test_transient_components_unkept_resources_and_entity_observers_are_left_out(world):
+    world.register(Box, transient=True)
+    window = world.resources.add(pygame.Surface((1, 1)), persist=False)
+    entities = [world.spawn(Health(), Box(window)), world.spawn(Health())]
+    events = heard(world, Health, address=entities[0])
+    world.load_snapshot(world.save_snapshot())
+    world.emit(entities[0], Health())
+    assert (world.query(Health).entities(), len(world.query(Box)), events) == (entities, 0, [])
+    assert world.resources[pygame.Surface] is window
+
+
+@pytest.mark.parametrize(
+    ("prepare", "named"),
+    [
+        (lambda w: (w.create_state("attic"), w.push_state("attic")), "'attic'"),
+        (lambda w: (w.create_state("attic"), w.spawn(state="attic")), "'attic'"),
+        (lambda w: w.spawn(Box()), "component 'Box'"),
+        (lambda w: w.resources.add(Score()), "resource 'Score'"),
+    ],
+)
+def test_a_save_with_something_unknown_names_it_and_changes_nothing(world, prepare, named):
+    other = game_world()
+    prepare(other)
+    staged = world.spawn(Health())
+    with pytest.raises(SnapshotError, match=named):
+        world.load_snapshot(other.save_snapshot())
+    world.commit()
+    assert world.query(Health).entities() == [staged]
+
+
+@pytest.fixture(params=["snapshot", "checkpoint"])
+def keep(request):
+    """Saves a world, and returns the function that loads it back."""
+
+    def keep(world):
+        if request.param == "snapshot":
+            data = world.save_snapshot()
+            return lambda: world.load_snapshot(data)
+        checkpoint = world.checkpoint()
+        return lambda: world.restore(checkpoint)
+
+    return keep
+
+
+def test_loading_is_silent_drops_what_is_staged_and_keeps_queries_and_resources(world, keep):
+    score, query = world.resources.add(Score(1)), world.query(Health)
+    world.push_state("game")
+    entity = world.spawn(Health(1))
+    load = keep(world)
+    score.points = 2
+    world.pop_state()
+    world.spawn(Health(2))
+    events = heard(world, tecs.OnSpawn, tecs.OnDespawn, tecs.StateEnter, tecs.SnapshotLoaded)
+    load()
+    world.commit()
+    assert (list(query), events, score.points) == ([(entity, Health(1))], [tecs.SnapshotLoaded()], 1)
+    assert world.resources[Score] is score
+    assert states_of(world, world.spawn()) == ["game"]
+
+
+@pytest.mark.parametrize("pair", [tuple(sample_game.Rarity), (sample_game.Item("a"), sample_game.Item("b"))])
+def test_a_constant_used_as_a_resource_is_replaced_and_not_overwritten(world, keep, pair):
+    before = repr(pair)
+    world.resources.add(pair[0])
+    load = keep(world)
+    world.resources.add(pair[1])
+    load()
+    assert (world.resources[type(pair[0])], repr(pair)) == (pair[0], before)
+
+
+def test_a_system_may_save_and_load_and_the_frame_goes_on(world, keep):
+    seen = []
+
+    @world.system
+    def quickload(dt, world):
+        world.spawn(Enemy)
+        load = keep(world)
+        world.spawn(Enemy)
+        load()
+
+    world.add_system(lambda dt, world: seen.append(len(world)))
+    world.update(0)
+    assert (seen, world.frame) == ([1], 1)
+
+
+@pytest.mark.parametrize("where", ["hook", "observer"])
+def test_an_autosave_is_never_half_a_transition(world, keep, where):
+    loads = []
+
+    def autosave(_):
+        loads.append(keep(world))
+
+    world.create_state("level", on_blur=tecs.Hook("pause", autosave if where == "hook" else None))
+    world.create_state("shop", on_enter=lambda world: world.spawn(Enemy))
+    world.create_state("retry", on_enter=lambda world: loads[0]())
+    world.push_state("level")
+    player = world.spawn()
+    if where == "observer":
+        world.observe(0, tecs.StateBlur, autosave)
+    world.push_state("shop")
+    world.switch_state("retry")
+    assert (world.list_states(), world.has(player, Paused), len(world.query(Enemy))) == (["level", "shop"], True, 1)
+
+
+def test_inside_a_barrier_saving_and_loading_point_to_defer(world, keep):
+    load, loads = keep(world), []
+
+    def observer(event):
+        for refused in (load, lambda: keep(world)):
+            with pytest.raises(tecs.BarrierError, match="defer"):
+                refused()
+        world.defer(lambda world: loads.append(keep(world)))
+
+    world.observe(0, tecs.OnSpawn, observer)
+    world.spawn()
+    world.commit()
+    assert len(loads) == 1
+
+
+def test_startup_may_load_a_save_of_an_unstarted_world(world, keep):
+    load, starts = keep(world), []
+    world.add_system(lambda dt, world: starts.append(load()), Phase.STARTUP)
+    world.update(0)
+    world.update(0)
+    assert len(starts) == 1
+
+
+def random_game(log):
+    world = game_world(seed=0)
+
+    def act(dt, world):
+        chance, ids = world.random, world.query().entities()
+        some = chance.sample(ids, min(len(ids), chance.choice([1, 5, 60])))
+        kind = chance.choice([Health, Position, Enemy, Paused])
+        chance.choice(
+            [
+                lambda: [world.spawn(kind()) for _ in range(chance.choice([1, 40]))],
+                lambda: world.spawn_many(chance.choice([2, 50]), Position()),
+                lambda: world.despawn_many(np.array(some, int)),
+                lambda: [world.despawn(entity) for entity in some],
+                lambda: [world.set(entity, kind()) for entity in some],
+                lambda: [world.remove(entity, kind) for entity in some],
+                lambda: world.push_state(chance.choice(["game", "pause"])),
+                lambda: world.list_states() and world.pop_state(),
+            ]
+        )()
+        log.append((ids, world.query(Health).entities()))
+
+    timers = runif.either(runif.every(0.05), runif.after(0.6), runif.every(0.05))
+    world.add_system(act, Phase.STARTUP)
+    world.add_system(act, Phase.FIXED_UPDATE)
+    world.add_system(act, run_if=timers)
+    return world
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_same_updates_after_a_load_give_the_same_ids_and_order(seed):
+    log = []
+    world = random_game(log)
+    world.random.seed(seed)
+
+    def play(world):
+        log.clear()
+        for _ in range(25):
+            world.update(0.021)
+        return log.copy(), world.save_snapshot()
+
+    _, save = play(world)
+    checkpoint, expected = world.checkpoint(), play(world)
+    world.restore(checkpoint)
+    assert play(world) == expected
+    for loader in (world, random_game(log)):
+        loader.load_snapshot(save)
+        assert play(loader) == expected
