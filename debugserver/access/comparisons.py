@@ -6,7 +6,7 @@ Where Python would raise, as for `None < 3`, the comparison is false.
 import operator
 from collections.abc import Callable, Iterable
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,9 +65,10 @@ def truth(cells: Cells) -> Mask:
 
 def _vectorised(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask | None:
     """NumPy's answer, or None if a side is neither an array of numbers nor a constant."""
-    a: Any
-    b: Any
-    a, b = (side.value if isinstance(side, Constant) else side.values for side in (left, right))
+    a: Any = left.value if isinstance(left, Constant) else left.values
+    b: Any = right.value if isinstance(right, Constant) else right.values
+    if symbol in _ARITHMETIC and _are_alike(a, b):  # The usual case, and breakpoints meet it after every system.
+        return cast("Mask", OPERATORS[symbol](a, b))
     if any(isinstance(side, Cells) and isinstance(side.values, list) for side in (left, right)):
         return None
     if symbol in MEMBERSHIPS and isinstance(b, list):
@@ -78,14 +79,24 @@ def _vectorised(left: Cells | Constant, symbol: str, right: Cells | Constant) ->
     if symbol in _ARITHMETIC and all(isinstance(each, np.ndarray | int | float) for each in (a, b)):
         a, b = _widened(a), _widened(b)
         if _is_float(a) == _is_float(b) or (_fits_a_float(a) and _fits_a_float(b)):
-            mask: Mask = OPERATORS[symbol](a, b)
-            return mask
+            return cast("Mask", OPERATORS[symbol](a, b))
         return None
     column, other = (a, b) if isinstance(a, np.ndarray) else (b, a)
     if column.dtype == np.bool_ and isinstance(other, bool) and symbol in ("is", "is not"):
         return compare(left, "==" if symbol == "is" else "!=", right)
     # Every number gives the same answer here, as in `x is None` and `x == "a"`.
     return holds(0, symbol, b) if column is a and not isinstance(b, np.ndarray) else holds(other, symbol, 0)
+
+
+def _are_alike(column: Any, other: Any) -> bool:
+    """Whether NumPy compares the two exactly as they are."""
+    if type(column) is not np.ndarray:
+        return False
+    if type(other) is np.ndarray:
+        return bool(column.dtype == other.dtype)
+    if column.dtype.char == "d":
+        return type(other) is float or (type(other) is int and abs(other) <= LARGEST_EXACT_INT)
+    return column.dtype.kind in "iu" and type(other) is int
 
 
 def _widened(numbers: Any) -> Any:

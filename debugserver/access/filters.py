@@ -42,7 +42,7 @@ class EntityFilter:
             mask = self.mask(table)
             if mask is True:
                 found.append(Matches(table))
-            elif mask is not False and len(rows := np.flatnonzero(mask)):
+            elif mask is not False and len(rows := mask.nonzero()[0]):
                 found.append(Matches(table, rows))
         return found
 

@@ -38,8 +38,7 @@ def convert(shapes: Shapes, data: Any, hint: Any, where: str, current: Any = MIS
 
     `current` is what the field holds now. It supplies the type where the hint does not.
     """
-    if isinstance(data, dict) and (tags := _TAGS.intersection(data)):
-        raise CommandError("bad_value", f"{where} cannot take a {min(tags)} tag: it stands for no value.")
+    _refuse_tag(data, where)
     if hint is Untyped:
         hint = _hint_like(current)
     choices = options(hint)
@@ -99,9 +98,17 @@ def _as_anything(shapes: Shapes, data: Any, where: str, current: Any) -> Any:
             return _as_option(shapes, data, type(current), where, current)
         except (_MismatchError, CommandError):
             pass
-    if isinstance(data, list | dict):
-        return _as_option(shapes, data, type(data), where, MISSING)
+    pending = [data]
+    for part in pending:
+        _refuse_tag(part, where)
+        pending += part.values() if type(part) is dict else part if type(part) is list else ()
     return data
+
+
+def _refuse_tag(data: Any, where: str) -> None:
+    """Numbers' tags were read on arrival. The others mark what was not shown, which writing back would lose."""
+    if type(data) is dict and (tags := _TAGS.intersection(data)):
+        raise CommandError("bad_value", f"{where} cannot take a {min(tags)} tag: it stands for no value.")
 
 
 def _as_literal(data: Any, allowed: tuple[Any, ...]) -> Any:

@@ -56,6 +56,15 @@ def _is_descriptor(attribute: object) -> bool:
     return class_attribute(type(attribute), "__get__") is not MISSING
 
 
+def _is_slot(name: str, attribute: Any) -> bool:
+    if type(attribute) not in (MemberDescriptorType, GetSetDescriptorType) or not _is_public(name):
+        return False
+    # A subclass of a pygame type has no codec. Its base's data are `x`, `w`, `r` and so on, and the rest is derived.
+    if attribute.__objclass__.__module__.partition(".")[0] == "pygame":
+        return len(name) == 1
+    return type(attribute) is MemberDescriptorType
+
+
 class Record:
     """How the instances of one class keep their fields."""
 
@@ -63,9 +72,7 @@ class Record:
         self.cls = cls
         attributes = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
         self._attributes = attributes
-        self._slots = {
-            name: slot for name, slot in attributes.items() if type(slot) is MemberDescriptorType and _is_public(name)
-        }
+        self._slots = {name: slot for name, slot in attributes.items() if _is_slot(name, slot)}
         declared = fields_of(cls)
         known = annotations_of(cls) if declared is None else {field.name: field.type for field in declared}
         known |= {name: Untyped for name in self._slots if name not in known}

@@ -12,7 +12,7 @@ from tecs.introspect import System, View
 
 
 class SystemRow(Struct):
-    """`ran` says whether it ran in the latest frame. The times are over its latest 120 runs."""
+    """The times are over its latest 120 timed runs."""
 
     name: str
     phase: str
@@ -23,7 +23,10 @@ class SystemRow(Struct):
 
 
 class Systems(Struct):
+    """`ran` tells of `frame`: the latest one, or up to 15 before it if a large game has not been asked lately."""
+
     systems: list[SystemRow]
+    frame: int | None
 
 
 class Switches(Part):
@@ -49,7 +52,8 @@ class Switches(Part):
 @command("read")
 def systems(view: View, timings: Timings) -> Systems:
     """Every system in run order, with the time that it takes."""
-    return Systems([_row(system, timings) for system in view.systems()])
+    timings.want()
+    return Systems([_row(system, timings) for system in view.systems()], timings.frame)
 
 
 @command("write", "system.enable")

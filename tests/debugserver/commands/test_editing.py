@@ -145,6 +145,18 @@ def test_a_component_that_is_itself_a_codec_type_can_be_set(world, game, hero):
     assert world.get(hero, Money)._cents == 2
 
 
+def test_a_subclass_of_a_pygame_type_has_its_fields_and_its_own(world, game, matching):
+    class Heading(pygame.Vector2):
+        pass
+
+    world.register(Heading)
+    entity = game.spawn({"Heading": {"x": 1, "y": 2}})["id"]
+    world.get(entity, Heading).turning = True
+    game.set(entity, "Heading.x", 3)
+    assert game.entity(entity)["values"] == {"Heading": {"x": 3.0, "y": 2.0, "turning": True}}
+    assert matching("Heading.x > 2") == [entity]
+
+
 def test_a_wrong_value_names_the_field_and_what_it_takes(hero, refused):
     cases = [
         *(("Health.hp", value, "int") for value in ("3", 1.5, True, None, [], math.nan)),
