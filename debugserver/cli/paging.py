@@ -16,8 +16,6 @@ def send(game: SyncClient, call: Call, every_page: bool) -> Any:
         return _all_entities(game, {"limit": MAX_PAGE_ROWS, **call.params})
     if every_page and call.method in _RINGS:
         return _whole_ring(game, call.method, {"since": 0, **call.params})
-    if every_page and call.method == "diff":
-        return game.call("diff", **{"limit": MAX_PAGE_ROWS, **call.params})
     return game.call(call.method, **call.params)
 
 

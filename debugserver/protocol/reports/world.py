@@ -1,87 +1,14 @@
-"""A command's result as plain text for people.
-
-Most results need no code of their own: plain fields become labelled lines, and lists of objects become tables.
-"""
+"""Reports of what is in the world: states, entities, components, resources, logs and the map."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from debugserver.protocol.display import block, is_tagged, pairs, show_cell, show_fields, show_value, table
+from debugserver.protocol.display import block, pairs, show_cell, show_fields, show_value, table
+from debugserver.protocol.reports.generic import Lines, Report, Result, is_object, joined, listing, section
 from debugserver.protocol.text import printable
 
-Result = Mapping[str, Any]
-Lines = list[str]
-
 _SHADES = "·:+*#@"
-
-
-def report(method: str, result: Any, width: int) -> str:
-    if method in _REPORTS:
-        lines = _REPORTS[method](result, width)
-    elif result is None:
-        lines = ["done"]
-    else:
-        lines = _anything(result, width)
-    return "\n".join(lines)
-
-
-def _anything(value: Any, width: int) -> Lines:
-    if isinstance(value, str):
-        return block(value)
-    if _is_rows(value):
-        return _rows(value, width)
-    if not _is_object(value):
-        return [show_value(value)]
-    large = {name: item for name, item in value.items() if _is_rows(item) or _is_object(item) or _is_long(item)}
-    plain = [(name, show_cell(item) or "none") for name, item in value.items() if name not in large]
-    if len(large) == 1 and _is_rows(rows := next(iter(large.values()))):
-        return _join(_rows(rows, width), pairs(plain, width))
-    sections = [[f"{printable(name)}:", *_indent(_anything(item, width - 2))] for name, item in large.items()]
-    return _join(pairs(plain, width), *sections)
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict) and bool(value) and not is_tagged(value)
-
-
-def _is_rows(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(_is_object, value))
-
-
-def _is_long(value: Any) -> bool:
-    return isinstance(value, str) and "\n" in value
-
-
-def _rows(rows: list[Result], width: int) -> Lines:
-    return table([_spell_out_values(row) for row in rows], width)
-
-
-def _spell_out_values(row: Result) -> Result:
-    """A change's `old` and `new` are the game's own values, where null, "" and "3" must show as such."""
-    return {name: show_value(item, exact=True) if name in ("old", "new") else item for name, item in row.items()}
-
-
-def _join(*sections: Iterable[str]) -> Lines:
-    """The sections that are not empty, with blank lines between them."""
-    lines: Lines = []
-    for section in map(list, sections):
-        lines += ["", *section] if lines and section else section
-    return lines
-
-
-def _indent(lines: Lines) -> Lines:
-    return [f"  {line}".rstrip() for line in lines]
-
-
-def _listing(field: str, nothing: str) -> Callable[[Result, int], Lines]:
-    """For a result that is one list, which may say how many older rows it has `dropped`."""
-
-    def show(result: Result, width: int) -> Lines:
-        dropped = [f"{result['dropped']:,} older ones were dropped."] if result.get("dropped") else []
-        return _join(_rows(result[field], width) if result[field] else [nothing], dropped)
-
-    return show
 
 
 def _states(result: Result, width: int) -> Lines:
@@ -99,7 +26,7 @@ def _states(result: Result, width: int) -> Lines:
     ]
     rows.append({"stack": "-", "state": "(no state)", "entities": result["untagged"]})
     warnings = [f"warning: {printable(warning['message'])}" for warning in result["warnings"]]
-    return _join(table(rows, width), warnings)
+    return joined(table(rows, width), warnings)
 
 
 def _policy(policy: Result) -> str:
@@ -120,7 +47,7 @@ def _effects(result: Result, width: int) -> Lines:
 
 
 def _transition(result: Result, width: int) -> Lines:
-    return _join(_effects(result, width), _states(result, width))
+    return joined(_effects(result, width), _states(result, width))
 
 
 def _entities(result: Result, width: int) -> Lines:
@@ -138,13 +65,13 @@ def _entities(result: Result, width: int) -> Lines:
         for entity, each in zip(result["entities"], values, strict=True)
     ]
     count = f"{first:,} to {first + shown - 1:,} of {result['total']:,}"
-    return _join(table(rows, width), [count if shown < result["total"] else f"{shown:,} in all"])
+    return joined(table(rows, width), [count if shown < result["total"] else f"{shown:,} in all"])
 
 
 def _by_path(values: Result) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for component, fields in values.items():
-        if _is_object(fields):
+        if is_object(fields):
             columns |= {f"{component}.{name}": _as_cell(value) for name, value in fields.items()}
         else:
             columns[component] = "yes" if fields == {} else _as_cell(fields)
@@ -157,12 +84,12 @@ def _as_cell(value: Any) -> Any:
 
 def _entity(result: Result, width: int) -> Lines:
     identity = [(name, show_cell(result[name])) for name in ("id", "name", "key", "states") if result[name]]
-    return _join(pairs(identity, width), pairs(_by_component(result["components"], result["values"]), width))
+    return joined(pairs(identity, width), pairs(by_component(result["components"], result["values"]), width))
 
 
-def _by_component(names: Iterable[str], values: Result) -> list[tuple[str, str]]:
+def by_component(names: Iterable[str], values: Result) -> list[tuple[str, str]]:
     def show(value: Any) -> str:
-        return (show_fields if _is_object(value) or value == {} else show_value)(value, exact=True)
+        return (show_fields if is_object(value) or value == {} else show_value)(value, exact=True)
 
     return [(name, show(values.get(name, {}))) for name in names]
 
@@ -180,14 +107,14 @@ def _components(result: Result, width: int) -> Lines:
 
 def _resources(result: Result, width: int) -> Lines:
     values = {resource["name"]: resource["value"] for resource in result["resources"]}
-    return pairs(_by_component(values, values), width) or ["No resources."]
+    return pairs(by_component(values, values), width) or ["No resources."]
 
 
 def _logs(result: Result, width: int) -> Lines:
     records = result["records"]
     rows = [{name: record[name] for name in ("seq", "frame", "level", "logger", "message")} for record in records]
-    tracebacks = [[f"seq {each['seq']}:", *_indent(block(each["traceback"]))] for each in records if each["traceback"]]
-    return _join(_listing("records", "No log records.")({**result, "records": rows}, width), *tracebacks)
+    tracebacks = [section(f"seq {each['seq']}", block(each["traceback"])) for each in records if each["traceback"]]
+    return joined(listing("records", "No log records.")({**result, "records": rows}, width), *tracebacks)
 
 
 def _map(result: Result, width: int) -> Lines:
@@ -214,39 +141,17 @@ def _previous(result: Result, width: int) -> Lines:
     return [f"previous  {show_value(result['previous'], exact=True)}"]
 
 
-def _evaluated(result: Result, width: int) -> Lines:
-    printed = block(result["output"]) if result["output"] else []
-    return printed if printed and result["value"] is None else [*printed, show_value(result["value"], exact=True)]
-
-
-def _commands(result: Result, width: int) -> Lines:
-    rows = [
-        {
-            "command": method["name"],
-            "params": [param["name"] for param in method["params"]],
-            "access": method["x-access"],
-            "summary": method["summary"],
-        }
-        for method in result["methods"]
-    ]
-    return table(rows, width)
-
-
-_REPORTS: dict[str, Callable[[Result, int], Lines]] = {
-    "rpc.discover": _commands,
-    "stack": lambda result, width: block(result["stack"]),
+REPORTS: dict[str, Report] = {
     "states": _states,
     **dict.fromkeys(["push", "pop", "switch"], _transition),
     "preview": _effects,
-    "history": _listing("events", "No transitions yet."),
+    "history": listing("events", "No transitions yet."),
     "entities": _entities,
     **dict.fromkeys(["entity", "add", "remove"], _entity),
     **dict.fromkeys(["set", "resource.set"], _previous),
     "components": _components,
-    "archetypes": _listing("archetypes", "No entities."),
+    "archetypes": listing("archetypes", "No entities."),
     "resources": _resources,
     "logs": _logs,
     "map": _map,
-    "changes": _listing("changes", "No changes yet. `trace.add ENTITY` starts a trace."),
-    "eval": _evaluated,
 }
