@@ -1,0 +1,3 @@
+from inspector_tui.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""The app: it connects the screens to the link, and the keyboard to the keys."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.screen import Screen
+
+from debugserver.client import ChildGame
+from inspector_tui.game.game import Game
+from inspector_tui.kit import keys
+from inspector_tui.kit.field import Field
+from inspector_tui.kit.text import state_colours
+from inspector_tui.screens.lobby import Lobby
+from inspector_tui.screens.main import MainScreen
+
+
+class Inspector(App[str]):
+    """`target` is a game's URL, name or pid, or a child process. The app's result is a note to print."""
+
+    CSS_PATH = "inspector.tcss"
+    TITLE = "tecs-inspect"
+
+    def __init__(self, target: str | ChildGame | None = None) -> None:
+        # Textual's own answer to NO_COLOR is shades of grey, unless it keeps to the terminal's colours.
+        colourless = "NO_COLOR" in os.environ
+        super().__init__(ansi_color=colourless or None)
+        if colourless:
+            self.theme = "ansi-dark"
+        self.game = Game(self, target)
+
+    def get_default_screen(self) -> MainScreen:
+        return MainScreen(self.game)
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return state_colours(self.current_theme)
+
+    def on_mount(self) -> None:
+        self.install_screen(Lobby(self.game.link), "lobby")
+        self.push_screen("lobby")
+        self.game.link.start()
+
+    async def on_event(self, event: events.Event) -> None:
+        # Each key takes full effect before the next is read. Were they queued for the focused widget, the
+        # `o` of a quickly typed `:spawn foo` would pop the game's top state.
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.app_focus = True
+            self.clear_notifications()
+            if isinstance(self.focused, Field) and event.is_printable:
+                self.focused.take_typing(event.character or "")
+                return
+            if keys.press(self.screen, event):
+                return
+        await super().on_event(event)
+
+    async def action_quit(self) -> None:
+        self.exit(await self.game.link.parting_note())
+
+    async def action_help_quit(self) -> None:  # type: ignore[override]
+        """Ctrl-C quits, as it does in any other terminal program."""
+        await self.action_quit()
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        for action in keys.described(screen):
+            yield SystemCommand(action.key.help, f"Key: {action.key.shown}", partial(keys.run_from_afar, action))
+        yield SystemCommand("Change the theme", "Light, dark and more", self.action_change_theme)

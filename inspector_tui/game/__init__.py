@@ -1,0 +1,1 @@
+"""What is known of the game. It all comes through the protocol."""

@@ -1,0 +1,37 @@
+"""What several panes know about the game, in one place to hand to them."""
+
+from typing import Any
+
+from textual.app import App
+
+from debugserver.client import ChildGame
+from inspector_tui.game.link import Link
+from inspector_tui.game.selection import Scope, Selection
+from inspector_tui.game.vocabulary import Vocabulary
+from inspector_tui.kit.text import STATE_STYLES
+
+NO_STATE = "(no state)"
+
+
+class Game:
+    def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
+        self.link = Link(app, target)
+        self.states = self.link.feed(app, "states", hz=5)
+        self.breakpoints = self.link.feed(app, "breakpoint.list", hz=2)
+        self.vocabulary = Vocabulary(self.link, app)
+        self.scope = Scope()
+        self.selection = Selection(self.link, app)
+        self.state_in_hand: str | None = None
+        """The state that the stack's cursor was last on."""
+
+    def state_names(self) -> list[str]:
+        """Every created state, in the order of creation."""
+        return [state["name"] for state in self.states.result["states"]] if self.states.result else []
+
+    def style_of(self, state: str | None) -> str:
+        """The colour that stands for a state everywhere."""
+        names = self.state_names()
+        return STATE_STYLES[names.index(state) % len(STATE_STYLES)] if state is not None and state in names else ""
+
+    def styled(self, state: str) -> tuple[str, str]:
+        return state, self.style_of(state)

@@ -1,0 +1,147 @@
+"""The link to one game: it attaches, sends commands, notices trouble and attaches again."""
+
+import asyncio
+import contextlib
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
+from textual.dom import DOMNode
+
+from debugserver.client import ChildGame, Client, CommandError, NoGameError
+from debugserver.protocol.text import printable
+from inspector_tui.game.feed import Feed, Params
+from inspector_tui.game.finding import Finder
+from inspector_tui.game.health import Trouble, keep_checking
+from inspector_tui.kit.notices import say
+from inspector_tui.kit.source import Source
+
+_SECONDS_BETWEEN_LOOKS = 0.3
+_SECONDS_TO_PART = 1.0
+_ANSWERED_WHILE_STUCK = ("ping", "stack", "rpc.discover")
+_GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind")
+
+
+class Link(Source):
+    """Announces when the game is found, lost, stuck or well again."""
+
+    def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
+        super().__init__()
+        self.finder = Finder(target)
+        self.trouble: Trouble | None = None
+        self.attached = Source()
+        """Announces each new connection. Ids from before it mean nothing."""
+        self.commanded = Source()
+        """Announces each command of the user's that went through."""
+        self._app = app
+        self._client: Client | None = None
+        self._feeds: list[Feed] = []
+        self.info = self.feed(app, "info", hz=10)
+        self.info.listen(app, lambda: self.finder.know_as(self.fact("name", self.finder.name)))
+
+    @property
+    def has_attached(self) -> bool:
+        return self._client is not None
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """A field of the latest `info`."""
+        return (self.info.result or {}).get(name, default)
+
+    def feed(
+        self, owner: DOMNode, method: str, params: Callable[[], Params | None] = dict, *, hz: float | None
+    ) -> Feed:
+        self._feeds.append(Feed(owner, method, params, hz))
+        return self._feeds[-1]
+
+    def sync_feeds(self) -> None:
+        for feed in self._feeds:
+            feed.sync()
+
+    def start(self) -> None:
+        self._app.run_worker(self._stay_attached, group="link", exclusive=True)  # type: ignore[arg-type]
+
+    def choose(self, url: str) -> None:
+        """Attach to another game."""
+        self.finder = Finder(url)
+        self.start()
+
+    async def call(self, method: str, /, **params: Any) -> Any:
+        # A suspended game would run the command whenever it woke, long after the user had moved on.
+        if self._client is None or (self.trouble and method not in _ANSWERED_WHILE_STUCK):
+            raise NoGameError(f"Not sent. {self.trouble.reason if self.trouble else 'There is no game yet.'}")
+        result = await self._client.call(method, **params)
+        if method in _GIVES_INFO:
+            self.info.put(result)
+            self.info.ask_again()  # The watch compares with what it last sent, which this result is not.
+        return result
+
+    def send(
+        self,
+        method: str,
+        /,
+        then: Callable[[Any], object] | None = None,
+        refused: Callable[[], object] | None = None,
+        **params: Any,
+    ) -> None:
+        """Run a command for the user, and show the game's message if it is refused."""
+
+        async def run() -> None:
+            try:
+                result = await self.call(method, **params)
+            except (CommandError, NoGameError) as error:
+                say(self._app, str(error), error=True)
+                if refused:
+                    refused()
+            else:
+                self.commanded.announce()
+                if then:
+                    then(result)
+
+        self._app.run_worker(run)  # type: ignore[arg-type]
+
+    async def parting_note(self) -> str | None:
+        """What to tell a user who quits, if the game will stay frozen behind them."""
+        if isinstance(self.finder.target, ChildGame) or (self.trouble and self.trouble.is_gone):
+            return None
+        info = self.info.result
+        with contextlib.suppress(CommandError, NoGameError, TimeoutError):
+            # As a task, it goes out after any command that the key before this one sent.
+            info = await asyncio.wait_for(asyncio.create_task(self.call("info")), _SECONDS_TO_PART)
+        if not info or not info["frozen"]:
+            return None
+        is_local = any(game.pid == info["pid"] for game in self.finder.games)
+        which = f"--game {shlex.quote(info['name'])}" if is_local else "--url URL"
+        note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run: tecs-debug {which} unfreeze"
+        return printable(note)
+
+    async def _stay_attached(self) -> None:
+        while True:
+            while not (client := await self.finder.look()):
+                self.announce()
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            try:
+                self._attach(client)
+                await keep_checking(client, self._report)
+            finally:
+                self._report(self._loss())
+                await client.close()
+
+    def _attach(self, client: Client) -> None:
+        self._client, self.trouble = client, None
+        for feed in self._feeds:
+            feed.attach(client)
+        self.attached.announce()
+        for feed in self._feeds:
+            feed.announce()
+        self.sync_feeds()
+        self.announce()
+
+    def _loss(self) -> Trouble:
+        output = self.finder.target.output() if isinstance(self.finder.target, ChildGame) else ""
+        return Trouble("The game has exited, or the connection to it was lost.", details=output, is_gone=True)
+
+    def _report(self, trouble: Trouble | None) -> None:
+        if trouble != self.trouble:
+            self.trouble = trouble
+            self.announce()

@@ -1,0 +1,80 @@
+"""What the user is looking at: a *scope* of entities, and one *selected* entity."""
+
+from typing import Any
+
+from textual.dom import DOMNode
+
+from inspector_tui.game.feed import Params
+from inspector_tui.game.link import Link
+from inspector_tui.kit.source import Source
+
+
+class Scope(Source):
+    """The typed filter and the chosen state, which the entity list and the map share."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.filter = ""
+        self.state: tuple[str | None] | None = None
+        """The chosen state in a tuple, since `(None,)` chooses the entities that have no state."""
+
+    def change(self, filter: str, state: tuple[str | None] | None) -> None:
+        self.filter, self.state = filter.strip(), state
+        self.announce()
+
+    @property
+    def where(self) -> str | None:
+        """Both as one filter."""
+        if self.state is None:
+            return self.filter or None
+        in_state = "state is None" if self.state[0] is None else f"state == {self.state[0]!r}"
+        return f"{in_state} and ({self.filter})" if self.filter else in_state
+
+
+class Selection(Source):
+    """Follows one entity. Once that is gone, its last row stays."""
+
+    def __init__(self, link: Link, owner: DOMNode) -> None:
+        super().__init__()
+        self.id: int | None = None
+        self.key: str | None = None
+        self.row: dict[str, Any] | None = None
+        """For a moment after a new choice, this is still the previous entity's."""
+        self.is_gone = False
+        self._link = link
+        self.feed = link.feed(owner, "entity", self._params, hz=10)
+        self.feed.listen(owner, self._take_update)
+        link.attached.listen(owner, lambda: self.choose(None, self.key))
+
+    @property
+    def reference(self) -> int | str | None:
+        """How to name the entity so that a respawn keeps the name: by its key, if it has one."""
+        return self.id if self.key is None else self.key
+
+    @property
+    def living_row(self) -> dict[str, Any] | None:
+        return self.row if self.row and self.row["id"] == self.id and not self.is_gone else None
+
+    def choose(self, id: int | None, key: str | None = None) -> None:
+        """Select an entity by its id, or else whichever has the key."""
+        if id is not None and id == self.id:
+            return
+        self.id, self.key, self.is_gone = id, key, False
+        if id is None or self._link.trouble:
+            self.row = None
+        self.feed.ask_again()
+        self.announce()
+
+    def _params(self) -> Params | None:
+        return None if self.reference is None else {"entity": self.key if self.id is None else self.id}
+
+    def _take_update(self) -> None:
+        if self.feed.answered is None:
+            return
+        self.is_gone = self.feed.error is not None
+        if row := self.feed.result:
+            self.id, self.key, self.row = row["id"], row["key"], row
+            self.feed.sync()
+        elif self.row and self.row["id"] != self.id:
+            self.row = None
+        self.announce()

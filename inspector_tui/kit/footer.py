@@ -1,0 +1,56 @@
+"""The footer: the focused pane's keys on one line, and the keys that always work on the next."""
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from inspector_tui.kit import keys
+from inspector_tui.kit.keys import Action
+from inspector_tui.kit.text import KEY, MUTED, clickable, line
+
+_ALWAYS = ("p", "o", "space", ".", "/", ":", "?", "q")
+_IF_THERE_IS_ROOM = ("tab", "]", "t", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
+_GAP = "  "
+
+
+def hint(action: Action) -> Content:
+    """A key with its word. Give a click on it to `run_clicked`."""
+    if action.locked:
+        text = line((f"{action.key.shown} {action.label}", f"{MUTED} strike"))
+    else:
+        text = line((action.key.shown, KEY), " ", action.label)
+    return clickable(text, action.key.names[0])
+
+
+def run_clicked(widget: Widget, event: events.Click) -> None:
+    if action := keys.available(widget.screen).get(event.style.meta.get("target", "")):
+        action.run()
+        widget.screen.refresh_bindings()
+
+
+class Footer(Widget):
+    ALLOW_SELECT = False
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def on_click(self, event: events.Click) -> None:
+        run_clicked(self, event)
+
+    def render(self) -> Content:
+        actions = keys.available(self.screen)
+        shown = {name: each for name, each in actions.items() if name == each.key.names[0] and each.label}
+        local = [hint(each) for each in shown.values() if not each.key.anywhere]
+        shared = {name: hint(each) for name, each in shown.items() if each.key.anywhere}
+        rows = [local, [shared[name] for name in _ALWAYS if name in shared]]
+        extras: list[list[Content]] = [[], []]
+        for extra in (shared[name] for name in _IF_THERE_IS_ROOM if name in shared):
+            for row, taken in zip(rows, extras, strict=True):
+                if sum(each.cell_length + len(_GAP) for each in (*row, *taken, extra)) <= self.size.width:
+                    taken.append(extra)
+                    break
+        return Content("\n").join(map(self._row, rows, extras))
+
+    def _row(self, left: list[Content], right: list[Content]) -> Content:
+        start, end = Content(_GAP).join(left), Content(_GAP).join(right)
+        return start + end.pad_left(max(0, self.size.width - start.cell_length - end.cell_length))

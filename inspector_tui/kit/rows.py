@@ -1,0 +1,306 @@
+"""Lists that draw only their visible lines.
+
+A list has `count` rows, of which it may hold only a *window*. A row's *identity* stays the same from one
+refresh to the next, and the cursor sticks to it. A row without one is a caption, which the cursor skips.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.style import Style
+
+from inspector_tui.kit.keys import key
+from inspector_tui.kit.text import MUTED, line
+
+Row = TypeVar("Row")
+
+_PAN_CELLS = 12
+
+
+class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"row-list--cursor"}
+    ALLOW_SELECT = False
+    HEADING_LINES = 0
+    KEEPS_CURSOR = False
+    """The cursor shows even without the focus."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Sequence[Row] = ()
+        self.count = 0
+        self.cursor: Hashable | None = None
+        self._first = 0
+        self._index = 0  # Where the cursor is, or was last seen.
+        self._awaits_row = False
+        self._pan = 0
+
+    # What a subclass says
+
+    def identify(self, row: Row) -> Hashable | None:
+        raise NotImplementedError
+
+    def draw(self, row: Row) -> Content:
+        raise NotImplementedError
+
+    def heading(self) -> Content:
+        return Content()
+
+    def placeholder(self) -> Content:
+        """What to say in place of no rows."""
+        return Content()
+
+    def picked(self, row: Row) -> None:
+        """The user moved the cursor to this row."""
+
+    def clicked(self, row: Row, times: int) -> None:
+        if times == 2:
+            self.app.simulate_key("enter")
+
+    # Rows
+
+    @property
+    def width(self) -> int:
+        return self.scrollable_content_region.width
+
+    @property
+    def page(self) -> int:
+        """How many rows fit."""
+        return max(1, self.size.height - self.HEADING_LINES)
+
+    @property
+    def top(self) -> int:
+        return self.scroll_offset.y
+
+    @property
+    def current(self) -> Row | None:
+        """The row under the cursor."""
+        row = self.row_at(self._index)
+        return row if row is not None and self.cursor is not None and self.identify(row) == self.cursor else None
+
+    @property
+    def cursor_line(self) -> int:
+        """The cursor's line in the widget's content."""
+        return self._index - self.top + self.HEADING_LINES
+
+    def row_at(self, index: int) -> Row | None:
+        return self.rows[index - self._first] if 0 <= index - self._first < len(self.rows) else None
+
+    def index_of(self, identity: Hashable | None) -> int | None:
+        indexes = (index for index, row in enumerate(self.rows, self._first) if self.identify(row) == identity)
+        return None if identity is None else next(indexes, None)
+
+    def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
+        """Replace the rows. The cursor stays on its row, and the scroll where it is."""
+        had_current = self.current is not None
+        self.rows, self._first, self.count = rows, first, len(rows) if count is None else count
+        self.virtual_size = Size(0, self.count + self.HEADING_LINES)
+        if self._awaits_row:
+            self._take_row(min(self._index, max(0, self.count - 1)))
+        else:
+            self.point_at(self.cursor)
+        if had_current != (self.current is not None):
+            self.screen.refresh_bindings()
+        self.refresh()
+
+    def point_at(self, identity: Hashable | None) -> None:
+        """Put the cursor on a row, here or not, without scrolling."""
+        self.cursor, self._awaits_row = identity, False
+        if (index := self.index_of(identity)) is not None:
+            self._index = index
+        self.refresh()
+
+    def go_to(self, index: int, direction: int = 1) -> None:
+        """Move the cursor, past any captions, and scroll to it."""
+        index = max(0, min(index, self.count - 1))
+        self._scroll_into_view(index)
+        onward = range(index, self.count if direction > 0 else -1, direction)
+        backward = range(index, -1 if direction > 0 else self.count, -direction)
+        for candidates in (onward, backward):
+            for each in candidates if self.count else ():
+                if (row := self.row_at(each)) is None or self.identify(row) is not None:
+                    self._take_row(each)
+                    if candidates is onward:
+                        self._scroll_into_view(each)
+                    return
+
+    def jump(self, top: int) -> None:
+        self.scroll_to(y=top, animate=False, force=True)
+
+    def _take_row(self, index: int) -> None:
+        row = self.row_at(index)
+        self._index, self._awaits_row = index, row is None
+        if row is not None:
+            self.cursor = self.identify(row)
+            self.picked(row)
+        self.refresh()
+
+    def _scroll_into_view(self, index: int) -> None:
+        if self.size.height:
+            self.jump(min(index, max(self.top, index - self.page + 1)))
+
+    def _move(self, rows: int) -> None:
+        direction = 1 if rows > 0 else -1
+        if self._awaits_row or self.current is not None:
+            wanted = self._index + rows
+            self.go_to(wanted, direction)
+            # Captions beyond the last row that the cursor can be on must be reachable too.
+            if self._index != wanted and self.size.height:
+                self.jump(self.top + direction if abs(rows) == 1 else wanted)
+        else:
+            self.go_to(max(self.top, min(self._index, self.top + self.page - 1)), direction)
+
+    # Keys and mouse
+
+    @key("up k")
+    def move_up(self) -> None:
+        self._move(-1)
+
+    @key("down j")
+    def move_down(self) -> None:
+        self._move(1)
+
+    @key("pageup")
+    def move_page_up(self) -> None:
+        self._move(-self.page)
+
+    @key("pagedown")
+    def move_page_down(self) -> None:
+        self._move(self.page)
+
+    @key("home")
+    def move_to_start(self) -> None:
+        self.go_to(0)
+
+    @key("end")
+    def move_to_end(self) -> None:
+        self.go_to(self.count - 1, -1)
+
+    @key("left")
+    def pan_left(self) -> None:
+        self._pan = max(0, self._pan - _PAN_CELLS)
+        self.refresh()
+
+    @key("right")
+    def pan_right(self) -> None:
+        if any(self._line(y).cell_length > self._pan + self.width for y in range(self.size.height)):
+            self._pan += _PAN_CELLS
+            self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y < self.HEADING_LINES:
+            return
+        index = self.top + offset.y - self.HEADING_LINES
+        if (row := self.row_at(index)) is not None and self.identify(row) is not None:
+            self._take_row(index)
+            self.clicked(row, event.chain)
+            self.screen.refresh_bindings()
+
+    def on_focus(self) -> None:
+        if self.cursor is None and not self._awaits_row:
+            self.enter_first_row()
+
+    def enter_first_row(self) -> None:
+        self.go_to(self.top)
+
+    # Drawing
+
+    def render_line(self, y: int) -> Strip:
+        text, base = self._line(y), self.visual_style
+        if self._shows_cursor_on(y):
+            focused = self.has_focus or not self.app.app_focus
+            if self.app.native_ansi_color:
+                text, base = Content(text.plain), base + Style(reverse=focused, bold=True, underline=not focused)
+            else:
+                base += Style(self.get_visual_style("row-list--cursor").background, bold=focused)
+        text = text.truncate(self._pan + self.width, ellipsis=True)
+        return Strip(text.render_segments(base)).crop_extend(self._pan, self._pan + self.width, base.rich_style)
+
+    def _line(self, y: int) -> Content:
+        if not self.count:
+            wrapped = self.placeholder().wrap(max(8, self.width - 2))
+            return wrapped[y].pad_left(1 + self._pan) if y < len(wrapped) else Content()
+        if y < self.HEADING_LINES:
+            return self.heading()
+        index = self.top + y - self.HEADING_LINES
+        if (row := self.row_at(index)) is not None:
+            return self.draw(row)
+        return line((" …", MUTED)) if index < self.count else Content()
+
+    def _shows_cursor_on(self, y: int) -> bool:
+        is_there = y >= self.HEADING_LINES and y == self.cursor_line
+        return is_there and (self.has_focus or self.KEEPS_CURSOR) and (self._awaits_row or self.current is not None)
+
+
+class Line(NamedTuple):
+    text: Content
+    identity: Hashable | None = None
+    subject: Any = None
+    """What the line stands for."""
+
+
+class LineList(RowList[Line]):
+    """A short list, whose lines are all made at once to fit its size."""
+
+    def build(self) -> list[Line]:
+        raise NotImplementedError
+
+    def rebuild(self) -> None:
+        self.show(self.build())
+
+    def identify(self, row: Line) -> Hashable | None:
+        return row.identity
+
+    def draw(self, row: Line) -> Content:
+        return row.text
+
+    def on_resize(self) -> None:
+        self.rebuild()
+
+
+class Tail(RowList[Row]):
+    """A list that grows at its end. It follows the end until the user scrolls away or picks a row."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._at_end = True
+
+    def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
+        follows = self._at_end and self.cursor is None
+        visible = ((self.row_at(self.top + offset), offset) for offset in range(self.page))
+        anchors = [(self.identify(row), offset) for row, offset in visible if row is not None]
+        super().show(rows, first, count)
+        if follows:
+            self.follow()
+            return
+        # Old rows drop off the start, which must not slide the ones being read.
+        for identity, offset in anchors:
+            if (index := self.index_of(identity)) is not None:
+                self.jump(index - offset)
+                return
+
+    @key("end", "follow", when=lambda self: self.cursor is not None or not self._at_end)
+    def move_to_end(self) -> None:
+        self.follow()
+
+    def follow(self) -> None:
+        self.point_at(None)
+        self._index = self.count
+        self.jump(self.count)
+        self._at_end = True
+
+    def enter_first_row(self) -> None:
+        """Taking the focus is no reason to stop following."""
+
+    def on_resize(self) -> None:
+        if self._at_end and self.cursor is None:
+            self.follow()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._at_end = new_value >= self.max_scroll_y

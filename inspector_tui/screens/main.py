@@ -1,0 +1,88 @@
+"""The main screen: where each pane goes, and the keys that move between them."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+
+from inspector_tui.game.game import Game
+from inspector_tui.kit.field import Popup
+from inspector_tui.kit.footer import Footer
+from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.prompt import Prompt
+from inspector_tui.screens.help import help_text
+from inspector_tui.screens.reader import Reader
+from inspector_tui.widgets.banner import Banner
+from inspector_tui.widgets.breakpoints import Breakpoints
+from inspector_tui.widgets.console import Console
+from inspector_tui.widgets.header import Header
+from inspector_tui.widgets.history import History
+from inspector_tui.widgets.stack import Stack
+from inspector_tui.widgets.workspace import Workspace
+
+
+class MainScreen(Screen[None]):
+    HELP_TITLE = "Getting around"
+    AUTO_FOCUS = "EntityList"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (150, "-wide")]  # noqa: RUF012 (Textual's own declaration)
+
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        self._game = game
+
+    def compose(self) -> ComposeResult:
+        game = self._game
+        yield Header(game.link)
+        yield Banner(game)
+        with Horizontal(id="body"):
+            with Vertical(id="side"):
+                yield Stack(game)
+                yield Breakpoints(game)
+                yield History(game)
+            yield Workspace(game)
+        yield Console(game)
+        yield Footer()
+        yield Prompt()
+        yield Popup()
+
+    def on_mount(self) -> None:
+        link = self._game.link
+        # Whatever was hidden or shown, a layout follows. So this is all that hidden panes need to watch nothing.
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: link.sync_feeds(), immediate=True)
+        link.listen(self, self._mark)
+        link.info.listen(self, self._mark)
+
+    def _mark(self) -> None:
+        link = self._game.link
+        self.set_class(link.trouble is not None, "-stale")
+        if link.fact("read_only", False) != self.has_class("-read-only"):
+            self.toggle_class("-read-only")
+            self.refresh_bindings()
+
+    @key("?", "help", "Show the help", anywhere=True)
+    def show_help(self) -> None:
+        self.app.push_screen(Reader("Help", help_text(self)))
+
+    @key("ctrl+p", "palette", "Search all actions", anywhere=True)
+    def show_palette(self) -> None:
+        self.app.action_command_palette()
+
+    @key("tab", "next pane", "Go to the next pane", anywhere=True)
+    def next_pane(self) -> None:
+        self.focus_next("RowList, MapView")
+
+    @key("shift+tab", anywhere=True)
+    def previous_pane(self) -> None:
+        self.focus_previous("RowList, MapView")
+
+    @key("escape", anywhere=True)
+    def back(self) -> None:
+        self.query_one(Console).close()
+        bring_up(self.query_one(Workspace).tab)
+
+    @key("G", "games", "Attach to another game", anywhere=True)
+    def choose_game(self) -> None:
+        self.app.push_screen("lobby")
+
+    @key("q", "quit", "Quit", anywhere=True)
+    def quit(self) -> None:
+        self.app.call_next(self.app.action_quit)

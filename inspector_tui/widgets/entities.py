@@ -1,0 +1,233 @@
+"""The entity list. Of any number of entities, it fetches the visible rows and a margin around them."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from inspector_tui.game.feed import Params
+from inspector_tui.game.game import Game
+from inspector_tui.game.values import value_at
+from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.notices import say
+from inspector_tui.kit.prompt import Option, Question, ask
+from inspector_tui.kit.rows import RowList
+from inspector_tui.kit.text import MUTED, NOTABLE, clickable, fit, line
+
+Entity = dict[str, Any]
+
+INACTIVE = ("Paused", "Disabled")
+
+_MARGIN_ROWS = 16
+_WIDEST_COLUMN = 28
+_IN_THE_NAME_COLUMN = ("Name", "EntityKey", "Name.value", "EntityKey.value")
+_STRING_OR_PATH = re.compile(r""""[^"]*"|'[^']*'|[\w.]+""")
+_UNSORTED = "(unsorted)"
+
+
+def name_of(entity: Entity) -> str:
+    return str(entity["name"] or entity["key"] or "")
+
+
+def show_entities(sender: Widget) -> None:
+    """Go to the map if it is up, and otherwise to the list."""
+    plot = sender.screen.query_one("MapView")
+    bring_up(plot if plot.display else sender.screen.query_one(EntityList))
+
+
+class _Column(NamedTuple):
+    title: str
+    cell: Callable[[Entity], Content]
+    sort: str
+    right: bool = False
+
+
+class EntityList(RowList[Entity]):
+    HELP_TITLE = "Entities"
+    HELP = "A field that the filter or the sort names gets a column by itself. Click a heading to sort by it."
+    HEADING_LINES = 1
+    KEEPS_CURSOR = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        self._game = game
+        self._added: list[str] = []
+        self._sort: str | None = None
+        self._window = range(0)
+        self._columns: list[_Column] = []
+        self._widths: dict[str, int] = {}
+        self._wants_selection = True
+        self.feed = game.link.feed(self, "entities", self._params, hz=10)
+
+    def on_mount(self) -> None:
+        self.feed.listen(self, self._take_page)
+        self._game.scope.listen(self, self._start_over)
+        self._game.vocabulary.listen(self, self.feed.sync)
+        self._game.states.listen(self, self.refresh)
+        self._game.selection.listen(self, self._follow_selection)
+        self._game.link.attached.listen(self, self._forget_game)
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.feed.sync()
+
+    # Fetching
+
+    def _params(self) -> Params | None:
+        if not self.size.height:
+            return None
+        slack = _MARGIN_ROWS // 4
+        needed = (max(0, self.top - slack), self.top + self.page + slack)
+        if not all(edge in self._window for edge in needed):
+            self._window = range(max(0, self.top - _MARGIN_ROWS), self.top + self.page + _MARGIN_ROWS)
+        components = {self._game.vocabulary.component_of(path) for path in self._paths()}
+        return {
+            "where": self._game.scope.where,
+            "values": sorted(filter(None, components)),
+            "sort": self._sort,
+            "offset": self._window.start,
+            "limit": len(self._window),
+        }
+
+    def _paths(self) -> list[str]:
+        """The value columns: those that were added, and the fields that the filter and the sort name."""
+        named = [*_STRING_OR_PATH.findall(self._game.scope.filter), (self._sort or "").removeprefix("-")]
+        known = self._game.vocabulary.paths()
+        automatic = [path for path in named if path in known and path not in _IN_THE_NAME_COLUMN]
+        return list(dict.fromkeys(self._added + automatic))
+
+    def _take_page(self) -> None:
+        page = self.feed.result or {"entities": [], "offset": 0, "total": 0}
+        self._lay_out(page["entities"])
+        self.show(page["entities"], page["offset"], page["total"])
+        if self._wants_selection and self.feed.result:
+            self._wants_selection = not self.count and self._game.selection.reference is None
+            if self.current is None:
+                self.go_to(self.top)
+                self.screen.refresh_bindings()
+
+    def _start_over(self) -> None:
+        """Show a different listing from its top. The old rows go at once, since they do not belong to it."""
+        self._widths.clear()
+        self._wants_selection = True
+        self.feed.clear()
+        self.jump(0)
+        self.feed.ask_again()
+
+    def _forget_game(self) -> None:
+        self._wants_selection = self._game.selection.reference is None
+
+    def _follow_selection(self) -> None:
+        selection = self._game.selection
+        if selection.id != self.cursor:
+            self._wants_selection = selection.reference is None
+            self.point_at(selection.id)
+
+    # Drawing
+
+    def identify(self, row: Entity) -> int:
+        return int(row["id"])
+
+    def picked(self, row: Entity) -> None:
+        self._game.selection.choose(row["id"], row["key"])
+
+    def _lay_out(self, entities: list[Entity]) -> None:
+        def value_column(path: str) -> _Column:
+            return _Column(path, lambda entity: line(value_at(entity["values"], path)), path, right=True)
+
+        self._columns = [
+            _Column("id", lambda entity: line((str(entity["id"]), MUTED)), "id", right=True),
+            _Column("name", lambda entity: line(name_of(entity)), "Name.value"),
+            _Column("state", self._states_of, "state"),
+            *map(value_column, self._paths()),
+        ]
+        # Columns only widen, so that values which change do not make the table shiver.
+        for column in self._columns:
+            widest = max((column.cell(entity).cell_length for entity in entities), default=0)
+            wanted = max(widest, self._title(column).cell_length, self._widths.get(column.title, 0))
+            self._widths[column.title] = min(wanted, _WIDEST_COLUMN)
+
+    def _states_of(self, entity: Entity) -> Content:
+        return Content(" ").join(line(self._game.styled(state)) for state in entity["states"])
+
+    def _title(self, column: _Column) -> Content:
+        arrow = {column.sort: "↑", f"-{column.sort}": "↓"}.get(self._sort or "", "")
+        return clickable(line((column.title + arrow, "bold")), column.sort)
+
+    def _cells(self, cell: Callable[[_Column], Content], last: Content) -> Content:
+        cells = [fit(cell(column), self._widths.get(column.title, 0), right=column.right) for column in self._columns]
+        return Content("  ").join([*cells, last]).pad_left(1)
+
+    def heading(self) -> Content:
+        return self._cells(self._title, line(("components", "bold")))
+
+    def draw(self, row: Entity) -> Content:
+        inactive = [(f"{name} ", NOTABLE) for name in row["components"] if name in INACTIVE]
+        others = " ".join(name for name in row["components"] if name not in (*INACTIVE, *_IN_THE_NAME_COLUMN))
+        return self._cells(lambda column: column.cell(row), line(*inactive, (others, MUTED)))
+
+    def placeholder(self) -> Content:
+        if self.feed.error:
+            return self.feed.excuse("") + "\n" + line(("Press / to edit the filter, or esc to clear it.", MUTED))
+        if self._game.scope.where:
+            return self.feed.excuse("No entity matches now. Press esc to see them all, or b to stop when one does.")
+        return self.feed.excuse("The world has no entities. The console's spawn command makes one.")
+
+    # Keys and mouse
+
+    def on_click(self, event: events.Click) -> None:
+        if path := event.style.meta.get("target"):
+            self._sort_by({path: f"-{path}", f"-{path}": _UNSORTED}.get(self._sort, path))
+
+    @key("1", "", "Show the entities", anywhere=True)
+    def open(self) -> None:
+        bring_up(self)
+
+    @key("enter", "details", "Go to the selected entity's fields", when=lambda self: self._game.selection.reference)
+    def go_to_details(self) -> None:
+        bring_up(self.screen.query_one("EntityFields"))
+
+    @key("c", "column", "Add or remove a value column")
+    def choose_column(self) -> None:
+        def options() -> list[Option]:
+            shown = [Option(path, "remove this column") for path in self._added]
+            paths = self._game.vocabulary.paths()
+            return shown + [Option(path, hint) for path, hint in paths.items() if path not in self._added]
+
+        self._game.vocabulary.refresh()
+        ask(self, Question("column", self._toggle_column, options))
+
+    def _toggle_column(self, path: str) -> None:
+        if path in self._added:
+            self._added.remove(path)
+        elif self._game.vocabulary.component_of(path):
+            self._added.append(path)
+        else:
+            say(self, f"{path!r} starts with no component's name. A column is like Health.hp.", error=True)
+        self.feed.ask_again()
+
+    @key("s", "sort", "Sort the entities")
+    def choose_sort(self) -> None:
+        def options() -> list[Option]:
+            paths = dict.fromkeys([*self._paths(), "id", "state", *self._game.vocabulary.paths()])
+            orders = (("", "smallest first"), ("-", "largest first"))
+            both_ways = [Option(sign + path, note) for path in paths for sign, note in orders]
+            return [Option(_UNSORTED), *both_ways] if self._sort else both_ways
+
+        self._game.vocabulary.refresh()
+        ask(self, Question("sort by", self._sort_by, options))
+
+    def _sort_by(self, path: str) -> None:
+        self._sort = None if path == _UNSORTED else path
+        self._start_over()
+
+    @key("escape", "clear", "Clear the filter, the state and the sort", when=lambda self: self._is_narrowed())
+    def clear(self) -> None:
+        self._sort = None
+        self._game.scope.change("", None)
+
+    def _is_narrowed(self) -> bool:
+        return bool(self._game.scope.where or self._sort)

@@ -1,0 +1,105 @@
+"""A list of paths and live values, edited in place. The detail pane and the Resources tab are both one."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from textual.content import Content
+from textual.geometry import Region
+
+from debugserver.protocol.display import show_value
+from inspector_tui.game.feed import Params
+from inspector_tui.game.link import Link
+from inspector_tui.game.values import from_text, is_editable, leaves, to_text
+from inspector_tui.kit.keys import key
+from inspector_tui.kit.notices import say
+from inspector_tui.kit.prompt import Question, ask
+from inspector_tui.kit.rows import RowList
+from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
+from inspector_tui.screens.reader import Reader
+
+_MOST_CHARACTERS_DRAWN = 400
+
+
+class Leaf(NamedTuple):
+    path: str
+    value: Any
+
+
+class FieldList(RowList[Leaf]):
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self._values: dict[str, Any] = {}
+        self._changed_in: dict[str, int] = {}
+        self._path_width = 0
+
+    def write_call(self, path: str) -> tuple[str, Params] | None:
+        """The command that writes to a path, with all its params but the value. None if nothing can now."""
+        raise NotImplementedError
+
+    def note(self, leaf: Leaf) -> Content:
+        """What to say after a value."""
+        return Content()
+
+    def on_mount(self) -> None:
+        self._link.info.listen(self, self._fade_marks)
+
+    def show_values(self, values: Mapping[str, Any], frame: int, *, is_new_subject: bool) -> None:
+        old, self._values = self._values, leaves(values)
+        if is_new_subject:
+            self._changed_in.clear()
+        else:
+            marks = self._changed_in | {path: frame for path, new in self._values.items() if old.get(path, ...) != new}
+            self._changed_in = {path: marks[path] for path in marks.keys() & self._values.keys()}
+        self._path_width = max((line(path).cell_length for path in self._values), default=0)
+        self.show([Leaf(*item) for item in self._values.items()])
+
+    def identify(self, row: Leaf) -> str:
+        return row.path
+
+    def draw(self, row: Leaf) -> Content:
+        head, dot, rest = row.path.partition(".")
+        path = fit(line((head, "$text-primary"), (dot, MUTED), rest), min(self._path_width, self.width * 3 // 5))
+        is_fresh = self._just_changed(row.path)
+        value = "" if row.value == {} and not dot else show_value(row.value)[:_MOST_CHARACTERS_DRAWN]
+        mark, style = ("•", NOTABLE) if is_fresh else (" ", "")
+        return line((mark, style), path, "  ", (value, style), self.note(row))
+
+    def _just_changed(self, path: str) -> bool:
+        """In the last second, or on a frozen game in the last step."""
+        frames = 0 if self._link.fact("frozen") else self._link.fact("fps", 0)
+        return path in self._changed_in and abs(self._link.fact("frame", 0) - self._changed_in[path]) <= frames
+
+    def _fade_marks(self) -> None:
+        if self._changed_in:
+            self.refresh()
+
+    @key("enter", "edit", "Edit the value", writes=True, when=lambda self: self.current)
+    def edit(self) -> None:
+        leaf = self.current
+        assert leaf
+        if leaf.value == {} and "." not in leaf.path:
+            say(self, f"{leaf.path} has no fields to edit.")
+        elif not is_editable(leaf.value):
+            say(self, f"{leaf.path} is shown only as a summary, so it cannot be edited here.")
+        elif call := self.write_call(leaf.path):
+            self._ask_value(leaf, call, to_text(leaf.value))
+
+    def _ask_value(self, leaf: Leaf, call: tuple[str, Params], text: str) -> None:
+        def write(typed: str) -> None:
+            method, params = call
+            self._link.send(method, None, partial(retry, typed), value=from_text(typed, leaf.value), **params)
+
+        def retry(typed: str) -> None:
+            if self.screen.focused is self and self.cursor == leaf.path:
+                self._ask_value(leaf, call, typed)
+
+        area = self.scrollable_content_region
+        row = Region(area.x, area.y + self.cursor_line, area.width, 1)
+        ask(self, Question(leaf.path, write, text=text, at=row if area.contains_region(row) else None))
+
+    @key("v", "view", "View the whole value", when=lambda self: self.current)
+    def view(self) -> None:
+        assert self.current
+        self.app.push_screen(Reader(self.current.path, line(show_value(self.current.value, exact=True))))

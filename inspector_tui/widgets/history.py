@@ -1,0 +1,69 @@
+"""The transitions so far, each with who asked for it."""
+
+from typing import Any
+
+from textual.content import Content
+
+from inspector_tui.game.game import Game
+from inspector_tui.kit.keys import key
+from inspector_tui.kit.rows import Line, Tail
+from inspector_tui.kit.text import MUTED, line, spread
+from inspector_tui.screens.reader import Reader
+
+_MOST_EVENTS = 200
+
+
+def transition(game: Game, event: dict[str, Any]) -> Content:
+    return line(f"{event['kind']} ", game.styled(event["state"]))
+
+
+class History(Tail[Line]):
+    HELP_TITLE = "History"
+    BORDER_TITLE = "History"
+
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        self._game = game
+        self._feed = game.link.feed(self, "history", lambda: {"limit": _MOST_EVENTS}, hz=5)
+
+    def on_mount(self) -> None:
+        self._game.link.attached.listen(self, self.follow)
+        self._game.states.listen(self, self.refresh)
+        self._feed.listen(self, self._rebuild)
+
+    def on_resize(self) -> None:
+        self._rebuild()
+
+    def identify(self, row: Line) -> int | None:
+        return row.subject["seq"] if row.subject else None
+
+    def draw(self, row: Line) -> Content:
+        if row.subject is None:
+            return row.text
+        return spread(transition(self._game, row.subject), line((f"{row.subject['frame']:,}", MUTED)), self.width)
+
+    def placeholder(self) -> Content:
+        return self._feed.excuse("No transition yet. Press p to push a state.")
+
+    def _rebuild(self) -> None:
+        events = self._feed.result["events"] if self._feed.result else []
+        rows = [Line(line((f"{events[0]['seq'] - 1:,} earlier", MUTED)))] if events and events[0]["seq"] > 1 else []
+        for event in events:
+            rows += [Line(Content(), subject=event), Line(line((f"  {self._short(event['cause'])}", MUTED)))]
+        self.show(rows)
+
+    def _short(self, cause: str) -> str:
+        """In a narrow pane the filler words give way, so that the file and line stay."""
+        return cause if len(cause) + 2 <= self.width else cause.removeprefix("system ").replace(" at ", " ")
+
+    @key("enter", "details", "Show a transition's cause and the stack after it", when=lambda self: self.current)
+    def explain(self) -> None:
+        assert self.current
+        event = self.current.subject
+        stack = Content(", ").join(line(self._game.styled(name)) for name in event["stack"]) or line("empty")
+        text = [
+            transition(self._game, event),
+            line(("by ", MUTED), event["cause"]),
+            line(("stack afterwards, bottom first: ", MUTED), stack),
+        ]
+        self.app.push_screen(Reader(f"Frame {event['frame']:,}", Content("\n").join(text)))

@@ -1,0 +1,79 @@
+"""The Systems tab: where each frame's time goes."""
+
+from typing import Any
+
+from textual.content import Content
+
+from inspector_tui.game.link import Link
+from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.rows import RowList
+from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
+
+System = dict[str, Any]
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_WIDEST_NAME = 28
+_FIGURES = 21  # The cells that the mark, the two times and the gaps take.
+
+
+class Systems(RowList[System | str]):
+    """A row is a system, or the name of the phase that begins there."""
+
+    HELP_TITLE = "Systems"
+    HELP = "● ran in the latest frame, ○ did not. The bar is the mean time of its latest runs."
+    HEADING_LINES = 1
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self._feed = link.feed(self, "systems", hz=4)
+        self._name_width = 0
+        self._slowest = 0.0
+
+    def on_mount(self) -> None:
+        self._feed.listen(self, self._take)
+
+    def _take(self) -> None:
+        systems = self._feed.result["systems"] if self._feed.result else []
+        self._name_width = min(_WIDEST_NAME, max((line(each["name"]).cell_length for each in systems), default=0))
+        # Starting up may take seconds, and would flatten every other bar.
+        self._slowest = max((each["mean_ms"] for each in systems if each["phase"] != "STARTUP"), default=0)
+        rows: list[System | str] = []
+        for phase in dict.fromkeys(system["phase"] for system in systems):
+            rows += [phase, *(system for system in systems if system["phase"] == phase)]
+        self.show(rows)
+
+    def identify(self, row: System | str) -> str | None:
+        return None if isinstance(row, str) else str(row["name"])
+
+    def placeholder(self) -> Content:
+        return self._feed.excuse("The world has no systems. A game adds one with world.add_system(function).")
+
+    def heading(self) -> Content:
+        return line("   ", fit(line("system"), self._name_width + 1), " mean ms  max ms").stylize("bold")
+
+    def draw(self, row: System | str) -> Content:
+        if isinstance(row, str):
+            return line((f" {row}", MUTED))
+        name = fit(line((row["name"], "" if row["enabled"] else f"{MUTED} strike")), self._name_width + 1)
+        if not row["enabled"]:
+            return line((" × ", BAD), name, ("     off", BAD))
+        mark = (" ● ", GOOD) if row["ran"] else (" ○ ", MUTED)
+        bar = ("" if row["phase"] == "STARTUP" else self._bar(row["mean_ms"]), "$text-primary" if row["ran"] else MUTED)
+        return line(mark, name, f"{row['mean_ms']:8.3f}", (f"{row['max_ms']:8.3f} ", MUTED), bar)
+
+    def _bar(self, milliseconds: float) -> str:
+        room = max(0, self.width - self._name_width - _FIGURES)
+        whole, eighths = divmod(round(8 * room * milliseconds / self._slowest) if self._slowest else 0, 8)
+        return "█" * whole + _EIGHTHS[eighths].strip()
+
+    @key("3", "", "Show the systems", anywhere=True)
+    def open(self) -> None:
+        bring_up(self)
+
+    @key("enter", "on/off", "Turn the system off or on", writes=True, when=lambda self: self.current)
+    def switch(self) -> None:
+        system = self.current
+        assert isinstance(system, dict)
+        method = "system.disable" if system["enabled"] else "system.enable"
+        self._link.send(method, lambda _: self._feed.ask_again(), name=system["name"])

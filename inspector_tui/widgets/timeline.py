@@ -1,0 +1,170 @@
+"""The Timeline tab: the recording's transitions and checkpoints, to rewind to and to compare.
+
+A *moment* is a row of it. A transition's moment stands for the first checkpoint after it.
+"""
+
+from bisect import bisect_left, bisect_right
+from typing import Any, NamedTuple
+
+from textual.content import Content
+
+from inspector_tui.game.game import Game
+from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.notices import say
+from inspector_tui.kit.rows import Tail
+from inspector_tui.kit.source import Source
+from inspector_tui.kit.text import BAD, MUTED, NOTABLE, counted, line
+from inspector_tui.widgets.history import transition
+
+_FRAMES_PER_ROW = 60
+
+
+class Moment(NamedTuple):
+    frame: int
+    seq: int
+    """A transition's, or 0 for a checkpoint."""
+    facts: dict[str, Any]
+
+
+class Timeline(Tail[Moment]):
+    HELP_TITLE = "Timeline"
+    HELP = (
+        "It lists about a checkpoint a second, and ← and → go through all of them. The diff runs from the cursor to "
+        "the mark, or else to now. Letting the game run after a rewind forgets what came later."
+    )
+    HEADING_LINES = 1
+    KEEPS_CURSOR = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        self._game, self._link = game, game.link
+        self._feed = game.link.feed(self, "timeline", hz=2)
+        self.mark: int | None = None
+        self.moved = Source()
+        """Announces that other frames may be wanted in the diff."""
+
+    @property
+    def frames(self) -> list[int]:
+        return list(self._feed.result["frames"]) if self._feed.result else []
+
+    @property
+    def chosen_frame(self) -> int | None:
+        """The checkpoint under the cursor."""
+        moment, frames = self.current, self.frames
+        if moment is None or not moment.seq:
+            return moment.frame if moment else None
+        after = bisect_right(frames, moment.frame)
+        return frames[after] if after < len(frames) else None
+
+    def on_mount(self) -> None:
+        self._feed.listen(self, self._rebuild)
+        self._link.info.listen(self, self.refresh)
+        self._link.attached.listen(self, self.follow)
+
+    def _rebuild(self) -> None:
+        result = self._feed.result or {"checkpoints": [], "transitions": []}
+        self.mark = self.mark if self.mark in self.frames else None
+        wanted = {self.mark, self._link.fact("frame"), *self.frames[-1:]}
+        moments, last_second = [Moment(each["frame"], each["seq"], each) for each in result["transitions"]], None
+        for each in result["checkpoints"]:
+            frame = each["frame"]
+            if frame // _FRAMES_PER_ROW != last_second or frame in wanted or self.cursor == (frame, 0):
+                moments.append(Moment(frame, 0, each))
+            last_second = frame // _FRAMES_PER_ROW
+        self.show(sorted(moments, key=self.identify))
+        self.moved.announce()
+
+    def identify(self, row: Moment) -> tuple[int, int]:
+        return row.frame, row.seq
+
+    def picked(self, row: Moment) -> None:
+        self.moved.announce()
+
+    def follow(self) -> None:
+        super().follow()
+        self.moved.announce()
+
+    def placeholder(self) -> Content:
+        if self._link.fact("read_only"):
+            return self._feed.excuse("A read-only game cannot be recorded.")
+        return self._feed.excuse("Nothing is recorded. Press r to record. You can then rewind, and compare moments.")
+
+    def heading(self) -> Content:
+        result = self._feed.result
+        size = f"{counted(len(result['frames']), 'checkpoint')}, {result['used_mb']:.1f} of {result['budget_mb']:g} MB"
+        return line(("   frame  ", "bold"), (result["problem"], BAD) if result["problem"] else (size, MUTED))
+
+    def draw(self, row: Moment) -> Content:
+        if row.seq:
+            cause = (f"  {row.facts['cause'].removeprefix('system ')}", MUTED)
+            return line((f" {row.frame:>7,}  ", MUTED), transition(self._game, row.facts), cause)
+        is_now = row.frame == self._link.fact("frame") and self._link.fact("frozen")
+        labels = [
+            (word, f"bold {NOTABLE}") for word, is_so in (("now ", is_now), ("mark ", row.frame == self.mark)) if is_so
+        ]
+        stack = line((" > ", MUTED)).join(line(self._game.styled(name)) for name in row.facts["stack"])
+        size = (f"  {counted(row.facts['entities'], 'entity', 'entities')}", MUTED)
+        return line(f" {row.frame:>7,}  ", ("◇ ", MUTED), *labels, stack, size)
+
+    def _rewind(self, frame: int) -> None:
+        def arrive(info: dict[str, Any]) -> None:
+            self._rebuild()
+            if (index := self.index_of((info["frame"], 0))) is not None:
+                self.go_to(index)
+
+        self._link.send("rewind", arrive, frame=frame)
+
+    @key("4", "", "Show the timeline", anywhere=True)
+    def open(self) -> None:
+        bring_up(self)
+
+    @key(
+        "r",
+        lambda self: "stop rec" if self._link.fact("recording") else "record",
+        "Start or stop recording",
+        anywhere=True,
+        writes=True,
+    )
+    def toggle_recording(self) -> None:
+        method = "record.stop" if self._link.fact("recording") else "record.start"
+        self._link.send(method, lambda _: self._feed.ask_again())
+
+    @key(",", "", "Rewind by one checkpoint", anywhere=True, writes=True)
+    def step_back_from_anywhere(self) -> None:
+        self._rewind(self._link.fact("frame", 0) - 1)
+
+    @key("left", "back", writes=True, when=lambda self: self.count)
+    def step_back(self) -> None:
+        self.step_back_from_anywhere()
+
+    @key("right", "forward", "Go forward by one checkpoint", writes=True, when=lambda self: self.count)
+    def step_forward(self) -> None:
+        if later := self.frames[bisect_right(self.frames, self._link.fact("frame", 0)) :]:
+            self._rewind(later[0])
+        else:
+            say(self, "There is no later checkpoint. Press . to step, or space to run.")
+
+    @key("enter", "rewind", "Rewind to this moment", writes=True, when=lambda self: self.current)
+    def rewind(self) -> None:
+        if (frame := self._require_frame()) is not None:
+            self._rewind(frame)
+
+    @key("m", "mark", "Mark this moment, to compare others with it", when=lambda self: self.current)
+    def toggle_mark(self) -> None:
+        if (frame := self._require_frame()) is not None:
+            self.mark = None if frame == self.mark else frame
+            self._rebuild()
+
+    @key("n", "next transition", "Go to the next transition", when=lambda self: self.count)
+    def next_transition(self) -> None:
+        places = [index for index, moment in enumerate(self.rows) if moment.seq]
+        here = self.index_of(self.cursor)
+        if places:
+            self.go_to(places[0 if here is None else bisect_left(places, here + 1) % len(places)])
+        else:
+            say(self, "The recording has no transition.")
+
+    def _require_frame(self) -> int | None:
+        if self.chosen_frame is None:
+            say(self, "No checkpoint follows this transition yet.")
+        return self.chosen_frame
