@@ -133,6 +133,15 @@ def test_a_key_finds_its_entity_at_once_and_is_unique(world):
         world.get(player, EntityKey).value = "other"
 
 
+def test_a_key_is_free_once_it_is_removed_or_replaced(world):
+    first, second = world.spawn(EntityKey("a")), world.spawn(EntityKey("b"))
+    world.commit()
+    world.remove(first, EntityKey)
+    world.set(second, EntityKey("c"))
+    world.commit()
+    assert [world.by_key(key) for key in "abc"] == [None, None, second]
+
+
 def test_a_key_passes_to_the_next_level_within_one_frame(world):
     world.push_state("game")
     old = world.spawn(EntityKey("player"))

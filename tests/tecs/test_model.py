@@ -18,9 +18,10 @@ from tests.tecs.parts import Enemy, Health, Position, heard
 
 FIELD = {Position: "x", Health: "hp", EntityKey: "value"}
 TAGS = [Enemy, Paused, Disabled]
+KINDS = [*FIELD, *TAGS, *POLICIES]
 COUNTS = [0, 1, 3, SMALL, SMALL + 1, SMALL * 4]
 
-kinds = st.sampled_from([Position, Health, EntityKey, *TAGS, *POLICIES])
+kinds = st.sampled_from(KINDS)
 states = st.sampled_from([None, *POLICIES])
 counts = st.sampled_from(COUNTS)
 seeds = st.integers(0, 999)
@@ -34,12 +35,13 @@ class Machine(RuleBasedStateMachine):
         self.ids, self.views, self.saved, self.events = [], {}, [], None
 
     def pick(self, seed, count=1):
-        """Some ids, with repeats and dead ones, but mostly recent."""
+        """Some ids, with repeats and dead ones, but mostly recent or keyed."""
         chance = random.Random(seed)
         living = [entity for entity in self.ids if self.world.is_alive(entity)]
         if seed % 2 and len(living) >= count:
             return chance.sample(living, count)
-        return chance.choices(self.ids[-max(count, 6) :], k=count) if self.ids else []
+        keyed = [entity for entity in map(self.world.by_key, "ab") if entity]
+        return chance.choices(self.ids[-max(count, 6) :] + keyed, k=count) if self.ids else []
 
     def value(self, kind, seed):
         return "ab"[seed % 2] if kind is EntityKey else seed if kind in FIELD else None
@@ -141,6 +143,28 @@ class Machine(RuleBasedStateMachine):
                 self.model.transition(kind, state)
         assert self.world.list_states() == self.model.stack
 
+    @rule(seed=seeds)
+    def burst(self, seed):
+        """Many calls on the same few entities with no barrier, which single rules seldom line up."""
+        chance = random.Random(seed)
+        for _ in range(40):
+            kind, state = chance.choice(KINDS), chance.choice([*POLICIES])
+            count, number = chance.choice([1, 3, 6]), chance.randrange(999)
+            call, *arguments = chance.choice(
+                [
+                    (self.set, kind, count, number),
+                    (self.set, kind, count, number),
+                    (self.remove, kind, count, number),
+                    (self.set_state, state, 1, number),
+                    (self.spawn, chance.sample(KINDS, 3), "top", 1, number),
+                    (self.despawn, 1, number, False),
+                    (self.transition, [(chance.choice(["push", "pop", "switch"]), state)]),
+                    (self.write_through_old_views, number),
+                ]
+            )
+            call(*arguments)
+        self.commit()
+
     @rule(in_memory=st.booleans())
     def save(self, in_memory):
         saved = self.world.checkpoint() if in_memory else self.world.save_snapshot()
@@ -180,7 +204,7 @@ class Machine(RuleBasedStateMachine):
 
 def test_a_barrier_gives_what_each_call_would_have_given_at_once():
     quick = settings(
-        max_examples=150,
+        max_examples=100,
         stateful_step_count=40,
         derandomize=True,
         database=None,
