@@ -7,6 +7,7 @@ import msgspec
 from debugserver.commands.declare import Part, command
 from debugserver.monitors.control import Control, Stop
 from debugserver.monitors.pulse import Pulse
+from debugserver.monitors.recorder import Recorder
 from debugserver.protocol.limits import PROTOCOL_VERSION
 from debugserver.server.catalog import Catalog
 from debugserver.server.openrpc import OpenRpc
@@ -35,16 +36,18 @@ class Info(msgspec.Struct):
     entities: int
     fps: float
     frame_ms: float
+    recording: bool
 
 
 class Status(Part):
     """Gives the `info` result, to any command that answers with it."""
 
-    def __init__(self, world: World, options: Options, control: Control, pulse: Pulse) -> None:
+    def __init__(self, world: World, options: Options, control: Control, pulse: Pulse, recorder: Recorder) -> None:
         self._world = world
         self._options = options
         self._control = control
         self._pulse = pulse
+        self._recorder = recorder
 
     def info(self) -> Info:
         return Info(
@@ -59,6 +62,7 @@ class Status(Part):
             entities=len(self._world),
             fps=round(self._pulse.fps(), 1),
             frame_ms=round(self._pulse.frame_seconds() * 1000, 3),
+            recording=self._recorder.recording,
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from debugserver.commands.declare import Part, Resume
+from debugserver.monitors.blame import Blame
 from debugserver.monitors.pulse import Pulse
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.messages import Malformed, Request
@@ -23,7 +24,7 @@ _FAILURES = ("hook_failed", "command_failed")
 
 class Dispatcher(Part):
     def __init__(
-        self, world: World, parts: Parts, catalog: Catalog, options: Options, caller: Caller, pulse: Pulse
+        self, world: World, parts: Parts, catalog: Catalog, options: Options, caller: Caller, pulse: Pulse, blame: Blame
     ) -> None:
         self._world = world
         self._parts = parts
@@ -31,6 +32,7 @@ class Dispatcher(Part):
         self._read_only = options.read_only
         self._caller = caller
         self._pulse = pulse
+        self._blame = blame
         self.writes = 0
         """Counts the times that a command changed the world."""
         self._closed = False
@@ -96,16 +98,29 @@ class Dispatcher(Part):
         if error := self._barrier():
             # What the game had staged is not this command's doing.
             logger.error("An observer raised at the barrier before %s.", name, exc_info=error)
+        if work.command.access == "write":
+            outcome = self._write(name, action, *arguments)
+        else:
+            outcome = self._then_barrier(name, action, *arguments)
+        self._pulse.beat()
+        return outcome
+
+    def _write(self, name: str, action: Callable[..., object], *arguments: Any) -> object:
+        self._blame.command_started(name)
+        try:
+            outcome = self._then_barrier(name, action, *arguments)
+        finally:
+            self._blame.command_finished()
+        if not isinstance(outcome, CommandError) or outcome.kind in _FAILURES:
+            self.writes += 1
+        return outcome
+
+    def _then_barrier(self, name: str, action: Callable[..., object], *arguments: Any) -> object:
         outcome = _contained(name, action, *arguments)
         if error := self._barrier():
-            if isinstance(outcome, CommandError):
-                logger.error("An observer raised at the barrier after %s.", name, exc_info=error)
-            else:
-                outcome = failure("hook_failed", f"{name} happened, but then an observer raised", error)
-        refused = isinstance(outcome, CommandError) and outcome.kind not in _FAILURES
-        if work.command.access == "write" and not refused:
-            self.writes += 1
-        self._pulse.beat()
+            if not isinstance(outcome, CommandError):
+                return failure("hook_failed", f"{name} happened, but then an observer raised", error)
+            logger.error("An observer raised at the barrier after %s.", name, exc_info=error)
         return outcome
 
     def _barrier(self) -> BaseException | None:

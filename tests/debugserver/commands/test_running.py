@@ -36,6 +36,7 @@ def test_info_describes_the_game(serve):
             "entities": 3,
             "fps": 0,
             "frame_ms": 0,
+            "recording": False,
         }
 
 
