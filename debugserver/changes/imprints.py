@@ -18,7 +18,7 @@ from debugserver.access.shapes import PLAIN_TYPES, Shape, Shapes, base_of, entri
 from debugserver.access.syntax import Step
 from debugserver.access.values import show, show_text
 from debugserver.protocol.paths import format_step
-from tecs import Packed
+from tecs import Packed, Tag
 
 _LONGEST_PATH = 500
 
@@ -137,7 +137,7 @@ class Imprint:
         cls = type(value)
         record = record_of(cls)
         copy = _fields(cls, record.fields(value))
-        if issubclass(cls, Packed):
+        if issubclass(cls, Packed | Tag):
             for name in copy:
                 self.sense(self.by_equality, partial(getattr, value, name), copy, name, trail)
             return copy

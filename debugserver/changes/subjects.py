@@ -64,7 +64,7 @@ class Subject:
     def _take(self, name: str) -> Imprint:
         cls = self._classes[name]
         get = partial(self._view.world.get, self.entity, cls)
-        imprint = Imprint(self._shapes, {} if issubclass(cls, Tag) else get(), name)
+        imprint = Imprint(self._shapes, get(), name)
         if not issubclass(cls, Tag | Packed):
             imprint.sense(imprint.by_identity, get)  # `world.set` may replace the object.
         return imprint

@@ -5,6 +5,7 @@ so a *check* looks for changes each time the world passes from one actor to the 
 """
 
 from collections.abc import Callable, Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 from debugserver.commands.declare import Part
@@ -21,7 +22,7 @@ class Actor(NamedTuple):
 Check = Callable[[Actor], None]
 
 _GAME = Actor("the game, outside any system")
-_DEFERRED = Actor("a deferred call")
+_BETWEEN_SYSTEMS = Actor("a run_if or a deferred call")
 
 
 class Blame(Part, Monitor):
@@ -37,6 +38,8 @@ class Blame(Part, Monitor):
         self._transition = ""
         self._policies: list[tuple[Effect, str]] = []
         self._in_frame = False
+        self._successors: dict[System | None, System | None] = {}
+        self._previous: System | None = None
 
     def close(self) -> None:
         self._checks = ()
@@ -58,7 +61,7 @@ class Blame(Part, Monitor):
     def actor(self) -> Actor:
         if system := self._view.running_system:
             return _system_actor(system)
-        return self._raised or (_DEFERRED if self._in_frame else self._client or _GAME)
+        return self._raised or (_BETWEEN_SYSTEMS if self._in_frame else self._client or _GAME)
 
     def policy(self, action: str, states: Collection[str]) -> str | None:
         """The cause, if this barrier applies `action` as the policy of one of these states."""
@@ -91,18 +94,22 @@ class Blame(Part, Monitor):
         self.check()
 
     def frame_started(self) -> None:
-        self._in_frame, self._raised = True, None
+        self._in_frame, self._raised, self._previous = True, None, None
+        self._successors = dict(pairwise([None, *self._view.systems()]))
         self.check(self._client or _GAME)
 
     def frame_finished(self) -> None:
-        self.check(_DEFERRED)
+        self.check(_BETWEEN_SYSTEMS)
         self._in_frame = False
 
     def system_started(self, system: System) -> None:
         if not self._in_frame:
             self.check(self._client or _GAME)
+        elif self._successors.get(self._previous) is not system:  # The `run_if` of a skipped one may have written.
+            self.check(_BETWEEN_SYSTEMS)
 
     def system_finished(self, system: System, seconds: float) -> None:
+        self._previous = system
         self.check(_system_actor(system))
 
     def system_failed(self, system: System | None, error: Exception) -> bool:

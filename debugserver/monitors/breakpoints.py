@@ -5,6 +5,7 @@ and a replay takes the same course. Of several hits the first is shown, unless a
 """
 
 import logging
+import traceback
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,13 +13,20 @@ import numpy as np
 
 from debugserver.access.columns import Ids, join_ids
 from debugserver.access.filters import EntityFilter
+from debugserver.access.values import show_text
 from debugserver.commands.declare import Part
 from debugserver.monitors.blame import Actor, Blame
 from debugserver.monitors.cause import current_cause
 from debugserver.monitors.control import Control, Stop
 from debugserver.monitors.harmless import harmless
-from debugserver.monitors.stacks import calling_frames, format_frames, raising_frames, raising_line, show_locals
-from debugserver.protocol.errors import failure
+from debugserver.monitors.stacks import (
+    calling_frames,
+    format_error,
+    format_frames,
+    raising_frames,
+    raising_line,
+    show_locals,
+)
 from debugserver.server.caller import Caller
 from debugserver.server.options import Options
 from tecs import Phase
@@ -30,6 +38,7 @@ Trigger = Literal["push", "pop", "match", "despawn", "error"]
 
 # For fewer dying entities than this, testing each is quicker than filtering the world.
 _FEW = 8
+_LONGEST_SUMMARY = 500
 
 
 @dataclass
@@ -154,15 +163,11 @@ class Breakpoints(Part, Monitor):
     def _report(self, system: System | None, error: Exception) -> None:
         who = f"system {system.name}" if system else "a deferred call or an observer"
         logger.error("The world is frozen, because %s raised.", who, exc_info=error)
-        frames, failed = raising_frames(error), failure("error", who, error)
+        actor = Actor(who + raising_line(error), system.name if system else None)
+        summary = show_text(traceback.format_exception_only(error)[0].strip(), _LONGEST_SUMMARY)
+        trace, variables = format_error(error), show_locals(self._view, raising_frames(error))
         for each in self._on["error"]:
-            self._hit(
-                each,
-                Actor(who + raising_line(error), system.name if system else None),
-                error=failed.message.removeprefix(f"{who}: "),
-                traceback=failed.data["traceback"],
-                locals=show_locals(self._view, frames),
-            )
+            self._hit(each, actor, error=summary, traceback=trace, locals=variables)
 
     def _hit(self, breakpoint: Breakpoint, actor: Actor, **details: Any) -> None:
         breakpoint.hits += 1

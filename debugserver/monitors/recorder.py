@@ -5,6 +5,7 @@ again. They stay until the game runs a frame.
 """
 
 import logging
+import statistics
 from bisect import bisect_left, bisect_right
 from collections import deque
 from time import perf_counter
@@ -23,10 +24,12 @@ logger = logging.getLogger("debugserver")
 
 MEGABYTE = 1_000_000
 DEFAULT_BUDGET_MB = 256
-# Half of the 5% that is promised: the garbage collector's passes over the copies take the rest.
-_SHARE_OF_TIME = 0.025
-# A small world could afford one for every frame of a long game, and nobody can use a list so long.
-_MOST_UNASKED = 1_000
+# Of the 5% that is promised, the garbage collector's passes over the copies take the rest.
+_SHARE_OF_TIME = 0.02
+# Unless `every` asks for more. A full pass of the collector visits every copied object, and stalls the game.
+_MOST_UNASKED = 120
+# A checkpoint counts what it asked for, and the allocator gives out more than that.
+_ALLOCATOR_SLACK = 1.1
 _MOST_TRANSITIONS = 1_000
 
 
@@ -51,6 +54,7 @@ class Recorder(Part, Monitor):
         self._history = history
         self._due_at = 0.0
         self._interval = 0.0
+        self._costs: deque[float] = deque(maxlen=5)
         self._had_transition = False
         self._had_error = False
         self._future: set[int] = set()
@@ -73,8 +77,8 @@ class Recorder(Part, Monitor):
         """Take a checkpoint and go on taking them. Earlier ones stay, as far as the budget allows."""
         began = perf_counter()
         checkpoint = self._world.checkpoint()
-        if checkpoint.nbytes > budget:
-            raise CommandError("limit", f"{_size_of(checkpoint)}. Give a larger budget_mb.")
+        if _size(checkpoint) > budget:
+            raise CommandError("limit", f"{_size_in_words(checkpoint)}. Give a larger budget_mb.")
         self.budget, self.every, self.problem, self._due_at = budget, every, None, 0.0
         if not self._fits(checkpoint):
             self.stop(discard=True)
@@ -139,10 +143,10 @@ class Recorder(Part, Monitor):
         if self._fits(checkpoint):
             self._keep(checkpoint, began)
         else:
-            self._give_up(f"{_size_of(checkpoint)}, which does not fit in the budget beside the first.")
+            self._give_up(f"{_size_in_words(checkpoint)}, which does not fit in the budget beside the first.")
 
     def _fits(self, checkpoint: Checkpoint) -> bool:
-        return sum(each.checkpoint.nbytes for each in self.recorded[:1]) + checkpoint.nbytes <= self.budget
+        return sum(_size(each.checkpoint) for each in self.recorded[:1]) + _size(checkpoint) <= self.budget
 
     def _give_up(self, problem: str) -> None:
         self.recording, self.problem = False, problem
@@ -154,12 +158,14 @@ class Recorder(Part, Monitor):
         self._drop(place)
         self.recorded.insert(place.start, Recorded(checkpoint, moment, self._history.events.next_seq))
         self.frames.insert(place.start, moment.frame)
-        self.used += checkpoint.nbytes
+        self.used += _size(checkpoint)
         while self.used > self.budget or (self.every is None and len(self.frames) > _MOST_UNASKED):
             victim = _least_missed(self.frames)
             self._drop(slice(victim, victim + 1))
         self._had_transition = False
-        self._interval = (perf_counter() - began) / _SHARE_OF_TIME
+        self._costs.append(perf_counter() - began)
+        # The median, so that one hiccup of the machine does not leave a long stretch unrecorded.
+        self._interval = statistics.median_low(self._costs) / _SHARE_OF_TIME
         self._due_at = max(self._due_at, began) + self._interval
 
     def _forget_the_future(self, frame: int) -> None:
@@ -174,7 +180,7 @@ class Recorder(Part, Monitor):
         return slice(bisect_left(self.frames, frame), bisect_right(self.frames, frame))
 
     def _drop(self, which: slice) -> None:
-        self.used -= sum(each.checkpoint.nbytes for each in self.recorded[which])
+        self.used -= sum(_size(each.checkpoint) for each in self.recorded[which])
         del self.recorded[which], self.frames[which]
 
 
@@ -186,5 +192,9 @@ def _least_missed(recorded: list[int]) -> int:
     return 1 + int(np.argmin((frames[2:] - frames[:-2]) / (frames[-1] - frames[1:-1])))
 
 
-def _size_of(checkpoint: Checkpoint) -> str:
-    return f"One checkpoint of this world takes {checkpoint.nbytes / MEGABYTE:.3g} MB"
+def _size(checkpoint: Checkpoint) -> int:
+    return int(checkpoint.nbytes * _ALLOCATOR_SLACK)
+
+
+def _size_in_words(checkpoint: Checkpoint) -> str:
+    return f"One checkpoint of this world takes {_size(checkpoint) / MEGABYTE:.3g} MB"

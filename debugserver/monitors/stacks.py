@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
-from debugserver.access.values import show, show_text
+from debugserver.access.values import MAX_STRING, show, show_text
 from tecs.introspect import View
 
 _LOCALS_BUDGET = 20_000
+_LONGEST_PART = 2_000
 _MOST_FRAMES = 30
 _FRAMES_WITH_LOCALS = 4
 _LIBRARIES = frozenset({"numpy", "msgspec", "pygame", *sys.stdlib_module_names})
@@ -27,6 +28,16 @@ def raising_frames(error: BaseException) -> list[FrameType]:
     """The game's frames that an exception came through, innermost first."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     return [frame for frame in reversed(frames) if _is_games(frame)]
+
+
+def format_error(error: BaseException) -> str:
+    """An exception's traceback, from the first of the game's frames on."""
+    start = error.__traceback__
+    while start is not None and start.tb_next is not None and not _is_games(start.tb_frame):
+        start = start.tb_next
+    parts = traceback.format_exception(type(error), error, start)
+    text = "".join(part if len(part) <= _LONGEST_PART else part[:_LONGEST_PART] + "…\n" for part in parts)
+    return show_text(text if len(text) <= MAX_STRING else "…" + text[1 - MAX_STRING :])
 
 
 def raising_line(error: BaseException) -> str:
