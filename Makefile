@@ -4,13 +4,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench soak clean
+.PHONY: demo test test-lowest lint bench soak clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/tecs-inspect --demo
 
 test: lint
 	$(BIN)/pytest -q -n 3
+
+# Each dependency pinned to the lowest version that pyproject.toml declares.
+test-lowest:
+	$(MAKE) VENV=.venv-lowest .venv-lowest/.tools
+	sed -n '/^dependencies/,/]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
+	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/lowest.txt
+	.venv-lowest/bin/pytest -q -n 3
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
