@@ -75,6 +75,7 @@ class Game:
     def __init__(self, after_each_system: Callable[[tecs.World, str], None] | None = None) -> None:
         self.world = world = tecs.World(seed=1)
         self.in_systems = 0.0
+        self.is_in_system = False
         for number in range(ENTITIES):
             kinds = [Health(), Enemy] if number < ENTITIES * 0.9 else [Bullet]
             key = [tecs.EntityKey(f"hero {number}")] if number < TRACED else []
@@ -87,8 +88,9 @@ class Game:
 
     def _timed(self, system: Callable[[float, tecs.World], None]) -> Callable[[float, tecs.World], None]:
         def timed(dt: float, world: tecs.World) -> None:
-            began = perf_counter()
+            self.is_in_system, began = True, perf_counter()
             system(dt, world)
+            self.is_in_system = False
             self.in_systems += perf_counter() - began
 
         return timed
@@ -168,8 +170,8 @@ def collections_as_overhead(game: Game) -> Iterator[None]:
     """Checkpoints make work for the collector, which may do it inside any system."""
 
     def note(phase: str, info: object) -> None:
-        # Outside a system this counts a pass twice, which errs against the debugger.
-        game.in_systems += perf_counter() if phase == "start" else -perf_counter()
+        if game.is_in_system:
+            game.in_systems += perf_counter() if phase == "start" else -perf_counter()
 
     gc.callbacks.append(note)
     try:
@@ -202,7 +204,7 @@ def recording_row(work: str, seconds: float, **options: float) -> Row:
 
 
 def run(quick: bool) -> None:
-    frames, seconds = (15, 0.3) if quick else (400, 5.0)
+    frames, seconds = (15, 0.3) if quick else (300, 6.0)
     rows = [
         checks_row("Ten traces and a `match` on an object field", "Health.hp <= 0", dead_by_hand, frames),
         checks_row("Ten traces and a `match` on a packed field", "Position.x != Position.x", nan_by_hand, frames),

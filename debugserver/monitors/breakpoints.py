@@ -162,12 +162,12 @@ class Breakpoints(Part, Monitor):
     @harmless
     def _report(self, system: System | None, error: Exception) -> None:
         who = f"system {system.name}" if system else "a deferred call or an observer"
-        logger.error("The world is frozen, because %s raised.", who, exc_info=error)
         actor = Actor(who + raising_line(error), system.name if system else None)
         summary = show_text(traceback.format_exception_only(error)[0].strip(), _LONGEST_SUMMARY)
         trace, variables = format_error(error), show_locals(self._view, raising_frames(error))
         for each in self._on["error"]:
             self._hit(each, actor, error=summary, traceback=trace, locals=variables)
+        logger.error("The world is frozen, because %s raised.", who, exc_info=error)
 
     def _hit(self, breakpoint: Breakpoint, actor: Actor, **details: Any) -> None:
         breakpoint.hits += 1

@@ -63,6 +63,8 @@ def _describe_change(change: Result) -> str:
             return "took the key"
         case "more":
             return f"{path} and more, too many to list".lstrip()
+        case "add" if not path:
+            return "is back"
         case "add":
             return f"{path} added" + ("" if change["new"] == {} else f": {show_value(change['new'])}")
         case "remove":

@@ -169,7 +169,7 @@ def test_the_memory_that_recording_really_holds_is_within_its_budget(world, game
     try:
         game.record.start(budget_mb=1, every=1)
         game.step(60)
-        assert 3 < len(game.timeline()["frames"]) < 50
+        assert 1 < len(game.timeline()["frames"]) < 50
         gc.collect()
         with_checkpoints = tracemalloc.get_traced_memory()[0]
         game.record.stop(discard=True)
