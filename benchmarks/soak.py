@@ -169,6 +169,8 @@ async def _reset(game: Client) -> None:
     await game.freeze()
     for breakpoint in (await game.breakpoint.list())["breakpoints"]:
         await game.breakpoint.remove(breakpoint["id"])
+    for trace in (await game.trace.list())["traces"]:
+        await game.trace.remove(trace["key"] or trace["entity"])
     for system in (await game.systems())["systems"]:
         await game.system.enable(system["name"])
     with contextlib.suppress(CommandError):  # A random command may have stopped it.

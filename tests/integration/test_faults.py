@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
 
 from debugserver import NoGameError, connect_sync
 from debugserver.discovery import running_games, runtime_directory
@@ -71,6 +72,18 @@ def test_a_suspended_game_stays_listed_and_answers_when_it_resumes(start):
     assert [each.pid for each in running_games()] == [game.pid]
     game.send_signal(signal.SIGCONT)
     assert wire.result(id)["pid"] == game.pid
+
+
+def test_closing_the_connection_takes_back_a_request_to_a_suspended_game(start):
+    game, wire = start()
+    with RawSocket(game.url) as impatient:
+        game.send_signal(signal.SIGSTOP)
+        os.waitpid(game.pid, os.WUNTRACED)
+        impatient.send(request("push", ["game"], id=1))
+        impatient.socket.sendall(Frame(Opcode.CLOSE, b"").serialize(mask=True))
+    game.send_signal(signal.SIGCONT)
+    wire.settle()
+    assert wire.call("states")["stack"] == []
 
 
 def test_a_killed_game_drops_its_clients_and_is_no_longer_found(start):
