@@ -37,6 +37,10 @@ class Feed(Source):
         self._worker: Worker[None] | None = None
         self._is_starting = False
 
+    @property
+    def is_watch(self) -> bool:
+        return self._hz is not None
+
     def attach(self, client: Client) -> None:
         """Forget the last game, and follow this one."""
         self._stop()

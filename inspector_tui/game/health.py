@@ -26,11 +26,14 @@ class Trouble(NamedTuple):
     details: str = ""
     """The game's Python stack, or its last output."""
     is_gone: bool = False
+    is_suspended: bool = False
 
 
 async def keep_checking(client: Client, report: Callable[[Trouble | None], None]) -> None:
     """Report how the game is doing, until the connection ends."""
-    suspended = Trouble("The game does not answer: its process is suspended, or busy in native code.")
+    suspended = Trouble(
+        "The game does not answer: its process is suspended, or busy in native code.", is_suspended=True
+    )
 
     async def locate() -> None:
         report(stuck_at((await client.call("stack"))["stack"]))

@@ -19,7 +19,6 @@ from inspector_tui.kit.source import Source
 
 _SECONDS_BETWEEN_LOOKS = 0.3
 _SECONDS_TO_PART = 1.0
-_ANSWERED_WHILE_STUCK = ("ping", "stack", "rpc.discover")
 _GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind")
 
 
@@ -37,7 +36,7 @@ class Link(Source):
         self._app = app
         self._client: Client | None = None
         self._feeds: list[Feed] = []
-        self.info = self.feed(app, "info", hz=10)
+        self.info = self.feed(app, "info", hz=5)
         self.info.listen(app, lambda: self.finder.know_as(self.fact("name", self.finder.name)))
 
     @property
@@ -68,12 +67,16 @@ class Link(Source):
 
     async def call(self, method: str, /, **params: Any) -> Any:
         # A suspended game would run the command whenever it woke, long after the user had moved on.
-        if self._client is None or (self.trouble and method not in _ANSWERED_WHILE_STUCK):
+        if self._client is None or (self.trouble and (self.trouble.is_suspended or self.trouble.is_gone)):
             raise NoGameError(f"Not sent. {self.trouble.reason if self.trouble else 'There is no game yet.'}")
         result = await self._client.call(method, **params)
         if method in _GIVES_INFO:
             self.info.put(result)
-            self.info.ask_again()  # The watch compares with what it last sent, which this result is not.
+        # The user wants to see what a command did at once, not at the next update.
+        for feed in self._feeds:
+            if feed.is_watch:
+                feed.ask_again()
+        self.commanded.announce()
         return result
 
     def send(
@@ -94,7 +97,6 @@ class Link(Source):
                 if refused:
                     refused()
             else:
-                self.commanded.announce()
                 if then:
                     then(result)
 
@@ -105,9 +107,10 @@ class Link(Source):
         if isinstance(self.finder.target, ChildGame) or (self.trouble and self.trouble.is_gone):
             return None
         info = self.info.result
-        with contextlib.suppress(CommandError, NoGameError, TimeoutError):
-            # As a task, it goes out after any command that the key before this one sent.
-            info = await asyncio.wait_for(asyncio.create_task(self.call("info")), _SECONDS_TO_PART)
+        if self._client and not self.trouble:
+            with contextlib.suppress(CommandError, NoGameError, TimeoutError):
+                # As a task, it goes out after any command that the key before this one sent.
+                info = await asyncio.wait_for(asyncio.create_task(self._client.call("info")), _SECONDS_TO_PART)
         if not info or not info["frozen"]:
             return None
         is_local = any(game.pid == info["pid"] for game in self.finder.games)

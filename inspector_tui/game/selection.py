@@ -42,7 +42,7 @@ class Selection(Source):
         """For a moment after a new choice, this is still the previous entity's."""
         self.is_gone = False
         self._link = link
-        self.feed = link.feed(owner, "entity", self._params, hz=10)
+        self.feed = link.feed(owner, "entity", self._params, hz=5)
         self.feed.listen(owner, self._take_update)
         link.attached.listen(owner, lambda: self.choose(None, self.key))
 

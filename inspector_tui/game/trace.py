@@ -27,7 +27,7 @@ class Trace(Source):
         super().__init__()
         self.reference: int | str | None = None
         """The id or key by which the selection is traced, if it is."""
-        self.has_gaps = False
+        self._missed_some = False
         self._link, self._selection, self._owner = link, selection, owner
         self._recent: deque[Change] = deque(maxlen=_KEPT)
         self._by_path: dict[str, deque[Change]] = {}
@@ -41,7 +41,7 @@ class Trace(Source):
     def toggle(self) -> None:
         method = "trace.add" if self.reference is None else "trace.remove"
         entity = self._selection.reference if self.reference is None else self.reference
-        self._link.send(method, lambda _: self._traces.ask_again(), entity=entity)
+        self._link.send(method, entity=entity)
 
     def changes(self, path: str | None) -> list[Change]:
         """Oldest first: those that touch a path, with despawns and respawns, or else the latest of any."""
@@ -49,6 +49,11 @@ class Trace(Source):
             return list(self._recent)
         related = [each for each in self._by_path if each in ("", "EntityKey") or _overlap(path, each)]
         return sorted((change for each in related for change in self._by_path[each]), key=lambda change: change["seq"])
+
+    def has_dropped(self, path: str | None) -> bool:
+        """Whether `changes` leaves older ones out."""
+        kept = [self._recent] if path is None else [each for at, each in self._by_path.items() if _overlap(path, at)]
+        return self._missed_some or any(len(each) == each.maxlen for each in kept)
 
     def last_change(self, entity: int, path: str) -> Change | None:
         return next((change for change in reversed(self._by_path.get(path, ())) if change["entity"] == entity), None)
@@ -61,7 +66,7 @@ class Trace(Source):
         traced = [trace["entity"] if trace["key"] is None else trace["key"] for trace in traces]
         reference = next((each for each in (self._selection.key, self._selection.id) if each in traced), None)
         if reference != self.reference:
-            self.reference, self.has_gaps = reference, False
+            self.reference, self._missed_some = reference, False
             self._newest = self._since = 0
             self._recent.clear()
             self._by_path.clear()
@@ -73,7 +78,7 @@ class Trace(Source):
         fresh = [change for change in result["changes"] if change["seq"] > self._newest] if result else []
         if not fresh:
             return
-        self.has_gaps |= bool(result["dropped"]) or len(self._recent) + len(fresh) > _KEPT
+        self._missed_some |= bool(result["dropped"])
         self._recent.extend(fresh)
         for change in fresh:
             kept = self._by_path.pop(change["path"], deque(maxlen=_KEPT_PER_PATH))

@@ -149,7 +149,8 @@ class Popup(Widget):
         width = min(screen.width, self._label_width(field) + notes + (6 if notes else 4))
         height = min(len(field.suggestions), _MOST_LINES) + 2
         y = beside.bottom if beside.y < screen.height // 2 else beside.y - height
-        region = Region(max(0, min(beside.x - 2, screen.width - width)), y, width, height)
+        word_start = max(0, field.suggestions[0].cursor - len(field.suggestions[0].label))
+        region = Region(max(0, min(beside.x + word_start - 2, screen.width - width)), y, width, height)
         if region != self._region:
             self._region = region
             self.styles.offset, self.styles.width, self.styles.height = (region.x, y), width, height

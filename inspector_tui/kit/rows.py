@@ -5,39 +5,29 @@ refresh to the next, and the cursor sticks to it. A row without one is a caption
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
-from textual.style import Style
 
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.text import MUTED, line
+from inspector_tui.kit.viewport import Viewport
 
 Row = TypeVar("Row")
 
-_PAN_CELLS = 12
 
-
-class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"row-list--cursor"}
-    ALLOW_SELECT = False
-    HEADING_LINES = 0
+class RowList(Viewport, Generic[Row], can_focus=True):
     KEEPS_CURSOR = False
     """The cursor shows even without the focus."""
 
     def __init__(self) -> None:
         super().__init__()
         self.rows: Sequence[Row] = ()
-        self.count = 0
         self.cursor: Hashable | None = None
         self._first = 0
         self._index = 0  # Where the cursor is, or was last seen.
         self._awaits_row = False
-        self._pan = 0
 
     # What a subclass says
 
@@ -64,19 +54,6 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
     # Rows
 
     @property
-    def width(self) -> int:
-        return self.scrollable_content_region.width
-
-    @property
-    def page(self) -> int:
-        """How many rows fit."""
-        return max(1, self.size.height - self.HEADING_LINES)
-
-    @property
-    def top(self) -> int:
-        return self.scroll_offset.y
-
-    @property
     def current(self) -> Row | None:
         """The row under the cursor."""
         row = self.row_at(self._index)
@@ -98,21 +75,21 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
         """Replace the rows. The cursor stays on its row, and the scroll where it is."""
         had_current = self.current is not None
         self.rows, self._first, self.count = rows, first, len(rows) if count is None else count
-        self.virtual_size = Size(0, self.count + self.HEADING_LINES)
+        self.top = min(self.top, self.last_top)
         if self._awaits_row:
             self._take_row(min(self._index, max(0, self.count - 1)))
         else:
             self.point_at(self.cursor)
         if had_current != (self.current is not None):
             self.screen.refresh_bindings()
-        self.refresh()
+        self.redraw()
 
     def point_at(self, identity: Hashable | None) -> None:
         """Put the cursor on a row, here or not, without scrolling."""
         self.cursor, self._awaits_row = identity, False
         if (index := self.index_of(identity)) is not None:
             self._index = index
-        self.refresh()
+        self.redraw()
 
     def go_to(self, index: int, direction: int = 1) -> None:
         """Move the cursor, past any captions, and scroll to it."""
@@ -128,19 +105,16 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
                         self._scroll_into_view(each)
                     return
 
-    def jump(self, top: int) -> None:
-        self.scroll_to(y=top, animate=False, force=True)
-
     def _take_row(self, index: int) -> None:
         row = self.row_at(index)
         self._index, self._awaits_row = index, row is None
         if row is not None:
             self.cursor = self.identify(row)
             self.picked(row)
-        self.refresh()
+        self.redraw()
 
     def _scroll_into_view(self, index: int) -> None:
-        if self.size.height:
+        if self.room.height:
             self.jump(min(index, max(self.top, index - self.page + 1)))
 
     def _move(self, rows: int) -> None:
@@ -149,7 +123,7 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
             wanted = self._index + rows
             self.go_to(wanted, direction)
             # Captions beyond the last row that the cursor can be on must be reachable too.
-            if self._index != wanted and self.size.height:
+            if self._index != wanted and self.room.height:
                 self.jump(self.top + direction if abs(rows) == 1 else wanted)
         else:
             self.go_to(max(self.top, min(self._index, self.top + self.page - 1)), direction)
@@ -180,20 +154,9 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
     def move_to_end(self) -> None:
         self.go_to(self.count - 1, -1)
 
-    @key("left")
-    def pan_left(self) -> None:
-        self._pan = max(0, self._pan - _PAN_CELLS)
-        self.refresh()
-
-    @key("right")
-    def pan_right(self) -> None:
-        if any(self._line(y).cell_length > self._pan + self.width for y in range(self.size.height)):
-            self._pan += _PAN_CELLS
-            self.refresh()
-
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is None or offset.y < self.HEADING_LINES:
+        if offset is None or offset.y < self.HEADING_LINES or offset.x >= self.width:
             return
         index = self.top + offset.y - self.HEADING_LINES
         if (row := self.row_at(index)) is not None and self.identify(row) is not None:
@@ -204,27 +167,20 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
     def on_focus(self) -> None:
         if self.cursor is None and not self._awaits_row:
             self.enter_first_row()
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
 
     def enter_first_row(self) -> None:
         self.go_to(self.top)
 
     # Drawing
 
-    def render_line(self, y: int) -> Strip:
-        text, base = self._line(y), self.visual_style
-        if self._shows_cursor_on(y):
-            focused = self.has_focus or not self.app.app_focus
-            if self.app.native_ansi_color:
-                text, base = Content(text.plain), base + Style(reverse=focused, bold=True, underline=not focused)
-            else:
-                base += Style(self.get_visual_style("row-list--cursor").background, bold=focused)
-        text = text.truncate(self._pan + self.width, ellipsis=True)
-        return Strip(text.render_segments(base)).crop_extend(self._pan, self._pan + self.width, base.rich_style)
-
-    def _line(self, y: int) -> Content:
+    def line_at(self, y: int) -> Content:
         if not self.count:
             wrapped = self.placeholder().wrap(max(8, self.width - 2))
-            return wrapped[y].pad_left(1 + self._pan) if y < len(wrapped) else Content()
+            return wrapped[y].pad_left(1) if y < len(wrapped) else Content()
         if y < self.HEADING_LINES:
             return self.heading()
         index = self.top + y - self.HEADING_LINES
@@ -232,7 +188,7 @@ class RowList(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
             return self.draw(row)
         return line((" …", MUTED)) if index < self.count else Content()
 
-    def _shows_cursor_on(self, y: int) -> bool:
+    def has_cursor_at(self, y: int) -> bool:
         is_there = y >= self.HEADING_LINES and y == self.cursor_line
         return is_there and (self.has_focus or self.KEEPS_CURSOR) and (self._awaits_row or self.current is not None)
 
@@ -259,7 +215,7 @@ class LineList(RowList[Line]):
     def draw(self, row: Line) -> Content:
         return row.text
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         self.rebuild()
 
 
@@ -292,15 +248,14 @@ class Tail(RowList[Row]):
         self.point_at(None)
         self._index = self.count
         self.jump(self.count)
-        self._at_end = True
 
     def enter_first_row(self) -> None:
         """Taking the focus is no reason to stop following."""
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         if self._at_end and self.cursor is None:
             self.follow()
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self._at_end = new_value >= self.max_scroll_y
+    def jump(self, top: int) -> None:
+        super().jump(top)
+        self._at_end = self.top == self.last_top

@@ -14,8 +14,8 @@ NOTABLE = "$text-warning"
 BAD = "$text-error"
 KEY = "bold $text-primary"
 
-_ON_DARK = ("#d2a8ff", "#56d4dd", "#f0b86e", "#7ee787", "#ff8fa3", "#79b8ff", "#e3e06b", "#f5a3e0")
-_ON_LIGHT = ("#7a3dc8", "#006b78", "#9a5200", "#176f2c", "#b8234a", "#0b57c0", "#666200", "#a02888")
+_ON_DARK = ("#d2a8ff", "#56d4dd", "#f5a3e0", "#7ee787", "#ff8f7a", "#79b8ff", "#e3e06b", "#f0b86e")
+_ON_LIGHT = ("#7a3dc8", "#006b78", "#a02888", "#176f2c", "#b8341f", "#0b57c0", "#666200", "#9a5200")
 _ANSI = ("magenta", "cyan", "yellow", "green", "red", "blue", "bright_yellow", "bright_magenta")
 STATE_STYLES = tuple(f"$state-{index}" for index in range(len(_ON_DARK)))
 

@@ -83,11 +83,11 @@ class Breakpoints(LineList):
         ask(self, Question("break on", self._add, options.values, only_options=True))
 
     def _add(self, point: dict[str, Any]) -> None:
-        self._game.link.send("breakpoint.add", lambda _: self._game.breakpoints.ask_again(), **point)
+        self._game.link.send("breakpoint.add", **point)
 
     @key("x delete", "remove", "Remove the breakpoint", writes=True, when=lambda self: self.current)
     def remove_current(self) -> None:
-        self._game.link.send("breakpoint.remove", lambda _: self._game.breakpoints.ask_again(), id=self.cursor)
+        self._game.link.send("breakpoint.remove", id=self.cursor)
 
 
 def _for_state(state: str | None) -> Iterator[tuple[dict[str, Any], str]]:

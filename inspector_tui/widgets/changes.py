@@ -9,10 +9,11 @@ from debugserver.protocol.display import show_value
 from inspector_tui.game.trace import Change, Trace
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.rows import Tail
-from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
+from inspector_tui.kit.text import BAD, GOOD, MUTED, line
 from inspector_tui.screens.reader import Reader
 
-_NARROWEST_CHANGE = 16
+_FRAME_CELLS = 7
+_NARROWEST_CHANGE = 21
 
 
 def old_to_new(change: Mapping[str, Any]) -> Content:
@@ -23,7 +24,9 @@ def culprit(change: Change) -> str:
     return f"by {change['cause'].removeprefix('system ')}"
 
 
-class Changes(Tail[Change]):
+class Changes(Tail[Change | str]):
+    """A row is a change, or the cause of the one above it if that is too long to share its line."""
+
     def __init__(self, trace: Trace) -> None:
         super().__init__()
         self._trace = trace
@@ -39,21 +42,37 @@ class Changes(Tail[Change]):
             self._take()
 
     def _take(self) -> None:
-        self.display = self._trace.reference is not None
-        self.border_title = line("Changes", f" to {self._path}" if self._path else "")
-        self.border_subtitle = "older ones dropped" if self._trace.has_gaps and not self._path else None
-        self.show(self._trace.changes(self._path))
+        title = line("Changes", f" to {self._path}" if self._path else "")
+        self.entitle(title, "older ones dropped" if self._trace.has_dropped(self._path) else "")
+        rows: list[Change | str] = []
+        room = self._room_for_cause
+        for change in self._trace.changes(self._path):
+            rows += [change] if len(culprit(change)) <= room else [change, culprit(change)]
+        self.show(rows)
 
-    def identify(self, row: Change) -> int:
-        return int(row["seq"])
+    def resized(self) -> None:
+        self._take()
+
+    @property
+    def _room_for_cause(self) -> int:
+        return self.width - _FRAME_CELLS - _NARROWEST_CHANGE - 1
+
+    def identify(self, row: Change | str) -> int | None:
+        return None if isinstance(row, str) else int(row["seq"])
 
     def placeholder(self) -> Content:
         return line(("Nothing has changed yet. Let the game run, or press . to step.", MUTED))
 
-    def draw(self, row: Change) -> Content:
-        frame, cause, what = line((f"{row['frame']:>6,} ", MUTED)), line((f" {culprit(row)}", MUTED)), self._what(row)
-        room = max(_NARROWEST_CHANGE, self.width - frame.cell_length - cause.cell_length)
-        return frame + fit(what, min(room, what.cell_length + 1)) + cause
+    def draw(self, row: Change | str) -> Content:
+        if isinstance(row, str):
+            return line((row, MUTED)).pad_left(max(1, min(_FRAME_CELLS, self.width - len(row))))
+        frame = line((f"{row['frame']:,} ".rjust(_FRAME_CELLS), MUTED))
+        cause = line((f" {culprit(row)}" if len(culprit(row)) <= self._room_for_cause else "", MUTED))
+        room = self.width - frame.cell_length - cause.cell_length
+        what = self._what(row)
+        if what.cell_length > room and row["kind"] == "set":
+            what = line((row["path"], "$text-primary"), (" → ", MUTED), show_value(row["new"]))
+        return frame + what.truncate(room, ellipsis=True) + cause
 
     def _what(self, change: Change) -> Content:
         path = line((change["path"], "$text-primary"))
@@ -73,7 +92,7 @@ class Changes(Tail[Change]):
     @key("enter", "details", "Show a change in full", when=lambda self: self.current)
     def explain(self) -> None:
         change = self.current
-        assert change
+        assert isinstance(change, dict)
         facts = {"entity": str(change["entity"]), "path": change["path"] or "(all of it)", "cause": change["cause"]}
         facts |= {name: show_value(change[name], exact=True) for name in ("old", "new")}
         text = Content("\n").join(line((f"{name:>7}  ", MUTED), fact) for name, fact in facts.items())

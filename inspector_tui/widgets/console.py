@@ -82,9 +82,7 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
         if words[0] in ("watch", "unwatch"):
             raise CommandError("bad_value", "The panes are live already. To watch a command, use tecs-debug watch.")
         method, params = parse_words(words, catalog)
-        result = await link.call(method, **params)
-        link.commanded.announce()
-        return report(method, result, width).split("\n")
+        return report(method, await link.call(method, **params), width).split("\n")
 
 
 def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:

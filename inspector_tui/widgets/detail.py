@@ -139,7 +139,7 @@ class EntityFields(FieldList):
 
     def on_mount(self) -> None:
         self._selection.listen(self, self._take)
-        self._trace.listen(self, self.refresh)
+        self._trace.listen(self, self.redraw)
 
     def on_focus(self) -> None:
         if self.current:
@@ -157,8 +157,8 @@ class EntityFields(FieldList):
             self.toggle_class("-gone")
             self.screen.refresh_bindings()
         self._shown_id = shown_id
-        self.border_title = self._title(row) if row else "Details"
-        self.border_subtitle = "its last values" if row and self._selection.is_gone else None
+        subtitle = "its last values" if row and self._selection.is_gone else ""
+        self.entitle(self._title(row) if row else line("Details"), subtitle)
 
     def _title(self, row: dict[str, Any]) -> Content:
         words = [line(f"{row['id']} {name_of(row)}".strip())]
@@ -181,8 +181,9 @@ class EntityFields(FieldList):
         change = self._trace.last_change(self._shown_id or 0, leaf.path)
         if change is None:
             return Content()
-        was = old_to_new(change) + " " if change["kind"] == "set" and self.width >= _ROOM_FOR_OLD_VALUES else ""
-        return line("  ", was, f"{culprit(change)} in {change['frame']:,}").stylize(MUTED)
+        is_roomy = self.width >= _ROOM_FOR_OLD_VALUES
+        was = old_to_new(change) + " " if is_roomy and change["kind"] == "set" else ""
+        return line("  ", was, culprit(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
 
     def write_call(self, path: str) -> tuple[str, Params] | None:
         if self._selection.living_row is None:

@@ -61,7 +61,7 @@ class Diff(LineList):
 
     def build(self) -> list[Line]:
         result = self._feed.result
-        self.border_title = line("Diff", f" {result['from_frame']:,} → {result['to_frame']:,}" if result else "")
+        self.entitle(line("Diff", f" {result['from_frame']:,} → {result['to_frame']:,}" if result else ""))
         return list(self._lines(result)) if result and (result["total"] or _others(result)) else []
 
     def _lines(self, result: dict[str, Any]) -> Iterator[Line]:

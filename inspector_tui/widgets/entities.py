@@ -60,24 +60,27 @@ class EntityList(RowList[Entity]):
         self._columns: list[_Column] = []
         self._widths: dict[str, int] = {}
         self._wants_selection = True
-        self.feed = game.link.feed(self, "entities", self._params, hz=10)
+        self.feed = game.link.feed(self, "entities", self._params, hz=5)
 
     def on_mount(self) -> None:
         self.feed.listen(self, self._take_page)
         self._game.scope.listen(self, self._start_over)
         self._game.vocabulary.listen(self, self.feed.sync)
-        self._game.states.listen(self, self.refresh)
+        self._game.states.listen(self, self.redraw)
         self._game.selection.listen(self, self._follow_selection)
         self._game.link.attached.listen(self, self._forget_game)
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
+    def jump(self, top: int) -> None:
+        super().jump(top)
+        self.feed.sync()
+
+    def resized(self) -> None:
         self.feed.sync()
 
     # Fetching
 
     def _params(self) -> Params | None:
-        if not self.size.height:
+        if not self.room.height:
             return None
         slack = _MARGIN_ROWS // 4
         needed = (max(0, self.top - slack), self.top + self.page + slack)
@@ -103,6 +106,8 @@ class EntityList(RowList[Entity]):
         page = self.feed.result or {"entities": [], "offset": 0, "total": 0}
         self._lay_out(page["entities"])
         self.show(page["entities"], page["offset"], page["total"])
+        if self.feed.result:
+            self.feed.sync()  # A listing that shrank may have pulled the scroll back.
         if self._wants_selection and self.feed.result:
             self._wants_selection = not self.count and self._game.selection.reference is None
             if self.current is None:
@@ -133,6 +138,9 @@ class EntityList(RowList[Entity]):
 
     def picked(self, row: Entity) -> None:
         self._game.selection.choose(row["id"], row["key"])
+
+    def enter_first_row(self) -> None:
+        """The selection may be an entity that is not in the list, and focus must not change it."""
 
     def _lay_out(self, entities: list[Entity]) -> None:
         def value_column(path: str) -> _Column:

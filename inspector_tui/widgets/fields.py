@@ -19,6 +19,7 @@ from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
 from inspector_tui.screens.reader import Reader
 
 _MOST_CHARACTERS_DRAWN = 400
+_VALUE_CELLS = 9
 
 
 class Leaf(NamedTuple):
@@ -55,16 +56,21 @@ class FieldList(RowList[Leaf]):
         self._path_width = max((line(path).cell_length for path in self._values), default=0)
         self.show([Leaf(*item) for item in self._values.items()])
 
+    @property
+    def _path_column(self) -> int:
+        return min(self._path_width, self.width * 3 // 5)
+
     def identify(self, row: Leaf) -> str:
         return row.path
 
     def draw(self, row: Leaf) -> Content:
         head, dot, rest = row.path.partition(".")
-        path = fit(line((head, "$text-primary"), (dot, MUTED), rest), min(self._path_width, self.width * 3 // 5))
+        path = fit(line((head, "$text-primary"), (dot, MUTED), rest), self._path_column)
         is_fresh = self._just_changed(row.path)
         value = "" if row.value == {} and not dot else show_value(row.value)[:_MOST_CHARACTERS_DRAWN]
         mark, style = ("•", NOTABLE) if is_fresh else (" ", "")
-        return line((mark, style), path, "  ", (value, style), self.note(row))
+        note = self.note(row)
+        return line((mark, style), path, "  ", (value.ljust(_VALUE_CELLS if note else 0), style), note)
 
     def _just_changed(self, path: str) -> bool:
         """In the last second, or on a frozen game in the last step."""
@@ -73,7 +79,7 @@ class FieldList(RowList[Leaf]):
 
     def _fade_marks(self) -> None:
         if self._changed_in:
-            self.refresh()
+            self.redraw()
 
     @key("enter", "edit", "Edit the value", writes=True, when=lambda self: self.current)
     def edit(self) -> None:
@@ -95,9 +101,10 @@ class FieldList(RowList[Leaf]):
             if self.screen.focused is self and self.cursor == leaf.path:
                 self._ask_value(leaf, call, typed)
 
-        area = self.scrollable_content_region
+        area = self.content_region
         row = Region(area.x, area.y + self.cursor_line, area.width, 1)
-        ask(self, Question(leaf.path, write, text=text, at=row if area.contains_region(row) else None))
+        label = leaf.path.ljust(self._path_column)
+        ask(self, Question(label, write, text=text, at=row if area.contains_region(row) else None))
 
     @key("v", "view", "View the whole value", when=lambda self: self.current)
     def view(self) -> None:

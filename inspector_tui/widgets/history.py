@@ -28,10 +28,10 @@ class History(Tail[Line]):
 
     def on_mount(self) -> None:
         self._game.link.attached.listen(self, self.follow)
-        self._game.states.listen(self, self.refresh)
+        self._game.states.listen(self, self.redraw)
         self._feed.listen(self, self._rebuild)
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         self._rebuild()
 
     def identify(self, row: Line) -> int | None:

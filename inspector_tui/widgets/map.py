@@ -40,13 +40,14 @@ class MapView(Widget, can_focus=True):
         self._game = game
         self._position: str | None = None
         self._cells: dict[Place, Cell] = {}
+        self._marked: Place | None = None
         self._strips: list[Strip] | None = None
-        self.feed = game.link.feed(self, "map", self._params, hz=5)
+        self.feed = game.link.feed(self, "map", self._params, hz=4)
 
     def on_mount(self) -> None:
         self.feed.listen(self, self._take)
         self._game.scope.listen(self, self._start_over)
-        self._game.selection.listen(self, self._redraw)
+        self._game.selection.listen(self, self._move_mark)
         self.app.theme_changed_signal.subscribe(self, lambda _: self._redraw())
 
     def on_resize(self) -> None:
@@ -72,8 +73,12 @@ class MapView(Widget, can_focus=True):
         self._redraw()
 
     def _redraw(self) -> None:
-        self._strips = None
+        self._strips, self._marked = None, self._selected_place()
         self.refresh()
+
+    def _move_mark(self) -> None:
+        if self.display and self._selected_place() != self._marked:
+            self._redraw()
 
     def _selected_place(self) -> Place | None:
         result, entity = self.feed.result, self._game.selection.living_row
@@ -113,7 +118,7 @@ class MapView(Widget, can_focus=True):
     def _plot(self) -> list[Strip]:
         @cache
         def resolve(style: str) -> RichStyle:
-            return (self.visual_style + Style.parse(style.strip() or "none")).rich_style
+            return (self.visual_style + Style.parse(style)).rich_style
 
         width, height = self.feed.result["width"], self.feed.result["height"]
         colours = {name: self._game.style_of(name) for name in self._game.state_names()}
@@ -122,7 +127,7 @@ class MapView(Widget, can_focus=True):
         for (x, y), cell in self._cells.items():
             crowd = _CROWDS[int(math.log(cell["count"]) / largest * len(_CROWDS))]
             grid[y][x] = crowd, colours.get(cell["state"], "") + (f" {MUTED}" if _is_paused(cell) else " bold")
-        if place := self._selected_place():
+        if place := self._marked:
             grid[place[1]][place[0]] = _SELECTED, "reverse bold"
         runs = ([(style, "".join(mark for mark, _ in run)) for style, run in groupby(row, _style)] for row in grid)
         strips = [Strip([Segment(text, resolve(style)) for style, text in row], width) for row in runs]
@@ -134,8 +139,9 @@ class MapView(Widget, can_focus=True):
         names = [line(("• " + (name or NO_STATE), self._game.style_of(name)), " ") for name in states]
         if result["unplaced"]:
             names.insert(0, line((f"{result['unplaced']:,} not finite ", NOTABLE)))
-        spans = " ".join(f"{a} {result['bounds'][f'min_{a}']:.4g}…{result['bounds'][f'max_{a}']:.4g}" for a in "xy")
-        left, right = line(" ", *names), line((result["position"], "$text-primary"), (f" {spans}", MUTED))
+        bounds = {name: _rough(value) for name, value in result["bounds"].items()}
+        spans = " x {min_x} to {max_x}, y {min_y} to {max_y} ".format(**bounds)
+        left, right = line(" ", *names), line((result["position"], "$text-primary"), (spans, MUTED))
         is_roomy = left.cell_length + right.cell_length < self.size.width
         return spread(left, right if is_roomy else line((result["position"], "$text-primary")), self.size.width)
 
@@ -151,9 +157,9 @@ class MapView(Widget, can_focus=True):
             self._game.selection.choose(self._cells[nearest]["entity"])
 
     def _select_towards(self, dx: int, dy: int) -> None:
-        x, y = self._selected_place() or (self.size.width // 2, self.size.height // 2)
+        x, y = self._marked or (self.size.width // 2, self.size.height // 2)
         ahead = [place for place in self._cells if (place[0] - x) * dx + (place[1] - y) * dy > 0]
-        self._select_nearest((x, y), ahead if self._selected_place() else list(self._cells))
+        self._select_nearest((x, y), ahead if self._marked else list(self._cells))
 
     @key("left")
     def select_left(self) -> None:
@@ -203,3 +209,7 @@ def _is_paused(cell: Cell) -> bool:
 
 def _style(drawn: tuple[str, str]) -> str:
     return drawn[1]
+
+
+def _rough(value: float) -> str:
+    return f"{value:,.0f}" if 10 <= abs(value) < 1e9 else f"{value:.2g}"

@@ -11,7 +11,6 @@ from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
 
 System = dict[str, Any]
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _WIDEST_NAME = 28
 _FIGURES = 21  # The cells that the mark, the two times and the gaps take.
 
@@ -64,8 +63,8 @@ class Systems(RowList[System | str]):
 
     def _bar(self, milliseconds: float) -> str:
         room = max(0, self.width - self._name_width - _FIGURES)
-        whole, eighths = divmod(round(8 * room * milliseconds / self._slowest) if self._slowest else 0, 8)
-        return "█" * whole + _EIGHTHS[eighths].strip()
+        whole, half = divmod(round(2 * room * milliseconds / self._slowest) if self._slowest else 0, 2)
+        return "━" * whole + "╸" * half
 
     @key("3", "", "Show the systems", anywhere=True)
     def open(self) -> None:
@@ -76,4 +75,4 @@ class Systems(RowList[System | str]):
         system = self.current
         assert isinstance(system, dict)
         method = "system.disable" if system["enabled"] else "system.enable"
-        self._link.send(method, lambda _: self._feed.ask_again(), name=system["name"])
+        self._link.send(method, name=system["name"])

@@ -58,7 +58,7 @@ class Timeline(Tail[Moment]):
 
     def on_mount(self) -> None:
         self._feed.listen(self, self._rebuild)
-        self._link.info.listen(self, self.refresh)
+        self._link.info.listen(self, self.redraw)
         self._link.attached.listen(self, self.follow)
 
     def _rebuild(self) -> None:
@@ -127,7 +127,7 @@ class Timeline(Tail[Moment]):
     )
     def toggle_recording(self) -> None:
         method = "record.stop" if self._link.fact("recording") else "record.start"
-        self._link.send(method, lambda _: self._feed.ask_again())
+        self._link.send(method)
 
     @key(",", "", "Rewind by one checkpoint", anywhere=True, writes=True)
     def step_back_from_anywhere(self) -> None:

@@ -67,6 +67,7 @@ class Workspace(Container, Revealer):
 
     def _switch(self, tab: Widget) -> None:
         self.tab = tab
+        self.set_class(tab is self._map, "-on-map")
         for each in self._tabs.values():
             each.display = each is tab
         for pane, tabs in self._companions.items():
