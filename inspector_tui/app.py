@@ -37,9 +37,9 @@ class Inspector(App[str]):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return state_colours(self.current_theme)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.install_screen(Lobby(self.game.link), "lobby")
-        self.push_screen("lobby")
+        await self.push_screen("lobby")
         self.game.link.start()
 
     async def on_event(self, event: events.Event) -> None:
