@@ -14,12 +14,12 @@ class TagType(type):
 
 
 class Tag(metaclass=TagType):
-    """Base class for a component with no data. Pass the class or an instance; all instances are equal."""
+    """Base class for a component with no data. Pass the class or an instance; they are all equal."""
 
     __slots__ = ()
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self)
+        return other is type(self) or type(other) is type(self)
 
     def __hash__(self) -> int:
         return hash(type(self))
@@ -51,6 +51,13 @@ def kind_of(component: object) -> type:
 def check_kind(kind: Any) -> None:
     if not isinstance(kind, type):
         raise ComponentError(f"expected a component's class, not {kind!r:.80}.")
+
+
+def as_kind(kind: Any) -> type:
+    """A component's class as the game passes it, which for a tag may be an instance."""
+    checked: type = type(kind) if isinstance(kind, Tag) else kind
+    check_kind(checked)
+    return checked
 
 
 class Registry:

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from tecs.builtins import Disabled, EntityKey, Name, Paused
-from tecs.components import Registry, StateTag, Tag, TagType, check_kind, kind_of
+from tecs.components import Registry, StateTag, Tag, TagType, as_kind, kind_of
 from tecs.errors import ArgumentError, MissingComponentError
 from tecs.events import Events
 from tecs.monitor import Monitors
@@ -123,7 +123,7 @@ class Entities:
 
     def despawn_many(self, ids: Iterable[Entity]) -> None:
         """Remove these entities at the next barrier, skipping those that are dead."""
-        if not isinstance(ids, Iterable):
+        if not np.iterable(ids):
             raise ArgumentError(f"despawn_many takes a list or array of ids, not {ids!r:.80}.")
         if isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu" and len(ids) > SMALL:
             self._staging.despawn_many(ids.astype(np.int64))
@@ -158,7 +158,7 @@ class Entities:
 
     def remove(self, entity: Entity, kind: type) -> None:
         """Remove a component at the next barrier. Does nothing if it is absent or the entity is dead."""
-        check_kind(kind)
+        kind = as_kind(kind)
         entity = as_id(entity)
         if self._index.place_of(entity) is not NOWHERE:
             self._staging.edit(entity, kind, REMOVED)
@@ -189,19 +189,20 @@ class Entities:
             return column[index.rows[slot]]  # type: ignore[no-any-return]
         if kind not in place.archetype.kinds:
             return None
-        stand_in: T = kind() if isinstance(kind, TagType) else view_maker(kind)(index, int(entity))
+        is_tag = isinstance(kind, TagType | Tag)
+        stand_in: T = as_kind(kind)() if is_tag else view_maker(kind)(index, int(entity))
         return stand_in
 
     def require(self, entity: Entity, kind: type[T]) -> T:
         """The component, or an error that names the entity and the type."""
         component = self.get(entity, kind)
         if component is None:
-            check_kind(kind)
+            name = as_kind(kind).__name__
             place = self._index.place_of(as_id(entity))
             if place is NOWHERE:
-                raise unknown_entity(entity, f", so it has no {kind.__name__}")
+                raise unknown_entity(entity, f", so it has no {name}")
             others = ", ".join(sorted(map(self._registry.name_of, place.archetype.kinds))) or "nothing"
-            raise MissingComponentError(f"entity {entity} has no {kind.__name__}. It has {others}.")
+            raise MissingComponentError(f"entity {entity} has no {name}. It has {others}.")
         return component
 
     def has(self, entity: Entity, kind: type) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tecs.errors import ArgumentError, Failures, ScheduleError, function_name
 from tecs.monitor import Monitors
-from tecs.schedule import Schedule, System
+from tecs.schedule import Phase, Schedule, System
 from tecs.states import StateStack, WorldFunction
 from tecs.storage.barrier import Barrier
 from tecs.storage.staging import Staging
@@ -51,7 +51,7 @@ class Loop:
         self.busy = False
         """Whether systems are being run."""
         self._shut_down = False
-        self._deferred: deque[WorldFunction] = deque()
+        self._deferred: list[WorldFunction] = []
 
     def update(self, world: "World", dt: float) -> None:
         if type(dt) is not float or not 0.0 <= dt < math.inf:
@@ -72,6 +72,15 @@ class Loop:
         if not self._shut_down:
             self._shut_down = True
             self._pass(world, self._run_shutdown, 0.0)
+
+    @property
+    def in_startup(self) -> bool:
+        return self.system is not None and self.system.phase is Phase.STARTUP
+
+    def add(self, system: System) -> None:
+        self.schedule.add(system)
+        if self.in_startup and system.phase is Phase.STARTUP:
+            self.starting.append(system)  # As when a STARTUP system adds a plugin.
 
     def commit(self, world: "World") -> None:
         try:
@@ -150,11 +159,12 @@ class Loop:
 
     def _run_deferred(self, world: "World") -> None:
         failures = Failures()
-        while self._deferred:
-            function = self._deferred.popleft()
+        # Taken out first, or a deferred save, whose barrier runs what is deferred, would run the later ones.
+        functions, self._deferred = self._deferred, []
+        for function in functions:
             try:
                 function(world)
-                self._barrier.run()
+                self.commit(world)
             except BaseException as error:
                 failures.add(error, f"the deferred call {function_name(function)}")
         failures.raise_first()
@@ -168,7 +178,13 @@ class Loop:
             self._run(world, [system for system in self.schedule.plan().frozen if not system.failed], dt)
 
     def _run_shutdown(self, world: "World", dt: float) -> None:
-        self._run(world, self.schedule.plan().shutdown, dt)
+        failures = Failures()  # One that fails must not cost the player a later one's autosave.
+        for system in self.schedule.plan().shutdown:
+            try:
+                self._run(world, [system], dt)
+            except Exception as error:
+                failures.add(error, f"the SHUTDOWN system {system.name!r}")
+        failures.raise_first()
 
     def _run_frame(self, world: "World", dt: float) -> None:
         plan = self.schedule.plan()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 from typing import Any, Generic, TypeVarTuple
 
-from tecs.components import Tag
+from tecs.components import Tag, as_kind
 from tecs.errors import QueryError
 from tecs.packed import Packed, packed_fields
 from tecs.storage.archetype import ID, Archetype
@@ -18,7 +18,8 @@ Kinds = Iterable[type] | type
 
 
 def as_kinds(kinds: Kinds) -> tuple[type, ...]:
-    return tuple(kinds) if isinstance(kinds, Iterable) and not isinstance(kinds, type) else (kinds,)
+    listed = kinds if isinstance(kinds, Iterable) and not isinstance(kinds, type) else (kinds,)
+    return tuple(map(as_kind, listed))
 
 
 class Query(Generic[*Fetched]):

@@ -1,5 +1,6 @@
 """The world: one object through which a game reaches everything else."""
 
+import numbers
 import os
 import random
 from collections.abc import Callable
@@ -52,7 +53,7 @@ class World(Entities):
     def __init__(self, timestep: float = 1 / 60, seed: int | str | bytes | None = None) -> None:
         super().__init__()
         self.resources = Resources()
-        self.random = random.Random(seed)
+        self.random = random.Random(int(seed) if isinstance(seed, numbers.Integral) else seed)
         """The game's source of chance. Saves and checkpoints hold its state, so replays repeat."""
         self._barrier = Barrier(self._store, self._staging, self._keys, self._events, self._monitors)
         self._loop = Loop(timestep, self._staging, self._barrier, self._states, self._monitors)
@@ -114,7 +115,7 @@ class World(Entities):
         try:
             return self._queries[fetch, include, exclude, any_of]
         except (KeyError, TypeError):
-            key = (fetch, as_kinds(include), as_kinds(exclude), as_kinds(any_of))
+            key = (as_kinds(fetch), as_kinds(include), as_kinds(exclude), as_kinds(any_of))
         for kinds in key:
             for kind in kinds:
                 self._registry.meet(kind)
@@ -135,9 +136,8 @@ class World(Entities):
         while_frozen: bool = False,
     ) -> str:
         """Run `fn(dt, world)` in each frame, from the next one on. Returns the system's name."""
-        schedule = self._loop.schedule
-        name = schedule.free_name(fn) if name is None else name
-        schedule.add(System(fn, phase, name, run_if, before, after, while_frozen))
+        name = self._loop.schedule.free_name(fn) if name is None else name
+        self._loop.add(System(fn, phase, name, run_if, before, after, while_frozen))
         for timer in runif._timers_in(run_if):
             self._timers.name(name, timer)  # In written order, which short-circuits cannot change.
         return name

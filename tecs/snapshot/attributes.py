@@ -5,8 +5,8 @@ import enum
 import gc
 import random
 from array import array
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import attrgetter
 from types import MemberDescriptorType, SimpleNamespace
@@ -16,8 +16,10 @@ import msgspec
 import numpy as np
 
 from tecs.fields import is_frozen, per_class
+from tecs.snapshot.codecs import pygame_base
 
 _HEAP_TYPE = 1 << 9
+_CONTAINERS: tuple[type, ...] = (OrderedDict, defaultdict, dict, list, set, deque, bytearray, array)
 
 
 @per_class
@@ -54,13 +56,13 @@ def blanks(kind: type, count: int) -> list[Any]:
     return list(map(object.__new__, repeat(kind, count)))
 
 
-def read_slot(kind: type, slot: MemberDescriptorType, instances: list[Any]) -> list[Any]:
+def read_slot(kind: type, slot: MemberDescriptorType, instances: Sequence[Any]) -> list[Any]:
     # Ordinary access is twice as quick as calling the descriptor, and the same unless the class intercepts it.
     direct = _is_direct(kind, slot, "__getattribute__") and not hasattr(kind, "__getattr__")
     return list(map(attrgetter(slot.__name__) if direct else slot.__get__, instances))
 
 
-def write_slot(kind: type, slot: MemberDescriptorType, instances: list[Any], values: list[Any]) -> None:
+def write_slot(kind: type, slot: MemberDescriptorType, instances: list[Any], values: Sequence[Any]) -> None:
     if _is_direct(kind, slot, "__setattr__"):
         apply_each(setattr, instances, repeat(slot.__name__), values)
     else:
@@ -88,31 +90,41 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def container_base(kind: type) -> Any:
+    """The built-in container that a class derives from. Its methods mean what they should; a subclass's may not."""
+    return next((base for base in _CONTAINERS if issubclass(kind, base)), None)
+
+
 def can_overwrite(target: Any, source: Any) -> bool:
-    if isinstance(target, enum.Enum) or is_frozen(type(target)):
+    kind = type(target)
+    if issubclass(kind, enum.Enum) or is_frozen(kind):
         return False  # It may be one of the game's constants.
     if isinstance(target, np.ndarray):
         return target.flags.writeable and (target.shape, target.dtype) == (source.shape, source.dtype)
-    mutable = (list, dict, set, deque, bytearray, array, random.Random, SimpleNamespace, msgspec.Struct)
-    return isinstance(target, mutable) or is_plain_class(type(target))
+    others = (random.Random, np.random.Generator, SimpleNamespace, msgspec.Struct)
+    return issubclass(kind, _CONTAINERS + others) or is_plain_class(kind) or pygame_base(kind) is not None
 
 
 def overwrite(target: Any, source: Any) -> bool:
     """Give `target` the contents of `source`, which is of the same type. False if that type cannot change."""
     if not can_overwrite(target, source):
         return False
+    base = container_base(type(target)) or pygame_base(type(target))
     if isinstance(target, np.ndarray):
         target[...] = source
-    elif isinstance(target, list | bytearray | array):
-        target[:] = source
-    elif isinstance(target, dict | set):
-        target.clear()
-        target.update(source)
+    elif isinstance(target, dict):
+        base.clear(target)
+        apply_each(base.__setitem__, repeat(target), base.keys(source), base.values(source))
     elif isinstance(target, deque):
-        target.clear()
-        target.extend(source)
+        deque.__init__(target, source, source.maxlen)
+    elif isinstance(target, array):
+        target[:] = source
+    elif base is not None:
+        base.__init__(target, source)
     elif isinstance(target, random.Random):
         target.setstate(source.getstate())
+    elif isinstance(target, np.random.Generator):
+        target.bit_generator.state = source.bit_generator.state
     if has_dict(type(target)):
         own_dict(target).clear()
         own_dict(target).update(own_dict(source))

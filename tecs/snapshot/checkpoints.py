@@ -1,18 +1,28 @@
 """Checkpoints: copies of a world's image that stay in memory."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
+from functools import partial
 from sys import getsizeof
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from tecs.errors import ArgumentError
 from tecs.snapshot.attributes import can_overwrite, collector_paused, overwrite
 from tecs.snapshot.copying import Copier
-from tecs.snapshot.image import Image, announce, archetypes_for, capture, come_to_rest, install
+from tecs.snapshot.folding import Folded
+from tecs.snapshot.image import Image, TableImage, announce, archetypes_for, capture, come_to_rest, install
+from tecs.storage.archetype import Columns
 
 if TYPE_CHECKING:
     from tecs.world import World
 
-_RANDOM_STATE_BYTES = 625 * 40
+T = TypeVar("T")
+
+# What the image holds besides its columns, as tracemalloc measures it. Most is the state of `random`.
+_IMAGE_BYTES = 27_000
+_TABLE_BYTES = 1_500
 
 
 class Checkpoint:
@@ -38,27 +48,36 @@ class Checkpoint:
 
 def take(world: "World") -> Checkpoint:
     come_to_rest(world, "take a checkpoint")
-    copier = _copier(world)
-    image = _copy(capture(world), copier)
-    return Checkpoint(image, copier.nbytes + image.free.nbytes + _RANDOM_STATE_BYTES)
+    live = capture(world)
+
+    def copy(copier: Copier) -> Checkpoint:
+        image = _copy(live, copier, copier.fold)
+        columns = [column for table in image.tables for column in table.columns.values()]
+        overhead = _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
+        return Checkpoint(image, copier.nbytes + sum(map(getsizeof, columns)) + image.free.nbytes + overhead)
+
+    return _with_copier(world, copy)
 
 
 def restore(world: "World", checkpoint: Checkpoint) -> None:
     if not isinstance(checkpoint, Checkpoint):
         raise ArgumentError(f"restore takes what world.checkpoint() returned, not {checkpoint!r:.80}.")
-    saved = checkpoint._image
+    saved, resources = checkpoint._image, world.resources
     archetypes = archetypes_for(world, saved)
     come_to_rest(world, "restore a checkpoint")
-    resources, copier = world.resources, _copier(world)
-    # A resource is updated in place, so whatever referred to the saved one must refer to the live one.
     live: dict[type, Any] = {
         kind: resources[kind]
         for kind, old in saved.resources.items()
         if kind in resources and resources[kind] is not old and can_overwrite(resources[kind], old)
     }
-    copier.memo.update({id(saved.resources[kind]): resource for kind, resource in live.items()})
-    contents = {kind: copier.contents(saved.resources[kind]) for kind in live}
-    image = _copy(saved, copier)
+
+    def copy(copier: Copier) -> tuple[Image, dict[type, Any]]:
+        # A resource is updated in place, so whatever referred to the saved one must refer to the live one.
+        copier.memo.update({id(saved.resources[kind]): resource for kind, resource in live.items()})
+        contents = {kind: copier.contents(saved.resources[kind]) for kind in live}
+        return _copy(saved, copier, lambda column: _unfolded(column, partial(copier.column, holders=1))), contents
+
+    image, contents = _with_copier(world, copy)
     for kind, resource in live.items():
         overwrite(resource, contents[kind])
     for kind in resources:
@@ -69,33 +88,44 @@ def restore(world: "World", checkpoint: Checkpoint) -> None:
 
 
 def open_in(scratch: "World", world: "World", checkpoint: Checkpoint) -> "World":
-    """Fill a new world with a checkpoint of `world`, copying nothing."""
+    """Fill a new world with a checkpoint of `world`, sharing its arrays and the values in its components."""
     vars(scratch._registry).update(vars(world._registry))
     scratch._states.created = world._states.created
     scratch._codecs = world._codecs
-    image = dataclasses.replace(checkpoint._image, observers=[])
+    tables = _converted(checkpoint._image, lambda array: array, lambda column: _unfolded(column, list))
+    image = dataclasses.replace(checkpoint._image, tables=tables, observers=[])
     install(scratch, image, archetypes_for(scratch, image))
     return scratch
 
 
-def _copier(world: "World") -> Copier:
-    copier, resources = Copier(world._codecs, world._registry.transient), world.resources
+def _with_copier(world: "World", copy: Callable[[Copier], T]) -> T:
+    """Run `copy`, and again if it met a bound method before that method's object."""
+    resources, early = world.resources, set[int]()
     kept: list[Any] = [world.random, *(resources[kind] for kind in resources if not resources.persists(kind))]
-    copier.memo.update({id(value): value for value in kept})
-    return copier
+    while True:
+        copier = Copier(world._codecs, world._registry.transient, early)
+        copier.memo.update({id(value): value for value in kept})
+        with collector_paused():
+            result = copy(copier)
+        if not (missed := copier.passed_too_soon() - early):
+            return result
+        early |= missed
 
 
-def _copy(image: Image, copier: Copier) -> Image:
-    tables = []
-    with collector_paused():
-        for table in image.tables:
-            columns = {
-                key: copier.column(column, holders=1) if isinstance(column, list) else column.copy()
-                for key, column in table.columns.items()
-            }
-            copier.nbytes += sum(map(getsizeof, columns.values()))
-            tables.append(table._replace(columns=columns))
-        resources = {kind: copier.value(resource) for kind, resource in image.resources.items()}
-        copier.finish()
+def _copy(image: Image, copier: Copier, objects: Callable[[Any], Any]) -> Image:
+    resources = {kind: copier.value(resource) for kind, resource in image.resources.items()}
+    tables = _converted(image, np.ndarray.copy, objects)
+    copier.finish()
     observers = [(observer, copier.follow(callback)) for observer, callback in image.observers]
     return dataclasses.replace(image, tables=tables, resources=resources, observers=observers)
+
+
+def _converted(image: Image, arrays: Callable[[Any], Any], objects: Callable[[Any], Any]) -> list[TableImage]:
+    def convert(columns: Columns) -> Columns:
+        return {key: arrays(each) if isinstance(each, np.ndarray) else objects(each) for key, each in columns.items()}
+
+    return [table._replace(columns=convert(table.columns)) for table in image.tables]
+
+
+def _unfolded(column: Folded | list[Any], copy: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
+    return column.unfold(copy) if isinstance(column, Folded) else copy(column)

@@ -9,9 +9,11 @@ import enum
 import logging
 import random
 from array import array
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import compress
+from operator import is_, not_
 from sys import getrefcount, getsizeof
 from types import BuiltinMethodType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -23,16 +25,27 @@ from tecs.entities import Entities
 from tecs.events import Observer
 from tecs.query import Query
 from tecs.resources import Resources
-from tecs.snapshot.attributes import apply_each, blanks, has_dict, is_plain_class, own_dict, read_slot, slots_of, write_slot
-from tecs.snapshot.codecs import Codecs
+from tecs.snapshot.attributes import (
+    apply_each,
+    blanks,
+    container_base,
+    has_dict,
+    is_plain_class,
+    own_dict,
+    slots_of,
+)
+from tecs.snapshot.codecs import Codecs, pygame_base
+from tecs.snapshot.folding import Attributes, Folded, read_attributes, write_attribute
 from tecs.storage.views import PackedView
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 _KEPT = (type, enum.Enum, ModuleType, logging.Logger, logging.LoggerAdapter, logging.Handler)
 _KEPT_OF_WORLD = (Entities, Query, Observer, Resources, PackedView)
 # Their Python classes wrap threads, locks and sockets, so a copy would be a broken twin.
-_KEPT_MODULES = frozenset({"asyncio", "concurrent", "multiprocessing", "queue", "threading", "typing", "weakref"})
+_KEPT_MODULES = frozenset({"asyncio", "concurrent", "multiprocessing", "threading", "typing", "weakref", "_weakrefset"})
 _MAX_DEPTH = 40
+_FEW = 3
+_DICT_BYTES = getsizeof({"x": 0})
 _OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
 _FLOAT_BYTES = getsizeof(0.0)
 
@@ -42,9 +55,11 @@ Strategy = Callable[[Any], Any]
 class Copier:
     """Copies values, keeping shared references shared across all its calls. Call `finish` after the last."""
 
-    def __init__(self, codecs: Codecs, transient: Collection[type]) -> None:
+    def __init__(self, codecs: Codecs, transient: Collection[type] = (), early: Collection[int] = ()) -> None:
         self._codecs = codecs
         self._transient = transient
+        self.early = early
+        self._passed: set[int] = set()
         self.memo: dict[int, Any] = {}
         """From the id of an original to its copy."""
         self.nbytes = 0
@@ -62,13 +77,13 @@ class Copier:
         known = self.memo.get(id(value))
         return self._strategy(kind)(value) if known is None else known
 
-    def column(self, values: list[Any], holders: int = 2) -> list[Any]:
+    def column(self, values: Sequence[Any], holders: int = 2) -> list[Any]:
         """Copy a list's items into a new list. Each has `holders` known references: this list and its owner."""
         kinds = set(map(type, values))
         if kinds <= _ATOMS:
             self.nbytes += _FLOAT_BYTES * len(values) if kinds == {float} else sum(map(getsizeof, values))
-            return values.copy()
-        if len(kinds) == 1 and len(values) > 3 and self._depth < _MAX_DEPTH:
+            return list(values)
+        if len(kinds) == 1 and len(values) > _FEW and self._depth < _MAX_DEPTH:
             kind = kinds.pop()
             strategy = self._strategy(kind)
             if strategy in (self._instance, self._by_attributes):
@@ -81,14 +96,42 @@ class Copier:
         """Copy a value that the memo already redirects, so that cycles through it reach the memo's entry."""
         return self._strategy(type(value))(value)
 
+    def fold(self, values: list[Any]) -> Folded | list[Any]:
+        """Copy a table's column, as attributes alone if its objects allow."""
+        kind = type(values[0])
+        if self._strategy(kind) == self._instance:
+            referred = _referred(values, holders=1)
+            loose = list(compress(values, map(not_, referred)))
+            if len(loose) > _FEW and (attributes := read_attributes(kind, loose)) is not None:
+                whole = {row: self.value(values[row]) for row in compress(range(len(values)), referred)}
+                copies: Attributes = {key: tuple(self.column(each)) for key, each in attributes.items()}
+                self.nbytes += sum(map(getsizeof, copies.values())) + getsizeof(whole)
+                return Folded(kind, len(values), copies, whole)
+            del loose
+        return self.column(values, holders=1)
+
     def follow(self, function: Any) -> Any:
-        """Bind a method to the copy of its object, if that object has been copied."""
-        if isinstance(function, MethodType | BuiltinMethodType) and id(function.__self__) in self.memo:
-            owner = self.memo[id(function.__self__)]
+        """A method or partial, bound to the copies of its objects. What is not part of the world stays."""
+        if isinstance(function, partial):
+            before = (function.func, *function.args, *function.keywords.values())
+            after, positional = list(map(self.follow, before)), 1 + len(function.args)
+            keywords = dict(zip(function.keywords, after[positional:], strict=True))
+            return function if all(map(is_, before, after)) else partial(after[0], *after[1:positional], **keywords)
+        if isinstance(function, MethodType | BuiltinMethodType):
+            owner = self.follow(function.__self__)
+            if owner is function.__self__:
+                return function
             if isinstance(function, MethodType):
                 return MethodType(function.__func__, owner)
             return getattr(owner, function.__name__)
+        if id(function) in self.memo or id(function) in self.early:
+            return self.value(function)
+        self._passed.add(id(function))
         return function
+
+    def passed_too_soon(self) -> set[int]:
+        """The objects that `follow` left alone and that were copied later. Copy again with these as `early`."""
+        return self._passed & self.memo.keys()
 
     def finish(self) -> None:
         while self._postponed:
@@ -106,13 +149,14 @@ class Copier:
             return _keep
         if codec := self._codecs.find(kind):
             return self._by_attributes if codec.fields else self._by_codec
+        if pygame_base(kind):
+            return self._native_subclass
         if issubclass(kind, _KEPT + _KEPT_OF_WORLD) or kind.__module__.partition(".")[0] in _KEPT_MODULES:
             return _keep
         if hasattr(kind, "__deepcopy__") and is_plain_class(kind):
             return self._by_own_method
         for bases, strategy in (
-            (MethodType, self._method),
-            (BuiltinMethodType, self.follow),
+            ((MethodType, BuiltinMethodType, partial), self.follow),
             ((tuple, frozenset), self._immutable),
             ((list, dict, set, deque), self._container),
             (np.ndarray, self._array),
@@ -137,42 +181,24 @@ class Copier:
                 self._postponed.append((fill, twin, original))
         return twin
 
-    def _all_at_once(self, kind: type, values: list[Any], holders: int, plain: bool) -> list[Any] | None:
-        """Copy objects of one class with the loops in C. None if some of them are shared."""
-        twins = blanks(kind, len(values)) if plain else list(map(kind, values))
-        # What nothing else refers to cannot be met again, so it skips the memo, a third of the work.
-        referred = [count > holders + _OWN_REFERENCES for count in map(getrefcount, values)]
-        entries = dict(zip(map(id, compress(values, referred)), compress(twins, referred), strict=True))
-        if len(entries) < sum(referred) or not self.memo.keys().isdisjoint(entries):
+    def _all_at_once(self, kind: type, values: Sequence[Any], holders: int, plain: bool) -> list[Any] | None:
+        """Copy objects of one class with the loops in C. None if they are shared, or not alike."""
+        referred = _referred(values, holders)
+        ids = list(map(id, compress(values, referred)))
+        attributes = read_attributes(kind, values) if plain else {}
+        if attributes is None or len(set(ids)) < len(ids) or not self.memo.keys().isdisjoint(ids):
             return None
-        self.memo.update(entries)
-        self.nbytes += getsizeof(twins[0]) * len(twins)
-        if plain:
-            self._depth += 1
-            self._fill_columns(kind, twins, values)
-            self._depth -= 1
+        twins = blanks(kind, len(values)) if plain else list(map(kind, values))
+        self.memo.update(zip(ids, compress(twins, referred), strict=True))
+        self.nbytes += (getsizeof(twins[0]) + _DICT_BYTES * has_dict(kind)) * len(twins)
+        if ids:  # As in `_instance`, for the sake of cycles.
+            for key, column in attributes.items():
+                write_attribute(kind, twins, key, column)
+        self._depth += 1
+        for key, column in attributes.items():
+            write_attribute(kind, twins, key, self.column(column))
+        self._depth -= 1
         return twins
-
-    def _fill_columns(self, kind: type, twins: list[Any], values: list[Any]) -> None:
-        dicts = list(map(own_dict, values)) if has_dict(kind) else [{}]
-        try:
-            slots = [(slot, read_slot(kind, slot, values)) for slot in slots_of(kind)]
-            fields = [(name, [each[name] for each in dicts]) for name in dicts[0]]
-        except (AttributeError, KeyError):
-            uniform = False
-        else:
-            uniform = len(set(map(len, dicts))) == 1
-        if not uniform:
-            apply_each(self._fill_attributes, twins, values)
-            return
-        for slot, column in slots:
-            write_slot(kind, slot, twins, self.column(column))
-        if fields:
-            self.nbytes += getsizeof(dicts[0]) * len(dicts)
-            targets = list(map(own_dict, twins))
-            apply_each(dict.update, targets, dicts)
-            for name, column in fields:
-                apply_each(dict.__setitem__, targets, [name] * len(column), self.column(column))
 
     def _instance(self, value: Any) -> Any:
         twin = object.__new__(type(value))
@@ -195,8 +221,7 @@ class Copier:
 
     def _container(self, value: Any) -> Any:
         kind = type(value)
-        twin = next(base for base in (OrderedDict, defaultdict, dict, list, set, deque) if issubclass(kind, base))
-        twin = twin.__new__(kind)
+        twin = container_base(kind).__new__(kind)
         if isinstance(value, deque):
             deque.__init__(twin, (), value.maxlen)
         elif isinstance(value, defaultdict):
@@ -204,16 +229,12 @@ class Copier:
         return self._made(twin, value, self._fill_container)
 
     def _fill_container(self, twin: Any, original: Any) -> None:
-        # The base type's own methods, since a subclass may have given them another meaning.
+        base = container_base(type(original))
         if isinstance(original, dict):
-            base: Any = OrderedDict if isinstance(original, OrderedDict) else dict
             keys, items = self._items(base.keys(original)), self._items(base.values(original))
             apply_each(base.__setitem__, [twin] * len(keys), keys, items)
-        elif isinstance(original, set):
-            set.update(twin, self._items(set.__iter__(original)))
         else:
-            base = list if isinstance(original, list) else deque
-            base.extend(twin, self._items(base.__iter__(original)))
+            (base.update if base is set else base.extend)(twin, self._items(base.__iter__(original)))
         self._fill_attributes(twin, original)
 
     def _items(self, items: Iterable[Any]) -> list[Any]:
@@ -231,7 +252,7 @@ class Copier:
             items = self._items(top)
             if id(top) not in self.memo:  # A cycle through one of its items may have copied it meanwhile.
                 base: Any = tuple if isinstance(top, tuple) else frozenset
-                same = not has_dict(type(top)) and all(a is b for a, b in zip(items, top, strict=True))
+                same = not has_dict(type(top)) and all(map(is_, items, top))
                 self._made(top if same else base.__new__(type(top), items), top, self._fill_attributes)
         return self.memo[id(value)]
 
@@ -253,8 +274,11 @@ class Copier:
     def _generator(self, value: Any) -> Any:
         return self._made(copy.deepcopy(value), value)
 
-    def _method(self, value: MethodType) -> Any:
-        return MethodType(value.__func__, self.value(value.__self__))
+    def _native_subclass(self, value: Any) -> Any:
+        base: Any = pygame_base(type(value))
+        twin = base.__new__(type(value))
+        base.__init__(twin, value)
+        return self._made(twin, value, self._fill_attributes)
 
     def _by_attributes(self, value: Any) -> Any:
         return self._made(type(value)(value), value)  # pygame's types copy themselves.
@@ -268,6 +292,11 @@ class Copier:
         twin = codec.decode(self.value(data))
         self._depth = depth
         return self._made(twin, value)
+
+
+def _referred(values: Sequence[Any], holders: int) -> list[bool]:
+    """Which have references beyond their known holders. The rest cannot be met again, so they skip the memo."""
+    return [count > holders + _OWN_REFERENCES for count in map(getrefcount, values)]
 
 
 def _keep(value: Any) -> Any:

@@ -1,17 +1,19 @@
 """From the nodes of a save to a column of values. Nothing in the nodes is trusted."""
 
+import contextlib
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from tecs.errors import SnapshotError, suggest
-from tecs.fields import fields_of
+from tecs.fields import Field, annotation_of, fields_of
 from tecs.packed import packed_fields
 from tecs.snapshot import format, records, standard
 from tecs.snapshot.codecs import Codecs
+from tecs.snapshot.copying import Copier
 from tecs.snapshot.scope import Scope
 from tecs.storage.archetype import Columns
 
@@ -28,16 +30,29 @@ def expect(condition: object, problem: str) -> None:
         raise SnapshotError(f"cannot load: the save is damaged: {problem}.")
 
 
+@contextlib.contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Whatever a game's codec or class, or a crafted column, makes go wrong is a refused save."""
+    try:
+        yield
+    except SnapshotError:
+        raise
+    except Exception as error:
+        raise SnapshotError(f"cannot load {what}: {type(error).__name__}: {error!s:.200}") from error
+
+
 class Decoder:
     """Decodes one component's column, or one resource."""
 
-    def __init__(self, codecs: Codecs, nodes: list[format.Node]) -> None:
+    def __init__(self, codecs: Codecs, nodes: list[format.Node], trial: bool = False) -> None:
+        self._trial = trial
+        """Whether the values will be thrown away, so that `__post_init__` should not have its effects."""
         self._codecs = codecs
         self._nodes = nodes[::-1]
 
     def objects(self, kind: type, count: int, scope: Scope) -> list[Any]:
         if not self._nodes and fields_of(kind) is not None:  # It was a tag.
-            return records.build(kind, scope.path, count, {}, None)
+            return records.build(kind, scope.path, count, {}, [], self._copy)
         values = self._column(scope, 0)
         expect(len(values) == count and set(map(type, values)) == {kind}, f"{scope.path} is not what it should be")
         return values
@@ -71,7 +86,10 @@ class Decoder:
 
     def _column(self, scope: Scope, depth: int) -> list[Any]:
         expect(depth <= format.MAX_DEPTH, f"{scope.path:.80} nests too deeply")
-        depth += 1
+        with blaming(scope.path):
+            return self._values(scope, depth + 1)
+
+    def _values(self, scope: Scope, depth: int) -> list[Any]:
         match node := self._next():
             case format.Plain():
                 return node.values
@@ -119,7 +137,7 @@ class Decoder:
         return kind
 
     def _coded(self, kind: type, scope: Scope, depth: int) -> list[Any]:
-        codec = self._codecs.find(kind)
+        codec = self._codecs.for_saving(kind)
         if codec is None:
             raise SnapshotError(
                 f"cannot load: {scope.path} was saved through a codec. Call"
@@ -141,9 +159,22 @@ class Decoder:
         expect(fields_of(kind) is not None, f"{scope.path} holds fields of {kind.__name__}, which declares none")
         count = self._count_ahead()
         columns = self._fields(kind, node, scope, depth, self._column)
-        expect(node.fields and {count}.issuperset(map(len, columns.values())), f"{scope.path} has uneven fields")
-        undeclared = columns.pop(format.UNDECLARED, None)
-        return records.build(kind, scope.path, count, columns, undeclared)
+        extras = {
+            name: self._column(scope.within(Field(name, annotation_of(kind, name), None, None)), depth)
+            for name in node.extras
+        }
+        if not node.fields and not node.extras:
+            self._skip()
+        expect({count}.issuperset(map(len, columns.values())), f"{scope.path} has uneven fields")
+        made = records.build(kind, scope.path, count, columns, [] if self._trial else node.derived, self._copy)
+        records.assign_extras(kind, made, extras)
+        return made
+
+    def _copy(self, values: list[Any]) -> list[Any]:
+        copier = Copier(self._codecs)
+        copies = list(map(copier.value, values))
+        copier.finish()
+        return copies
 
     def _count_ahead(self) -> int:
         """The length of the next column, which may belong to a removed field and never be decoded."""
@@ -162,7 +193,7 @@ class Decoder:
     def _fields(
         self, kind: type, node: format.Records, scope: Scope, depth: int, decode: Callable[[Scope, int], Any]
     ) -> dict[str, Any]:
-        scopes = {format.UNDECLARED: scope} | {field.name: scope.within(field) for field in fields_of(kind) or ()}
+        scopes = {field.name: scope.within(field) for field in fields_of(kind) or ()}
         columns = {}
         for name in node.fields:
             if name in scopes:

@@ -1,7 +1,6 @@
 """From a column of values to the nodes of a save. What could not be loaded back is refused here."""
 
 import enum
-import functools
 from collections.abc import Callable
 from itertools import chain
 from operator import attrgetter
@@ -11,15 +10,16 @@ import msgspec
 import numpy as np
 
 from tecs.errors import SnapshotError
-from tecs.fields import Field, fields_of
+from tecs.fields import Field, annotation_of, fields_of
 from tecs.packed import packed_fields
 from tecs.snapshot import format
-from tecs.snapshot.attributes import has_dict, own_dict
 from tecs.snapshot.codecs import Codecs
-from tecs.snapshot.records import can_share, post_init_of
-from tecs.snapshot.scope import Scope
+from tecs.snapshot.decoding import Decoder
+from tecs.snapshot.records import can_share, extras_of, is_derived
+from tecs.snapshot.scope import Scope, saved_name
 from tecs.snapshot.standard import form_of
 from tecs.storage.archetype import Columns
+from tecs.storage.views import PackedView
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
 _SAFE = frozenset({type(None), bool, float})
@@ -48,6 +48,24 @@ class Encoder:
         self._codecs = codecs
         self._leave_out = leave_out
         self.nodes: list[format.Node] = []
+
+    def checked(self, kind: type, values: list[Any], scope: Scope) -> list[format.Node]:
+        """Encode a column, and prove that it loads."""
+        self.column(values, scope)
+        trial = self
+        flat = type(self.nodes[0]) is format.Records and all(type(node) is format.Plain for node in self.nodes[1:])
+        if flat and not issubclass(kind, msgspec.Struct):
+            # Plain values always load, so one of them shows whether the class can be made.
+            trial, values = Encoder(self._codecs, self._leave_out), values[:1]
+            trial.column(values, scope)
+        try:
+            Decoder(self._codecs, trial.nodes, trial=True).objects(kind, len(values), scope)
+        except SnapshotError as error:
+            raise SnapshotError(
+                f"cannot save {scope.path}, since it would not load ({error}). Give the value's type a codec"
+                f" that works, with world.register_codec, or {self._leave_out}."
+            ) from error
+        return self.nodes
 
     def column(self, values: list[Any], scope: Scope, depth: int = 0) -> None:
         if depth > format.MAX_DEPTH:
@@ -86,7 +104,7 @@ class Encoder:
             self.column(list(chain.from_iterable(values)), scope, depth)
             if kind is dict:
                 self.column(list(chain.from_iterable(map(dict.values, values))), scope, depth)
-        elif codec := self._codecs.find(kind):
+        elif codec := self._codecs.for_saving(kind):
             self.nodes.append(format.Coded(self._name(kind, scope)[0]))
             self.column(self._converted(codec.encode, values, scope), scope, depth)
         elif form := form_of(kind):
@@ -106,35 +124,28 @@ class Encoder:
         for field in fields:
             inner = scope.within(field)
             self.column(self._converted(attrgetter(field.name), values, inner), inner, depth)
-        if not self._undeclared(kind, record, values, scope, depth) and not fields:
-            record.fields.append(format.UNDECLARED)  # With no column at all, nothing would give the count.
-            self.column([()] * len(values), scope, depth)
-
-    def _undeclared(self, kind: type, record: format.Records, values: list[Any], scope: Scope, depth: int) -> bool:
-        """Add a column for attributes that are not fields, if there are any."""
-        if not has_dict(kind) or set(record.fields).issuperset(chain.from_iterable(map(own_dict, values))):
-            return False
-        skipped = {*record.fields, "__orig_class__"}
-        skipped.update(name for name in dir(kind) if isinstance(getattr(kind, name, None), functools.cached_property))
-        extras = [tuple(item for item in own_dict(value).items() if item[0] not in skipped) for value in values]
-        names = "/".join(dict.fromkeys(name for pairs in extras for name, _ in pairs))
-        start = len(self.nodes)
-        try:
-            self.column(extras, scope.within(Field(names, Any, None, None)), depth)
-        except SnapshotError:
-            if post_init_of(kind) is None:
-                raise
-            del self.nodes[start:]
-            self.column([None] * len(values), scope, depth)  # Tells the loader to have __post_init__ make them.
-        record.fields.append(format.UNDECLARED)
-        return True
+        for name, column in extras_of(kind, values).items():
+            start = len(self.nodes)
+            try:
+                self.column(column, scope.within(Field(name, annotation_of(kind, name), None, None)), depth)
+                record.extras.append(name)
+            except SnapshotError:
+                if not is_derived(kind, name):
+                    raise
+                del self.nodes[start:]
+                record.derived.append(name)
+        if not fields and not record.extras:
+            self.column([None] * len(values), scope, depth)
 
     def _name(self, kind: type, scope: Scope) -> tuple[str, bool]:
-        name = scope.registry.name_of(kind)
+        name = saved_name(kind, scope.registry)
+        if issubclass(kind, PackedView):
+            raise SnapshotError(f"cannot save {scope.path}: it holds a live view of a {name}. Keep the entity's id.")
         if scope.classes.get(name) is not kind:
             raise SnapshotError(
-                f"cannot save {scope.path}: it holds a {kind.__name__}, which its annotation does not name, so a"
-                f" load could not find the class. Add it to the annotation, or call world.register({kind.__name__})."
+                f"cannot save {scope.path}: it holds a {kind.__name__}, which a load could not find from its"
+                f" annotation. Define the class at a module's top level and name it there, or call"
+                f" world.register({kind.__name__})."
             )
         return name, scope.annotated == (kind,)
 

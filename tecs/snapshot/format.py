@@ -66,12 +66,16 @@ class Shared(_Part, tag="shared"):
 
 
 class Records(_Part, tag="records"):
-    """Children: a column per field. The field "" holds the attributes that the class does not declare."""
+    """Children: a column per field, then one per extra. With neither, one of None, which gives the count."""
 
     name: str
     declared: bool
     """Whether the annotation named this class alone, so that it may be renamed."""
     fields: list[str]
+    extras: list[str] = []
+    """Attributes that the class does not declare."""
+    derived: list[str] = []
+    """Extras that could not be saved, and that `__post_init__` makes."""
 
 
 class Members(_Part, tag="members"):
@@ -94,14 +98,13 @@ class Standard(_Part, tag="standard"):
 
 
 Node = Plain | Numbers | Blobs | Containers | Mixed | Shared | Records | Members | Coded | Standard
-UNDECLARED = ""
 
 
 def child_count(node: Node) -> int:
     if isinstance(node, Plain | Numbers | Blobs):
         return 0
     if isinstance(node, Records):
-        return len(node.fields)
+        return max(1, len(node.fields) + len(node.extras))
     if isinstance(node, Mixed):
         return node.parts
     return 2 if isinstance(node, Containers) and node.kind == "dict" else 1

@@ -8,7 +8,6 @@ import numpy as np
 from tecs.builtins import EntityKey
 from tecs.errors import BarrierError, SnapshotError, UnknownStateError
 from tecs.events import WORLD, SnapshotLoaded, Subscription
-from tecs.schedule import Phase
 from tecs.snapshot.attributes import overwrite
 from tecs.storage.archetype import ID, Archetype, Columns
 from tecs.storage.index import IdArray
@@ -105,7 +104,7 @@ def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
     world.random.setstate(image.random)
     loop.frame, loop.remainder = image.frame, image.remainder
     # A STARTUP system that loads an unstarted save must not be run again by the next update.
-    loop.started = image.started or (loop.system is not None and loop.system.phase is Phase.STARTUP)
+    loop.started = image.started or loop.in_startup
     world._timers.elapsed = dict(image.timers)
     world._events.resubscribe(image.observers)
 

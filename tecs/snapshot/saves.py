@@ -3,7 +3,7 @@
 import contextlib
 import os
 import random
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from tecs.errors import ArgumentError, SnapshotError, suggest
 from tecs.packed import Packed
 from tecs.snapshot import format
 from tecs.snapshot.attributes import collector_paused
-from tecs.snapshot.decoding import Decoder, expect
+from tecs.snapshot.decoding import Decoder, blaming, expect
 from tecs.snapshot.encoding import Encoder, encode_packed, little_endian
 from tecs.snapshot.image import Image, TableImage, announce, archetypes_for, capture, come_to_rest, install
 from tecs.snapshot.scope import Scope
@@ -73,6 +73,8 @@ def _write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
         raise SnapshotError(f"cannot write {path}: {error.strerror}.") from error
@@ -86,8 +88,7 @@ def _encode(world: "World", image: Image) -> format.Body:
 
     def objects(kind: type, values: list[Any], leave_out: str) -> list[format.Node]:
         encoder = Encoder(world._codecs, leave_out.format(kind.__name__))
-        encoder.column(values, Scope.of(kind, registry, world._codecs))
-        return encoder.nodes
+        return encoder.checked(kind, values, Scope.of(kind, registry, world._codecs))
 
     def component(kind: type, columns: Columns) -> list[format.Node]:
         if issubclass(kind, Tag | Packed):
@@ -121,7 +122,7 @@ def _encode(world: "World", image: Image) -> format.Body:
 
 
 def _decode(world: "World", body: format.Body) -> Image:
-    with _blaming("the random state"):
+    with blaming("the random state"):
         random.Random(0).setstate(body.random)
     expect(all(elapsed < 1e300 for elapsed in body.timers.values()), "a timer is not a number")
     image = Image(
@@ -150,7 +151,7 @@ def _decode_table(world: "World", table: format.SavedTable) -> TableImage:
             continue
         kinds.add(kind)
         decoder, scope = Decoder(world._codecs, nodes), Scope.of(kind, registry, world._codecs)
-        with _blaming(name):
+        with blaming(name):
             if issubclass(kind, Packed):
                 columns.update(decoder.packed(kind, len(ids), scope))
             elif not issubclass(kind, Tag):
@@ -164,8 +165,8 @@ def _decode_resources(world: "World", saved: dict[str, list[format.Node]]) -> di
     resources = {}
     for name, nodes in saved.items():
         kind = _known("resource", name, known, "Add one, or call world.register")
-        if world.resources.persists(kind):
-            with _blaming(name):
+        if world.resources.persists(kind) and kind not in registry.transient:
+            with blaming(name):
                 scope = Scope.of(kind, registry, world._codecs)
                 [resources[kind]] = Decoder(world._codecs, nodes).objects(kind, 1, scope)
     return resources
@@ -178,17 +179,6 @@ def _known(what: str, name: str, kinds: dict[str, type], fix: str) -> type:
             f"{suggest(name, kinds)} {fix} with its class before loading."
         )
     return kinds[name]
-
-
-@contextlib.contextmanager
-def _blaming(what: str) -> Iterator[None]:
-    """Whatever a game's codec or class, or a crafted column, makes go wrong is a refused save."""
-    try:
-        yield
-    except SnapshotError:
-        raise
-    except Exception as error:
-        raise SnapshotError(f"cannot load {what}: {type(error).__name__}: {error!s:.200}") from error
 
 
 def _ids(data: memoryview) -> IdArray:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tecs.components import Registry
 from tecs.fields import Field, annotation_of, fields_of
-from tecs.snapshot.codecs import Codecs
+from tecs.snapshot.codecs import Codecs, pygame_base
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,12 @@ class Scope:
     @staticmethod
     def of(kind: type, registry: Registry, codecs: Codecs) -> "Scope":
         """The scope of a component or resource."""
-        classes = {coded.__name__: coded for coded in codecs.types()} | registry.kinds
-        name = registry.name_of(kind)
-        return Scope(name, (kind,), {**classes, name: kind}, registry)
+        classes = {saved_name(each, registry): each for each in (*codecs.types(), *registry.names, kind)}
+        return Scope(registry.name_of(kind), (kind,), classes, registry)
 
     def within(self, field: Field) -> "Scope":
         annotated = tuple(dict.fromkeys(_classes_in(field.type, [])))
-        named = {self.registry.name_of(kind): kind for kind in annotated}
+        named = {saved_name(kind, self.registry): kind for kind in annotated}
         classes = {**self.classes, **named} if named else self.classes
         return Scope(f"{self.path}.{field.name}", annotated, classes, self.registry)
 
@@ -38,8 +37,13 @@ class Scope:
         return renamed or self.classes.get(name)
 
 
+def saved_name(kind: type, registry: Registry) -> str:
+    # A game may well have a Color or a Rect of its own.
+    return f"pygame.{kind.__name__}" if pygame_base(kind) is kind else registry.name_of(kind)
+
+
 def _classes_in(annotation: Any, seen: list[Any]) -> Iterator[type]:
-    """The records and enums in an annotation: `Item` in `dict[str, list[Item | None]]`."""
+    """The classes with names in saves that appear in an annotation: `Item` in `dict[str, list[Item | None]]`."""
     if any(annotation is other for other in seen):
         return
     seen.append(annotation)
@@ -53,7 +57,7 @@ def _classes_in(annotation: Any, seen: list[Any]) -> Iterator[type]:
     elif not isinstance(annotation, type):
         # A `type` alias, a NewType or a bounded TypeVar.
         inner = [getattr(annotation, name, None) for name in ("__value__", "__supertype__", "__bound__")]
-    elif fields_of(annotation) is not None or issubclass(annotation, enum.Enum):
+    elif fields_of(annotation) is not None or issubclass(annotation, enum.Enum) or pygame_base(annotation):
         yield annotation
     for each in inner:
         yield from _classes_in(each, seen)

@@ -4,7 +4,6 @@ An id's low bits are its *slot* in the index, and its high bits count how often 
 A *place* is a table, or a batch of entities that await a barrier.
 """
 
-import operator
 from array import array
 from typing import Any, Protocol
 
@@ -44,10 +43,9 @@ NOWHERE: Place = _Nowhere()
 
 
 def as_id(entity: Any) -> int:
-    try:
-        return operator.index(entity)
-    except TypeError:
-        raise ArgumentError(f"an entity id is an integer, not {entity!r:.80}.") from None
+    if isinstance(entity, bool) or not isinstance(entity, int | np.integer):
+        raise ArgumentError(f"an entity id is an integer, not {entity!r:.80}.")
+    return int(entity)
 
 
 def unknown_entity(entity: object, consequence: str = "") -> UnknownEntityError:

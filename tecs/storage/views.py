@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.errors import ComponentError, MissingComponentError, suggest
+from tecs.errors import MissingComponentError, suggest
 from tecs.fields import per_class
 from tecs.packed import PackedField, packed_fields
 from tecs.storage.index import NOWHERE, SLOT_MASK, Index, unknown_entity
@@ -37,11 +37,12 @@ def view_maker(kind: type) -> Callable[[Index, int], Any]:
         return None
 
     def detach(view: Any, protocol: int) -> tuple[Any, ...]:
-        return object.__new__, (kind,), {name: getattr(view, name) for name in fields}
+        return _detached, (kind, {name: getattr(view, name) for name in fields})
 
     namespace = {
         "__slots__": ("_binding",),
         "__module__": kind.__module__,
+        "__new__": lambda cls, *args, **values: kind(*args, **values),  # For a method's `type(self)(...)`.
         "__setattr__": write,
         "__reduce_ex__": detach,  # copy.copy(view) gives plain values.
         "__class__": property(lambda view: kind),  # Makes ==, repr and dataclasses.replace work.
@@ -56,6 +57,13 @@ def view_maker(kind: type) -> Callable[[Index, int], Any]:
         return view
 
     return make
+
+
+def _detached(kind: type, values: dict[str, Any]) -> Any:
+    instance: Any = object.__new__(kind)
+    for name, value in values.items():
+        object.__setattr__(instance, name, value)
+    return instance
 
 
 def _reader(kind: type, field: PackedField) -> Callable[[Any], Any]:
@@ -95,11 +103,11 @@ class PackedColumn:
         if array is None:
             raise AttributeError(f"{self.__kind.__name__} has no field {name!r}.{suggest(name, vars(self))}")
         # `pos.x += v` assigns the array to itself; `pos.x = v` must write into it, not rebind it.
-        if value is not array:
-            try:
-                np.copyto(array, value)
-            except (TypeError, ValueError, OverflowError) as error:
-                raise ComponentError(f"cannot assign to {self.__kind.__name__}.{name}: {error}") from None
+        if value is array:
+            return
+        if not (type(value) is np.ndarray and value.dtype == array.dtype and value.shape == array.shape):
+            value = next(field for field in packed_fields(self.__kind) if field.name == name).array(value, self.__size)
+        array[:] = value
 
     def __len__(self) -> int:
         return self.__size

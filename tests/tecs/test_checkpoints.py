@@ -6,6 +6,7 @@ import threading
 import tracemalloc
 from collections import Counter, OrderedDict, defaultdict, deque
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -158,6 +159,45 @@ def test_bound_methods_follow_their_objects_and_entity_observers_are_kept(world)
     restored = world.get(entity, Brain)
     assert (restored.memory, events, brain.memory) == (Health(3), [Health(3)], None)
     assert world.get(entity, Body).at.__self__ is restored
+
+
+def test_a_callback_follows_an_object_met_later_and_leaves_an_outside_one_alone(world):
+    app, brain, items = Brain(), Brain(), []
+    entity = world.spawn(Body([app.remember, partial(brain.remember, 1), items.append]))
+    owner = world.spawn(Body([brain, items]))
+    world.restore(world.checkpoint())
+    outside, later, append = world.get(entity, Body).at
+    outside(0), later(), append(2)
+    brain, items = world.get(owner, Body).at
+    assert (app.memory, brain.memory, items) == (0, 1, [2])
+
+
+@pytest.mark.parametrize("alike", [True, False])
+def test_a_graph_of_objects_that_hash_by_value_is_copied(world, alike):
+    class Room:
+        def __hash__(self):
+            return hash(self.name)
+
+    rooms = [Room() for _ in range(6)]
+    for number, room in enumerate(rooms):
+        room.doors, room.name = set(), number
+    for room in rooms:
+        room.doors.update(rooms)
+    if not alike:
+        rooms[0].locked = True
+    entity = world.spawn(Body(rooms))
+    world.restore(world.checkpoint())
+    restored = world.get(entity, Body).at
+    assert all(room.doors == set(restored) for room in restored)
+
+
+def test_held_checkpoints_give_the_garbage_collector_little_to_visit(world):
+    world.spawn_many(1_000, [Body(n + 0.5) for n in range(1_000)], [Health(n) for n in range(1_000)])
+    world.checkpoint()
+    gc.collect()
+    before = len(gc.get_objects())
+    held = [world.checkpoint() for _ in range(10)]
+    assert len(gc.get_objects()) - before < 50 * len(held)
 
 
 @pytest.mark.parametrize(

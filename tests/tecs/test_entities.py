@@ -32,6 +32,16 @@ def test_an_entity_gives_back_each_sort_of_component(world):
         world.commit()
 
 
+def test_a_tags_instance_works_wherever_its_class_does(world):
+    entity = world.spawn(Enemy())
+    world.commit()
+    assert (world.has(entity, Enemy()), world.get(entity, Enemy())) == (True, Enemy())
+    assert world.query(include=[Enemy()]).entities() == [entity]
+    world.remove(entity, Enemy())
+    world.commit()
+    assert not world.has(entity, Enemy)
+
+
 def test_a_components_type_is_its_exact_class(world):
     class Armoured(Health): ...
 

@@ -48,7 +48,7 @@ def test_a_view_behaves_like_its_class(world):
         x: float = 0.0
 
         def doubled(self):
-            return self.x * 2
+            return type(self)(self.x * 2).x
 
     view = world.get(world.spawn(Arrow(2)), Arrow)
     assert (isinstance(view, Arrow), view.doubled(), view) == (True, 4, Arrow(2))
@@ -152,7 +152,9 @@ def test_no_entities_is_a_valid_count(world):
     assert len(world) == 0
 
 
-@pytest.mark.parametrize("wrong", [[1, "2"], np.arange(1.0, 51.0), np.ones(50, bool), np.ones((50, 2), int), 1])
+@pytest.mark.parametrize(
+    "wrong", [[1, "2"], [False, True], np.arange(1.0, 51.0), np.ones(50, bool), np.ones((50, 2), int), 1]
+)
 def test_despawn_many_refuses_what_are_not_ids_before_anything_changes(world, wrong):
     world.spawn_many(50, Enemy)
     with pytest.raises(tecs.ArgumentError):
@@ -170,6 +172,8 @@ def test_assigning_to_a_column_writes_into_it(world):
         position.x += 1
         with pytest.raises(tecs.ComponentError, match=r"Stats\.gold"):
             stats.gold = 1.5
+        with pytest.raises(tecs.ComponentError, match="overflows"):
+            stats.level = np.array([1, 200])
         with pytest.raises(AttributeError):
             position.z = 1
         with pytest.raises(ValueError, match="read-only"):

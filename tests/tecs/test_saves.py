@@ -2,6 +2,7 @@ import math
 import random
 import subprocess
 import sys
+from collections import deque
 from dataclasses import dataclass, field, make_dataclass
 from typing import Any
 
@@ -136,11 +137,72 @@ def test_post_init_remakes_an_attribute_that_cannot_be_saved():
     @dataclass
     class Sprite:
         size: int
+        items: list
 
         def __post_init__(self):
             self.image = pygame.Surface((self.size, self.size))
+            self.hp = 100
+            self.items.append("sword")
 
-    assert reloaded(Sprite(3)).image.get_size() == (3, 3)
+    sprite = Sprite(3, [])
+    sprite.hp = 1
+    loaded = reloaded(sprite)
+    assert (loaded.image.get_size(), loaded.hp, loaded.items) == ((3, 3), 1, ["sword"])
+    sprite.on_hit = print
+    with pytest.raises(SnapshotError, match=r"Sprite\.on_hit"):
+        reloaded(sprite)
+
+
+def test_state_behind_slots_properties_and_cached_hashes_loads_as_it_was():
+    class Cooling:
+        __slots__ = ("heat",)
+
+    @dataclass
+    class Tile(Cooling):
+        x: int = property(lambda self: self._x, lambda self, x: setattr(self, "_x", x * 32))
+
+    @attrs.frozen(cache_hash=True)
+    class Spot:
+        name: str
+
+    tile = Tile(1)
+    tile.heat = 5
+    assert (reloaded(tile).x, reloaded(tile).heat) == (32, 5)
+    assert reloaded(Spot("a")) in {Spot("a")}
+
+
+class Heading(pygame.Vector2):
+    pass
+
+
+def test_a_subclass_of_a_pygame_type_keeps_its_attributes_and_a_name_may_clash(world, keep):
+    color = make_dataclass("Color", ["value"])
+    heading = Heading(1, 2)
+    heading.turns = [3]
+    entity = world.spawn(heading, color(pygame.Color("red")))
+    load = keep(world)
+    heading.x = heading.turns[0] = 9
+    load()
+    assert (world.get(entity, Heading), world.get(entity, Heading).turns) == ((1, 2), [3])
+    assert world.get(entity, color).value == pygame.Color("red")
+
+
+def test_the_save_fails_if_the_load_would(world):
+    class Living(msgspec.Struct):
+        hp: int
+
+        def __post_init__(self):
+            assert self.hp > 0
+
+    entity = world.spawn(Box(Dice(6)))
+    world.register_codec(Dice, lambda dice: dice.sides, lambda data: Dice(*data))
+    with pytest.raises(SnapshotError, match=r"would not load.*Box\.value"):
+        world.save_snapshot()
+    world.despawn(entity)
+    world.spawn(Living(1))
+    world.get(world.spawn(Living(1)), Living).hp = 0
+    with pytest.raises(SnapshotError, match=r"would not load.*Living"):
+        world.save_snapshot()
 
 
 @pytest.mark.parametrize("before", [(), (tecs.Packed,)])
@@ -251,6 +313,40 @@ def test_a_constant_used_as_a_resource_is_replaced_and_not_overwritten(world, ke
     world.resources.add(pair[1])
     load()
     assert (world.resources[type(pair[0])], repr(pair)) == (pair[0], before)
+
+
+class Cooldowns(dict):
+    def update(self, dt): ...
+
+
+@pytest.mark.parametrize(
+    ("make", "change"),
+    [
+        (lambda: Cooldowns(fire=5), dict.clear),
+        (lambda: deque([1, 2]), lambda value: value.__init__([], 1)),
+        (lambda: pygame.Rect(1, 2, 3, 4), lambda value: value.move_ip(1, 1)),
+        (lambda: {1}, set.clear),
+        (lambda: [1], list.clear),
+        (lambda: sample_game.Quest([]), lambda value: setattr(value, "steps", None)),
+    ],
+)
+def test_any_mutable_resource_is_updated_in_place(world, keep, make, change):
+    world.register_codec(Cooldowns, lambda value: dict(value), lambda data: Cooldowns(data))
+    resource = world.resources.add(make())
+    load = keep(world)
+    change(resource)
+    load()
+    assert world.resources[type(resource)] is resource
+    assert resource == make()
+
+
+def test_a_deferred_save_comes_before_what_was_deferred_after_it(world, keep):
+    loads = []
+    world.push_state("game")
+    world.add_system(lambda dt, w: (w.defer(lambda w: loads.append(keep(w))), w.defer(tecs.World.pop_state)))
+    world.update(0)
+    loads[0]()
+    assert world.list_states() == ["game"]
 
 
 def test_a_system_may_save_and_load_and_the_frame_goes_on(world, keep):

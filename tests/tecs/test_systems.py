@@ -30,6 +30,17 @@ def test_phases_run_in_order_with_startup_and_shutdown_once(world):
     assert world.frame == 2
 
 
+def test_startup_may_add_to_itself_and_shutdown_outlasts_an_error(world):
+    log = []
+    world.add_system(lambda dt, world: log_as(world, log, "plugin", phase=Phase.STARTUP), Phase.STARTUP)
+    world.add_system(lambda dt, world: 1 / 0, Phase.SHUTDOWN)
+    log_as(world, log, "autosave", phase=Phase.SHUTDOWN)
+    world.update(0)
+    with pytest.raises(ZeroDivisionError):
+        world.shutdown()
+    assert log == ["plugin", "autosave"]
+
+
 def test_before_and_after_beat_registration_order(world):
     log = []
     log_as(world, log, "a", after=["c"])
