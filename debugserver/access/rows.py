@@ -10,7 +10,7 @@ from debugserver.access.columns import Matches
 from debugserver.access.filters import EntityFilter
 from debugserver.access.foreign import describe
 from debugserver.access.names import check_state
-from debugserver.access.values import show_all, show_text
+from debugserver.access.values import show_all, show_number, show_text
 from tecs import EntityKey, Name, Tag
 from tecs.introspect import Table, View
 
@@ -49,6 +49,7 @@ def entity_rows(view: View, entities: Sequence[int], filled: Collection[type]) -
     """The rows of published entities, with values for the `filled` components. They share one budget."""
     readers: dict[Table, _RowReader] = {}
     rows = []
+    unwalked: list[tuple[dict[str, Any], str]] = []
     for entity in entities:
         place = view.locate(entity)
         assert place is not None, "Commands run after a barrier, when every living entity has a table."
@@ -57,9 +58,10 @@ def entity_rows(view: View, entities: Sequence[int], filled: Collection[type]) -
         if reader is None:
             reader = readers[table] = _RowReader(view, table, filled)
         rows.append(reader.row(entity, index))
-    shown = iter(show_all(view, [value for row in rows for value in row.values.values()]))
-    for row in rows:
-        row.values = {name: next(shown) for name in row.values}
+        unwalked += [(rows[-1].values, name) for name in reader.to_walk]
+    shown = show_all(view, [values[name] for values, name in unwalked])
+    for (values, name), value in zip(unwalked, shown, strict=True):
+        values[name] = value
     return rows
 
 
@@ -75,13 +77,29 @@ class _RowReader:
         self._columns: dict[str, Any] = {
             name: {} if issubclass(cls, Tag) else table.column(cls) for name, cls in components.items() if cls in filled
         }
+        self.to_walk = [name for name, column in self._columns.items() if not _is_plain(column)]
 
     def row(self, entity: int, index: int) -> EntityRow:
-        """A row whose values are still the game's own objects."""
+        """A row in which the components `to_walk` are still the game's own objects."""
         name = _label(self._names[index]) if self._names else None
         key = _label(self._keys[index]) if self._keys else None
-        values = {name: _component(column, index) for name, column in self._columns.items()}
+        values = {
+            name: _component(column, index) if name in self.to_walk else _numbers(column, index)
+            for name, column in self._columns.items()
+        }
         return EntityRow(entity, name, key, self._states, self._components, values)
+
+
+def _is_plain(column: Any) -> bool:
+    """Whether it is packed and all ordinary numbers, which need no walk. That halves the cost of a page."""
+    return isinstance(column, dict) and all(
+        array.dtype.kind in "biuf" and array.itemsize <= 8 and not name.startswith("_")
+        for name, array in column.items()
+    )
+
+
+def _numbers(column: dict[str, Any], index: int) -> dict[str, Any]:
+    return {name: show_number(array.item(index)) for name, array in column.items()}
 
 
 def _component(column: Any, index: int) -> object:
