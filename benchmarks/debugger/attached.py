@@ -60,5 +60,9 @@ async def _inspected(host: Host, url: str, entities: int, where: str, seconds: f
 
 async def _until_shown(app: Inspector, pattern: str) -> None:
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while not re.search(pattern, html.unescape(app.export_screenshot()).replace("\xa0", " ")):
+        while not re.search(pattern, _screen_text(app)):
             await asyncio.sleep(0.05)
+
+
+def _screen_text(app: Inspector) -> str:
+    return html.unescape(re.sub(r"<[^>]*>", "", app.export_screenshot())).replace("\xa0", " ")

@@ -23,8 +23,8 @@ from debugserver.server.replies import encode_outcome
 
 # The promise is 5%. The rest covers the scheduling and sending that no watch is charged for.
 SHARE = 0.04
-# Watches that fall due together are spread over frames.
-SECONDS_PER_FRAME = 0.0005
+# Watches that fall due together are spread over frames, and one that costs more than this has a frame to itself.
+SECONDS_PER_FRAME = 0.001
 # Time that a watch within its allowance saves up, so that one slow run does not stall it.
 SAVED_SECONDS = 1.0
 _REBALANCE_SECONDS = 0.25
@@ -87,7 +87,9 @@ class Watches(Part):
 
     def run_due(self) -> None:
         began = now = perf_counter()
-        while self._by_due and self._by_due[0].due <= began and now - began < SECONDS_PER_FRAME:
+        while self._by_due and self._by_due[0].due <= began:
+            if now > began and now - began + self._by_due[0].cost > SECONDS_PER_FRAME:
+                break
             watch = self._by_due.pop(0)
             if watch.session.connected:
                 self._refresh(watch, now)
