@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import logging
 import socket
 import statistics
 import threading
@@ -11,16 +10,14 @@ import time
 from collections.abc import Iterator
 
 from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
 
 from benchmarks.debugger import games
-from benchmarks.debugger.bare import ask, dial, request
+from benchmarks.debugger.bare import ask, dial, plain_socket, request
 from benchmarks.debugger.host import FRAME_SECONDS, Host
 from benchmarks.report import Row, duration
 
 INFO = json.dumps(request("info"))
-# Cutting a flood off upsets the client's library.
-_SILENT = logging.Logger("flood", logging.CRITICAL)
 _FILLING = (1 << 20) - 200
 FLOODS = {
     "small requests": INFO,
@@ -38,7 +35,7 @@ def rows(host: Host, quick: bool) -> Iterator[Row]:
     p99 = statistics.quantiles(_round_trips(url, 5 if quick else 400), n=100, method="inclusive")[-1]
     yield Row("Round trip, game ticking", f"p99 {duration(p99)}", "under two frames", p99 < 2 * FRAME_SECONDS)
     for name, message in FLOODS.items():
-        yield _flood(host, url, name, message, 0.05 if quick else 6)
+        yield _flood(host, url, name, message, 0.05 if quick else 10)
 
 
 def _against_an_echo(host: Host, rounds: int, count: int) -> Iterator[Row]:
@@ -89,7 +86,7 @@ async def _pipelined_rate(url: str, count: int) -> float:
 
 def _flood(host: Host, url: str, name: str, message: str, seconds: float) -> Row:
     page = json.dumps(request("entities", limit=1000, values=["Body"]))
-    with _flooding(url, page, reads=False), _flooding(url, message, reads=True), dial(url) as third:
+    with _flooding(url, page, reads=False), _flooding(url, message, reads=True) as answered, dial(url) as third:
         host.frames()
         slowest, end = 0.0, time.perf_counter() + seconds
         while (began := time.perf_counter()) < end:
@@ -98,33 +95,39 @@ def _flood(host: Host, url: str, name: str, message: str, seconds: float) -> Row
         fps = host.frames().fps
     return Row(
         f"One client stalled, one flooding with {name}",
-        f"{fps:.1f} frames a second; a third client answered within {duration(slowest)}",
+        f"{fps:.1f} frames a second, with {sum(answered):,} of the flood answered in {seconds:g} s; "
+        f"a third client answered within {duration(slowest)}",
         "55 frames a second",
         fps >= 55,
     )
 
 
 @contextlib.contextmanager
-def _flooding(url: str, message: str, reads: bool) -> Iterator[None]:
+def _flooding(url: str, message: str, reads: bool) -> Iterator[list[int]]:
+    """Send a message without pause. Gives a list whose sum is about the number of replies.
+
+    It uses a plain socket, because websockets' blocking client stops reading while a send is blocked.
+    """
+    frame = Frame(Opcode.TEXT, message.encode()).serialize(mask=True)
+    answered: list[int] = []
+
     def send() -> None:
-        with contextlib.suppress(ConnectionClosed):
+        with contextlib.suppress(OSError):
             while True:
-                client.send(message)
+                client.sendall(frame * max(1, 10_000 // len(frame)))
 
     def read() -> None:
-        with contextlib.suppress(ConnectionClosed):
-            while reads or over.wait():
-                client.recv()
+        with contextlib.suppress(OSError):
+            while reads and (data := client.recv(1 << 20)):
+                answered.append(data.count(b'"jsonrpc"'))
 
-    over = threading.Event()
-    with dial(url, max_queue=4, close_timeout=0, logger=_SILENT) as client:
+    with plain_socket(url) as client:
         threads = [threading.Thread(target=work, daemon=True) for work in (send, read)]
         for thread in threads:
             thread.start()
         try:
-            yield
+            yield answered
         finally:
-            client.socket.shutdown(socket.SHUT_RDWR)  # A polite close would queue behind the flood.
-            over.set()
+            client.shutdown(socket.SHUT_RDWR)
             for thread in threads:
                 thread.join()

@@ -6,13 +6,14 @@ nobody was ever going to wait for those.
 """
 
 import asyncio
+import gc
 from collections import deque
 from collections.abc import Callable
 from time import perf_counter, thread_time
 
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITING_BYTES, MAX_WAITING_REQUESTS
-from debugserver.protocol.messages import Malformed, decode_message
+from debugserver.protocol.messages import Malformed, Request, decode_message
 from debugserver.server.dispatcher import Dispatcher
 from debugserver.server.jobs import Invocation, Job, Session
 from debugserver.server.mailbox import Mailbox
@@ -20,6 +21,7 @@ from debugserver.server.replies import encode_reply
 from debugserver.server.throttle import Throttle
 from debugserver.server.websocket import WebSocket
 
+_LONG_MESSAGE_BYTES = 64 << 10
 _BINARY = Malformed(None, CommandError("invalid_request", "Send JSON in text frames, not binary ones."))
 
 
@@ -108,7 +110,7 @@ class Connection(Session):
 
     def _accept(self, text: bytes | None) -> bool:
         """Answer a message here if it needs no world, or else queue it and return True."""
-        decoded = _BINARY if text is None else decode_message(text)
+        decoded = _BINARY if text is None else _decode(text)
         requests = decoded if isinstance(decoded, list) else [decoded]
         calls = [self._dispatcher.prepare(request) for request in requests]
         job = Job(self, calls, isinstance(decoded, list), len(text or b""), perf_counter())
@@ -136,3 +138,14 @@ class Connection(Session):
         self._waiting_requests -= len(job.calls)
         self._waiting_bytes -= job.size
         return True
+
+
+def _decode(text: bytes) -> Request | Malformed | list[Request | Malformed]:
+    if len(text) < _LONG_MESSAGE_BYTES or not gc.isenabled():
+        return decode_message(text)
+    # A megabyte of tiny lists would set off many collections of the game's whole heap, in one hold of the GIL.
+    gc.disable()
+    try:
+        return decode_message(text)
+    finally:
+        gc.enable()

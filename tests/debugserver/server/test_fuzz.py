@@ -27,13 +27,13 @@ WORDS = {
     "value": [1, 2.5, "text"],
 }
 # What a refused command must leave as it was, besides the world.
-DEBUGGER_STATE = [["info"], ["history"], ["systems"]]
+DEBUGGER_STATE = [["info"], ["systems"], ["history"], ["breakpoint.list"], ["trace.list"], ["timeline"]]
 
 
 def fingerprint(world, replies):
-    info, history, systems = (reply["result"] for reply in replies)
+    info, systems, *others = (reply["result"] for reply in replies)
     switches = [system["enabled"] for system in systems["systems"]]
-    return world.save_snapshot(), info["frozen"], info["speed"], info["stopped"], history, switches
+    return world.save_snapshot(), info["frozen"], info["speed"], info["stopped"], switches, others
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,5 +1,6 @@
 """Each limit at its edge, and clients that stall or flood."""
 
+import gc
 import json
 import socket
 import time
@@ -32,6 +33,15 @@ def test_a_request_over_one_mebibyte_closes_with_1009(wire, fragments):
         wire.socket.send([" " * (MIB // fragments + 1)] * fragments)
         wire.receive()
     assert closed.value.rcvd.code == 1009
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_a_long_request_leaves_the_garbage_collector_as_the_game_set_it(wire, cleanup, collecting):
+    cleanup.callback(gc.enable)
+    if not collecting:
+        gc.disable()
+    wire.send(padded(request("ping", id=1), MIB))
+    assert (wire.result(1)["frame"], gc.isenabled()) == (0, collecting)
 
 
 def test_a_reply_over_eight_mebibytes_is_refused(server, live):
