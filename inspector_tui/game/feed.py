@@ -31,7 +31,7 @@ class Feed(Source):
         self.frame = 0
         self.answered: Params | None = None
         """The params that the result or the error is for."""
-        self._owner, self._method, self._params, self._hz = owner, method, params, hz
+        self.owner, self._method, self._params, self._hz = owner, method, params, hz
         self._client: Client | None = None
         self._wanted: Params | None = None
         self._worker: Worker[None] | None = None
@@ -48,7 +48,7 @@ class Feed(Source):
         self.result = self.error = self.answered = None
 
     def sync(self) -> None:
-        is_shown = self._owner.is_attached and all(node.display for node in self._owner.ancestors_with_self)
+        is_shown = self.owner.is_attached and all(node.display for node in self.owner.ancestors_with_self)
         params = self._params() if is_shown and self._client and not self._client.closed else None
         if params == self._wanted:
             return
@@ -58,7 +58,7 @@ class Feed(Source):
             self._stop()
             if params is not None:
                 self._is_starting = True
-                self._worker = self._owner.app.run_worker(self._follow, description=self._method)
+                self._worker = self.owner.app.run_worker(self._follow, description=self._method)
 
     def ask_again(self) -> None:
         self._wanted = None

@@ -21,8 +21,6 @@ class Game:
         self.vocabulary = Vocabulary(self.link, app)
         self.scope = Scope()
         self.selection = Selection(self.link, app)
-        self.state_in_hand: str | None = None
-        """The state that the stack's cursor was last on."""
 
     def state_names(self) -> list[str]:
         """Every created state, in the order of creation."""

@@ -141,8 +141,9 @@ class Popup(Widget):
 
     def place(self) -> None:
         field = self._field
-        self.display = field is not None
-        if field is None:
+        # A field that has just appeared has no place until the next layout.
+        self.display = field is not None and bool(field.region)
+        if field is None or not self.display:
             return
         screen, beside = self.screen.size, field.region
         notes = max(line(each.note).cell_length for each in field.suggestions)

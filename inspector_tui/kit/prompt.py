@@ -81,9 +81,9 @@ class Prompt(Horizontal):
         if self.display and spot != self.region:
             self.styles.offset, self.styles.width = (spot.x, spot.y), spot.width
 
-    def _focus_moved(self, focused: Widget | None) -> None:
+    def _focus_moved(self) -> None:
         # Nothing has the focus while the terminal's window does not, and what was typed must outlast that.
-        if focused not in (None, self._answer):
+        if self.screen.focused not in (None, self._answer):
             self.display = False
 
 

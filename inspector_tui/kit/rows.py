@@ -165,15 +165,15 @@ class RowList(Viewport, Generic[Row], can_focus=True):
             self.screen.refresh_bindings()
 
     def on_focus(self) -> None:
-        if self.cursor is None and not self._awaits_row:
-            self.enter_first_row()
         self.redraw()
 
     def on_blur(self) -> None:
         self.redraw()
 
-    def enter_first_row(self) -> None:
-        self.go_to(self.top)
+    def arrive(self) -> None:
+        """The focus has come here. Unlike `on_focus`, this happens before the next key."""
+        if self.current is None and not self._awaits_row:
+            self.go_to(self.top)
 
     # Drawing
 
@@ -249,7 +249,7 @@ class Tail(RowList[Row]):
         self._index = self.count
         self.jump(self.count)
 
-    def enter_first_row(self) -> None:
+    def arrive(self) -> None:
         """Taking the focus is no reason to stop following."""
 
     def resized(self) -> None:

@@ -3,12 +3,14 @@
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
+from textual.widget import Widget
 
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Popup
 from inspector_tui.kit.footer import Footer
 from inspector_tui.kit.keys import bring_up, key
 from inspector_tui.kit.prompt import Prompt
+from inspector_tui.kit.rows import RowList
 from inspector_tui.screens.help import help_text
 from inspector_tui.screens.reader import Reader
 from inspector_tui.widgets.banner import Banner
@@ -24,6 +26,7 @@ class MainScreen(Screen[None]):
     HELP_TITLE = "Getting around"
     AUTO_FOCUS = "EntityList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (150, "-wide")]  # noqa: RUF012 (Textual's own declaration)
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
     def __init__(self, game: Game) -> None:
         super().__init__()
@@ -50,6 +53,10 @@ class MainScreen(Screen[None]):
         self.screen_layout_refresh_signal.subscribe(self, lambda _: link.sync_feeds(), immediate=True)
         link.listen(self, self._mark)
         link.info.listen(self, self._mark)
+
+    def watch_focused(self, focused: Widget | None) -> None:
+        if isinstance(focused, RowList):
+            focused.arrive()
 
     def _mark(self) -> None:
         link = self._game.link

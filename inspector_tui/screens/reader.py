@@ -23,7 +23,7 @@ class Reader(ModalScreen[None]):
         yield Footer()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if event.screen_offset not in self._box.region:
             self.close()
 
     @key("escape enter ?", "close")

@@ -8,6 +8,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, MUTED, line, spread
+from inspector_tui.widgets.stack import Stack
 
 _MOST_LINES = 4
 
@@ -57,9 +58,8 @@ class Breakpoints(LineList):
         """Breakpoints worth offering, with what each waits for. Those for what the user is looking at come first."""
         game = self._game
         chosen = game.scope.state[0] if game.scope.state else None
-        in_hand = game.state_in_hand if self.screen.query_one("Stack").has_focus else None
-        if in_hand is not None:
-            yield from _for_state(in_hand)
+        if isinstance(stack := self.screen.focused, Stack) and stack.current:
+            yield from _for_state(stack.current.subject)
         if game.scope.filter:
             yield {"on": "match", "where": game.scope.where}, "an entity starts to match the filter"
             yield {"on": "despawn", "where": game.scope.where}, "an entity that matches is despawned"

@@ -47,6 +47,7 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
     @key(":", "command", "Open the console", anywhere=True)
     def open(self) -> None:
         self._came_from, self.display = self.screen.focused, True
+        self.screen.add_class("-console")
         self.screen.set_focus(self._field, scroll_visible=False)
         self._game.vocabulary.refresh(for_console=True)
 
@@ -54,6 +55,7 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
         if self.screen.focused is self._field:
             self.screen.set_focus(self._came_from, scroll_visible=False)
         self.display = False
+        self.screen.remove_class("-console")
 
     def run(self, text: str) -> None:
         if text in ("q", "quit", "exit"):

@@ -33,6 +33,7 @@ class Detail(Vertical):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game, self.selection = game, game.selection
+        game.selection.feed.owner = self
         self.trace = Trace(game.link, game.selection, self)
         self._changes = Changes(self.trace)
         self._fields = EntityFields(game, self.trace, self._changes)
@@ -141,7 +142,8 @@ class EntityFields(FieldList):
         self._selection.listen(self, self._take)
         self._trace.listen(self, self.redraw)
 
-    def on_focus(self) -> None:
+    def arrive(self) -> None:
+        super().arrive()
         if self.current:
             self.picked(self.current)
 

@@ -139,7 +139,7 @@ class EntityList(RowList[Entity]):
     def picked(self, row: Entity) -> None:
         self._game.selection.choose(row["id"], row["key"])
 
-    def enter_first_row(self) -> None:
+    def arrive(self) -> None:
         """The selection may be an entity that is not in the list, and focus must not change it."""
 
     def _lay_out(self, entities: list[Entity]) -> None:

@@ -37,7 +37,6 @@ class Stack(LineList):
         return self._game.states.excuse("")
 
     def picked(self, row: Line) -> None:
-        self._game.state_in_hand = row.subject
         self.call_next(self.rebuild)
 
     def clicked(self, row: Line, times: int) -> None:

@@ -56,7 +56,7 @@ class Workspace(Container, Revealer):
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._draw_titles())
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self._box and (tab := self._tabs.get(event.style.meta.get("target", ""))):
+        if event.screen_y == self._box.region.y and (tab := self._tabs.get(event.style.meta.get("target", ""))):
             bring_up(tab)
 
     def reveal(self, widget: Widget) -> None:
