@@ -26,7 +26,7 @@ MEGABYTE = 1_000_000
 DEFAULT_BUDGET_MB = 256
 # Of the 5% that is promised, the garbage collector's passes over the copies take the rest.
 _SHARE_OF_TIME = 0.015
-# Unless `every` asks for more. A full pass of the collector visits every copied object, and stalls the game.
+# Unless `every` asks for more. A full pass of the collector visits the objects nested in each one, and stalls the game.
 _MOST_UNASKED = 120
 # A checkpoint counts what it asked for, and the allocator gives out more than that.
 _ALLOCATOR_SLACK = 1.1
