@@ -156,7 +156,7 @@ async def _visit(url: str, requests: RandomRequests, chance: random.Random, end:
                     await game.call(method, **({"timeout": 0} if method == "wait" else {}) | params)
                     outcomes["results"] += 1
                 except CommandError as error:
-                    outcomes["failures" if error.kind.endswith("_failed") else "refusals"] += 1
+                    outcomes[f"× `{error.message:.100}`" if error.kind.endswith("_failed") else "refusals"] += 1
             await game.unfreeze()
 
 
