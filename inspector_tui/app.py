@@ -6,6 +6,7 @@ from functools import partial
 
 from textual import events
 from textual.app import App, SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.screen import Screen
 
 from debugserver.client import ChildGame
@@ -55,6 +56,10 @@ class Inspector(App[str]):
                 return
         await super().on_event(event)
 
+    def pop_screen(self) -> AwaitComplete:
+        # Textual's palette closes itself twice if enter is pressed twice, which would end the app.
+        return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
+
     async def action_quit(self) -> None:
         self.exit(await self.game.link.parting_note())
 
@@ -64,5 +69,7 @@ class Inspector(App[str]):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for action in keys.described(screen):
-            yield SystemCommand(action.key.help, f"Key: {action.key.shown}", partial(keys.run_from_afar, action))
+            yield SystemCommand(
+                action.key.help, f"{action.section}: {action.key.shown}", partial(keys.run_from_afar, action)
+            )
         yield SystemCommand("Change the theme", "Light, dark and more", self.action_change_theme)

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         # Textual is slow to load. This way `--help` does not wait for it, and the demo starts meanwhile.
         from inspector_tui.app import Inspector
 
+        gc.freeze()  # A full collection that went through all those modules would be felt while scrolling.
         app = Inspector(demo or options.game or os.environ.get("TECS_URL"))
         if parting_note := app.run():
             print(parting_note)

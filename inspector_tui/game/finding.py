@@ -17,6 +17,8 @@ class Finder:
         """Why the last look found nothing, if that is more than there being no game."""
         self.name: str | None = None
         """The name of the game that was found."""
+        self.is_local = False
+        """It has a runtime file here."""
         self._url: str | None = None
         self._namesakes: set[str] = set()
         self._must_choose = False
@@ -31,7 +33,9 @@ class Finder:
         if client:
             self._url, self.problem = client.url, ""
             self.games = running_games()
-            self.know_as(next((game.name for game in self.games if game.url == client.url), self.name))
+            local = next((game for game in self.games if game.url == client.url), None)
+            self.is_local = local is not None
+            self.know_as(local.name if local else self.name)
         return client
 
     def know_as(self, name: str | None) -> None:
@@ -51,7 +55,7 @@ class Finder:
 
     async def _look_again(self, last_url: str) -> Client | None:
         urls = [game.url for game in self.games if game.name == self.name and game.url not in self._namesakes]
-        if self.target == last_url:  # A game on another machine has no runtime file here.
+        if not self.is_local:  # A game on another machine can come back only at the same address.
             urls.append(last_url)
         for url in urls:
             with contextlib.suppress(NoGameError):

@@ -31,9 +31,7 @@ class Trouble(NamedTuple):
 
 async def keep_checking(client: Client, report: Callable[[Trouble | None], None]) -> None:
     """Report how the game is doing, until the connection ends."""
-    suspended = Trouble(
-        "The game does not answer: its process is suspended, or busy in native code.", is_suspended=True
-    )
+    suspended = Trouble("The game does not answer: it is suspended, or busy in native code.", is_suspended=True)
 
     async def locate() -> None:
         report(stuck_at((await client.call("stack"))["stack"]))

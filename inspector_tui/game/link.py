@@ -113,8 +113,7 @@ class Link(Source):
                 info = await asyncio.wait_for(asyncio.create_task(self._client.call("info")), _SECONDS_TO_PART)
         if not info or not info["frozen"]:
             return None
-        is_local = any(game.pid == info["pid"] for game in self.finder.games)
-        which = f"--game {shlex.quote(info['name'])}" if is_local else "--url URL"
+        which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"
         note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run: tecs-debug {which} unfreeze"
         return printable(note)
 
@@ -142,7 +141,7 @@ class Link(Source):
 
     def _loss(self) -> Trouble:
         output = self.finder.target.output() if isinstance(self.finder.target, ChildGame) else ""
-        return Trouble("The game has exited, or the connection to it was lost.", details=output, is_gone=True)
+        return Trouble("The game has exited, or the connection was lost.", details=output, is_gone=True)
 
     def _report(self, trouble: Trouble | None) -> None:
         if trouble != self.trouble:

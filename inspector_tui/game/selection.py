@@ -71,10 +71,10 @@ class Selection(Source):
     def _take_update(self) -> None:
         if self.feed.answered is None:
             return
-        self.is_gone = self.feed.error is not None
+        self.is_gone = self.feed.error is not None and self.feed.error.kind == "unknown_entity"
         if row := self.feed.result:
             self.id, self.key, self.row = row["id"], row["key"], row
             self.feed.sync()
-        elif self.row and self.row["id"] != self.id:
+        elif not self.is_gone or (self.row and self.row["id"] != self.id):
             self.row = None
         self.announce()

@@ -5,11 +5,11 @@ from textual.content import Content
 from textual.widget import Widget
 
 from inspector_tui.kit import keys
-from inspector_tui.kit.keys import Action
+from inspector_tui.kit.keys import Action, key
 from inspector_tui.kit.text import KEY, MUTED, clickable, line
 
 _ALWAYS = ("p", "o", "space", ".", "/", ":", "?", "q")
-_IF_THERE_IS_ROOM = ("tab", "]", "t", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
+_IF_THERE_IS_ROOM = ("tab", "t", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
 _GAP = "  "
 
 
@@ -29,10 +29,26 @@ def run_clicked(widget: Widget, event: events.Click) -> None:
 
 
 class Footer(Widget):
+    HELP_TITLE = "Leaving"
+    HELP = "A game that you froze stays frozen."
     ALLOW_SELECT = False
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._drawn: list[tuple[str, str, bool]] = []
+
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._redraw())
+
+    def _redraw(self) -> None:
+        wanted = [(name, action.label, action.locked) for name, action in keys.available(self.screen).items()]
+        if wanted != self._drawn:
+            self._drawn = wanted
+            self.refresh()
+
+    @key("q", "quit", "Quit", anywhere=True)
+    def quit(self) -> None:
+        self.app.call_next(self.app.action_quit)
 
     def on_click(self, event: events.Click) -> None:
         run_clicked(self, event)

@@ -52,6 +52,11 @@ class Action(NamedTuple):
         return self.key.label if isinstance(self.key.label, str) else self.key.label(self.widget)
 
     @property
+    def section(self) -> str:
+        """The title of the part of the help that it is in."""
+        return next(filter(None, (getattr(node, "HELP_TITLE", "") for node in self.widget.ancestors_with_self)), "")
+
+    @property
     def applies(self) -> bool:
         return bool(self.key.when(self.widget))
 

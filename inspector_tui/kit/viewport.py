@@ -57,6 +57,9 @@ class Viewport(Widget):
     def resized(self) -> None:
         """`room` has changed."""
 
+    def prepare(self) -> None:
+        """The visible lines are about to be asked for."""
+
     # Scrolling
 
     @property
@@ -132,6 +135,7 @@ class Viewport(Widget):
 
     def _repaint_changes(self) -> None:
         self._is_redraw_due = False
+        self.prepare()
         old, thumb = self._drawn, self._thumb()
         self._drawn = [_Drawn(self.line_at(y), self.has_cursor_at(y), y in thumb) for y in range(self.room.height)]
         changed = [y for y, new in enumerate(self._drawn) if y >= len(old) or not new.looks_like(old[y])]

@@ -69,10 +69,6 @@ class Lobby(Screen[None]):
         if self.is_active:
             self.app.pop_screen()
 
-    @key("q", "quit")
-    def quit(self) -> None:
-        self.app.call_next(self.app.action_quit)
-
 
 class _Games(LineList):
     def __init__(self, link: Link) -> None:

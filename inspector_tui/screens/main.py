@@ -25,7 +25,7 @@ from inspector_tui.widgets.workspace import Workspace
 class MainScreen(Screen[None]):
     HELP_TITLE = "Getting around"
     AUTO_FOCUS = "EntityList"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (150, "-wide")]  # noqa: RUF012 (Textual's own declaration)
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (160, "-wide")]  # noqa: RUF012 (Textual's own declaration)
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
     def __init__(self, game: Game) -> None:
@@ -73,7 +73,7 @@ class MainScreen(Screen[None]):
     def show_palette(self) -> None:
         self.app.action_command_palette()
 
-    @key("tab", "next pane", "Go to the next pane", anywhere=True)
+    @key("tab", "pane", "Go to the next pane", anywhere=True)
     def next_pane(self) -> None:
         self.focus_next("RowList, MapView")
 
@@ -89,7 +89,3 @@ class MainScreen(Screen[None]):
     @key("G", "games", "Attach to another game", anywhere=True)
     def choose_game(self) -> None:
         self.app.push_screen("lobby")
-
-    @key("q", "quit", "Quit", anywhere=True)
-    def quit(self) -> None:
-        self.app.call_next(self.app.action_quit)

@@ -23,7 +23,7 @@ class Reader(ModalScreen[None]):
         yield Footer()
 
     def on_click(self, event: events.Click) -> None:
-        if event.screen_offset not in self._box.region:
+        if not self._box.region.contains_point(event.screen_offset):
             self.close()
 
     @key("escape enter ?", "close")
@@ -38,7 +38,3 @@ class Reader(ModalScreen[None]):
     @key("up k")
     def line_up(self) -> None:
         self._box.scroll_up(animate=False)
-
-    @key("q", "quit")
-    def quit(self) -> None:
-        self.app.call_next(self.app.action_quit)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from functools import partial
-from itertools import count
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -20,10 +19,11 @@ from inspector_tui.game.completion import complete_command
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Field, Suggestion
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.rows import Line, Tail
+from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, KEY, MUTED, line
 
 _MOST_LINES = 5_000
+_FEWEST_LINES = 4
 
 
 class Console(Vertical):
@@ -63,7 +63,7 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
         elif text == "clear":
             self.output.clear()
         else:
-            self.output.write([f": {text}"], "bold")
+            self.output.begin(text)
             self.run_worker(partial(self._answer, text))  # type: ignore[arg-type]
 
     async def _answer(self, text: str) -> None:
@@ -71,10 +71,10 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
             if words := split(text):
                 self.output.write(await self._result(words))
         except (CommandError, NoGameError) as error:
+            self.output.write(block(str(error)), BAD)
             data = error.data if isinstance(error, CommandError) else {}
             if trace := data.get("traceback") or data.get("stack"):
                 self.output.write(block(trace), MUTED)
-            self.output.write(block(str(error)), BAD)
 
     async def _result(self, words: list[str]) -> list[str]:
         link, width = self._game.link, self.output.width or self.screen.size.width - 4
@@ -95,32 +95,39 @@ def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:
     return [command.usage, *block(command.description), *params]
 
 
-class Output(Tail[Line], can_focus=False):
+class Output(RowList[Content], can_focus=False):
     def __init__(self) -> None:
         super().__init__()
-        self._lines: deque[Line] = deque(maxlen=_MOST_LINES)
-        self._numbers = count()
+        self._lines: deque[Content] = deque(maxlen=_MOST_LINES)
+        self._written = 0
 
-    def identify(self, row: Line) -> object:
-        return row.identity
+    def identify(self, row: Content) -> None:
+        return None
 
-    def draw(self, row: Line) -> Content:
-        return row.text
+    def draw(self, row: Content) -> Content:
+        return row
 
     def placeholder(self) -> Content:
         return line(("Type a command, or help to list them.", MUTED))
 
-    def clicked(self, row: Line, times: int) -> None:
-        self.point_at(None)
+    def begin(self, command: str) -> None:
+        self._written = 0
+        self.write([f": {command}"], "bold")
 
     def write(self, texts: list[str], style: str = "") -> None:
         width = self.width or self.screen.size.width - 4
         for text in texts[-_MOST_LINES:]:
             styled = line((text, style))
             pieces = [styled] if styled.cell_length <= width else styled.wrap(width)
-            self._lines.extend(Line(piece, next(self._numbers)) for piece in pieces)
+            self._lines.extend(pieces)
+            self._written += len(pieces)
         self.show(list(self._lines))
-        self.follow()
+        self.styles.height = max(_FEWEST_LINES, min(self._written, self.screen.size.height * 2 // 5))
+        self.resized()
+
+    def resized(self) -> None:
+        """Show the latest answer from its start, even if its end does not fit."""
+        self.jump(self.count - self._written)
 
     def clear(self) -> None:
         self._lines.clear()

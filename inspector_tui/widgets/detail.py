@@ -67,12 +67,14 @@ class Detail(Vertical):
 
     @key(
         "t",
-        lambda self: "trace" if self.trace.reference is None else "untrace",
+        lambda self: "" if not self.display else "trace" if self.trace.reference is None else "untrace",
         "Trace the selected entity, or stop",
         anywhere=True,
-        when=lambda self: self.display and self.selection.reference is not None,
+        when=lambda self: self.selection.reference is not None,
     )
     def toggle_trace(self) -> None:
+        if not self.display:
+            show_entities(self)
         self.trace.toggle()
 
     @key("a", "add", "Add a component", writes=True, when=_has_entity)
@@ -159,7 +161,8 @@ class EntityFields(FieldList):
             self.toggle_class("-gone")
             self.screen.refresh_bindings()
         self._shown_id = shown_id
-        subtitle = "its last values" if row and self._selection.is_gone else ""
+        heir = "; g finds its key again" if self._selection.key else ""
+        subtitle = f"its last values{heir}" if row and self._selection.is_gone else ""
         self.entitle(self._title(row) if row else line("Details"), subtitle)
 
     def _title(self, row: dict[str, Any]) -> Content:

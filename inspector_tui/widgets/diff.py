@@ -18,6 +18,8 @@ _MOST_OF_EACH = 200
 
 
 class Diff(LineList):
+    HELP_TITLE = "Diff"
+
     def __init__(self, game: Game, timeline: Timeline) -> None:
         super().__init__()
         self._game, self._link, self._timeline = game, game.link, timeline

@@ -1,13 +1,14 @@
 """The entity list. Of any number of entities, it fetches the visible rows and a margin around them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
+from debugserver.protocol.limits import MAX_PAGE_ROWS
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.values import value_at
@@ -21,7 +22,7 @@ Entity = dict[str, Any]
 
 INACTIVE = ("Paused", "Disabled")
 
-_MARGIN_ROWS = 16
+_SLACK_ROWS = 8
 _WIDEST_COLUMN = 28
 _IN_THE_NAME_COLUMN = ("Name", "EntityKey", "Name.value", "EntityKey.value")
 _STRING_OR_PATH = re.compile(r""""[^"]*"|'[^']*'|[\w.]+""")
@@ -58,6 +59,7 @@ class EntityList(RowList[Entity]):
         self._sort: str | None = None
         self._window = range(0)
         self._columns: list[_Column] = []
+        self._cells: dict[int, list[Content]] = {}
         self._widths: dict[str, int] = {}
         self._wants_selection = True
         self.feed = game.link.feed(self, "entities", self._params, hz=5)
@@ -82,17 +84,17 @@ class EntityList(RowList[Entity]):
     def _params(self) -> Params | None:
         if not self.room.height:
             return None
-        slack = _MARGIN_ROWS // 4
-        needed = (max(0, self.top - slack), self.top + self.page + slack)
-        if not all(edge in self._window for edge in needed):
-            self._window = range(max(0, self.top - _MARGIN_ROWS), self.top + self.page + _MARGIN_ROWS)
+        # With the pages before and after at hand, no scrolling key has to wait for the game.
+        first, last = max(0, self.top - self.page), self.top + 2 * self.page
+        if first not in self._window or last not in self._window:
+            self._window = range(max(0, first - _SLACK_ROWS), last + _SLACK_ROWS)
         components = {self._game.vocabulary.component_of(path) for path in self._paths()}
         return {
             "where": self._game.scope.where,
             "values": sorted(filter(None, components)),
             "sort": self._sort,
             "offset": self._window.start,
-            "limit": len(self._window),
+            "limit": min(len(self._window), MAX_PAGE_ROWS),
         }
 
     def _paths(self) -> list[str]:
@@ -104,8 +106,8 @@ class EntityList(RowList[Entity]):
 
     def _take_page(self) -> None:
         page = self.feed.result or {"entities": [], "offset": 0, "total": 0}
-        self._lay_out(page["entities"])
         self.show(page["entities"], page["offset"], page["total"])
+        self._choose_columns()
         if self.feed.result:
             self.feed.sync()  # A listing that shrank may have pulled the scroll back.
         if self._wants_selection and self.feed.result:
@@ -142,7 +144,7 @@ class EntityList(RowList[Entity]):
     def arrive(self) -> None:
         """The selection may be an entity that is not in the list, and focus must not change it."""
 
-    def _lay_out(self, entities: list[Entity]) -> None:
+    def _choose_columns(self) -> None:
         def value_column(path: str) -> _Column:
             return _Column(path, lambda entity: line(value_at(entity["values"], path)), path, right=True)
 
@@ -152,9 +154,18 @@ class EntityList(RowList[Entity]):
             _Column("state", self._states_of, "state"),
             *map(value_column, self._paths()),
         ]
-        # Columns only widen, so that values which change do not make the table shiver.
-        for column in self._columns:
-            widest = max((column.cell(entity).cell_length for entity in entities), default=0)
+        self._cells.clear()
+
+    def _cells_of(self, entity: Entity) -> list[Content]:
+        if entity["id"] not in self._cells:
+            self._cells[entity["id"]] = [column.cell(entity) for column in self._columns]
+        return self._cells[entity["id"]]
+
+    def prepare(self) -> None:
+        """Fit the columns to the visible rows. They only widen, so that changing values do not make them shiver."""
+        visible = [self._cells_of(row) for index in range(self.page) if (row := self.row_at(self.top + index))]
+        for index, column in enumerate(self._columns):
+            widest = max((cells[index].cell_length for cells in visible), default=0)
             wanted = max(widest, self._title(column).cell_length, self._widths.get(column.title, 0))
             self._widths[column.title] = min(wanted, _WIDEST_COLUMN)
 
@@ -165,17 +176,18 @@ class EntityList(RowList[Entity]):
         arrow = {column.sort: "↑", f"-{column.sort}": "↓"}.get(self._sort or "", "")
         return clickable(line((column.title + arrow, "bold")), column.sort)
 
-    def _cells(self, cell: Callable[[_Column], Content], last: Content) -> Content:
-        cells = [fit(cell(column), self._widths.get(column.title, 0), right=column.right) for column in self._columns]
-        return Content("  ").join([*cells, last]).pad_left(1)
+    def _aligned(self, cells: Iterable[Content], last: Content) -> Content:
+        pairs = zip(cells, self._columns, strict=True)
+        fitted = [fit(cell, self._widths[column.title], right=column.right) for cell, column in pairs]
+        return Content("  ").join([*fitted, last]).pad_left(1)
 
     def heading(self) -> Content:
-        return self._cells(self._title, line(("components", "bold")))
+        return self._aligned(map(self._title, self._columns), line(("components", "bold")))
 
     def draw(self, row: Entity) -> Content:
         inactive = [(f"{name} ", NOTABLE) for name in row["components"] if name in INACTIVE]
         others = " ".join(name for name in row["components"] if name not in (*INACTIVE, *_IN_THE_NAME_COLUMN))
-        return self._cells(lambda column: column.cell(row), line(*inactive, (others, MUTED)))
+        return self._aligned(self._cells_of(row), line(*inactive, (others, MUTED)))
 
     def placeholder(self) -> Content:
         if self.feed.error:

@@ -1,6 +1,8 @@
 """The top line: the game's vital signs, and the keys that control its time."""
 
 from collections import deque
+from functools import partial
+from typing import Any
 
 from textual import events
 from textual.content import Content
@@ -9,8 +11,9 @@ from textual.widget import Widget
 from inspector_tui.game.link import Link
 from inspector_tui.kit.footer import run_clicked
 from inspector_tui.kit.keys import key
+from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
-from inspector_tui.kit.text import BAD, GOOD, MUTED, NOTABLE, clickable, counted, fit, line, spread
+from inspector_tui.kit.text import BAD, GOOD, KEY, MUTED, NOTABLE, clickable, counted, fit, line, spread
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SAMPLES = 8
@@ -74,7 +77,7 @@ class Header(Widget):
             flags.append(line((" read-only ", "reverse")))
         if self._link.fact("recording"):
             flags.append(clickable(line(("● rec", BAD)), "r"))
-        return flags
+        return [*flags, clickable(line(("≡", KEY)), "ctrl+p")]
 
     def _sparkline(self) -> str:
         full = max([_FRAME_BUDGET_MS, *self._frame_ms])
@@ -100,7 +103,12 @@ class Header(Widget):
             if text.strip().isdecimal():
                 self._link.send("step", frames=int(text))
             elif text.strip():
-                self._link.send("step", frames=_FRAMES_TO_SEARCH, until=text)
+                last = self._link.fact("frame", 0) + _FRAMES_TO_SEARCH
+                self._link.send("step", partial(own_up, last), frames=_FRAMES_TO_SEARCH, until=text)
+
+        def own_up(last: int, info: dict[str, Any]) -> None:
+            if info["frame"] >= last:
+                say(self, f"Gave up after {_FRAMES_TO_SEARCH:,} frames. Press > to go on.")
 
         ask(self, Question("step", run, placeholder="a number of frames, or a filter to wait for"))
 

@@ -43,7 +43,7 @@ class History(Tail[Line]):
         return spread(transition(self._game, row.subject), line((f"{row.subject['frame']:,}", MUTED)), self.width)
 
     def placeholder(self) -> Content:
-        return self._feed.excuse("No transition yet. Press p to push a state.")
+        return self._feed.excuse("No transition seen yet. Press p to push a state.")
 
     def _rebuild(self) -> None:
         events = self._feed.result["events"] if self._feed.result else []

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 
 from rich.cells import cell_len
+from rich.style import Style
 from textual import events
 from textual._context import active_app
 
@@ -119,7 +120,8 @@ class User:
         return " ".join(re.sub("[│┃▐▌]", " ", self.text(within)).split())
 
     def style_of(self, text, within=None):
-        return next(segment.style for strip in self.strips(within) for segment in strip if text in segment.text)
+        styles = (segment.style for strip in self.strips(within) for segment in strip if text in segment.text)
+        return next(styles, Style())
 
     async def sees(self, *texts, within=None):
         await self.until(lambda: all(text in self.words(within) for text in texts), f"Never saw {texts}")

@@ -12,6 +12,9 @@ async def test_freeze_step_and_speed(user, world):
     await user.enter(">Position.x == 50")
     await user.sees("frame 30")
 
+    await user.enter(">Health.hp < 0")
+    await user.sees("Gave up after 10,000 frames")
+
     await user.press("-")
     await user.sees("speed 0.5×")
     await user.press("=", "space")
@@ -50,6 +53,7 @@ async def test_a_read_only_game_has_its_editing_visibly_off(world, attach):
     user = await attach(world, read_only=True)
     await user.sees("read-only", within="Header")
     await user.until(lambda: user.style_of("p push", "Footer").strike)
+    assert "/ filter" in user.words("Footer")
     assert not user.style_of("filter", "Footer").strike
 
     await user.press("enter")
@@ -114,7 +118,7 @@ async def test_the_palette_runs_any_panes_action(user, world):
     await user.press("3", "ctrl+p")
     await user.sees("Search for commands")
     await user.press(*"Sort the entities")
-    await user.until(lambda: "Sort the entities Key: s" in user.words() and "Pop the top" not in user.words())
+    await user.until(lambda: "Sort the entities Entities: s" in user.words() and "Pop the top" not in user.words())
     await user.press("enter")
     await user.sees("sort by", "smallest first", "orc")
 

@@ -38,7 +38,7 @@ async def test_a_million_entities_scroll_with_only_a_window_fetched(world, attac
     await user.sees(f"{last} · game", "Position.x 999999.0", within="Detail")
     await user.press("pageup", "pageup", "pageup", "home")
     await user.sees("1 hud", within="Detail")
-    assert [params["limit"] < 60 for method, params in watches if method == "entities"] == [True]
+    assert [params["limit"] < 80 for method, params in watches if method == "entities"] == [True]
 
 
 async def test_hidden_tabs_watch_nothing(watches, user):

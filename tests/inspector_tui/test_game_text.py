@@ -74,5 +74,5 @@ async def test_an_odd_state_name_works_in_the_picker_the_filter_and_the_console(
 
     await user.press(*f":switch {name[0]}")
     await user.sees(name, within="Popup")
-    await user.press("tab", "enter")
+    await user.press("tab", "enter", "escape")
     await user.sees(f"switch {name}", within="History")

@@ -30,11 +30,9 @@ async def test_the_screens(world, attach, size):
     user = await attach(world, size=size, frozen=True)
     await matches(user, "start")
 
-    await user.press(*"g3", "enter", "t", ".", ".", *"bpush pause", "enter", *"ppause", "enter")
-    await user.sees("STOPPED")
-    await user.press(*"/Health.hp < 9", "enter", "down")
-    await user.sees("2 of 5")
     await user.enter("g3")
+    await user.sees("3 orc", within="Detail")
+    await user.press("t", ".", ".", *"bpush pause", "enter", *"ppause", "enter", *"/Health.hp < 9", "enter")
     await matches(user, "stopped")
 
     await user.press("space", "2", "escape", *":pu")

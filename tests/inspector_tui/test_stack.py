@@ -59,7 +59,7 @@ async def test_each_state_has_one_colour_of_its_own_everywhere(user, world):
 
 async def test_a_world_with_nothing_in_it_says_what_to_do(serve, start):
     user = await start((await serve(tecs.World())).url)
-    await user.sees("The world has no entities", "No transition yet", "Select an entity")
+    await user.sees("The world has no entities", "No transition seen", "Select an entity")
     for key, advice in {
         "p": "world.create_state",
         "2": "numeric x and y",

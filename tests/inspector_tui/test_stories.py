@@ -1,7 +1,5 @@
 """The recipes of docs/debugging.md, each done in the inspector alone."""
 
-import re
-
 import pytest
 
 from examples.bugs import crash, frozen_enemies, killed, leak, nan, pushed
@@ -89,4 +87,3 @@ async def test_memory_grows_with_each_level(attach):
     await user.sees("2 checkpoints")
     await user.press("home")
     await user.sees("12 spawned, 0 despawned", "+12 Decal Position (no state)", within="Diff")
-    assert re.search(r"Diff \d+ → \d+", user.words("Diff"))

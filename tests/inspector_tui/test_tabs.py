@@ -85,6 +85,17 @@ async def test_the_timeline_steps_through_checkpoints_and_shows_the_diff(user, w
     await user.sees("4 bat", "Position.x 21.0", within="Detail")
 
 
+async def test_two_transitions_are_compared_by_marking_one(user):
+    await user.enter(":record.start every=1")
+    await user.sees("● rec")
+    await user.press("escape", ".", *"ppause", "enter", *">3", "enter", "o", *">2", "enter", "4")
+    await user.sees("1 push pause client", "4 pop pause client", "6 ◇ now")
+
+    await user.press("n", "m", "n")
+    await user.sees("2 ◇ mark game > pause")
+    await user.sees("Diff 2 → 5", "stack game pause → game", "-1 Name pause", within="Diff")
+
+
 async def test_the_log_follows_its_end_until_a_record_is_picked(user):
     log = logging.getLogger("arena")
     await user.press("6")

@@ -1,0 +1,116 @@
+"""The inspector as a user meets it: the real command in a pseudo-terminal, on the demo in another process.
+
+A key's time runs from writing it to the terminal until the row that it moves to is painted with the cursor.
+"""
+
+import contextlib
+import os
+import re
+import select
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from benchmarks.report import Row, duration, print_table
+from debugserver.client import connect_sync, start_demo
+
+COLUMNS, LINES = 120, 40
+KEY_GOAL = 0.05
+CPU_GOAL = 0.02
+DOWN, PAGE_DOWN = b"\x1b[B", b"\x1b[6~"
+
+# Without colour the cursor's row is the only one in reverse video, and an entity's id starts it.
+CURSOR_ROW = re.compile(rb"\x1b\[(?:\d+;)*7(?:;\d+)*m +(\d+) ")
+_PATIENCE = 60
+
+
+class Terminal:
+    def __init__(self, descriptor: int, pid: int) -> None:
+        self._descriptor, self.pid = descriptor, pid
+        self._entity: bytes | None = None
+
+    def read_for(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self._read(left)
+
+    def wait_for_cursor_to_move(self) -> None:
+        seen, deadline = b"", time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            seen += self._read(1)
+            if moved := [entity for entity in CURSOR_ROW.findall(seen) if entity != self._entity]:
+                self._entity = moved[-1]
+                return
+        raise TimeoutError("The inspector never painted its cursor on another entity.")
+
+    def time_key(self, key: bytes) -> float:
+        self.read_for(0.03)  # As fast as a held key repeats.
+        began = time.perf_counter()
+        os.write(self._descriptor, key)
+        self.wait_for_cursor_to_move()
+        return time.perf_counter() - began
+
+    def cpu_share(self, seconds: float) -> float:
+        before, began = self._cpu_seconds(), time.monotonic()
+        self.read_for(seconds)
+        return (self._cpu_seconds() - before) / (time.monotonic() - began)
+
+    def _cpu_seconds(self) -> float:
+        threads = Path(f"/proc/{self.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+    def _read(self, seconds: float) -> bytes:
+        is_ready = select.select([self._descriptor], [], [], seconds)[0]
+        return os.read(self._descriptor, 1 << 16) if is_ready else b""
+
+
+@contextlib.contextmanager
+def inspecting(url: str) -> Iterator[Terminal]:
+    import fcntl
+    import termios
+
+    ours, theirs = os.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
+    env = os.environ | {"TECS_URL": url, "NO_COLOR": "1", "TERM": "xterm-256color"}
+    argv = [sys.executable, "-m", "inspector_tui"]
+    with subprocess.Popen(argv, env=env, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        try:
+            terminal = Terminal(ours, process.pid)
+            terminal.wait_for_cursor_to_move()
+            yield terminal
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
+
+
+def measure(entities: int, presses: int, seconds: float) -> Iterator[Row]:
+    with start_demo(entities) as demo, connect_sync(url := demo.wait_for_url()) as game, inspecting(url) as terminal:
+        terminal.read_for(seconds / 4)
+        for name, key, count in (("↓", DOWN, presses * 4), ("page down", PAGE_DOWN, presses)):
+            times = sorted(terminal.time_key(key) for _ in range(count))
+            measured = f"median {duration(median(times))}, 95th percentile {duration(times[len(times) * 19 // 20])}"
+            work = f"Key to repaint, {name}, {entities:,} entities in a running game"
+            yield Row(work, measured, "median under 50 ms", median(times) < KEY_GOAL)
+        yield Row(f"CPU, running game, {entities:,} entities", f"{terminal.cpu_share(seconds):.1%} of a core", "", None)
+        game.freeze()
+        terminal.read_for(seconds / 4)
+        share = terminal.cpu_share(seconds)
+        yield Row(f"CPU, frozen game, {entities:,} entities", f"{share:.1%} of a core", "under 2%", share < CPU_GOAL)
+
+
+def run(quick: bool) -> None:
+    if sys.platform != "linux":
+        print("\nThe inspector's benchmark needs Linux.")
+        return
+    sizes, presses, seconds = ((1_000,), 2, 0.2) if quick else ((1_000, 1_000_000), 20, 2.0)
+    rows = (row for entities in sizes for row in measure(entities, presses, seconds))
+    print_table(f"The inspector, in a terminal of {COLUMNS}×{LINES} with NO_COLOR", rows)
+
+
+if __name__ == "__main__":
+    run(quick="--quick" in sys.argv)
