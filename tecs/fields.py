@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Field(NamedTuple):
     name: str
     type: Any
-    """The resolved annotation, or `Any` where it names something out of reach."""
+    """The resolved annotation, or its text where it names something out of reach."""
     default: Callable[[], Any] | None
     """Makes the default value, if there is one that does not depend on the instance."""
     init: str | None
@@ -62,8 +62,16 @@ def is_frozen(cls: type) -> bool:
     return issubclass(cls, tuple) or cls.__setattr__.__name__ == "_frozen_setattrs"
 
 
+def annotations_of(cls: type) -> dict[str, Any]:
+    """Every annotation of a class and its bases, each resolved as far as it can be."""
+    return {name: annotation_of(cls, name) for owner in reversed(cls.__mro__) for name in _written_annotations(owner)}
+
+
 def annotation_of(cls: type, name: str) -> Any:
-    """Resolve one annotation alone, so that a name imported only for type checking spoils no other."""
+    """Resolve one annotation alone, so that a name imported only for type checking spoils no other.
+
+    Gives the annotation's text if it cannot be resolved, and `Any` if there is none.
+    """
     for owner in cls.__mro__:
         written = _written_annotations(owner)
         if name in written:
@@ -73,7 +81,7 @@ def annotation_of(cls: type, name: str) -> Any:
             try:
                 return typing.get_type_hints(holder, module, {owner.__name__: owner, **nested})[name]
             except (NameError, AttributeError, TypeError, SyntaxError):
-                break
+                return str(getattr(written[name], "__forward_arg__", written[name]))
     return Any
 
 

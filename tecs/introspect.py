@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs.components import Tag
-from tecs.fields import Field, fields_of, is_frozen
+from tecs.fields import Field, annotations_of, fields_of, is_frozen
 from tecs.monitor import Monitor
 from tecs.packed import Packed, packed_fields
 from tecs.schedule import System
@@ -20,6 +20,7 @@ from tecs.snapshot.codecs import Codec
 from tecs.states import Effect, State, Transition, TransitionKind
 from tecs.storage import table as storage
 from tecs.storage.index import SLOT_MASK, IdArray
+from tecs.storage.views import PackedColumn
 from tecs.world import World
 
 __all__ = [
@@ -27,11 +28,13 @@ __all__ = [
     "Effect",
     "Field",
     "Monitor",
+    "PackedColumn",
     "State",
     "System",
     "Table",
     "Transition",
     "View",
+    "annotations_of",
     "fields_of",
     "is_frozen",
     "packed_value",

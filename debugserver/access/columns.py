@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.access.records import MISSING, record_of
-from debugserver.access.shapes import LARGEST_EXACT_INT, PLAIN_TYPES, Shape, Shapes, entries, items, length
+from debugserver.access.shapes import LARGEST_EXACT_INT, PLAIN_TYPES, Shape, Shapes, base_of, entries, items, length
 from debugserver.access.syntax import Step
 from tecs.introspect import Table
 
@@ -69,6 +69,40 @@ class _Opaque:
 
     def __bool__(self) -> bool:
         return self.is_true
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Member:
+    """An enum member inside a container, which a filter may give by its name or its value."""
+
+    name: str
+    value: object
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is _Member:
+            return other.name == self.name
+        return other == self.name or (type(self.value) in PLAIN_TYPES and other == self.value)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Named:
+    """A dict or a record. `in` looks at its real keys, and not at the text that shows them."""
+
+    values: dict[str, Any]
+    keys: list[Any]
+    is_ordered: bool
+    """Whether it also equals the list of its values, as a `Vector2` or a named tuple does."""
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is _Named:
+            return other.values == self.values
+        return self.is_ordered and other == list(self.values.values())
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.keys
+
+    def __bool__(self) -> bool:
+        return bool(self.values)
 
 
 def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth: int = 0) -> Cells:
@@ -173,6 +207,15 @@ def _comparable(shapes: Shapes, value: Any, depth: int) -> Any:
     if shape is Shape.FOREIGN or not depth:
         return _Opaque(value, shape in (Shape.FOREIGN, Shape.RECORD) or length(opened) > 0)
     if shape in (Shape.SEQUENCE, Shape.SET):
-        return [_comparable(shapes, item, depth - 1) for item in items(opened)]
+        return [_item(shapes, item, depth - 1) for item in items(opened)]
     named = entries(opened) if shape is Shape.MAPPING else record_of(type(opened)).fields(opened)
-    return {name: _comparable(shapes, item, depth - 1) for name, item in named.items()}
+    values = {name: _comparable(shapes, item, depth - 1) for name, item in named.items()}
+    keys = [_item(shapes, key, depth) for key in base_of(opened).keys(opened)] if shape is Shape.MAPPING else [*named]
+    codec = shapes.codec(cls)
+    return _Named(values, keys, is_ordered=issubclass(cls, tuple) or bool(codec and codec.fields))
+
+
+def _item(shapes: Shapes, value: Any, depth: int) -> Any:
+    """Like `_comparable`, for what a container holds."""
+    plain = _comparable(shapes, value, depth)
+    return _Member(plain, value._value_) if issubclass(type(value), enum.Enum) and type(plain) is str else plain

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
-from debugserver.access.records import Untyped, annotations_of
+from debugserver.access.records import Untyped, hints_of
 from debugserver.access.syntax import Step
 
 _WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
@@ -47,7 +47,7 @@ def item_hint(hint: Any, step: Step) -> Any:
     if cls is None:
         return Any
     if typing.is_typeddict(cls):
-        return annotations_of(cls).get(str(step), Any)
+        return hints_of(cls).get(str(step), Any)
     if issubclass(cls, Mapping):
         return arguments[1] if len(arguments) == 2 else Any
     if cls is tuple and arguments and arguments[-1] is not ...:

@@ -28,9 +28,13 @@ def check_state(view: View, name: str) -> None:
 
 
 def component_named(view: View, name: str) -> type:
-    advice = f" It is a state, which a filter writes as state == {name!r}." if name in view.states() else ""
     types = view.types()
-    return find("component", name, types, did_you_mean(name, types) + advice if name not in types else "")
+    if name in types:
+        return types[name]
+    advice = did_you_mean(name, types)
+    if name in view.states():
+        advice += f" It is a state, which a filter writes as state == {name!r}."
+    return find("component", name, types, advice or " If the game has yet to use it, call world.register first.")
 
 
 def find_entity(view: View, reference: int | str) -> int:

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from types import NoneType
-from typing import Any
+from typing import Any, is_typeddict
 
 from debugserver.access.columns import follow
 from debugserver.access.hints import class_of, hint_text, item_hint, sole
 from debugserver.access.names import component_named
-from debugserver.access.records import MISSING, declares_fields, record_of
+from debugserver.access.records import MISSING, declares_fields, hints_of, record_of
 from debugserver.access.shapes import Shape, Shapes
 from debugserver.access.syntax import Path, Step
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
@@ -46,6 +46,8 @@ def check_path(shapes: Shapes, path: Path) -> ComponentPath:
     cls = component_named(shapes.view, path.name)
     hint: Any = cls
     for taken, step in enumerate(path.steps):
+        if is_typeddict(typed := class_of(sole(hint))) and step not in (keys := hints_of(typed)):
+            raise no_such_step("bad_filter", Path(path.name, path.steps[:taken]), step, keys, "an empty TypedDict")
         declared = step_hint(shapes, hint, step)
         if declared is MISSING:
             _check_against_entities(shapes, cls, Path(path.name, path.steps[:taken]), hint, step)

@@ -12,7 +12,7 @@ from types import GetSetDescriptorType, MemberDescriptorType, WrapperDescriptorT
 from typing import Any, Final
 
 import tecs
-from tecs.introspect import fields_of, is_frozen
+from tecs.introspect import annotations_of, fields_of, is_frozen
 
 
 class _Missing:
@@ -39,13 +39,17 @@ def declares_fields(cls: type) -> bool:
     return fields_of(cls) is not None or issubclass(cls, tecs.Tag)
 
 
-def annotations_of(owner: Any) -> dict[str, Any]:
-    """The resolved annotations of a class or function, or none if they name something out of reach."""
+def hints_of(owner: Any) -> dict[str, Any]:
+    """The annotations of a class or function. One that names something out of reach is `Untyped`, or left out."""
     try:
-        hints = typing.get_type_hints(owner)
+        hints = annotations_of(owner) if isinstance(owner, type) else typing.get_type_hints(owner)
     except Exception:
         return {}
-    return {name: hint for name, hint in hints.items() if typing.get_origin(hint) is not typing.ClassVar}
+    return {name: _known(hint) for name, hint in hints.items() if typing.get_origin(hint) is not typing.ClassVar}
+
+
+def _known(hint: Any) -> Any:
+    return Untyped if isinstance(hint, str) else hint
 
 
 def _is_public(name: object) -> bool:
@@ -74,7 +78,7 @@ class Record:
         self._attributes = attributes
         self._slots = {name: slot for name, slot in attributes.items() if _is_slot(name, slot)}
         declared = fields_of(cls)
-        known = annotations_of(cls) if declared is None else {field.name: field.type for field in declared}
+        known = hints_of(cls) if declared is None else {field.name: _known(field.type) for field in declared}
         known |= {name: Untyped for name in self._slots if name not in known}
         self.hints: dict[str, Any] = {name: hint for name, hint in known.items() if self._can_be_field(name)}
         """The fields that every instance is expected to have, with their annotations."""
@@ -86,7 +90,7 @@ class Record:
             parameters = inspect.signature(self.cls).parameters.values()
         except ValueError:  # A native constructor may have no signature.
             return {}
-        hints = self.hints | ({} if declares_fields(self.cls) else annotations_of(self._attributes["__init__"]))
+        hints = self.hints | ({} if declares_fields(self.cls) else hints_of(self._attributes["__init__"]))
         return {
             each.name: (hints.get(each.name, Any), each.default is each.empty)
             for each in parameters

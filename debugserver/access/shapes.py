@@ -20,7 +20,7 @@ import tecs
 from debugserver.access.foreign import MAX_LENGTH, describe
 from debugserver.access.records import MISSING, declares_fields, record_of
 from debugserver.access.syntax import Step
-from tecs.introspect import Codec, View
+from tecs.introspect import Codec, PackedColumn, View
 
 PLAIN_TYPES = frozenset({NoneType, bool, int, float, str})
 MAX_ITEMS = 1_000
@@ -137,7 +137,7 @@ def _shape_without_codec(cls: type) -> Shape:
     for bases, shape in ((_SEQUENCES, Shape.SEQUENCE), (_SETS, Shape.SET), (dict, Shape.MAPPING)):
         if issubclass(cls, bases):
             return shape
-    return Shape.RECORD if cls is SimpleNamespace or _is_game_class(cls) else Shape.FOREIGN
+    return Shape.RECORD if cls in (SimpleNamespace, PackedColumn) or _is_game_class(cls) else Shape.FOREIGN
 
 
 def _is_game_class(cls: type) -> bool:

@@ -21,6 +21,10 @@ from debugserver.protocol.paths import format_step
 from tecs import Packed, Tag
 
 _LONGEST_PATH = 500
+# About 0.1 ms of reading, and what costs as much as one sensor.
+_MOST_SENSORS = 2_000
+_ITEMS_PER_SENSOR = 4
+_BYTES_PER_ITEM = 200
 
 Trail = tuple["Trail", Step] | str
 """A path as a chain of steps back to its name, which is cheap to extend however deep it goes."""
@@ -73,6 +77,7 @@ class Imprint:
         """Sensors that read the game's own objects, whose `==` must not run."""
         self.by_equality: list[Sensor] = []
         """Sensors that make a new number or list with each reading."""
+        self._items_read = 0
         self._shapes = shapes
         # Each original is kept beside its copy, so that no other object can take its id.
         self._copies: dict[int, tuple[object, Any]] = {}
@@ -84,6 +89,11 @@ class Imprint:
             for step, item in copy.items() if isinstance(copy, dict) else enumerate(copy):
                 if type(item) not in PLAIN_TYPES:
                     copy[step] = self._begin(item, (trail, step))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it after every system would slow the game."""
+        return len(self.by_identity) + len(self.by_equality) + self._items_read // _ITEMS_PER_SENSOR > _MOST_SENSORS
 
     def sense(
         self, group: list[Sensor], read: Callable[[], Any], copy: Fields | None = None, name: str = "", of: Trail = ""
@@ -131,6 +141,7 @@ class Imprint:
 
     def _buffer(self, value: Any, duplicate: Callable[[Any], Any]) -> Any:
         self.sense(self.by_equality, value.tobytes if isinstance(value, np.ndarray) else value.copy)
+        self._items_read += (value.nbytes if isinstance(value, np.ndarray) else len(value)) // _BYTES_PER_ITEM
         return duplicate(value)
 
     def _record(self, value: object, trail: Trail) -> Fields:
@@ -167,6 +178,7 @@ class Imprint:
 
     def _sense_items(self, iterate: Callable[[], Iterable[Any]]) -> None:
         held = list(iterate())
+        self._items_read += len(held)
         self.sense(self.by_identity, lambda: _are_the_same(list(iterate()), held) or object())
 
 

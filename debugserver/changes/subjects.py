@@ -4,7 +4,7 @@ A *subject* is an entity that is being traced. This runs after every system, so 
 are read in one loop in C, and a number that changed is written into its imprint without taking a new one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import compress
 from operator import call, is_not, ne
@@ -73,9 +73,15 @@ class Subject:
 class Scanner:
     """The sensors of some subjects, good until one of them takes a new imprint."""
 
-    def __init__(self, view: View, subjects: list[Subject]) -> None:
+    def __init__(self, view: View, subjects: Iterable[Subject], large: bool = False) -> None:
+        """It reads either the large imprints or all the others."""
         self._view = view
-        self._owners = {imprint: subject for subject in subjects for imprint in subject.imprints.values()}
+        self._owners = {
+            imprint: subject
+            for subject in subjects
+            for imprint in subject.imprints.values()
+            if imprint.is_large is large
+        }
         self._by_identity = _Row([sensor for each in self._owners for sensor in each.by_identity], is_not)
         self._by_equality = _Row([sensor for each in self._owners for sensor in each.by_equality], ne)
         self.is_stale = False

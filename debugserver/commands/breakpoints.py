@@ -27,7 +27,7 @@ class BreakpointList(Struct):
     breakpoints: list[BreakpointRow]
 
 
-@command("write", "breakpoint.add")
+@command("write", "breakpoint.add", changes_world=False)
 def add(
     view: View,
     breakpoints: Breakpoints,
@@ -56,7 +56,7 @@ def list_breakpoints(breakpoints: Breakpoints) -> BreakpointList:
     return BreakpointList([_row(each) for each in breakpoints.all.values()])
 
 
-@command("write", "breakpoint.remove")
+@command("write", "breakpoint.remove", changes_world=False)
 def remove(breakpoints: Breakpoints, id: Annotated[int, about("The id that `breakpoint.add` gave.")]) -> BreakpointRow:
     """Remove a breakpoint. A world that it froze stays frozen."""
     if id not in breakpoints.all:

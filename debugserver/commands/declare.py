@@ -17,7 +17,7 @@ import enum
 import inspect
 import sys
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
@@ -64,6 +64,15 @@ class Param:
     type: Any
     default: Any = REQUIRED
 
+    @property
+    def is_skipped_by_null(self) -> bool:
+        """Whether it is optional, and null is no value of its own."""
+        try:
+            msgspec.convert(None, self.type)
+        except msgspec.ValidationError:
+            return self.default is not REQUIRED
+        return False
+
 
 @dataclass(frozen=True)
 class Command:
@@ -77,6 +86,8 @@ class Command:
     long_running: bool
     immediate: bool
     """It never touches the world, so the server's thread answers it without queueing."""
+    changes_world: bool = True
+    """False for a "write" that leaves the world as it is, such as saving."""
 
     def bind(self, given: Params) -> dict[str, Any]:
         """Check a request's params, and give them by name with their declared types."""
@@ -84,7 +95,9 @@ class Command:
             if len(given) > len(self.params):
                 message = f"Too many params for {self.name}: got {len(given)}. {self._usage()}"
                 raise invalid_param(str(len(self.params)), message)
-            given = dict(zip(self.params, given, strict=False))
+            # By position, null is the only way to skip an optional param.
+            pairs = zip(self.params.values(), given, strict=False)
+            given = {param.name: value for param, value in pairs if value is not None or not param.is_skipped_by_null}
         arguments = {name: self._convert(name, value) for name, value in given.items()}
         for name, param in self.params.items():
             if param.default is REQUIRED and name not in arguments:
@@ -95,8 +108,11 @@ class Command:
         if name not in self.params:
             hint = did_you_mean(name, self.params)
             raise invalid_param(name, f"{self.name} has no param {quoted(name)}.{hint} {self._usage()}")
+        wanted = self.params[name].type
+        if isinstance(wanted, enum.EnumType) and isinstance(value, str) and value in wanted.__members__:
+            return wanted[value]  # Results show a member by its name.
         try:
-            return msgspec.convert(value, self.params[name].type)
+            return msgspec.convert(value, wanted)
         except (msgspec.ValidationError, OverflowError) as error:
             raise invalid_param(name, f"Bad param {name!r} of {self.name}: {error}.") from None
 
@@ -108,11 +124,13 @@ class Command:
 _declared: list[Command] = []
 
 
-def command(access: Access, name: str | None = None, *, immediate: bool = False) -> Callable[[F], F]:
+def command(
+    access: Access, name: str | None = None, *, immediate: bool = False, changes_world: bool = True
+) -> Callable[[F], F]:
     """Declare a built-in command, named after its function unless `name` is given."""
 
     def record(function: F) -> F:
-        _declared.append(declare(function, access, name, immediate=immediate))
+        _declared.append(replace(declare(function, access, name, immediate=immediate), changes_world=changes_world))
         return function
 
     return record

@@ -25,7 +25,7 @@ def logs(
 ) -> Logs:
     """Recent records from Python's `logging`, oldest first.
 
-    Only records that the game's own log levels let through are made, and so captured.
+    It has only the records that the game's own log levels and filters let through.
     """
     return Logs(*capture.read(since, _level_number(level), limit))
 

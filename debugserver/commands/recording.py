@@ -87,7 +87,7 @@ class Diff(Struct):
     resources: list[ChangedResource]
 
 
-@command("write", "record.start")
+@command("write", "record.start", changes_world=False)
 def start(
     recorder: Recorder,
     budget_mb: Annotated[
@@ -104,7 +104,7 @@ def start(
     return timeline(recorder)
 
 
-@command("write", "record.stop")
+@command("write", "record.stop", changes_world=False)
 def stop(recorder: Recorder, discard: Annotated[bool, about("Also free the checkpoints.")] = False) -> Timeline:
     """Take no more checkpoints. Those already taken stay, unless discarded."""
     recorder.stop(discard)

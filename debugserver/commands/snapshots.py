@@ -9,7 +9,7 @@ import platformdirs
 
 from debugserver.commands.declare import Part, command
 from debugserver.commands.status import Info, Status
-from debugserver.protocol.errors import CommandError, did_you_mean, quoted
+from debugserver.protocol.errors import CommandError, did_you_mean, failure, quoted
 from debugserver.protocol.roles import SnapshotName
 from debugserver.server.options import Options
 from tecs import SnapshotError, World
@@ -50,7 +50,7 @@ class SnapshotFolder(Part):
         return sorted(path for path in found if _NAME.fullmatch(path.stem) and path.is_file())
 
 
-@command("write", "snapshot.save")
+@command("write", "snapshot.save", changes_world=False)
 def save(world: World, folder: SnapshotFolder, name: SnapshotName) -> SnapshotFile:
     """Save the world under a name, replacing any snapshot of that name."""
     path = folder.file(name)
@@ -73,6 +73,8 @@ def load(world: World, folder: SnapshotFolder, status: Status, name: SnapshotNam
         world.load_snapshot(path)
     except SnapshotError as error:
         raise CommandError("snapshot_failed", f"{name!r} was not loaded: {error}") from None
+    except Exception as error:  # The load itself raises nothing else.
+        raise failure("hook_failed", "The load happened, but an observer of SnapshotLoaded raised", error) from None
     return status.info()
 
 

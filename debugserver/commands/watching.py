@@ -71,7 +71,8 @@ def wait(
 ) -> Running[Reached]:
     """Wait until `state` is on top and an entity matches `where`.
 
-    With `timeout=0`, or in a batch, it does not wait: it asserts.
+    With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked between frames.
+    If all the waits together take more than about 2 ms a frame, they take turns.
     """
     if state is not None:
         check_state(view, state)

@@ -130,6 +130,7 @@ class Breakpoints(Part, Monitor):
 
     @harmless
     def despawning(self, ids: Ids, state: str | None) -> None:
+        self._check(self._blame.actor)  # The system that makes an entity match may well despawn it too.
         for each in self._on.get("despawn", ()):
             if len(ids) < _FEW:
                 covered = [entity for entity in ids.tolist() if each.covers(self._view, entity)]

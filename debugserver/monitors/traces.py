@@ -5,6 +5,7 @@ in case a rewind brings it back, and ends if the id goes to a new entity.
 """
 
 from collections.abc import Iterable
+from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
@@ -24,6 +25,8 @@ from tecs.introspect import Monitor, View
 
 MAX_TRACES = 256
 _CAPACITY = 10_000
+_LARGE_SHARE_OF_TIME = 0.03
+_LARGE_CAUSE = "unknown: the component is too large to check after every system"
 _POLICY_ACTIONS = {
     ("add", "Paused"): "pause",
     ("remove", "Paused"): "resume",
@@ -67,6 +70,7 @@ class Traces(Part, Monitor):
         self._subjects: dict[int, Subject] = {}
         self._scanner = Scanner(view, [])
         self._version = view.version
+        self._large_due = 0.0
         self._holders: list[int | None] = []
         self.changes: Ring[Change] = Ring(_CAPACITY)
 
@@ -86,6 +90,21 @@ class Traces(Part, Monitor):
     def catch_up(self) -> None:
         """Note what the game has done since the last frame."""
         self._blame.check()
+        self._check_large()
+
+    @harmless
+    def frame_finished(self) -> None:
+        if perf_counter() >= self._large_due:
+            self._check_large()
+
+    def _check_large(self) -> None:
+        began = perf_counter()
+        scanner = Scanner(self._view, self._subjects.values(), large=True)
+        for subject, found in scanner.scan():
+            self._note(subject, *found, _LARGE_CAUSE)
+        if scanner.is_stale:
+            self._rewire()  # One may have shrunk.
+        self._large_due = began + (perf_counter() - began) / _LARGE_SHARE_OF_TIME
 
     def add(self, reference: Reference, entity: int) -> None:
         """Trace a living entity, by the reference that names it."""
@@ -124,6 +143,7 @@ class Traces(Part, Monitor):
             return
         actor = self._blame.actor
         self._check(actor)  # The blow that killed it comes before its death.
+        self._check_large()
         for entity in dying:
             if entity in self._subjects:
                 self._lose(entity, self._blame.despawn_cause(state))
@@ -174,7 +194,7 @@ class Traces(Part, Monitor):
                     policy = self._blame.policy(_POLICY_ACTIONS.get((found.kind, found.path), ""), states)
                     self._note(subject, *found, policy or cause)
         if moved:
-            self._scanner = Scanner(self._view, list(self._subjects.values()))
+            self._scanner = Scanner(self._view, self._subjects.values())
             self._scanner.is_stale = True
 
     def _follow_keys(self, cause: str) -> bool:
@@ -206,7 +226,7 @@ class Traces(Part, Monitor):
         self._note(subject, "despawn", "", subject.values(), None, cause)
 
     def _rewire(self) -> None:
-        self._scanner = Scanner(self._view, list(self._subjects.values()))
+        self._scanner = Scanner(self._view, self._subjects.values())
 
     def _make_room(self) -> None:
         dead = next((entity for entity in self._ids if entity not in self._subjects), None)

@@ -1,12 +1,14 @@
 """A game's own commands."""
 
 import dataclasses
+import enum
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 from debugserver.access.values import show
 from debugserver.commands.declare import Command, declare
+from debugserver.protocol.errors import CommandError
 from debugserver.server.openrpc import has_schema
 from tecs.introspect import View
 
@@ -28,11 +30,18 @@ def custom_command(function: Callable[..., Any], name: str | None, read_only: bo
     def run(**arguments: Any) -> object:
         view = arguments.pop(_VIEW)
         # It may return the game's own objects, which only the game's thread may look at.
-        return show(view, function(**arguments))
+        try:
+            return show(view, function(**arguments))
+        except CommandError as refusal:
+            refusal.data.update(show(view, refusal.data))
+            raise
+
+    # An enum is shown by its name, which is not what its schema would say.
+    is_described = has_schema(command.result_type) and not isinstance(command.result_type, enum.EnumType)
 
     return dataclasses.replace(
         command,
         function=run,
         injected={**command.injected, _VIEW: View},
-        result_type=command.result_type if has_schema(command.result_type) else Any,
+        result_type=command.result_type if is_described else Any,
     )

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from debugserver.commands.declare import Part, Resume
+from debugserver.commands.declare import Command, Part, Resume
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.pulse import Pulse
 from debugserver.protocol.errors import CommandError, failure
@@ -99,19 +99,19 @@ class Dispatcher(Part):
             # What the game had staged is not this command's doing.
             logger.error("An observer raised at the barrier before %s.", name, exc_info=error)
         if work.command.access == "write":
-            outcome = self._write(name, action, *arguments)
+            outcome = self._write(work.command, action, *arguments)
         else:
             outcome = self._then_barrier(name, action, *arguments)
         self._pulse.beat()
         return outcome
 
-    def _write(self, name: str, action: Callable[..., object], *arguments: Any) -> object:
-        self._blame.command_started(name)
+    def _write(self, command: Command, action: Callable[..., object], *arguments: Any) -> object:
+        self._blame.command_started(command.name)
         try:
-            outcome = self._then_barrier(name, action, *arguments)
+            outcome = self._then_barrier(command.name, action, *arguments)
         finally:
             self._blame.command_finished()
-        if not isinstance(outcome, CommandError) or outcome.kind in _FAILURES:
+        if command.changes_world and (not isinstance(outcome, CommandError) or outcome.kind in _FAILURES):
             self.writes += 1
         return outcome
 

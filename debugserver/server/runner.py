@@ -155,18 +155,20 @@ class Runner(Part, Monitor):
             return
         end = perf_counter() + budget
         for _ in range(len(self._waiting)):
-            if (now := perf_counter()) > end:
+            if perf_counter() > end:
                 break
             job = self._waiting.popleft()
             if job.answered or not job.session.connected:
                 self._finish(job, job.cut_short(CommandError("timeout", "Nobody waits for this any more.")))
-            elif job.session.held_until > now:
-                self._waiting.append(job)
             else:
-                self._turn(job)
+                self._advance(job)  # Never throttled: a skipped frame could make its timeout untrue.
 
     def _turn(self, job: Job) -> None:
         began = thread_time()
+        self._advance(job)
+        self._throttle.charge(job.session, thread_time() - began)
+
+    def _advance(self, job: Job) -> None:
         try:
             resume = self._dispatcher.advance(job)
         except BaseException as error:
@@ -177,7 +179,6 @@ class Runner(Part, Monitor):
             self._finish(job, job.outcomes)
         else:
             (self._busy if resume is Resume.AT_ONCE else self._waiting).append(job)
-        self._throttle.charge(job.session, thread_time() - began)
 
     def _finish(self, job: Job, outcomes: list[object]) -> None:
         job.session.waits.discard(job)

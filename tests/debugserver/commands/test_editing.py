@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 import math
 from dataclasses import dataclass, field
 
@@ -273,3 +274,11 @@ def test_two_resources_with_one_name_can_both_be_reached(world, game):
     assert [each["name"] for each in game.resources()["resources"]] == ["Health", "Health_2"]
     game.resource.set("Health_2.hp", 5)
     assert other.hp == 5
+
+
+def test_an_annotation_that_is_out_of_reach_leaves_the_check_to_the_present_value(world, game, refused):
+    look = dataclasses.make_dataclass("Look", [("name", "OnlyForTypeCheckers"), ("size", "int")])
+    entity = world.spawn(look("orc", 1))
+    refused("bad_value", "set", entity, "Look.name", 5)
+    refused("bad_value", "set", entity, "Look.size", 1.5)
+    assert game.set(entity, "Look.name", "bat") == {"previous": "orc"}

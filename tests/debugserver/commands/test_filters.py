@@ -1,7 +1,10 @@
 import collections
+import dataclasses
+import enum
 import math
 import operator
 import random
+import typing
 import warnings
 
 import pygame
@@ -346,3 +349,37 @@ def test_random_pages_agree_with_a_plain_sort(world, game):
         offset, limit = chance.randrange(len(entities) + 5), chance.choice([0, 1, 7, 60])
         page = game.entities(sort="-" * descending + path, offset=offset, limit=limit)
         assert [row["id"] for row in page["entities"]] == expected[offset : offset + limit], (path, descending)
+
+
+class Element(enum.StrEnum):
+    FIRE = "fire"
+
+
+class Notes(typing.TypedDict):
+    hp: int
+
+
+@dataclasses.dataclass
+class Chest:
+    slots: dict
+    elements: set
+    at: pygame.Vector2
+    notes: Notes
+
+
+@pytest.mark.parametrize(
+    ("where", "is_true"),
+    [
+        ("1 in Chest.slots", True),
+        ("1 not in Chest.slots", False),
+        ("'1' in Chest.slots", False),
+        ("(2, 3) in Chest.slots", True),
+        ("'fire' in Chest.elements and 'FIRE' in Chest.elements", True),
+        ("Chest.at == (4, 5)", True),
+        ("Chest.at != (4, 5)", False),
+    ],
+)
+def test_keys_members_and_vectors_compare_as_in_python(world, matching, refused, where, is_true):
+    chest = world.spawn(Chest({1: "sword", (2, 3): "key"}, {Element.FIRE}, pygame.Vector2(4, 5), {"hp": 1}))
+    assert matching(where) == [chest] * is_true
+    assert "Did you mean 'hp'" in refused("bad_filter", "entities", "Chest.notes.hpp == 1")

@@ -1,3 +1,4 @@
+import io
 import logging
 import subprocess
 import sys
@@ -64,7 +65,7 @@ def test_the_ring_keeps_order_across_threads_and_says_what_it_dropped(game, log)
 def test_odd_records_are_kept_and_never_raise_in_the_game(game, log, monkeypatch):
     # pytest adds handlers of its own, and its parallel workers crash on a captured lone surrogate.
     monkeypatch.setattr(log, "handlers", [logging.NullHandler()])
-    log.makeRecord(log.name, logging.INFO, "", 0, "%d", ("not a number",), None)
+    log.info("%d", "not a number")
     log.info("\ud800" + "x" * 1_000_000)
     logging.makeLogRecord({})
     log.error("failed", exc_info=ValueError("why"))
@@ -75,11 +76,11 @@ def test_odd_records_are_kept_and_never_raise_in_the_game(game, log, monkeypatch
 
 
 def test_closing_servers_in_any_order_leaves_logging_as_it_was(world):
-    factory = logging.getLogRecordFactory()
+    original = logging.Logger.callHandlers
     first, second = DebugServer(world).start(), DebugServer(world).start()
     first.close()
     second.close()
-    assert logging.getLogRecordFactory() is factory
+    assert logging.Logger.callHandlers is original
 
 
 def test_capturing_changes_nothing_that_the_game_prints():
@@ -94,3 +95,22 @@ with debugserver.DebugServer(tecs.World()) as server, server.client() as game:
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stderr.splitlines() == ["with no handler", "configured: later"]
     assert done.stdout.strip() == "['with no handler', 'later']"
+
+
+def test_the_games_filters_come_first_and_a_message_is_formatted_once(game, log, monkeypatch):
+    class Counted:
+        calls = 0
+
+        def __str__(self):
+            self.calls += 1
+            return f"call {self.calls}"
+
+    def redact(record):
+        record.msg = record.msg.replace("hunter2", "***")
+        return record.msg != "noise"
+
+    monkeypatch.setattr(log, "filters", [redact])
+    monkeypatch.setattr(log, "handlers", [logging.StreamHandler(output := io.StringIO())])
+    log.info("noise")
+    log.info("hunter2 %s", Counted())
+    assert messages(game) == output.getvalue().splitlines() == ["*** call 1"]

@@ -1,5 +1,6 @@
 import pytest
 
+import tecs
 from tests.debugserver.harness import Boss, Enemy, kind
 
 
@@ -102,3 +103,13 @@ def test_a_wait_stays_true_across_a_load(world, server, wire):
     world.load_snapshot(saved)
     server.poll()
     assert wire.result(id) == {"frame": 0}
+
+
+def test_a_dear_wait_still_sees_a_condition_that_lasts_one_frame(world, server, wire):
+    names = [tecs.Name("calm") for _ in range(100_000)]
+    world.spawn_many(len(names), names)
+    world.add_system(lambda dt, world: setattr(names[0], "value", "flash" if world.frame == 40 else "calm"))
+    id = begin(server, wire, where="Name.value == 'flash'", timeout=60)
+    for _ in range(43):
+        world.update(0.01)
+    assert wire.result(id) == {"frame": 41}

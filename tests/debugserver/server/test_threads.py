@@ -73,6 +73,7 @@ def test_poll_says_whether_a_command_changed_the_world(server, wire):
     assert poll_after("info") is False
     assert poll_after("watch", "info") is False
     assert poll_after("step", 1, None, "Nonsense") is False
+    assert poll_after("record.start") is False
     assert poll_after("step") is True
     assert server.poll() is False
 
@@ -221,7 +222,7 @@ def test_an_error_that_cannot_be_printed_or_encoded_is_still_answered(server, li
         raise UnprintableError if unprintable else CommandError("mine", "no", culprit=object())
 
     assert "UnprintableError" in live.refusal("explode", True)["message"]
-    assert live.refusal("explode", False)["data"]["kind"] == "command_failed"
+    assert live.refusal("explode", False)["data"]["culprit"]["$type"] == "object"
 
 
 def test_an_observer_that_raises_at_the_closing_barrier_is_a_hook_failure(world, server, wire):
