@@ -38,7 +38,8 @@ class Inspector(App[str]):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return state_colours(self.current_theme)
 
-    async def on_mount(self) -> None:
+    async def on_main_screen_listening(self) -> None:
+        """Attach only once both screens can hear of it."""
         self.install_screen(Lobby(self.game.link), "lobby")
         await self.push_screen("lobby")
         self.game.link.start()

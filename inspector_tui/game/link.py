@@ -114,8 +114,8 @@ class Link(Source):
         if not info or not info["frozen"]:
             return None
         which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"
-        note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run: tecs-debug {which} unfreeze"
-        return printable(note)
+        note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run:"
+        return f"{printable(note)}\n    tecs-debug {printable(which)} unfreeze"
 
     async def _stay_attached(self) -> None:
         while True:

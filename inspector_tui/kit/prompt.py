@@ -33,6 +33,8 @@ class Question:
     """Gets the chosen option's value, or else the typed text."""
     options: Callable[[], Iterable[Option]] = tuple
     only_options: bool = False
+    takes_numbers: bool = False
+    """A typed number is the answer, and no search for the options that hold its digits."""
     text: str = ""
     placeholder: str = ""
     at: Region | None = None
@@ -103,6 +105,8 @@ class _Answer(Field):
     def find_suggestions(self) -> list[Suggestion]:
         typed = self.value.casefold()
         found = [each for each in self.question.options() if typed in each.label.casefold()]
+        if self.question.takes_numbers and typed.isdecimal():
+            found = [each for each in found if each.label == typed]
         if typed:
             found.sort(key=lambda each: (each.label != self.value, not each.label.casefold().startswith(typed)))
         self._options = found

@@ -2,6 +2,7 @@
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
+from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -28,6 +29,9 @@ class MainScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (160, "-wide")]  # noqa: RUF012 (Textual's own declaration)
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
+    class Listening(Message):
+        """Every pane is mounted, and will hear what the game says."""
+
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
@@ -53,6 +57,7 @@ class MainScreen(Screen[None]):
         self.screen_layout_refresh_signal.subscribe(self, lambda _: link.sync_feeds(), immediate=True)
         link.listen(self, self._mark)
         link.info.listen(self, self._mark)
+        self.post_message(self.Listening())
 
     def watch_focused(self, focused: Widget | None) -> None:
         if isinstance(focused, RowList):

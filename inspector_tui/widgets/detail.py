@@ -53,17 +53,15 @@ class Detail(Vertical):
     def go_to_entity(self) -> None:
         def options() -> list[Option]:
             keyed = self._game.vocabulary.keyed_entities()
-            return [Option(each["key"], str(each["id"]), value=(each["id"], each["key"])) for each in keyed]
+            return [Option(each["key"], str(each["id"])) for each in keyed]
 
-        def go(answer: str | tuple[int, str]) -> None:
-            if isinstance(answer, str):
-                self.selection.choose(*((int(answer), None) if answer.isdecimal() else (None, answer)))
-            else:
-                self.selection.choose(None, answer[1])
+        def go(text: str) -> None:
+            is_id = text.isdecimal() and all(option.label != text for option in options())
+            self.selection.choose(*((int(text), None) if is_id else (None, text)))
             show_entities(self)
 
         self._game.vocabulary.refresh()
-        ask(self, Question("go to", go, options, placeholder="an id or a key"))
+        ask(self, Question("go to", go, options, placeholder="an id or a key", takes_numbers=True))
 
     @key(
         "t",

@@ -155,7 +155,7 @@ class Timeline(Tail[Moment]):
             self.mark = None if frame == self.mark else frame
             self._rebuild()
 
-    @key("n", "next transition", "Go to the next transition", when=lambda self: self.count)
+    @key("n", "transition", "Go to the next transition", when=lambda self: self.count)
     def next_transition(self) -> None:
         places = [index for index, moment in enumerate(self.rows) if moment.seq]
         here = self.index_of(self.cursor)

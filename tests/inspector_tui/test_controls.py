@@ -25,7 +25,8 @@ async def test_freeze_step_and_speed(user, world):
 async def test_quitting_says_that_the_game_is_still_frozen(user, world):
     await user.press("space", "q")
     await user.until(lambda: user.app.return_code == 0)
-    assert user.app.return_value == "arena is still frozen, at frame 0. To let it run: tecs-debug --game arena unfreeze"
+    assert user.app.return_value.startswith("arena is still frozen, at frame 0.")
+    assert user.app.return_value.endswith("tecs-debug --game arena unfreeze")
     assert world.frozen
 
 

@@ -143,7 +143,9 @@ async def test_the_wheel_and_the_scrollbar_scroll_without_changing_the_selection
     await user.sees("1 hud", within="Detail")
 
 
-async def test_going_to_an_entity_takes_a_key_or_an_id(user):
+async def test_going_to_an_entity_takes_a_key_or_an_id(world, attach):
+    world.spawn(tecs.EntityKey("door 4"))
+    user = await attach(world)
     await user.enter("gplayer")
     await user.sees("2 player", within="Detail")
     await user.enter("g4")

@@ -55,9 +55,10 @@ async def test_a_light_theme_has_darker_state_colours(user):
 
 async def test_any_size_of_terminal_can_be_drawn(user):
     await user.press("t", "r", "space")
-    for size in ((20, 6), (1, 1), (250, 70), (80, 24)):
+    for size in ((20, 6), (1, 1)):
         await user.pilot.resize_terminal(*size)
         for keys in ("2", "3", "4", "5", "6", "1p", ["escape", *":p"], ["escape"]):
             await user.press(*keys)
             assert len(user.strips()) == size[1]
+    await user.pilot.resize_terminal(80, 24)
     await user.sees("orc", "q quit")

@@ -9,7 +9,8 @@ SMALL = (80, 24)
 
 async def test_who_killed_my_player(attach):
     user = await attach(killed.create_world(), frozen=True, size=(100, 40))
-    await user.press(*"gplayer", "enter", "t", *">250", "enter")
+    await user.sees("1 hero", within="Detail")
+    await user.press("t", *">250", "enter")
 
     await user.sees("Armor.points 2 → 1 by acid_rain", "Health.hp 4 → -2 by use_medkit", within="Changes")
     await user.sees("1 despawned by bury", "takes the key by respawn", within="Changes")
