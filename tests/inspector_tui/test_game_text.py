@@ -2,8 +2,6 @@
 
 import logging
 
-import pytest
-
 import tecs
 from tests.inspector_tui.harness import LARGE, Position, Score, Sign
 
@@ -60,10 +58,18 @@ async def test_markup_and_escapes_show_literally_everywhere(attach):
     await sees_literally(user, f"Known states: {SHOWN}")
 
 
-@pytest.mark.parametrize("name", ["boss room", "[/red]", "42", 'it\'s "二"'])
-async def test_an_odd_state_name_works_in_the_picker_the_filter_and_the_console(world, attach, name):
-    world.create_state(name, on_enter=lambda world: world.spawn(tecs.Name("inside")))
+async def test_odd_state_names_work_in_the_picker_the_filter_and_the_console(world, attach):
+    names = ["boss room", "[/red]", "42", 'it\'s "二"']
+    for name in names:
+        world.create_state(name, on_enter=lambda world: world.spawn(tecs.Name("inside")))
     user = await attach(world)
+    for name in names:
+        await use_state(user, name)
+        await user.press("o", "escape")
+        await user.sees("▶ game")
+
+
+async def use_state(user, name):
     await user.enter(f"p{name}")
     await user.sees(f"▶ {name} 1")
 
