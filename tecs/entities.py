@@ -18,7 +18,7 @@ from tecs.monitor import Monitors
 from tecs.packed import Packed
 from tecs.states import StateStack
 from tecs.storage.archetype import ID
-from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
+from tecs.storage.index import ID_LIMIT, NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
 from tecs.storage.keys import Keys
 from tecs.storage.spawning import archetype_for, bulk_columns, learn_shape
 from tecs.storage.staging import Staging
@@ -119,7 +119,7 @@ class Entities:
 
     def despawn(self, entity: Entity) -> bool:
         """Remove an entity at the next barrier. False if it is dead, or was already despawned by id."""
-        return self._staging.despawn(entity if type(entity) is int else as_id(entity))
+        return self._staging.despawn(as_id(entity))
 
     def despawn_many(self, ids: Iterable[Entity]) -> None:
         """Remove these entities at the next barrier, skipping those that are dead."""
@@ -128,15 +128,20 @@ class Entities:
         if isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu" and len(ids) > SMALL:
             self._staging.despawn_many(ids.astype(np.int64))
             return
-        for entity in [as_id(entity) for entity in ids]:
+        checked = list(map(as_id, ids))
+        if len(checked) > SMALL and max(map(abs, checked)) < ID_LIMIT:
+            self._staging.despawn_many(np.array(checked, np.int64))
+            return
+        for entity in checked:
             self._staging.despawn(entity)
 
     def set(self, entity: Entity, component: object) -> None:
         """Replace a component at once, or add it at the next barrier."""
         entity = self._living(entity)
         kind = kind_of(component)
-        self._registry.meet(kind)
-        if issubclass(kind, Tag):
+        if kind not in self._registry.names:
+            self._registry.meet(kind)
+        if isinstance(kind, TagType):
             self._staging.edit(entity, kind, None)
             return
         staged: Any = component

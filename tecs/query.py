@@ -42,7 +42,7 @@ class Query(Generic[*Fetched]):
         self._required = frozenset(fetch + include)
         self._excluded = frozenset(exclude)
         self._any_of = frozenset(any_of)
-        self._only_objects = not any(issubclass(kind, Tag | Packed) for kind in fetch)
+        self._only_objects = bool(fetch) and not any(issubclass(kind, Tag | Packed) for kind in fetch)
         self._matches: dict[Archetype, bool] = {}
         self._tables: list[Table] = []
         self._layout = -1
@@ -111,10 +111,10 @@ class Query(Generic[*Fetched]):
         return matches
 
     def _row_columns(self, table: Table) -> tuple[Iterable[Any], ...]:
-        ids = table.cells[ID][: table.size]
         if self._only_objects:
-            table.chunks[self._fetch] = columns = (ids, *[table.lists[kind] for kind in self._fetch])
+            table.chunks[self._fetch] = columns = (table.id_list(), *[table.lists[kind] for kind in self._fetch])
             return columns
+        ids = table.cells[ID][: table.size]
         return ids, *[self._row_column(table, kind, ids) for kind in self._fetch]
 
     def _row_column(self, table: Table, kind: type, ids: Iterable[int]) -> Iterable[Any]:

@@ -17,6 +17,10 @@ def add_commands(server: DebugServer) -> None:
         return len([entity for entity, health in world.query(Health) if health.hp < 5])
 
     @server.command
+    def both_by_hand(world: tecs.World) -> int:
+        return len([entity for entity, health, spot in world.query(Health, Spot) if health.hp < 30 and spot.x < 100])
+
+    @server.command
     def sort_by_hand(world: tecs.World) -> list[int]:
         rows = heapq.nlargest(100, world.query(Health), key=lambda row: row[1].hp)
         return [health.hp for _, health in rows]

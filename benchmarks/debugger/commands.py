@@ -18,16 +18,22 @@ def rows(host: Host, quick: bool) -> Iterator[Row]:
 def _searches(host: Host, entities: int, repeats: int) -> Iterator[Row]:
     size = {"width": 80, "height": 24}
     searches = [
-        ("Filter", request("entities", where="Health.hp < 5"), request("filter_by_hand"), _total),
-        ("Sort", request("entities", sort="-Health.hp", values=["Health"]), request("sort_by_hand"), _hps),
-        ("Map", request("map", position="Spot", **size), request("map_by_hand", **size), _total),
+        ("Filter,", request("entities", where="Health.hp < 5"), request("filter_by_hand"), _total),
+        (
+            "Filter on two fields,",
+            request("entities", where="Health.hp < 30 and Spot.x < 100"),
+            request("both_by_hand"),
+            _total,
+        ),
+        ("Sort,", request("entities", sort="-Health.hp", values=["Health"]), request("sort_by_hand"), _hps),
+        ("Map,", request("map", position="Spot", **size), request("map_by_hand", **size), _total),
     ]
     with dial(host.poll(games.objects, entities)) as socket:
         for name, built_in, by_hand, essence in searches:
             (ours, result), (theirs, expected) = _costs(socket, repeats, built_in, by_hand)
             assert essence(result) == expected, name
             measured = f"{duration(ours)}, {ours / theirs:.2f}× a hand-written loop's {duration(theirs)}"
-            yield Row(f"{name} {entities:,} object components", measured, "within 2×", ours <= 2 * theirs)
+            yield Row(f"{name} {entities:,} object entities", measured, "within 2×", ours <= 2 * theirs)
 
 
 def _large_world(host: Host, entities: int, repeats: int) -> Iterator[Row]:

@@ -4,7 +4,6 @@ It pauses for 10 frames in every 200. tecs pushes a state; a peer only skips its
 quickest way. All numbers are integers, so the order of iteration cannot change the result.
 """
 
-import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import make_dataclass
 from functools import partial
@@ -17,7 +16,7 @@ import tcod.ecs
 import tecs
 from benchmarks.report import Row, duration, print_table
 from benchmarks.world.operations import against
-from benchmarks.world.timing import check_agreement, timed
+from benchmarks.world.timing import check_agreement, take_turns
 
 LIFETIME = 200
 BIRTHS = 10
@@ -225,14 +224,13 @@ class TcodGame(Peer):
 
 
 def run(quick: bool) -> None:
-    frames = 60 if quick else 2_000
-    times: dict[str, float] = {}
-    results: dict[str, object] = {}
-    for make, repeats in ((Tecs, 3), (EsperGame, 1), (SnecsGame, 1), (TcodGame, 1)):
-        games = [make() for _ in range(1 if quick else repeats)]
-        times[make.name] = statistics.median(timed(partial(game.play, frames)) for game in games) / frames
-        results[make.name] = tuple(sorted((p.x, p.y, health.hp) for p, health in games[-1].survivors()))
-    check_agreement("the whole game", results)
+    stretch, rounds = (60, 1) if quick else (200, 10)
+    games: dict[str, Any] = {make.name: make() for make in (Tecs, EsperGame, SnecsGame, TcodGame)}
+    stretches = take_turns({name: partial(game.play, stretch) for name, game in games.items()}, rounds)
+    frames = stretch * rounds
+    times = {name: sum(each) / frames for name, each in stretches.items()}
+    survivors = {name: sorted((p.x, p.y, h.hp) for p, h in game.survivors()) for name, game in games.items()}
+    check_agreement("the whole game", {name: tuple(each) for name, each in survivors.items()})
     ours = times.pop(Tecs.name)
     peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())
     best = min(times.values())

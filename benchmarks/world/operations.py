@@ -2,7 +2,6 @@
 
 import gc
 import random
-import statistics
 import tracemalloc
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +12,12 @@ import numpy as np
 
 from benchmarks.report import Row, duration, print_grid, print_table, verdict
 from benchmarks.world.contenders import DT, Contender, Esper, Objects, Packed, Snecs, Tcod
-from benchmarks.world.timing import check_agreement, median_time, timed
+from benchmarks.world.timing import check_agreement, medians, take_turns
 
 GOAL_SIZE = 100_000
+LOOKUPS = 20_000
+REPEATS = {1_000: (9, 15), 100_000: (5, 3), 1_000_000: (1, 3)}
+"""For each size: how many worlds a contender makes, and how often a work is timed in each."""
 PEERS = (Esper.name, Snecs.name, Tcod.name)
 
 Results = dict[str, dict[str, float]]
@@ -36,29 +38,63 @@ GOALS = (
 )
 
 
-def life(contender: Contender, size: int, repeats: int) -> Iterator[tuple[str, float, object]]:
-    """Take one world from its first spawn to its pop, yielding each work's time and result."""
-    born: list[Any] = []
-    gc.collect()
-    yield "spawn", timed(lambda: born.append(contender.spawn(size))), contender.digest()
-    handles = born[0].tolist() if isinstance(born[0], np.ndarray) else born[0]
-    born.clear()
-    contender.move()  # Warms whatever the library caches.
-    yield "move", median_time(contender.move, repeats * 3), contender.digest()
-    wanted = random.Random(1).choices(handles, k=min(size, 100_000))
-    yield "get", median_time(lambda: contender.get(wanted), repeats) / len(wanted), contender.get(wanted)
-    wanted.clear()
-    contender.pause()
-    paused = contender.digest()
-    contender.resume()
-    cycles = max(repeats, 15) if isinstance(contender, Objects) else repeats
-    yield "pause", median_time(lambda: (contender.pause(), contender.resume()), cycles), (paused, contender.digest())
-    queue = deque(handles)
-    handles.clear()
-    yield "churn", median_time(lambda: contender.churn(queue), repeats + 2), contender.digest()
-    queue.clear()
-    gc.collect()
-    yield "pop", timed(contender.pop), contender.digest()
+class Life:
+    """One contender's world, from its first spawn to its pop. Each method is a work to time."""
+
+    def __init__(self, make: Callable[[], Contender], size: int) -> None:
+        self.contender = make()
+        self._size = size
+        self.move, self.pop = self.contender.move, self.contender.pop
+
+    def spawn(self) -> None:
+        self._born = self.contender.spawn(self._size)
+
+    def prepare(self) -> None:
+        handles = self._born.tolist() if isinstance(self._born, np.ndarray) else self._born
+        self._wanted = random.Random(1).choices(handles, k=LOOKUPS)
+        self._handles, self._born = deque(handles), []
+
+    def get(self) -> float:
+        return self.contender.get(self._wanted)
+
+    def pause(self) -> None:
+        self.contender.pause()
+        self.contender.resume()
+
+    def churn(self) -> None:
+        self.contender.churn(self._handles)
+
+    def let_go(self) -> None:
+        self._wanted.clear()
+        self._handles.clear()
+
+
+def race(
+    lives: dict[str, Life], rounds: int, extra: Callable[[], None]
+) -> Iterator[tuple[str, dict[str, list[float]]]]:
+    """Time every work, with the contenders taking turns, and check after each that they agree."""
+
+    def run(work: str, rounds: int, warm: bool = False, **more: Callable[[], None]) -> dict[str, list[float]]:
+        times = take_turns({name: getattr(life, work) for name, life in lives.items()} | more, rounds, warm)
+        check_agreement(work, {name: life.contender.digest() for name, life in lives.items()})
+        return times
+
+    yield "spawn", run("spawn", 1)
+    for life in lives.values():
+        life.prepare()
+    yield "move", run("move", rounds, warm=True, numpy=extra)
+    check_agreement("get", {name: life.get() for name, life in lives.items()})
+    yield "get", {name: [each / LOOKUPS for each in times] for name, times in run("get", rounds).items()}
+    for life in lives.values():
+        life.contender.pause()
+    check_agreement("pause", {name: life.contender.digest() for name, life in lives.items()})
+    for life in lives.values():
+        life.contender.resume()
+    yield "pause", run("pause", max(1, rounds // 3))
+    yield "churn", run("churn", rounds, warm=True)
+    for life in lives.values():
+        life.let_go()
+    yield "pop", run("pop", 1)
 
 
 def bytes_each(make: Callable[[], Contender], size: int) -> float:
@@ -66,13 +102,14 @@ def bytes_each(make: Callable[[], Contender], size: int) -> float:
     gc.collect()
     tracemalloc.start()
     contender.spawn(size)
+    contender.move()  # Whatever a library keeps for its loops counts too.
     gc.collect()
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     return held / size
 
 
-def bare_numpy_move(size: int, repeats: int) -> float:
+def bare_numpy_move(size: int) -> Callable[[], None]:
     x, y, vx, vy = (np.arange(size, dtype=float) for _ in range(4))
 
     def move() -> None:
@@ -80,26 +117,25 @@ def bare_numpy_move(size: int, repeats: int) -> float:
         x += vx * DT
         y += vy * DT
 
-    return median_time(move, repeats)
+    return move
 
 
 def measure(size: int) -> Results:
-    lives, repeats = (1, 1) if size < 1_000 else (9, 9) if size < GOAL_SIZE else (3, 3) if size == GOAL_SIZE else (1, 1)
+    repeats, rounds = REPEATS.get(size, (1, 1))
     makers: list[Any] = [Packed, Objects, Esper, Snecs, *([Tcod] if size <= GOAL_SIZE else [])]
     times: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    results: defaultdict[str, dict[str, object]] = defaultdict(dict)
-    for round_ in range(max(lives, 3 if size >= 1_000 else 1)):
-        times["move"]["numpy"].append(bare_numpy_move(size, repeats * 3))
-        for make in makers if round_ < lives else makers[:2]:  # A peer's life at a million takes half a minute.
-            for work, seconds, result in life(make(), size, repeats):
-                times[work][make.name].append(seconds)
-                results[work][make.name] = result
-    for work, by_name in results.items():
-        check_agreement(work, by_name)
-    medians = {work: {name: statistics.median(each) for name, each in times[work].items()} for work in times}
-    medians["memory"] = {make.name: bytes_each(make, size) for make in (makers if size <= GOAL_SIZE else makers[:2])}
+    for _ in range(repeats):
+        makers = [*makers[2:], *makers[:2]]  # Whoever spawns first fills the holes in the heap.
+        gc.collect()
+        for work, by_name in race({make.name: Life(make, size) for make in makers}, rounds, bare_numpy_move(size)):
+            for name, seconds in by_name.items():
+                times[work][name] += seconds
+    results = {work: medians(by_name) for work, by_name in times.items()}
+    results["memory"] = {
+        make.name: bytes_each(make, size) for make in (makers if size <= GOAL_SIZE else (Packed, Objects))
+    }
     esper.clear_database()
-    return medians
+    return results
 
 
 def against(ratio: float) -> str:
@@ -115,6 +151,17 @@ def lines(size: int, results: Results) -> Iterator[list[str]]:
         figures = [duration(times[name]) if name in times else "skipped" for name in (ours, *PEERS)]
         met = None if needed is None else ratio >= needed
         yield [title, *figures, against(ratio), "no slower" if needed == 1 else goal, verdict(met)]
+    packed, bare = results["move"][Packed.name], results["move"]["numpy"]
+    goal_and_verdict = ["within 1.5×", verdict(packed <= 1.5 * bare)] if size == GOAL_SIZE else ["", ""]
+    yield [
+        "Move all, packed, against bare NumPy",
+        duration(packed),
+        "",
+        "",
+        "",
+        against(bare / packed),
+        *goal_and_verdict,
+    ]
     memory = results["memory"]
     for title, ours, limit in (("packed", Packed.name, 80), ("objects", Objects.name, 300)):
         figures = [f"{memory[name]:,.0f} B" if name in memory else "skipped" for name in (ours, *PEERS)]
@@ -123,18 +170,29 @@ def lines(size: int, results: Results) -> Iterator[list[str]]:
 
 
 def scaling(small: Results, large: Results) -> Iterator[Row]:
-    moved = small["move"][Packed.name] / small["move"]["numpy"]
-    yield Row("Move 100,000 packed, against bare NumPy", f"{moved:.2f}× the time", "within 1.5×", moved <= 1.5)
-    paused = large["pause"][Objects.name] / small["pause"][Objects.name]
-    yield Row("Pause and resume", f"{paused:.2f}× the time", "no slower (1.25× allows for noise)", paused <= 1.25)
-    for work in ("spawn", "move", "churn", "pop"):
-        growth = {name: large[work][name] / small[work][name] for name in large[work]}
-        baseline = ", ".join(f"{name} {growth[name]:.1f}×" for name in ("numpy", *PEERS) if name in growth)
-        worst = max(growth[Packed.name], growth[Objects.name])
-        measured = f"packed {growth[Packed.name]:.1f}×, objects {growth[Objects.name]:.1f}× ({baseline})"
-        yield Row(work.capitalize(), measured, "linear: 10× (12.5× allows for noise)", worst <= 12.5)
+    """Our own times are taken again here, so that the two sizes take turns."""
+    sizes = {"small": GOAL_SIZE, "large": GOAL_SIZE * 10}
+
+    def growth(works: dict[str, Callable[[], object]], rounds: int, warm: bool = False) -> float:
+        times = medians(take_turns(works, rounds, warm))
+        return times["large"] / times["small"]
+
+    grown: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for make in (Packed, Objects) * 3:
+        lives = {name: Life(make, size) for name, size in sizes.items()}
+        for work, rounds in (("spawn", 1), ("move", 3), ("pause", 25), ("churn", 3), ("pop", 1)):
+            works = {name: getattr(life, work) for name, life in lives.items()}
+            grown[work][make.name].append(growth(works, rounds, warm=work == "move"))
+            for life in lives.values() if work == "spawn" else ():
+                life.prepare()
+    bare = growth({name: bare_numpy_move(size) for name, size in sizes.items()}, 9, warm=True)
+    for work, by_name in grown.items():
+        packed, objects = medians(by_name).values()
+        measured = f"packed {packed:.1f}×, objects {objects:.1f}×" + (f" (bare NumPy {bare:.1f}×)" * (work == "move"))
+        goal = 1 if work == "pause" else 10
+        yield Row(work.capitalize(), measured, f"{goal}×, give or take a quarter", max(packed, objects) <= goal * 1.25)
     each = max(large["memory"][name] / small["memory"][name] for name in large["memory"])
-    yield Row("Memory", f"at most {each * 10:.1f}×", "linear: 10× (11× allows for spare capacity)", each <= 1.1)
+    yield Row("Memory", f"at most {each * 10:.1f}×", "10×, give or take a tenth", each <= 1.1)
 
 
 def run(sizes: Sequence[int]) -> None:

@@ -3,15 +3,16 @@
 import copy
 import pickle
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 import esper
 import numpy as np
 
+import tecs
 from benchmarks.report import Row, duration, print_table
 from benchmarks.world.contenders import Esper, Objects, Packed
 from benchmarks.world.operations import GOAL_SIZE, against
-from benchmarks.world.timing import check_agreement, median_time
+from benchmarks.world.timing import check_agreement, medians, take_turns
 
 
 def pickle_round_trip() -> None:
@@ -21,41 +22,40 @@ def pickle_round_trip() -> None:
     esper.clear_cache()
 
 
-def ours(make: type[Objects], size: int, repeats: int, results: dict[str, object]) -> tuple[float, float]:
-    contender = make()
-    contender.spawn(size)
-    world = contender.world
-    checkpoint = world.checkpoint()
-    taking = median_time(world.checkpoint, repeats)
-    contender.move()
-    world.restore(checkpoint)
-    del checkpoint
-    saving = median_time(lambda: world.load_snapshot(world.save_snapshot()), repeats)
-    results[make.name] = contender.digest()
-    return taking, saving
-
-
 def rows(size: int) -> Iterator[Row]:
-    repeats = 3 if 1_000 <= size <= GOAL_SIZE else 1
-    results: dict[str, object] = {}
-    peer = Esper()
-    peer.spawn(size)
-    components: Any = [esper.components_for_entity(entity)[:2] for entity in esper.get_entities()]
-    deep = median_time(lambda: copy.deepcopy(components), repeats)
-    components.clear()
-    pickling = median_time(pickle_round_trip, repeats)
-    results[peer.name] = peer.digest()
-    esper.clear_database()
+    rounds = 3 if 1_000 <= size <= GOAL_SIZE else 1
+    _, packed, objects = contenders = Esper(), Packed(), Objects()
+    for contender in contenders:
+        contender.spawn(size)
+    components = [esper.components_for_entity(entity)[:2] for entity in esper.get_entities()]
     arrays = [np.arange(size, dtype=float) for _ in range(4)]
-    copying = median_time(lambda: [array.copy() for array in arrays], repeats * 7)
-    packed_checkpoint, packed_save = ours(Packed, size, repeats * 7, results)
-    object_checkpoint, object_save = ours(Objects, size, repeats, results)
-    check_agreement("restoring and loading", results)
+
+    def reload(world: tecs.World) -> None:
+        world.load_snapshot(world.save_snapshot())
+
+    quick = {
+        "arrays": lambda: [array.copy() for array in arrays],
+        "packed checkpoint": packed.world.checkpoint,
+        "packed save": partial(reload, packed.world),
+    }
+    slow = {
+        "deepcopy": partial(copy.deepcopy, components),
+        "object checkpoint": objects.world.checkpoint,
+        "pickle": pickle_round_trip,
+        "object save": partial(reload, objects.world),
+    }
+    times = medians(take_turns(quick, rounds * 7, warm=True) | take_turns(slow, rounds))
+    for ours in (packed, objects):
+        checkpoint = ours.world.checkpoint()
+        ours.move()
+        ours.world.restore(checkpoint)
+    check_agreement("restoring and loading", {contender.name: contender.digest() for contender in contenders})
+    esper.clear_database()
     for work, seconds, baseline, other, factor in (
-        ("Checkpoint, packed", packed_checkpoint, "copying the arrays", copying, 1 / 3),
-        ("Checkpoint, objects", object_checkpoint, "`deepcopy`", deep, 20),
-        ("Save and load, packed", packed_save, "pickle", pickling, 100),
-        ("Save and load, objects", object_save, "pickle", pickling, 4),
+        ("Checkpoint, packed", times["packed checkpoint"], "copying the arrays", times["arrays"], 1 / 3),
+        ("Checkpoint, objects", times["object checkpoint"], "`deepcopy`", times["deepcopy"], 20),
+        ("Save and load, packed", times["packed save"], "pickle", times["pickle"], 100),
+        ("Save and load, objects", times["object save"], "pickle", times["pickle"], 4),
     ):
         measured = f"{duration(seconds)}, {against(other / seconds)} than {baseline} ({duration(other)})"
         goal = f"{factor}× faster" if factor > 1 else f"within {1 / factor:.0f}×"

@@ -43,7 +43,9 @@ NOWHERE: Place = _Nowhere()
 
 
 def as_id(entity: Any) -> int:
-    if isinstance(entity, bool) or not isinstance(entity, int | np.integer):
+    if type(entity) is int:
+        return entity
+    if isinstance(entity, bool) or not isinstance(entity, (int, np.integer)):
         raise ArgumentError(f"an entity id is an integer, not {entity!r:.80}.")
     return int(entity)
 

@@ -100,7 +100,7 @@ class Staging:
         ids = ids[index.doom_array[ids & SLOT_MASK] == 0]
         if not len(ids):
             return
-        if not (ids[1:] > ids[:-1]).all():  # Ascending ids, the usual case, cannot repeat.
+        if (np.diff(np.sort(ids)) == 0).any():  # Keep the first of each repeated id.
             ids = ids[np.sort(np.unique(ids, return_index=True)[1])]
         index.doom_array[ids & SLOT_MASK] = 1
         index.dooming = self.dirty = True

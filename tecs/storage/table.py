@@ -1,5 +1,6 @@
 """A table: the rows of one archetype, as a list per object component and an array per packed field."""
 
+from sys import getrefcount
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ _MEMORYVIEW_FORMATS = "?bBhHiIlLqQfd"
 class Table:
     """Rows are dense: a hole is filled from the end. The table keeps the index up to date as rows move."""
 
-    __slots__ = ("_index", "archetype", "arrays", "cells", "chunks", "lists", "number", "size")
+    __slots__ = ("_id_list", "_index", "archetype", "arrays", "cells", "chunks", "lists", "number", "size")
 
     def __init__(self, index: Index, archetype: Archetype, columns: Columns | None = None) -> None:
         """Make an empty table, or one that takes `columns` as its own without copying them."""
         self._index = index
         self.archetype = archetype
         self.number = index.open(self)
+        self._id_list: list[int] = []
         self.chunks: dict[object, tuple[Any, ...]] = {}
         """What each query's `chunks()` yields for this table, until its rows change."""
         if columns is None:
@@ -54,6 +56,15 @@ class Table:
     def ids(self) -> IdArray:
         return self.arrays[ID][: self.size]
 
+    def id_list(self) -> list[int]:
+        """The ids as Python ints, kept from the first row loop on, so that a loop makes no object per row."""
+        if not self._id_list:
+            self._id_list = self.ids.tolist()
+        return self._id_list
+
+    def _lists(self) -> list[list[Any]]:
+        return [*self.lists.values(), self._id_list] if self._id_list else [*self.lists.values()]
+
     def columns(self) -> Columns:
         """Every row, not copied."""
         return {**{key: array[: self.size] for key, array in self.arrays.items()}, **self.lists}
@@ -80,14 +91,21 @@ class Table:
         self._index.settle(ids if len(ids) <= SMALL else self.arrays[ID][start:end], self.number, start)
         self.size = end
         self.chunks.clear()
+        if getrefcount(self._id_list) > 2:
+            self._id_list = []  # A loop still holds the list. If that grew, the loop might never end and raise.
+        elif self._id_list:
+            self._id_list += ids if isinstance(ids, list) else ids.tolist()
 
     def delete_row(self, row: int) -> None:
         last = self.size = self.size - 1
         if row != last:
             for column in self.cells.values():
                 column[row] = column[last]
-            self._index.rows[self.cells[ID][row] & SLOT_MASK] = row
-        for column in self.lists.values():
+            moved = self.cells[ID][row]
+            self._index.rows[moved & SLOT_MASK] = row
+            if self._id_list:
+                self._id_list[row] = moved
+        for column in self._lists():
             column.pop()
         self.chunks.clear()
 
@@ -105,7 +123,7 @@ class Table:
         fillers = np.flatnonzero(stays) + size
         for array in self.arrays.values():
             array[holes] = array[fillers]
-        for column in self.lists.values():
+        for column in self._lists():
             for hole, filler in zip(holes.tolist(), fillers.tolist(), strict=True):
                 column[hole] = column[filler]
             del column[size:]
@@ -118,5 +136,5 @@ class Table:
     def close(self) -> None:
         """Let go of the rows now, since an idle query may refer to this table for a long time."""
         self._index.close(self.number)
-        self.size = 0
+        self.size, self._id_list = 0, []
         self.arrays, self.lists, self.cells, self.chunks = {}, {}, {}, {}

@@ -94,7 +94,7 @@ class Machine(RuleBasedStateMachine):
     def despawn(self, count, seed, bulk):
         ids = self.pick(seed, count)
         if bulk:
-            self.world.despawn_many(np.array(ids, np.int64))
+            self.world.despawn_many(np.array(ids, np.int64) if seed % 3 else ids)
         for entity in ids:
             if not bulk and entity in self.model.entities:
                 assert self.world.despawn(entity)
@@ -190,6 +190,7 @@ class Machine(RuleBasedStateMachine):
         rows = {e: (p.x, h.hp) for e, p, h in world.query(Position, Health, exclude=tecs.INACTIVE)}
         active = {e: has for e, has in entities.items() if Paused not in has and Disabled not in has}
         assert rows == {e: (has[Position], has[Health]) for e, has in active.items() if {Position, Health} <= {*has}}
+        assert {e: h.hp for e, h in world.query(Health)} == {e: h[Health] for e, h in entities.items() if Health in h}
         chunked = {e: x for ids, p in world.query(Position).chunks() for e, x in zip(ids, p.x, strict=True)}
         assert chunked == {e: has[Position] for e, has in entities.items() if Position in has}
         assert len(View(world).tables()) == len({frozenset(has) for has in entities.values()})
