@@ -3,7 +3,7 @@ import random
 import subprocess
 import sys
 from collections import deque
-from dataclasses import dataclass, field, make_dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 import attrs
@@ -208,11 +208,13 @@ def test_the_save_fails_if_the_load_would(world):
 @pytest.mark.parametrize("before", [(), (tecs.Packed,)])
 @pytest.mark.parametrize("after", [(), (tecs.Packed,)])
 def test_an_added_field_takes_its_default_and_a_removed_one_is_ignored(before, after):
-    old = make_dataclass("Unit", [("gone", int), ("kept", int)], bases=before)
-    new = make_dataclass("Unit", [("kept", float), ("added", int, field(default=4))], bases=after)
+    def unit(bases, annotations, **defaults):
+        return dataclass(type("Unit", bases, {"__annotations__": annotations, **defaults}))
+
+    old, new = unit(before, {"gone": int, "kept": int}), unit(after, {"kept": float, "added": int}, added=4)
     assert reloaded(old(1, 2), new) == new(2, 4)
     with pytest.raises(SnapshotError, match=r"Unit\.needed. Give that field a default"):
-        reloaded(old(1, 2), make_dataclass("Unit", [("needed", int)], bases=after))
+        reloaded(old(1, 2), unit(after, {"needed": int}))
 
 
 def test_a_removed_field_may_hold_a_class_that_is_gone_and_a_nested_class_may_be_renamed():
