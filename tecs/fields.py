@@ -22,10 +22,6 @@ class Field(NamedTuple):
     init: str | None
     """The constructor's parameter for this field, if it has one."""
 
-    @property
-    def has_default(self) -> bool:
-        return self.default is not None
-
 
 def per_class(function: Callable[[type], T]) -> Callable[[type], T]:
     """Remember a function's answer for each class."""

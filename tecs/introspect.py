@@ -100,9 +100,6 @@ class View:
     def name_of(self, kind: type) -> str:
         return self.world._registry.name_of(kind)
 
-    def is_transient(self, kind: type) -> bool:
-        return kind in self.world._registry.transient
-
     def codec(self, kind: type) -> Codec | None:
         """How this type turns into plain data, if the game or tecs has said."""
         return self.world._codecs.find(kind)
