@@ -37,7 +37,6 @@ __all__ = [
     "annotations_of",
     "fields_of",
     "is_frozen",
-    "packed_value",
 ]
 
 
@@ -78,11 +77,6 @@ class Table:
 
     def __hash__(self) -> int:
         return hash(self._table)
-
-
-def packed_value(kind: type, field: str, value: object) -> Any:
-    """Return `value` as that field of a packed type would hold it, or raise ComponentError."""
-    return {each.name: each for each in packed_fields(kind)}[field].scalar(value)
 
 
 class View:
