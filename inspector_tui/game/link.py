@@ -33,6 +33,8 @@ class Link(Source):
         """Announces each new connection. Ids from before it mean nothing."""
         self.commanded = Source()
         """Announces each command of the user's that went through."""
+        self.turn = asyncio.Lock()
+        """Held while a command is made ready, so that those of later keys cannot overtake it."""
         self._app = app
         self._client: Client | None = None
         self._feeds: list[Feed] = []
@@ -79,6 +81,11 @@ class Link(Source):
         self.commanded.announce()
         return result
 
+    async def _call_in_turn(self, method: str, params: Params) -> Any:
+        async with self.turn:
+            pass  # Holding it for the answer too would make every key wait for a slow command.
+        return await self.call(method, **params)
+
     def send(
         self,
         method: str,
@@ -91,7 +98,7 @@ class Link(Source):
 
         async def run() -> None:
             try:
-                result = await self.call(method, **params)
+                result = await self._call_in_turn(method, params)
             except (CommandError, NoGameError) as error:
                 say(self._app, str(error), error=True)
                 if refused:
@@ -110,7 +117,7 @@ class Link(Source):
         if self._client and not self.trouble:
             with contextlib.suppress(CommandError, NoGameError, TimeoutError):
                 # As a task, it goes out after any command that the key before this one sent.
-                info = await asyncio.wait_for(asyncio.create_task(self._client.call("info")), _SECONDS_TO_PART)
+                info = await asyncio.wait_for(asyncio.create_task(self._call_in_turn("info", {})), _SECONDS_TO_PART)
         if not info or not info["frozen"]:
             return None
         which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"

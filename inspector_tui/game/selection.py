@@ -42,9 +42,10 @@ class Selection(Source):
         """For a moment after a new choice, this is still the previous entity's."""
         self.is_gone = False
         self._link = link
+        self._finder = link.finder
         self.feed = link.feed(owner, "entity", self._params, hz=5)
         self.feed.listen(owner, self._take_update)
-        link.attached.listen(owner, lambda: self.choose(None, self.key))
+        link.attached.listen(owner, self._start_over)
 
     @property
     def reference(self) -> int | str | None:
@@ -64,6 +65,11 @@ class Selection(Source):
             self.row = None
         self.feed.ask_again()
         self.announce()
+
+    def _start_over(self) -> None:
+        """A key outlasts a restart, but means nothing in another game, which has a finder of its own."""
+        is_restart, self._finder = self._finder is self._link.finder, self._link.finder
+        self.choose(None, self.key if is_restart else None)
 
     def _params(self) -> Params | None:
         return None if self.reference is None else {"entity": self.key if self.id is None else self.id}

@@ -78,6 +78,13 @@ class Revealer:
         raise NotImplementedError
 
 
+class Fleeting:
+    """A widget that holds the focus only until a key that is not its own."""
+
+    def leave(self) -> None:
+        raise NotImplementedError
+
+
 def key(
     names: str,
     label: str | Callable[[Any], str] = "",
@@ -122,6 +129,10 @@ def available(screen: Screen[Any]) -> dict[str, Action]:
 def press(screen: Screen[Any], event: events.Key) -> bool:
     """Run the key's action, if it has one."""
     name = event.character if event.is_printable and event.key != "space" else event.key
+    focused = screen.focused
+    if isinstance(focused, Fleeting) and not any(name in each.key.names for each in actions_of(focused)):
+        focused.leave()
+        screen.refresh_bindings()
     action = available(screen).get(name or "")
     if action:
         action.run()

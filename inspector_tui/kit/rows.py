@@ -175,6 +175,12 @@ class RowList(Viewport, Generic[Row], can_focus=True):
         if self.current is None and not self._awaits_row:
             self.go_to(self.top)
 
+    def offer_cursor(self) -> None:
+        """For a list that gets the focus before its rows. With no cursor, the footer would lack its keys."""
+        if self.count and self.cursor is None and self.screen.focused is self:
+            self.arrive()
+            self.screen.refresh_bindings()
+
     # Drawing
 
     def line_at(self, y: int) -> Content:

@@ -84,6 +84,7 @@ class Viewport(Widget):
         self.top = min(self.top, self.last_top)
         self.resized()
         self.redraw()
+        self.refresh()  # Even a line whose text is the same was painted for the old width.
 
     @key("left")
     def pan_left(self) -> None:

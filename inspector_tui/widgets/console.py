@@ -18,7 +18,7 @@ from debugserver.protocol.words import split
 from inspector_tui.game.completion import complete_command
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Field, Suggestion
-from inspector_tui.kit.keys import key
+from inspector_tui.kit.keys import Fleeting, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, KEY, MUTED, line
 
@@ -30,32 +30,40 @@ class Console(Vertical):
     HELP_TITLE = "Console"
     HELP = """\
 It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†‘ recalls.
+The answer stays until your next key. Each command starts with a colon.
     set player Health.hp 3        step 60 until=Boss        help spawn"""
     BORDER_TITLE = "Console"
 
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
-        self.output = Output()
+        self.output = Output(self)
         self._field = CommandField(game, self)
+        self._entry = Horizontal(Label(line((":", KEY))), self._field)
         self._came_from: Widget | None = None
 
     def compose(self) -> ComposeResult:
         yield self.output
-        yield Horizontal(Label(line((":", KEY))), self._field)
+        yield self._entry
 
     @key(":", "command", "Open the console", anywhere=True)
     def open(self) -> None:
-        self._came_from, self.display = self.screen.focused, True
+        if not self._is_in_use():
+            self._came_from = self.screen.focused
+        self.display = self._entry.display = True
         self.screen.add_class("-console")
         self.screen.set_focus(self._field, scroll_visible=False)
         self._game.vocabulary.refresh(for_console=True)
 
     def close(self) -> None:
-        if self.screen.focused is self._field:
+        if self._is_in_use():
             self.screen.set_focus(self._came_from, scroll_visible=False)
         self.display = False
         self.screen.remove_class("-console")
+        self._field.reset()
+
+    def _is_in_use(self) -> bool:
+        return self.screen.focused in (self._field, self.output)
 
     def run(self, text: str) -> None:
         if text in ("q", "quit", "exit"):
@@ -64,6 +72,8 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
             self.output.clear()
         else:
             self.output.begin(text)
+            self.screen.set_focus(self.output, scroll_visible=False)
+            self._entry.display = False
             self.run_worker(partial(self._answer, text))  # type: ignore[arg-type]
 
     async def _answer(self, text: str) -> None:
@@ -78,7 +88,8 @@ It runs what tecs-debug runs, the game's own commands too. Tab completes, and â†
 
     async def _result(self, words: list[str]) -> list[str]:
         link, width = self._game.link, self.output.width or self.screen.size.width - 4
-        catalog = self._game.vocabulary.catalog or Catalog(await link.call("rpc.discover"))
+        async with link.turn:
+            catalog = self._game.vocabulary.catalog or Catalog(await link.call("rpc.discover"))
         if words[0] == "help":
             return _help(catalog, words[1:], width)
         if words[0] in ("watch", "unwatch"):
@@ -95,9 +106,12 @@ def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:
     return [command.usage, *block(command.description), *params]
 
 
-class Output(RowList[Content], can_focus=False):
-    def __init__(self) -> None:
+class Output(RowList[Content], Fleeting):
+    FOCUS_ON_CLICK = False
+
+    def __init__(self, console: Console) -> None:
         super().__init__()
+        self._pane = console
         self._lines: deque[Content] = deque(maxlen=_MOST_LINES)
         self._written = 0
 
@@ -128,10 +142,28 @@ class Output(RowList[Content], can_focus=False):
     def resized(self) -> None:
         """Show the latest answer from its start, even if its end does not fit."""
         self.jump(self.count - self._written)
+        self.screen.refresh_bindings()
 
     def clear(self) -> None:
         self._lines.clear()
         self.show([])
+
+    @key("escape enter", "close")
+    def leave(self) -> None:
+        self._pane.close()
+
+    @key("down j", lambda self: "scroll" if self.last_top else "")
+    def move_down(self) -> None:
+        self.jump(self.top + 1)
+
+    def move_up(self) -> None:
+        self.jump(self.top - 1)
+
+    def move_page_down(self) -> None:
+        self.jump(self.top + self.page)
+
+    def move_page_up(self) -> None:
+        self.jump(self.top - self.page)
 
 
 class CommandField(Field):
@@ -154,10 +186,13 @@ class CommandField(Field):
         is_recalled = self._recalled and self.value == self._history[-self._recalled]
         return [] if is_recalled else complete_command(self._game, self.value, self.cursor_position)
 
-    def submit(self) -> None:
-        text = self.value.strip().removeprefix(":").strip()
+    def reset(self) -> None:
         self._recalled = 0
         self.set_text("")
+
+    def submit(self) -> None:
+        text = self.value.strip().removeprefix(":").strip()
+        self.reset()
         if not text:
             self._pane.close()
             return
@@ -180,8 +215,8 @@ class CommandField(Field):
 
     @key("pageup", "scroll back")
     def scroll_back(self) -> None:
-        self._pane.output.jump(self._pane.output.top - self._pane.output.page)
+        self._pane.output.move_page_up()
 
     @key("pagedown")
     def scroll_on(self) -> None:
-        self._pane.output.jump(self._pane.output.top + self._pane.output.page)
+        self._pane.output.move_page_down()

@@ -32,6 +32,8 @@ class Header(Widget):
         super().__init__()
         self._link = link
         self._frame_ms: deque[float] = deque(maxlen=_SAMPLES)
+        self._unanswered: deque[bool] = deque()
+        """For each press of space that the game has yet to answer, whether it freezes."""
 
     def on_mount(self) -> None:
         self._link.listen(self, self.refresh)
@@ -91,7 +93,12 @@ class Header(Widget):
         writes=True,
     )
     def toggle_freeze(self) -> None:
-        self._link.send("unfreeze" if self._link.fact("frozen") else "freeze")
+        def answered(_: object = None) -> None:
+            self._unanswered.popleft()
+
+        is_frozen = self._unanswered[-1] if self._unanswered else self._link.fact("frozen")
+        self._unanswered.append(not is_frozen)
+        self._link.send("unfreeze" if is_frozen else "freeze", then=answered, refused=answered)
 
     @key(".", "step", "Step one frame", anywhere=True, writes=True)
     def step(self) -> None:

@@ -29,6 +29,7 @@ class History(Tail[Line]):
     def on_mount(self) -> None:
         self._game.link.attached.listen(self, self.follow)
         self._game.states.listen(self, self.redraw)
+        self._game.link.info.listen(self, self.redraw)
         self._feed.listen(self, self._rebuild)
 
     def resized(self) -> None:
@@ -43,7 +44,8 @@ class History(Tail[Line]):
         return spread(transition(self._game, row.subject), line((f"{row.subject['frame']:,}", MUTED)), self.width)
 
     def placeholder(self) -> Content:
-        return self._feed.excuse("No transition seen yet. Press p to push a state.")
+        advice = "" if self._game.link.fact("read_only") else " Press p to push a state."
+        return self._feed.excuse(f"No transition seen yet.{advice}")
 
     def _rebuild(self) -> None:
         events = self._feed.result["events"] if self._feed.result else []

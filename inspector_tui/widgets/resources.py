@@ -22,6 +22,7 @@ class Resources(FieldList):
         resources = self._feed.result["resources"] if self._feed.result else []
         values = {resource["name"]: resource["value"] for resource in resources}
         self.show_values(values, self._feed.frame, is_new_subject=not self.count)
+        self.offer_cursor()
 
     def placeholder(self) -> Content:
         return self._feed.excuse("The world has no resources. A game adds one with world.resources.add(obj).")

@@ -41,6 +41,7 @@ class Systems(RowList[System | str]):
         for phase in dict.fromkeys(system["phase"] for system in systems):
             rows += [phase, *(system for system in systems if system["phase"] == phase)]
         self.show(rows)
+        self.offer_cursor()
 
     def identify(self, row: System | str) -> str | None:
         return None if isinstance(row, str) else str(row["name"])

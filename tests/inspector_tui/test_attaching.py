@@ -49,6 +49,18 @@ async def test_among_several_games_the_user_chooses_and_may_change(start, serve,
     await user.sees("first ● live", "orc")
 
 
+async def test_another_game_is_not_searched_for_the_selected_key(user, serve):
+    other = tecs.World()
+    other.spawn(tecs.Name("stranger"))
+    other.commit()
+    await serve(other, name="other")
+    await user.enter("gplayer")
+    await user.sees("2 player", within="Detail")
+    await user.press("G")
+    await user.click("other")
+    await user.sees("1 stranger", within="Detail")
+
+
 async def test_a_wrong_name_or_token_is_explained(start, serve, world):
     server = await serve(world)
     user = await start("arnea")

@@ -54,6 +54,8 @@ async def test_a_read_only_game_has_its_editing_visibly_off(world, attach):
     user = await attach(world, read_only=True)
     await user.sees("read-only", within="Header")
     await user.until(lambda: user.style_of("p push", "Footer").strike)
+    await user.sees("No transition seen yet.", within="History")
+    assert "Press p" not in user.words("History")
     assert "/ filter" in user.words("Footer")
     assert not user.style_of("filter", "Footer").strike
 
@@ -81,13 +83,13 @@ async def test_the_console_completes_runs_and_recalls(world, serve, start):
     await user.press("tab", *" 5", "enter")
     await user.sees("healed by 5")
 
-    await user.press(*"set pl")
+    await user.press(*":set pl")
     await user.sees("player", within="Popup")
     await user.press("tab", *" Hea", "tab", *" 3", "enter")
     await user.sees("previous 10")
     assert world.get(2, Health).hp == 3
 
-    await user.press(*"entities 'Enemy and not Pau", "tab", *" and Sign", "end", *" lim", "tab", "1")
+    await user.press(*":entities 'Enemy and not Pau", "tab", *" and Sign", "end", *" lim", "tab", "1")
     await user.sees(": entities 'Enemy and not Paused and Sign' limit=1")
     await user.press("up", "up")
     await user.until(lambda: user.app.focused.value == "heal_everyone 5")
@@ -97,14 +99,60 @@ async def test_the_console_completes_runs_and_recalls(world, serve, start):
 
 async def test_the_console_explains_commands_and_mistakes(user):
     for command, answer in {
-        ":help push": "push STATE Push a state onto the stack.",
+        "help push": "push STATE Push a state onto the stack.",
         "psh pause": "Did you mean 'push'?",
         "push 'pause": "never closed",
         "entities limt=2": "Did you mean 'limit'?",
         "watch info": "The panes are live already",
     }.items():
-        await user.enter(command)
+        await user.enter(f":{command}")
         await user.sees(answer, within="Console")
+
+
+async def test_after_a_command_the_next_key_acts_and_puts_the_answer_away(user, world):
+    await user.enter(":push pause")
+    await user.sees("on_blur pause", within="Console")
+    await user.sees("esc close", "o pop", "q quit", within="Footer")
+    await user.press("o")
+    await user.sees("pop pause", within="History")
+    await user.misses("Console")
+    assert user.app.focused is user.app.screen.query_one("EntityList")
+
+    await user.press(*":freeze", "enter", "q")
+    await user.until(lambda: user.app.return_code == 0)
+    assert world.frozen
+
+
+async def test_keys_typed_straight_after_the_first_command_do_not_overtake_it(user, world):
+    await user.press(*":push pause", "enter", "o", *":freeze", "enter", "q")
+    await user.until(lambda: user.app.return_code == 0)
+    assert world.list_states() == ["game"]
+    assert world.get(2, Health)
+    assert "still frozen" in user.app.return_value
+
+
+async def test_a_long_answer_scrolls_and_closing_it_keeps_the_filter(user):
+    await user.press(*"/Enemy", "enter", *":help", "enter")
+    await user.sees(": help ping", "Push a state", within="Console")
+    await user.sees("↓ scroll", within="Footer")
+    await user.press("down")
+    await user.misses(": help", within="Console")
+    await user.press("pagedown", "pageup", "up")
+    await user.sees(": help ping", within="Console")
+    await user.press("escape")
+    await user.misses("Console")
+    assert user.app.game.scope.filter == "Enemy"
+
+
+async def test_an_abandoned_command_does_not_prefix_the_next(user):
+    await user.press(*":desp", "escape", *":push pause", "enter")
+    await user.sees("▶ pause")
+
+
+async def test_two_quick_presses_of_space_undo_each_other(user, world):
+    await user.press("space", "space", "-")
+    await user.sees("speed 0.5×")
+    assert not world.frozen
 
 
 async def test_fast_typing_never_reaches_the_game_as_keys(user, world):

@@ -50,7 +50,7 @@ async def test_markup_and_escapes_show_literally_everywhere(attach):
         await user.press("tab")
         await sees_literally(user, "[/][Boss]")
         await user.press("escape")
-    await user.press(":", "ctrl+u", *"entity 1", "enter")
+    await user.press(*":entity 1", "enter")
     await sees_literally(user, SHOWN, within="Console")
 
     await user.press("escape", "p", "enter", *"pnothing", "enter")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.inspector_tui.harness import LARGE
+from tests.inspector_tui.harness import LARGE, Position
 
 FOLDER = Path(__file__).with_name("snapshots")
 SIZES = pytest.mark.parametrize("size", [(80, 24), LARGE], ids=["small", "large"])
@@ -62,3 +62,13 @@ async def test_any_size_of_terminal_can_be_drawn(user):
             assert len(user.strips()) == size[1]
     await user.pilot.resize_terminal(80, 24)
     await user.sees("orc", "q quit")
+
+
+async def test_the_scrollbar_moves_to_the_new_edge_when_the_terminal_widens(world, attach):
+    world.spawn_many(30, Position())
+    user = await attach(world, size=(80, 24))
+    await user.sees("Position", within="EntityList")
+    await user.until(lambda: "▐" in user.text("EntityList"))
+    await user.pilot.resize_terminal(100, 24)
+    edge = user.app.screen.query_one("EntityList").size.width - 1
+    await user.until(lambda: {row.find("▐") for row in user.text("EntityList").split("\n")} == {-1, edge})

@@ -49,6 +49,13 @@ async def test_the_map_follows_the_filter_and_plots_another_position(user, world
     await user.sees("Body.pos x -500 to -500")
 
 
+async def test_a_tab_offers_its_keys_as_soon_as_it_has_rows(user):
+    await user.press("3")
+    await user.sees("enter on/off", within="Footer")
+    await user.press("5")
+    await user.sees("enter edit", within="Footer")
+
+
 async def test_systems_show_their_time_and_turn_off_and_on(user, world):
     await user.press("3", ".")
     await user.sees("● drift", "━━━━━")
