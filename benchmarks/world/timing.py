@@ -21,6 +21,7 @@ def take_turns(works: Mapping[str, Callable[[], object]], rounds: int, warm: boo
     for _ in range(rounds):
         for name, work in works.items():
             gc.freeze()  # So that nobody pays for the garbage collector's visits to another's objects.
+            gc.collect()  # Resets the counts that decide when a full collection is due.
             if warm:
                 work()
             times[name].append(timed(work))

@@ -1,6 +1,7 @@
 """A path, read for many entities of one table at once."""
 
 import enum
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -169,11 +170,11 @@ def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     """The values as an array, if they are numbers and it holds every one exactly."""
     if not (kinds <= {int, float} or kinds == {bool}):
         return None
+    code = "d" if float in kinds else "q" if int in kinds else "?"
     try:
-        array: NDArray[Any] = np.fromiter(
-            values, np.float64 if float in kinds else np.int64 if int in kinds else np.bool_, len(values)
-        )
-    except OverflowError:
+        # Twice as fast as np.fromiter.
+        array: NDArray[Any] = np.frombuffer(struct.pack(f"{len(values)}{code}", *values), code)
+    except (struct.error, OverflowError):
         return None
     return None if len(kinds) > 1 and (np.abs(array) >= LARGEST_EXACT_INT).any() else array
 
