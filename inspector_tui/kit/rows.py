@@ -44,6 +44,10 @@ class RowList(Viewport, Generic[Row], can_focus=True):
         """What to say in place of no rows."""
         return Content()
 
+    def holds_still(self) -> bool:
+        """Whether the visible rows stay where they are on screen when others come or go above them."""
+        return False
+
     def picked(self, row: Row) -> None:
         """The user moved the cursor to this row."""
 
@@ -74,8 +78,12 @@ class RowList(Viewport, Generic[Row], can_focus=True):
     def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
         """Replace the rows. The cursor stays on its row, and the scroll where it is."""
         had_current = self.current is not None
+        visible = range(self.top, self.top + self.page) if self.holds_still() else ()
+        anchors = [(self.identify(row), index) for index in visible if (row := self.row_at(index)) is not None]
         self.rows, self._first, self.count = rows, first, len(rows) if count is None else count
-        self.top = min(self.top, self.last_top)
+        slide = next((now - was for identity, was in anchors if (now := self.index_of(identity)) is not None), 0)
+        self.top = max(0, min(self.top + slide, self.last_top))
+        self._index = max(0, self._index + slide)
         if self._awaits_row:
             self._take_row(min(self._index, max(0, self.count - 1)))
         else:
@@ -232,21 +240,22 @@ class Tail(RowList[Row]):
         super().__init__()
         self._at_end = True
 
+    @property
+    def _follows(self) -> bool:
+        return self._at_end and self.cursor is None
+
+    def holds_still(self) -> bool:
+        return not self._follows
+
     def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
-        follows = self._at_end and self.cursor is None
-        visible = ((self.row_at(self.top + offset), offset) for offset in range(self.page))
-        anchors = [(self.identify(row), offset) for row, offset in visible if row is not None]
+        follows = self._follows
         super().show(rows, first, count)
         if follows:
             self.follow()
-            return
-        # Old rows drop off the start, which must not slide the ones being read.
-        for identity, offset in anchors:
-            if (index := self.index_of(identity)) is not None:
-                self.jump(index - offset)
-                return
+        else:
+            self._at_end = self.top == self.last_top
 
-    @key("end", "follow", when=lambda self: self.cursor is not None or not self._at_end)
+    @key("end", "follow", when=lambda self: not self._follows)
     def move_to_end(self) -> None:
         self.follow()
 
@@ -259,7 +268,7 @@ class Tail(RowList[Row]):
         """Taking the focus is no reason to stop following."""
 
     def resized(self) -> None:
-        if self._at_end and self.cursor is None:
+        if self._follows:
             self.follow()
 
     def jump(self, top: int) -> None:

@@ -76,6 +76,10 @@ class EntityList(RowList[Entity]):
         super().jump(top)
         self.feed.sync()
 
+    def holds_still(self) -> bool:
+        """A sort may carry the top row anywhere, and the start of the list must show what arrives there."""
+        return self._sort is None and self.top > 0
+
     def resized(self) -> None:
         self.feed.sync()
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from textual import events
@@ -128,6 +130,30 @@ async def test_a_refresh_keeps_focus_scroll_selection_and_half_typed_text(world,
         assert (user.app.focused, field.value) == (field, "12-34")
         assert (user.app.screen.query_one("EntityList").top, user.app.game.selection.id) == (top, selected)
         await user.press("escape")
+
+
+async def test_entities_that_come_and_go_above_the_view_do_not_slide_its_rows(world, attach):
+    early = world.spawn_many(200, Position())[:3]
+    user = await attach(world)
+    await user.press("pagedown", "pagedown", "pagedown")
+    await user.until(lambda: user.app.game.selection.row["id"] > 30 and "…" not in user.words("EntityList"))
+
+    def ids_in_view():
+        return re.findall(r"(\d+) game", user.words("EntityList"))
+
+    async def refreshed():
+        world.commit()
+        await user.until(lambda: user.app.screen.query_one("EntityList").count == len(world))
+        await user.pilot.pause()
+
+    before = ids_in_view()
+    assert before[-1] == str(user.app.game.selection.id)
+    world.despawn_many(early)
+    await refreshed()
+    assert ids_in_view() == before
+    world.spawn_many(3, Position())
+    await refreshed()
+    assert ids_in_view() == before
 
 
 async def test_the_wheel_and_the_scrollbar_scroll_without_changing_the_selection(world, attach):
