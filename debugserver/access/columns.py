@@ -2,7 +2,7 @@
 
 import enum
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, repeat
@@ -112,29 +112,36 @@ def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth:
     if isinstance(column, dict):
         array = column[steps[0]] if rows is None else column[steps[0]][rows]
         return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), {complex}, depth)
-    values, kinds = follow(shapes, column if rows is None else _gather(column, rows), cls, steps)
+    values, kinds = follow(shapes, column if rows is None else _Picked(column, rows), cls, steps)
     return _cells(shapes, values, kinds, depth)
 
 
-def follow(shapes: Shapes, objects: list[Any], cls: type, steps: Sequence[Step]) -> _Found:
+def follow(shapes: Shapes, objects: Iterable[Any], cls: type, steps: Sequence[Step]) -> _Found:
     """What the steps lead to from each instance of a class, with `MISSING` where they lead nowhere."""
     kinds = {cls}
     for step in steps:
         objects, kinds = _take_step(shapes, objects, kinds, step)
-    return objects, kinds
+    return objects if isinstance(objects, list) else list(objects), kinds
 
 
-def _gather(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
-    if len(rows) * 8 < len(column):
-        return [column[row] for row in rows.tolist()]
-    # Passing over every object in order is quicker than jumping between many of them.
-    wanted = np.zeros(len(column), np.bool_)
-    wanted[rows] = True
-    return list(compress(column, wanted.tobytes()))
+@dataclass(slots=True)
+class _Picked:
+    """Some rows of a column. Reading through it fetches each object from memory once, where a list takes three."""
+
+    column: list[Any]
+    rows: NDArray[np.intp]
+
+    def __iter__(self) -> Iterator[Any]:
+        if len(self.rows) * 8 < len(self.column):
+            return map(self.column.__getitem__, self.rows.tolist())
+        # Passing over every object in order is quicker than jumping between many of them.
+        wanted = np.zeros(len(self.column), np.bool_)
+        wanted[self.rows] = True
+        return compress(self.column, wanted.tobytes())
 
 
-def _take_step(shapes: Shapes, values: list[Any], kinds: set[type], step: Step) -> _Found:
-    if values and all(shapes.is_direct(kind, step) for kind in kinds):
+def _take_step(shapes: Shapes, values: Iterable[Any], kinds: set[type], step: Step) -> _Found:
+    if kinds and all(shapes.is_direct(kind, step) for kind in kinds):
         try:
             return _attribute_reader(step)(values)
         except AttributeError:
@@ -144,7 +151,7 @@ def _take_step(shapes: Shapes, values: list[Any], kinds: set[type], step: Step) 
     return found, set(map(type, found))
 
 
-def _read_attribute(objects: list[Any]) -> _Found:
+def _read_attribute(objects: Iterable[Any]) -> _Found:
     values, kinds, last = [], set(), None
     for each in objects:
         value = each.ATTRIBUTE
@@ -155,7 +162,7 @@ def _read_attribute(objects: list[Any]) -> _Found:
 
 
 @lru_cache(maxsize=256)
-def _attribute_reader(name: str) -> Callable[[list[Any]], _Found]:
+def _attribute_reader(name: str) -> Callable[[Iterable[Any]], _Found]:
     """`_read_attribute` for one name.
 
     The interpreter specialises `each.name`, which makes it twice as fast as `attrgetter`. Only an entry of
