@@ -1,6 +1,7 @@
 """The inspector as a user meets it: the real command in a pseudo-terminal, on the demo in another process.
 
 A key's time runs from writing it to the terminal until the row that it moves to is painted with the cursor.
+That row's entity may die first, so a key is given up on after a second, and counts as that.
 """
 
 import contextlib
@@ -25,7 +26,7 @@ DOWN, PAGE_DOWN = b"\x1b[B", b"\x1b[6~"
 
 # Without colour the cursor's row is the only one in reverse video, and an entity's id starts it.
 CURSOR_ROW = re.compile(rb"\x1b\[(?:\d+;)*7(?:;\d+)*m +(\d+) ")
-_PATIENCE = 60
+_START_PATIENCE, _KEY_PATIENCE = 60, 1
 
 
 class Terminal:
@@ -38,20 +39,20 @@ class Terminal:
         while (left := deadline - time.monotonic()) > 0:
             self._read(left)
 
-    def wait_for_cursor_to_move(self) -> None:
-        seen, deadline = b"", time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            seen += self._read(1)
+    def cursor_moves_within(self, seconds: float) -> bool:
+        seen, deadline = b"", time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            seen += self._read(left)
             if moved := [entity for entity in CURSOR_ROW.findall(seen) if entity != self._entity]:
                 self._entity = moved[-1]
-                return
-        raise TimeoutError("The inspector never painted its cursor on another entity.")
+                return True
+        return False
 
     def time_key(self, key: bytes) -> float:
         self.read_for(0.03)  # As fast as a held key repeats.
         began = time.perf_counter()
         os.write(self._descriptor, key)
-        self.wait_for_cursor_to_move()
+        self.cursor_moves_within(_KEY_PATIENCE)
         return time.perf_counter() - began
 
     def cpu_share(self, seconds: float) -> float:
@@ -80,7 +81,8 @@ def inspecting(url: str) -> Iterator[Terminal]:
     with subprocess.Popen(argv, env=env, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         try:
             terminal = Terminal(ours, process.pid)
-            terminal.wait_for_cursor_to_move()
+            if not terminal.cursor_moves_within(_START_PATIENCE):
+                raise TimeoutError("The inspector never painted its cursor on an entity.")
             yield terminal
         finally:
             process.kill()
@@ -93,6 +95,8 @@ def measure(entities: int, presses: int, seconds: float) -> Iterator[Row]:
         terminal.read_for(seconds / 4)
         for name, key, count in (("↓", DOWN, presses * 4), ("page down", PAGE_DOWN, presses)):
             times = sorted(terminal.time_key(key) for _ in range(count))
+            if times[0] >= _KEY_PATIENCE:
+                raise TimeoutError(f"No press of {name} moved the cursor.")
             measured = f"median {duration(median(times))}, 95th percentile {duration(times[len(times) * 19 // 20])}"
             work = f"Key to repaint, {name}, {entities:,} entities in a running game"
             yield Row(work, measured, "median under 50 ms", median(times) < KEY_GOAL)
@@ -107,7 +111,7 @@ def run(quick: bool) -> None:
     if sys.platform != "linux":
         print("\nThe inspector's benchmark needs Linux.")
         return
-    sizes, presses, seconds = ((1_000,), 2, 0.2) if quick else ((1_000, 1_000_000), 20, 2.0)
+    sizes, presses, seconds = ((1_000,), 4, 0.2) if quick else ((1_000, 1_000_000), 20, 2.0)
     rows = (row for entities in sizes for row in measure(entities, presses, seconds))
     print_table(f"The inspector, in a terminal of {COLUMNS}×{LINES} with NO_COLOR", rows)
 
