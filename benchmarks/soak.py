@@ -169,8 +169,9 @@ async def _reset(game: Client) -> None:
     await game.freeze()
     for breakpoint in (await game.breakpoint.list())["breakpoints"]:
         await game.breakpoint.remove(breakpoint["id"])
-    for trace in (await game.trace.list())["traces"]:
-        await game.trace.remove(trace["key"] or trace["entity"])
+    # One removal ends two traces when an entity is traced by both key and id.
+    while traces := (await game.trace.list())["traces"]:
+        await game.trace.remove(traces[0]["key"] or traces[0]["entity"])
     for system in (await game.systems())["systems"]:
         await game.system.enable(system["name"])
     with contextlib.suppress(CommandError):  # A random command may have stopped it.
