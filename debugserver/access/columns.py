@@ -117,7 +117,10 @@ def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth:
 
 
 def follow(shapes: Shapes, objects: Iterable[Any], cls: type, steps: Sequence[Step]) -> _Found:
-    """What the steps lead to from each instance of a class, with `MISSING` where they lead nowhere."""
+    """What the steps lead to from each instance of a class, with `MISSING` where they lead nowhere.
+
+    `objects` must not be an iterator: it is read a second time if one of them lacks the attribute.
+    """
     kinds = {cls}
     for step in steps:
         objects, kinds = _take_step(shapes, objects, kinds, step)

@@ -36,7 +36,7 @@ class _Trace(Generic[Reply]):
     def list(self) -> Reply:
         """List the traced entities."""
     def remove(self, entity: int | str) -> Reply:
-        """Stop tracing an entity. The changes that were noted stay."""
+        """Stop tracing an entity, by both key and id. The changes that were noted stay."""
 
 class _Record(Generic[Reply]):
     def start(self, budget_mb: float = ..., every: int | None = ...) -> Reply:

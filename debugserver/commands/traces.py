@@ -41,7 +41,7 @@ def list_traces(traces: Traces) -> TraceList:
 
 @command("debugger", "trace.remove")
 def remove(view: View, traces: Traces, entity: EntityRef) -> TraceList:
-    """Stop tracing an entity. The changes that were noted stay."""
+    """Stop tracing an entity, by both key and id. The changes that were noted stay."""
     if not traces.remove(entity):
         found = find_entity(view, entity)
         raise CommandError("unknown_trace", f"Entity {found} is not traced. trace.list shows those that are.")

@@ -76,7 +76,7 @@ class RowList(Viewport, Generic[Row], can_focus=True):
         return None if identity is None else next(indexes, None)
 
     def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
-        """Replace the rows. The cursor stays on its row, and the scroll where it is."""
+        """Replace the rows. The cursor stays on its row, and the scroll moves only as `holds_still` asks."""
         had_current = self.current is not None
         visible = range(self.top, self.top + self.page) if self.holds_still() else ()
         anchors = [(self.identify(row), index) for index in visible if (row := self.row_at(index)) is not None]
