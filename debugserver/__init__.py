@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from debugserver import testing
     from debugserver.client import connect, connect_sync
     from debugserver.protocol.errors import CommandError, NoGameError
-    from debugserver.server.server import DebugServer
+    from debugserver.server import DebugServer
 
 __all__ = ["CommandError", "DebugServer", "NoGameError", "connect", "connect_sync", "testing"]
 
 # Each loads on first use, so that a client starts without NumPy, and a game without the client.
 _HOMES = {
     "CommandError": "debugserver.protocol.errors",
-    "DebugServer": "debugserver.server.server",
+    "DebugServer": "debugserver.server",
     "NoGameError": "debugserver.protocol.errors",
     "connect": "debugserver.client",
     "connect_sync": "debugserver.client",

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from debugserver.commands.builtin import built_in_commands
-from debugserver.server.openrpc import describe
+from debugserver.core.openrpc import describe
 
 
 def built_in_document() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Where two imprints differ, and how that is shown."""
+"""Where two baselines differ, and how that is shown."""
 
 import sys
 from collections.abc import Iterator
@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.access.foreign import describe
-from debugserver.access.records import MISSING
-from debugserver.access.shapes import PLAIN_TYPES
-from debugserver.access.syntax import Step
-from debugserver.access.values import show, show_number
-from debugserver.changes.imprints import Fields, Members, Trail, path_of
+from debugserver.changes.baselines import Fields, Members, Trail, path_of
+from debugserver.protocol.paths import Step
+from debugserver.values.foreign import describe
+from debugserver.values.records import MISSING
+from debugserver.values.shapes import PLAIN_TYPES
+from debugserver.values.showing import show, show_number
 from tecs.introspect import View
 
 MOST_LISTED = 100
@@ -35,7 +35,7 @@ class Difference(NamedTuple):
 
 
 def differences(view: View, name: str, old: Any, new: Any) -> list[Difference]:
-    """Compare two imprints of what is called `name`. Either may be `MISSING`."""
+    """Compare two baselines of what is called `name`. Either may be `MISSING`."""
     found = list(islice(_unequal(name, old, new), MOST_LISTED + 1))
     listed = [difference(view, path_of(trail), before, after) for trail, before, after in found[:MOST_LISTED]]
     if len(found) > MOST_LISTED:

@@ -1,7 +1,7 @@
 """Where two whole worlds differ.
 
 Entities that share a table on each side are compared a column at a time. Only values that are not flat
-are imprinted one by one.
+get baselines one by one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.access.columns import Ids, Matches, join_ids
-from debugserver.access.filters import EntityFilter
-from debugserver.access.records import MISSING, record_of
-from debugserver.access.rows import components_of
-from debugserver.access.shapes import PLAIN_TYPES, Shape, Shapes
+from debugserver.changes.baselines import Baseline
 from debugserver.changes.differences import Difference, difference, differences, same_scalar, unequal_items
-from debugserver.changes.imprints import Imprint
-from debugserver.changes.subjects import state_value
+from debugserver.changes.traced import state_value
 from debugserver.protocol.paths import format_step
+from debugserver.query.columns import Ids, Matches, join_ids
+from debugserver.query.filters import EntityFilter
+from debugserver.query.rows import components_of
+from debugserver.values.records import MISSING, record_of
+from debugserver.values.shapes import PLAIN_TYPES, Shape, Shapes
 from tecs import Packed, Tag
 from tecs.introspect import View
 
-# Deeper than this, records are imprinted, which is safe from cycles.
+# Deeper than this, records get baselines, which is safe from cycles.
 _COLUMN_DEPTH = 3
 
 
@@ -127,7 +127,7 @@ class WorldDifference:
     def _differences(self, path: str, old: Any, new: Any) -> list[Difference]:
         if old is new:
             return []
-        old, new = (each if each is MISSING else Imprint(self._shapes, each, path).value for each in (old, new))
+        old, new = (each if each is MISSING else Baseline(self._shapes, each, path).value for each in (old, new))
         return differences(self._new, path, old, new)
 
     def _note_scalars(self, path: str, ids: Ids, old: Any, new: Any, unequal: NDArray[np.bool_]) -> None:

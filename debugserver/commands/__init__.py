@@ -1,1 +1,1 @@
-"""The built-in commands, a file per family. `declare` says how to write one."""
+"""The built-in commands, a file per family. `core/declare.py` says how to write one."""

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from debugserver.access.filters import EntityFilter
-from debugserver.access.names import check_state
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import Filter, StateName, about
+from debugserver.query.filters import EntityFilter
+from debugserver.query.names import check_state
 from tecs.introspect import View
 
 MAX_BREAKPOINTS = 64

@@ -1,8 +1,8 @@
-"""The list of built-in commands. A new family adds its module here, and its parts follow by themselves."""
+"""The list of built-in commands. A new family adds its module here, and its parts to `service.py`."""
 
 from importlib import import_module
 
-from debugserver.commands.declare import Command, declared_in
+from debugserver.core.declare import Command, declared_in
 
 # In the order that help and the manual list them.
 FAMILIES: list[str] = [

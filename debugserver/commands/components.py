@@ -5,12 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from debugserver.access.hints import hint_text
-from debugserver.access.outline import outline, positions
-from debugserver.access.records import record_of
-from debugserver.access.rows import components_of
-from debugserver.access.shapes import Shape, Shapes
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
+from debugserver.query.outline import outline, positions
+from debugserver.query.rows import components_of
+from debugserver.values.hints import hint_text
+from debugserver.values.records import record_of
+from debugserver.values.shapes import Shape, Shapes
 from tecs import Packed, Tag
 from tecs.introspect import View
 

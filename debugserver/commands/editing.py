@@ -6,17 +6,17 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from debugserver.access.edits import Edit
-from debugserver.access.filters import EntityFilter
-from debugserver.access.inputs import convert
-from debugserver.access.names import check_state, component_named, find_entity
-from debugserver.access.paths import rooted
-from debugserver.access.rows import EntityRow, entity_row
-from debugserver.access.shapes import Shapes
-from debugserver.access.syntax import parse_path
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName, about
+from debugserver.query.filters import EntityFilter
+from debugserver.query.names import check_state, component_named, find_entity
+from debugserver.query.paths import rooted
+from debugserver.query.rows import EntityRow, entity_row
+from debugserver.query.syntax import parse_path
+from debugserver.values.edits import Edit
+from debugserver.values.inputs import convert
+from debugserver.values.shapes import Shapes
 from tecs import ComponentError, DuplicateKeyError
 from tecs.introspect import View
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from debugserver.access.names import component_named, find_entity
-from debugserver.access.rows import EntityRow, entity_row, entity_rows, select
-from debugserver.access.sorting import sorted_page
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.roles import ComponentName, EntityRef, Filter, StateName, about, role
+from debugserver.query.names import component_named, find_entity
+from debugserver.query.rows import EntityRow, entity_row, entity_rows, select
+from debugserver.query.sorting import sorted_page
 from tecs.introspect import View
 
 Values = Annotated[list[ComponentName], about("The components whose values to fill in.")]

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import msgspec
 
 import tecs
-from debugserver.access.values import show, show_text
-from debugserver.commands.declare import Part, command
+from debugserver.core.declare import Part, command
+from debugserver.core.options import Options
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.roles import about
-from debugserver.server.options import Options
+from debugserver.values.showing import show, show_text
 from tecs import World
 from tecs.introspect import View
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.monitors.logs import LogCapture, LogRecord
 from debugserver.monitors.ring import Limit, Since
 from debugserver.protocol.errors import did_you_mean, invalid_param, quoted

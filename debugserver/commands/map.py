@@ -8,16 +8,17 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from debugserver.access.columns import Cells, Ids, Matches, read
-from debugserver.access.outline import is_numeric, outline, positions
-from debugserver.access.paths import ComponentPath, check_path
-from debugserver.access.rows import select
-from debugserver.access.shapes import Shapes
-from debugserver.access.syntax import Path, parse_path
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_MAP_CELLS
+from debugserver.protocol.paths import Path
 from debugserver.protocol.roles import Filter, role
+from debugserver.query.columns import Cells, Ids, Matches, read
+from debugserver.query.outline import is_numeric, outline, positions
+from debugserver.query.paths import ComponentPath, check_path
+from debugserver.query.rows import select
+from debugserver.query.syntax import parse_path
+from debugserver.values.shapes import Shapes
 from tecs import INACTIVE
 from tecs.introspect import View
 

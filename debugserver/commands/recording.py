@@ -5,18 +5,18 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from debugserver.access.columns import Matches, join_ids
-from debugserver.access.filters import EntityFilter
-from debugserver.access.rows import components_of
 from debugserver.changes.worlds import WorldDifference
-from debugserver.commands.declare import command
 from debugserver.commands.status import Info, Status
+from debugserver.core.declare import command
 from debugserver.monitors.control import Control
 from debugserver.monitors.history import HistoryEvent
 from debugserver.monitors.recorder import DEFAULT_BUDGET_MB, MEGABYTE, Moment, Recorder
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.roles import Filter, about
+from debugserver.query.columns import Matches, join_ids
+from debugserver.query.filters import EntityFilter
+from debugserver.query.rows import components_of
 from tecs import World
 from tecs.introspect import View
 

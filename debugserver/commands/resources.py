@@ -5,15 +5,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from debugserver.access.edits import Edit
-from debugserver.access.names import find
-from debugserver.access.paths import rooted
-from debugserver.access.shapes import Shapes
-from debugserver.access.syntax import parse_path
-from debugserver.access.values import show_all
-from debugserver.commands.declare import command
 from debugserver.commands.editing import NewValue, Previous
+from debugserver.core.declare import command
 from debugserver.protocol.roles import ResourcePath
+from debugserver.query.names import find
+from debugserver.query.paths import rooted
+from debugserver.query.syntax import parse_path
+from debugserver.values.edits import Edit
+from debugserver.values.shapes import Shapes
+from debugserver.values.showing import show_all
 from tecs.introspect import View
 
 

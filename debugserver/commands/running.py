@@ -4,14 +4,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from debugserver.access.filters import EntityFilter
-from debugserver.commands.declare import Resume, Running, command
 from debugserver.commands.status import Info, Status
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Resume, Running, command
 from debugserver.monitors.control import Control
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.protocol.roles import Filter, about
-from debugserver.server.caller import Caller
+from debugserver.query.filters import EntityFilter
 from tecs import World
 from tecs.introspect import View
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from debugserver.commands.declare import Part, command
 from debugserver.commands.status import Info, Status
+from debugserver.core.declare import Part, command
+from debugserver.core.options import Options
 from debugserver.protocol.errors import CommandError, did_you_mean, failure, quoted
 from debugserver.protocol.roles import SnapshotName
-from debugserver.server.options import Options
 from tecs import SnapshotError, World
 
 _SUFFIX = ".tecs"

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 from msgspec import Struct, structs
 
-from debugserver.access.names import check_state
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.monitors.history import History, HistoryEvent
 from debugserver.monitors.ring import Limit, Since
 from debugserver.protocol.errors import CommandError, failure, invalid_param, quoted
 from debugserver.protocol.roles import StateName, about
+from debugserver.query.names import check_state
 from tecs import Disabled, Hook, Paused
 from tecs.errors import function_name
 from tecs.introspect import View

@@ -4,14 +4,14 @@ import os
 
 import msgspec
 
-from debugserver.commands.declare import Part, command
+from debugserver.core.catalog import Catalog
+from debugserver.core.declare import Part, command
+from debugserver.core.openrpc import OpenRpc
+from debugserver.core.options import Options
 from debugserver.monitors.control import Control, Stop
-from debugserver.monitors.pulse import Pulse
+from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.recorder import Recorder
 from debugserver.protocol.limits import PROTOCOL_VERSION
-from debugserver.server.catalog import Catalog
-from debugserver.server.openrpc import OpenRpc
-from debugserver.server.options import Options
 from tecs import World
 
 
@@ -42,11 +42,13 @@ class Info(msgspec.Struct):
 class Status(Part):
     """Gives the `info` result, to any command that answers with it."""
 
-    def __init__(self, world: World, options: Options, control: Control, pulse: Pulse, recorder: Recorder) -> None:
+    def __init__(
+        self, world: World, options: Options, control: Control, heartbeat: Heartbeat, recorder: Recorder
+    ) -> None:
         self._world = world
         self._options = options
         self._control = control
-        self._pulse = pulse
+        self._heartbeat = heartbeat
         self._recorder = recorder
 
     def info(self) -> Info:
@@ -60,25 +62,25 @@ class Status(Part):
             speed=float(self._world.speed),
             read_only=bool(self._options.read_only),
             entities=len(self._world),
-            fps=round(self._pulse.fps(), 1),
-            frame_ms=round(self._pulse.frame_seconds() * 1000, 3),
+            fps=round(self._heartbeat.fps(), 1),
+            frame_ms=round(self._heartbeat.frame_seconds() * 1000, 3),
             recording=self._recorder.recording,
         )
 
 
 @command("read", immediate=True)
-def ping(pulse: Pulse) -> Pong:
+def ping(heartbeat: Heartbeat) -> Pong:
     """Check that the server answers, even while the game is stuck.
 
     `idle_s` is the time since the game last updated its world or served commands.
     """
-    return Pong(pulse.frame, round(pulse.idle_seconds(), 3))
+    return Pong(heartbeat.frame, round(heartbeat.idle_seconds(), 3))
 
 
 @command("read", immediate=True)
-def stack(pulse: Pulse) -> Stack:
+def stack(heartbeat: Heartbeat) -> Stack:
     """Show where the game's thread is now, even while it is stuck."""
-    return Stack(pulse.stack())
+    return Stack(heartbeat.stack())
 
 
 @command("read", "rpc.discover", immediate=True)

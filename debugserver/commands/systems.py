@@ -4,10 +4,10 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from debugserver.access.names import find
-from debugserver.commands.declare import Part, command
+from debugserver.core.declare import Part, command
 from debugserver.monitors.timings import Timings
 from debugserver.protocol.roles import SystemName
+from debugserver.query.names import find
 from tecs.introspect import System, View
 
 

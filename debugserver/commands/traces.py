@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from debugserver.access.names import find_entity
-from debugserver.access.paths import check_path
-from debugserver.access.shapes import Shapes
-from debugserver.access.syntax import STATE, parse_path
-from debugserver.commands.declare import command
+from debugserver.core.declare import command
 from debugserver.monitors.ring import Limit, Since
 from debugserver.monitors.traces import Change, Trace, Traces
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import EntityRef, FieldPath
+from debugserver.query.names import find_entity
+from debugserver.query.paths import check_path
+from debugserver.query.syntax import STATE, parse_path
+from debugserver.values.shapes import Shapes
 from tecs.introspect import View
 
 

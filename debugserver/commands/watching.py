@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from debugserver.access.filters import EntityFilter
-from debugserver.access.names import check_state
-from debugserver.commands.declare import Resume, Running, command
+from debugserver.core.caller import Caller
+from debugserver.core.catalog import Catalog
+from debugserver.core.declare import Resume, Running, command
+from debugserver.core.jobs import Invocation
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import CommandName, Filter, StateName, about
-from debugserver.server.caller import Caller
-from debugserver.server.catalog import Catalog
-from debugserver.server.jobs import Invocation
-from debugserver.server.watches import Watches
+from debugserver.query.filters import EntityFilter
+from debugserver.query.names import check_state
+from debugserver.runtime.watches import Watches
 from tecs import World
 from tecs.introspect import View
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from itertools import pairwise
 from typing import NamedTuple
 
-from debugserver.commands.declare import Part
-from debugserver.monitors.cause import current_cause
-from debugserver.server.caller import Caller
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Part
+from debugserver.monitors.stacks import current_cause
 from tecs.introspect import Effect, Monitor, System, Transition, View
 
 

@@ -11,24 +11,24 @@ from typing import Any, Literal
 
 import numpy as np
 
-from debugserver.access.columns import Ids, join_ids
-from debugserver.access.filters import EntityFilter
-from debugserver.access.values import show_text
-from debugserver.commands.declare import Part
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Part
+from debugserver.core.options import Options
 from debugserver.monitors.blame import Actor, Blame
-from debugserver.monitors.cause import current_cause
 from debugserver.monitors.control import Control, Stop
-from debugserver.monitors.harmless import harmless
+from debugserver.monitors.guard import guarded
 from debugserver.monitors.stacks import (
     calling_frames,
+    current_cause,
     format_error,
     format_frames,
     raising_frames,
     raising_line,
     show_locals,
 )
-from debugserver.server.caller import Caller
-from debugserver.server.options import Options
+from debugserver.query.columns import Ids, join_ids
+from debugserver.query.filters import EntityFilter
+from debugserver.values.showing import show_text
 from tecs import Phase
 from tecs.introspect import Monitor, System, Transition, View
 
@@ -115,7 +115,7 @@ class Breakpoints(Part, Monitor):
         # An exception that the game catches ends a frame without `frame_finished`.
         self.frame_finished()
 
-    @harmless
+    @guarded
     def transition_started(self, transition: Transition) -> None:
         entered = None if transition.kind == "pop" else transition.state
         left = None if transition.kind == "push" else transition.before[-1]
@@ -128,7 +128,7 @@ class Breakpoints(Part, Monitor):
                     stack, variables = format_frames(frames), show_locals(self._view, frames)
                     self._hit(each, actor, state=state, traceback=stack, locals=variables)
 
-    @harmless
+    @guarded
     def despawning(self, ids: Ids, state: str | None) -> None:
         self._check(self._blame.actor)  # The system that makes an entity match may well despawn it too.
         for each in self._on.get("despawn", ()):
@@ -146,12 +146,12 @@ class Breakpoints(Part, Monitor):
         self._report(system, error)
         return True
 
-    @harmless
+    @guarded
     def loaded(self) -> None:
         for each in self._on.get("match", ()):
             each.matching = each.select(self._view)  # What a load brings in has not started to match.
 
-    @harmless
+    @guarded
     def _check(self, actor: Actor) -> None:
         for each in self._on.get("match", ()):
             before, each.matching = each.matching, each.select(self._view)
@@ -160,7 +160,7 @@ class Breakpoints(Part, Monitor):
                 if len(fresh):
                     self._hit(each, actor, entity=int(fresh[0]))
 
-    @harmless
+    @guarded
     def _report(self, system: System | None, error: Exception) -> None:
         who = f"system {system.name}" if system else "a deferred call or an observer"
         actor = Actor(who + raising_line(error), system.name if system else None)

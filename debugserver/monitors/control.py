@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from debugserver.commands.declare import Part
-from debugserver.server.options import Options
+from debugserver.core.declare import Part
+from debugserver.core.options import Options
 from tecs import World
 from tecs.introspect import Monitor
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from debugserver.commands.declare import Part
-from debugserver.monitors.cause import current_cause
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Part
 from debugserver.monitors.ring import Ring
-from debugserver.server.caller import Caller
+from debugserver.monitors.stacks import current_cause
 from tecs.introspect import Monitor, Transition, View
 
 _CAPACITY = 1_000

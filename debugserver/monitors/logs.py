@@ -14,9 +14,9 @@ from functools import partial
 
 from msgspec import Struct
 
-from debugserver.access.values import show_text
-from debugserver.commands.declare import Part
+from debugserver.core.declare import Part
 from debugserver.monitors.ring import Ring
+from debugserver.values.showing import show_text
 from tecs import World
 
 _CAPACITY = 1_000

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from debugserver.commands.declare import Part
+from debugserver.core.declare import Part
 from debugserver.monitors.history import History, HistoryEvent
 from debugserver.protocol.errors import CommandError, failure
 from tecs import Checkpoint, World

@@ -4,11 +4,16 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from types import FrameType
 from typing import Any
 
-from debugserver.access.values import MAX_STRING, show, show_text
+import debugserver
+import tecs
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Command
+from debugserver.values.showing import MAX_STRING, show, show_text
 from tecs.introspect import View
 
 _LOCALS_BUDGET = 20_000
@@ -16,24 +21,40 @@ _LONGEST_PART = 2_000
 _MOST_FRAMES = 30
 _FRAMES_WITH_LOCALS = 4
 _LIBRARIES = frozenset({"numpy", "msgspec", "pygame", *sys.stdlib_module_names})
-_OWN = ("tecs.", "debugserver.monitors.", "debugserver.commands.", "debugserver.server.")
+
+# By file and not by module name, so that moving a module cannot make it pass for the game's.
+_WORLD, _DEBUGGER = (os.path.join(os.path.dirname(str(package.__file__)), "") for package in (tecs, debugserver))
+_DEMO = os.path.join(_DEBUGGER, "demo", "")
+_ENTRIES = {each.__code__ for each in (tecs.World.update, tecs.World.step, Command.run)}
+
+
+def current_cause(view: View, caller: Caller) -> str:
+    """The running system or else the client, and the line of the game that called the world, if one did.
+
+    Call it from a monitor: `system input at game.py:42`, `client 3`, `game.py:7`.
+    """
+    system = view.running_system
+    who = f"system {system.name}" if system else caller.client
+    frame = next((frame for frame in _callers() if not _is_ours(frame)), None)
+    line = frame and f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+    return " at ".join(filter(None, (who, line))) or "unknown"
 
 
 def calling_frames() -> list[FrameType]:
     """The game's frames that lead to this call, innermost first, up to the `update` or command they are in."""
-    return _stretch_of_game(frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return list(filter(is_games, _callers()))
 
 
 def raising_frames(error: BaseException) -> list[FrameType]:
     """The game's frames that an exception came through, innermost first."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return [frame for frame in reversed(frames) if _is_games(frame)]
+    return [frame for frame in reversed(frames) if is_games(frame)]
 
 
 def format_error(error: BaseException) -> str:
     """An exception's traceback, from the first of the game's frames on."""
     start = error.__traceback__
-    while start is not None and start.tb_next is not None and not _is_games(start.tb_frame):
+    while start is not None and start.tb_next is not None and not is_games(start.tb_frame):
         start = start.tb_next
     parts = traceback.format_exception(type(error), error, start)
     text = "".join(part if len(part) <= _LONGEST_PART else part[:_LONGEST_PART] + "…\n" for part in parts)
@@ -42,7 +63,7 @@ def format_error(error: BaseException) -> str:
 
 def raising_line(error: BaseException) -> str:
     """Words to append, such as ` at game.py:42`, that say where in the game an exception was raised."""
-    lines = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_games(frame)]
+    lines = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_games(frame)]
     return "".join(f" at {os.path.basename(frame.f_code.co_filename)}:{line}" for frame, line in lines[-1:])
 
 
@@ -64,20 +85,18 @@ def show_locals(view: View, frames: list[FrameType]) -> dict[str, Any]:
     return shown
 
 
-def _stretch_of_game(frames: Iterable[FrameType]) -> list[FrameType]:
-    found = []
-    for frame in frames:
-        if _module(frame).startswith(("tecs.loop", "debugserver.server.")):
-            break
-        if _is_games(frame):
-            found.append(frame)
-    return found
+def is_games(frame: FrameType) -> bool:
+    """Whether a frame runs the game's own code, and not ours or a library's."""
+    return not _is_ours(frame) and str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
 
 
-def _is_games(frame: FrameType) -> bool:
-    module = _module(frame)
-    return not module.startswith(_OWN) and module.partition(".")[0] not in _LIBRARIES
+def _is_ours(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    return file.startswith((_WORLD, _DEBUGGER)) and not file.startswith(_DEMO)
 
 
-def _module(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
+def _callers() -> Iterator[FrameType]:
+    """The frames that called the world, innermost first, up to the `update` or command that they are in."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    from_world = dropwhile(lambda frame: not frame.f_code.co_filename.startswith(_WORLD), frames)
+    return takewhile(lambda frame: frame.f_code not in _ENTRIES, from_world)

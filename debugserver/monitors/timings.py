@@ -9,7 +9,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from debugserver.commands.declare import Part
+from debugserver.core.declare import Part
 from tecs import World
 from tecs.introspect import Monitor, System
 

@@ -8,6 +8,9 @@ from debugserver.protocol.errors import CommandError, did_you_mean, invalid_para
 
 Schema = Mapping[str, Any]
 
+BUILT_IN_PREFIX = "tecs."
+"""In front of a built-in command's name, it reaches that command even if the game has taken the name."""
+
 
 @dataclass(frozen=True)
 class ParamInfo:
@@ -42,6 +45,8 @@ class CommandInfo:
     access: str
     """One of "read", "debugger" and "write"."""
     params: tuple[ParamInfo, ...]
+    built_in: bool = True
+    """False for a game's own command, whatever its name."""
 
     @property
     def summary(self) -> str:
@@ -82,6 +87,10 @@ class Catalog:
             raise CommandError("unknown_command", f"There is no command named {quoted(name)}.{hint}")
         return self._commands[name]
 
+    def built_in(self, name: str) -> str:
+        """The name under which this game offers a built-in command."""
+        return BUILT_IN_PREFIX + name if name in self and not self.command(name).built_in else name
+
     def options(self, schema: Schema) -> tuple[Schema, ...]:
         """A schema's alternatives. Each inherits what was said of the whole, such as its role."""
         shared = {key: value for key, value in schema.items() if key not in ("$ref", "anyOf")}
@@ -96,7 +105,7 @@ class Catalog:
     def _read_command(self, method: Mapping[str, Any]) -> CommandInfo:
         description = method.get("description") or method.get("summary", "")
         params = tuple(map(self._read_param, method["params"]))
-        return CommandInfo(method["name"], description, method["x-access"], params)
+        return CommandInfo(method["name"], description, method["x-access"], params, method.get("x-built-in", True))
 
     def _read_param(self, param: Mapping[str, Any]) -> ParamInfo:
         options = self.options(param["schema"])

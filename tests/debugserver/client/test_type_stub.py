@@ -32,7 +32,7 @@ def test_the_stub_matches_the_declarations():
 def test_mypy_catches_wrong_calls_of_both_clients_and_no_right_one(tmp_path, request):
     (tmp_path / "program.py").write_text(PROGRAM)
     # The server's types are not needed here, and they would bring in all of NumPy's.
-    (tmp_path / "mypy.ini").write_text("[mypy]\nstrict = True\n[mypy-debugserver.server.*]\nfollow_imports = skip\n")
+    (tmp_path / "mypy.ini").write_text("[mypy]\nstrict = True\n[mypy-debugserver.server]\nfollow_imports = skip\n")
     options = [f"--config-file={tmp_path / 'mypy.ini'}", f"--cache-dir={tmp_path}", "--follow-imports=silent"]
     command = [sys.executable, "-m", "mypy", *options, tmp_path / "program.py"]
     report = subprocess.run(command, cwd=request.config.rootpath, capture_output=True, text=True).stdout

@@ -13,7 +13,7 @@ import numpy as np
 import pygame
 import pytest
 
-from debugserver.access.syntax import parse_path
+from debugserver.query.syntax import parse_path
 from tests.debugserver.harness import Position
 
 NAN = {"$float": "nan"}

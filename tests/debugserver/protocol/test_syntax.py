@@ -6,13 +6,13 @@ from typing import Any, Literal
 import msgspec
 import pytest
 
-from debugserver.commands.declare import declare
+from debugserver.core.declare import declare
+from debugserver.core.openrpc import describe
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName
 from debugserver.protocol.syntax import locate, parse_line, parse_words
 from debugserver.protocol.words import split
-from debugserver.server.openrpc import describe
 
 
 class Side(enum.Enum):

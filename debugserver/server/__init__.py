@@ -1,1 +1,0 @@
-"""The debug server. A request travels socket → mailbox → command → world, and its reply comes back."""

@@ -1,0 +1,141 @@
+"""A running server: every part of it, built by hand in order, and closed in reverse."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from debugserver.commands.evaluation import Scope
+from debugserver.commands.snapshots import SnapshotFolder
+from debugserver.commands.status import Status
+from debugserver.commands.systems import Switches
+from debugserver.core.caller import Caller
+from debugserver.core.catalog import Catalog
+from debugserver.core.declare import Part
+from debugserver.core.options import Options
+from debugserver.discovery import RunningGame, RuntimeFile
+from debugserver.monitors.blame import Blame
+from debugserver.monitors.breakpoints import Breakpoints
+from debugserver.monitors.control import Control
+from debugserver.monitors.heartbeat import Heartbeat
+from debugserver.monitors.history import History
+from debugserver.monitors.logs import LogCapture
+from debugserver.monitors.recorder import Recorder
+from debugserver.monitors.timings import Timings
+from debugserver.monitors.traces import Traces
+from debugserver.runtime.executor import Executor
+from debugserver.runtime.mailbox import Mailbox, Outbox
+from debugserver.runtime.scheduler import Scheduler
+from debugserver.runtime.throttle import Throttle
+from debugserver.runtime.watches import Watches
+from debugserver.transport.handshake import bind, url_of
+from debugserver.transport.listener import Listener
+from debugserver.transport.thread import ServerThread
+from tecs import World
+from tecs.introspect import View
+
+logger = logging.getLogger("debugserver")
+
+P = TypeVar("P", bound=Part)
+
+
+class Parts:
+    """All of a server that runs on the game's thread. It opens no socket, and starts no thread."""
+
+    def __init__(self, world: World, options: Options, catalog: Catalog) -> None:
+        self.view = View(world)
+        self.by_class: dict[type, object] = {World: world, View: self.view, Options: options, Catalog: catalog}
+        """What a command may ask for by annotation."""
+        try:
+            self._build(world, self.view, options, catalog)
+        except BaseException:
+            self.close()
+            raise
+
+    def _build(self, world: World, view: View, options: Options, catalog: Catalog) -> None:
+        """The world calls its monitors in this order too."""
+        add = self._add
+        caller = add(Caller())
+        self.heartbeat = heartbeat = add(Heartbeat(world))
+
+        # What follows the world.
+        control = add(Control(world, options))
+        history = add(History(view, caller))
+        recorder = add(Recorder(world, history))
+        add(Timings(world))
+        add(LogCapture(world))
+        blame = add(Blame(view, caller))
+        add(Breakpoints(view, control, blame, caller, options))
+        add(Traces(view, blame))
+
+        # What commands keep from one call to the next.
+        add(Status(world, options, control, heartbeat, recorder))
+        add(Switches(view))
+        add(SnapshotFolder(options))
+        add(Scope())
+
+        # What runs them.
+        self.executor = executor = add(Executor(world, self.by_class, catalog, options, caller, heartbeat, blame))
+        self.mailbox, self.outbox = add(Mailbox(options)), add(Outbox())
+        self.throttle = add(Throttle(heartbeat))
+        watches = add(Watches(executor, self.outbox, heartbeat))
+        self.scheduler = add(Scheduler(world, executor, self.mailbox, self.outbox, watches, self.throttle, heartbeat))
+
+    def _add(self, part: P) -> P:
+        self.by_class[type(part)] = part
+        return part
+
+    def close(self) -> None:
+        """One part that fails to close does not stop the rest."""
+        for part in reversed(self.by_class.values()):
+            if isinstance(part, Part):
+                try:
+                    part.close()
+                except Exception:
+                    logger.exception("%s did not close cleanly.", type(part).__name__)
+
+
+class Service:
+    """The parts, and the thread that brings them their clients."""
+
+    def __init__(self, world: World, options: Options, catalog: Catalog, on_work: Callable[[], None]) -> None:
+        with contextlib.ExitStack() as undo:
+            # First, so that a busy port leaves the world untouched.
+            listening = undo.enter_context(bind(options))
+            self.url = url_of(listening, options)
+            self._parts = parts = Parts(world, options, catalog)
+            undo.callback(parts.close)
+            self.view, self.heartbeat, self.scheduler = parts.view, parts.heartbeat, parts.scheduler
+            listener = Listener(
+                options, parts.executor, parts.scheduler, parts.mailbox, parts.outbox, parts.throttle, parts.heartbeat
+            )
+            listener.on_work = on_work
+            self._thread = ServerThread(listening, listener)
+            parts.scheduler.after_service = partial(self._thread.call, listener.deliver)
+            self._thread.start()
+            undo.pop_all()
+        self._runtime_file = _announce(options.name, self.url)
+
+    def close(self) -> None:
+        if self._runtime_file is not None:
+            self._runtime_file.remove()
+        self.scheduler.stop()
+        self._parts.close()
+        self._thread.stop()
+
+    def disown(self) -> None:
+        """In a forked child, let go of what is the parent's. It takes no lock: a lost thread may hold it."""
+        if self._runtime_file is not None:
+            self._runtime_file.release()
+        self._thread.close_sockets()
+        self._parts.close()
+
+
+def _announce(name: str, url: str) -> RuntimeFile | None:
+    try:
+        return RuntimeFile(RunningGame(name, os.getpid(), url, os.environ.get("TECS_LAUNCH")))
+    except OSError as error:
+        logger.warning("Clients will need this game's URL, as its runtime file cannot be written: %s", error)
+        return None

@@ -1,0 +1,1 @@
+"""The server's thread: sockets, and who may use them. Nothing here touches the world."""

@@ -1,0 +1,77 @@
+"""What annotations say. A *hint* is a resolved annotation; `Any` stands for every one that says nothing."""
+
+import typing
+from collections.abc import Iterable, Mapping
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin
+
+from debugserver.protocol.paths import Step
+from debugserver.values.records import Untyped, hints_of
+
+_WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
+
+
+def options(hint: Any) -> list[Any]:
+    """The members of a union, or the hint alone, with aliases and wrappers taken off."""
+    origin = get_origin(hint)
+    if origin in (typing.Union, UnionType):
+        return [option for member in get_args(hint) for option in options(member)]
+    if origin in _WRAPPERS:
+        return options(get_args(hint)[0])
+    if isinstance(hint, typing.NewType):
+        return options(hint.__supertype__)
+    if type(hint).__name__ == "TypeAliasType":  # `type X = ...`, which Python 3.11 lacks.
+        return options(hint.__value__)
+    if type(origin).__name__ == "TypeAliasType":
+        return options(origin.__value__)
+    if hint is None:
+        return [NoneType]
+    return [hint if origin is typing.Literal or class_of(hint) else Any]
+
+
+def sole(hint: Any) -> Any:
+    """The one type that a hint allows beside None, or `Any`."""
+    others = [option for option in options(hint) if option is not NoneType]
+    return others[0] if len(others) == 1 else Any
+
+
+def class_of(hint: Any) -> type | None:
+    """The class that an option names: `list` for `list[int]`."""
+    cls = get_origin(hint) or hint
+    return cls if isinstance(cls, type) and cls not in (Any, object, Untyped) else None
+
+
+def item_hint(hint: Any, step: Step) -> Any:
+    """The hint of one item of a container."""
+    cls, arguments = class_of(hint), get_args(hint)
+    if cls is None:
+        return Any
+    if typing.is_typeddict(cls):
+        return hints_of(cls).get(str(step), Any)
+    if issubclass(cls, Mapping):
+        return arguments[1] if len(arguments) == 2 else Any
+    if cls is tuple and arguments and arguments[-1] is not ...:
+        return arguments[step] if isinstance(step, int) and -len(arguments) <= step < len(arguments) else Any
+    is_uniform = len(arguments) == 1 or (cls is tuple and arguments)
+    return arguments[0] if is_uniform and issubclass(cls, Iterable) else Any
+
+
+def hint_text(hint: Any) -> str:
+    """A hint as a person would write it: `list[Item] | None`."""
+    return " | ".join(map(_option_text, options(hint)))
+
+
+def _option_text(option: Any, depth: int = 0) -> str:
+    cls, arguments = class_of(option), get_args(option)
+    if get_origin(option) is typing.Literal:
+        return " | ".join(map(repr, arguments))
+    if cls is None or cls is NoneType:
+        return "Any" if cls is None else "None"
+    # The depth stops at an alias that contains itself.
+    if not arguments or depth > 2 or cls.__module__ == "numpy":
+        return cls.__name__
+    inner = (
+        "..." if each is ... else " | ".join(_option_text(member, depth + 1) for member in options(each))
+        for each in arguments
+    )
+    return f"{cls.__name__}[{', '.join(inner)}]"
