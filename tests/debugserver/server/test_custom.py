@@ -59,6 +59,7 @@ def test_a_function_becomes_a_command_with_help_and_a_schema(world, server, live
         ],
         "result": {"name": "result", "schema": {"type": "integer"}},
         "x-access": "write",
+        "x-built-in": False,
     }
 
 
