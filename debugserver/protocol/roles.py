@@ -19,7 +19,7 @@ def role(name: str, description: str) -> Meta:
 
 StateName = Annotated[str, role("state", "The name of a state.")]
 ComponentName = Annotated[str, role("component", "The name of a component type.")]
-EntityRef = Annotated[int | str, role("entity", "An entity's id or key.")]
+EntityRef = Annotated[int | str, role("entity", "An entity's id, such as 412 or `16v7`, or its key.")]
 Filter = Annotated[str, role("filter", "A filter, such as `Enemy and Health.hp < 5`.")]
 FieldPath = Annotated[str, role("path", "A path, such as `Health.hp` or `Bag.items[0].count`.")]
 ResourcePath = Annotated[str, role("resource_path", "A path into a resource, such as `Score.points`.")]

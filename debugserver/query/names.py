@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
+from debugserver.protocol.ids import parse_id
 from tecs import EntityKey
 from tecs.introspect import View
 
@@ -37,19 +38,25 @@ def component_named(view: View, name: str) -> type:
     return find("component", name, types, advice or " If the game has yet to use it, call world.register first.")
 
 
+def entity_id(view: View, reference: int | str) -> int | None:
+    """The id that a number, a key or a text such as `16v7` stands for now. It may be dead."""
+    if isinstance(reference, int):
+        return reference
+    holder = view.world.by_key(reference)
+    return parse_id(reference) if holder is None else holder
+
+
 def find_entity(view: View, reference: int | str) -> int:
     """The living entity with an id or a key."""
-    if isinstance(reference, int):
-        if view.world.is_alive(reference):
-            return reference
-        number = reference if abs(reference) < 2**64 else "with so large an id"
-        raise CommandError("unknown_entity", f"There is no entity {number}: it was despawned, or never existed.")
-    entity = view.world.by_key(reference)
+    entity = entity_id(view, reference)
     if entity is None:
         columns = (table.column(EntityKey) for table in view.tables() if EntityKey in table.types)
         keys = [key.value for key in islice(chain.from_iterable(columns), _MOST_KEYS_COMPARED)]
-        message = f"No entity has the key {quoted(reference)}.{did_you_mean(reference, keys)}"
+        message = f"No entity has the key {quoted(str(reference))}.{did_you_mean(str(reference), keys)}"
         raise CommandError("unknown_entity", message)
+    if not view.world.is_alive(entity):
+        name = reference if abs(entity) < 2**64 else "with so large an id"
+        raise CommandError("unknown_entity", f"There is no entity {name}: it was despawned, or never existed.")
     return entity
 
 
