@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 from collections import defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 from debugserver.offline import built_in_document
@@ -53,9 +54,11 @@ def _class(name: str, members: list[str]) -> str:
 
 
 def _method(name: str, command: CommandInfo, catalog: Catalog) -> str:
+    # Python lets no required param follow an optional one.
+    required = len(list(takewhile(lambda param: param.required, command.params)))
     params = [
-        f"{param.name}: {_annotation(param.schema, catalog)}{'' if param.required else ' = ...'}"
-        for param in command.params
+        f"{param.name}: {_annotation(param.schema, catalog)}{'' if index < required else ' = ...'}"
+        for index, param in enumerate(command.params)
     ]
     docstring = textwrap.fill(f'"""{command.summary}"""', 100, initial_indent="    ", subsequent_indent="    ")
     return f"def {name}({', '.join(['self', *params])}) -> Reply:\n{docstring}"

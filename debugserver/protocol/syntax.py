@@ -73,7 +73,10 @@ def _assign(command: CommandInfo, words: Sequence[str]) -> dict[str, str]:
         extra = quoted(positional[len(free)])
         message = f"{extra} is a word too many. Put text with spaces in quotes. Usage: {command.usage}"
         raise invalid_param(str(len(command.params)), message)
-    return texts | dict(zip(free, positional, strict=False))
+    # Required params are filled first, so `why Run.gold` passes over the optional entity.
+    required = [name for name in free if command.param(name).required]
+    optional = [name for name in free if name not in required][: max(0, len(positional) - len(required))]
+    return texts | dict(zip([name for name in free if name in required + optional], positional, strict=False))
 
 
 def _convert_param(param: ParamInfo, text: str, catalog: Catalog) -> Any:

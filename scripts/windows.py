@@ -1,0 +1,68 @@
+"""Runs the tests as Windows programs, under Wine: `python -m scripts.windows [PYTEST ARGS…]`.
+
+With `--python` first, the rest goes to the Windows interpreter itself. It needs `wine`, `micromamba` and `uv` on the
+PATH. The first run makes a Windows Python and a Wine prefix in the user's cache folder, which every checkout shares.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import platformdirs
+
+ROOT = Path(__file__).parent.parent.absolute()
+CACHE = platformdirs.user_cache_path("tecs") / "windows"
+PYTHON = CACHE / "python"
+VERSION = "3.11"
+
+# Linters have no work to do there, and wheels that are written in Rust do not load under Wine 8.
+LEFT_OUT = ("import-linter", "jsonschema", "mcp", "mypy", "ruff", "types-")
+
+WINE = {
+    "WINEPREFIX": str(CACHE / "prefix"),
+    "WINEDEBUG": "-all",
+    # NumPy needs Microsoft's own C runtime. A crash must not open a debugger, nor a new prefix offer downloads.
+    "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe=d;mscoree=d;mshtml=d",
+    "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
+    "PYTHONPATH": f"Z:{ROOT}",  # This checkout, whichever one was installed.
+}
+
+
+def main(arguments: list[str]) -> int:
+    if missing := [tool for tool in ("wine", "micromamba", "uv") if not shutil.which(tool)]:
+        sys.exit(f"Install {' and '.join(missing)} first.")
+    _set_up()
+    arguments = arguments[1:] if arguments[:1] == ["--python"] else ["-m", "pytest", *arguments]
+    return _wine(str(PYTHON / "python.exe"), *arguments)
+
+
+def _set_up() -> None:
+    if not (PYTHON / "python.exe").exists():
+        create = ["create", "--yes", "--quiet", "--prefix", PYTHON, "--platform", "win-64", "--channel", "conda-forge"]
+        subprocess.run(["micromamba", *create, f"python={VERSION}"], check=True)
+    if not (CACHE / "prefix" / "system.reg").exists():
+        _wine("winecfg", "-v", "win10")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    tools = [each for each in project["dependency-groups"]["test"] if not each.startswith(LEFT_OUT)]
+    wanted, installed = repr([project["project"], tools]), CACHE / "installed.txt"
+    if not installed.exists() or installed.read_text(encoding="utf-8") != wanted:
+        target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", VERSION]
+        target += ["--target", str(PYTHON / "Lib" / "site-packages")]
+        subprocess.run(["uv", "pip", "install", "--quiet", *target, "--editable", ROOT, *tools], check=True)
+        installed.write_text(wanted, encoding="utf-8")
+
+
+def _wine(*argv: str) -> int:
+    """Python under Wine cannot start on a terminal's streams, so all three are pipes."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(["wine", *argv], env=os.environ | WINE, **pipes) as process:
+        for line in process.stdout:
+            print(line.decode(errors="replace").rstrip(), flush=True)
+    return process.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
