@@ -1,0 +1,1 @@
+"""All patching of Python and pygame. `wrapping` is the one way to do it."""

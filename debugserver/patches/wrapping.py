@@ -1,0 +1,170 @@
+"""Wraps an attribute of a module or a class, in ordered layers, in a way that can be undone.
+
+    def counting(inner):
+        def flip():
+            flips.append(1)
+            return inner()
+        return flip
+
+    undo = when_imported("pygame.display", lambda display: wrap(display, "flip", Layer.WINDOW, counting))
+
+A *wrapper* takes what lies beneath it and gives its replacement. It is called again whenever the attribute's
+layers change, so it must keep its state elsewhere.
+"""
+
+import enum
+import functools
+import importlib.abc
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import MethodType, ModuleType
+from typing import Any
+
+Undo = Callable[[], None]
+Wrapper = Callable[[Any], Any]
+
+
+class Layer(enum.IntEnum):
+    """From the original outwards: the game's call meets the last of these first."""
+
+    WINDOW = enum.auto()
+    """Beneath the black box, so that injected input is recorded like a person's."""
+    SANDBOX = enum.auto()
+    MIRROR = enum.auto()
+    BLACK_BOX = enum.auto()
+
+
+class _Front:
+    """Stands for a function, so that a name bound by `from … import` follows later layers too."""
+
+    __wrapped__: Any
+    __qualname__: str
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        # A built-in function does not become a method by being kept in a class.
+        binds = instance is not None and hasattr(type(self.__wrapped__), "__get__")
+        return MethodType(self, instance) if binds else self  # type: ignore[arg-type]
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.__wrapped__  # For the likes of `os.stat in os.supports_fd`.
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+
+class _Attribute:
+    def __init__(self, owner: object, name: str) -> None:
+        self.owner, self.name = owner, name
+        self.original = inspect.getattr_static(owner, name)
+        self.inherited = name not in vars(owner)
+        self.layers: list[tuple[Layer, Wrapper]] = []
+        self.front: Any = None
+        if callable(self.original) and not isinstance(self.original, type | staticmethod):
+            # A class of its own, whose `__call__` is the outermost layer: that adds no frame to the stack.
+            self.front = functools.update_wrapper(type("function", (_Front,), {})(), self.original)
+
+    def rebuild(self) -> None:
+        top = self.original
+        for _, wrapper in sorted(self.layers, key=lambda layer: layer[0]):
+            top = wrapper(top)
+        if self.front is not None:
+            type(self.front).__call__ = staticmethod(top)
+        if self.layers:
+            setattr(self.owner, self.name, top if self.front is None else self.front)
+        elif self.inherited:
+            delattr(self.owner, self.name)
+        else:
+            setattr(self.owner, self.name, self.original)
+
+
+_attributes: dict[tuple[int, str], _Attribute] = {}
+
+
+def wrap(owner: object, name: str, layer: Layer, wrapper: Wrapper) -> Undo:
+    """Put `wrapper(what lies beneath)` in place of a function, a method, a property or a class."""
+    key, entry = (id(owner), name), (layer, wrapper)
+    attribute = _attributes.get(key) or _attributes.setdefault(key, _Attribute(owner, name))
+    attribute.layers.append(entry)
+    attribute.rebuild()
+
+    def undo() -> None:
+        if entry in attribute.layers:
+            attribute.layers.remove(entry)
+            attribute.rebuild()
+            if not attribute.layers:
+                del _attributes[key]
+
+    return undo
+
+
+def original(owner: object, name: str) -> Any:
+    """An attribute as it is beneath every layer."""
+    attribute = _attributes.get((id(owner), name))
+    return getattr(owner, name) if attribute is None else attribute.original
+
+
+def when_imported(name: str, action: Callable[[ModuleType], Undo | None]) -> Undo:
+    """Call `action(module)` now if the module is loaded, or else once it is, before its importer sees it.
+
+    The result cancels that, and calls the undo that the action gave, if it gave one.
+    """
+    undos: list[Undo | None] = []
+
+    def act(module: ModuleType) -> None:
+        undos.append(action(module))
+
+    def undo() -> None:
+        if act in _awaited.get(name, ()):
+            _awaited[name].remove(act)
+        while undos:
+            if each := undos.pop():
+                each()
+
+    if (module := sys.modules.get(name)) is not None:
+        act(module)
+    else:
+        _awaited.setdefault(name, []).append(act)
+        if _finder not in sys.meta_path:
+            sys.meta_path.insert(0, _finder)
+    return undo
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not _awaited.get(name):
+            return None
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, specs), None)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _Loader(spec.loader)
+        return spec
+
+
+class _Loader(importlib.abc.Loader):
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: Any) -> None:
+        name = module.__spec__.name
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        for action in _awaited.pop(name, ()):
+            action(sys.modules.get(name, module))
+
+
+_awaited: dict[str, list[Callable[[ModuleType], None]]] = {}
+_finder = _Finder()
