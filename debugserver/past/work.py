@@ -1,0 +1,53 @@
+"""Long work on a thread of its own, which shows its progress and can be cancelled."""
+
+import contextlib
+import math
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from time import perf_counter
+from typing import TypeVar
+
+T = TypeVar("T")
+
+Progress = Callable[[int, int, str], None]
+
+_REPORT_SECONDS = 0.1
+
+
+class Cancelled(Exception):
+    """Nobody wants the answer any more."""
+
+
+class Work:
+    def __init__(self, is_cancelled: Callable[[], bool], progress: Progress | None = None) -> None:
+        self.is_cancelled = is_cancelled
+        self._progress = progress
+        self._reported_at = -math.inf
+
+    def check(self) -> None:
+        if self.is_cancelled():
+            raise Cancelled
+
+    def report(self, done: int, total: int, text: str) -> None:
+        now = perf_counter()
+        if self._progress is not None and now - self._reported_at >= _REPORT_SECONDS:
+            self._reported_at = now
+            self._progress(done, total, text)
+
+
+def in_background(function: Callable[[Work], T], progress: Progress | None = None) -> Future[T]:
+    """The future stays pending while the work runs, so that it can be cancelled until the last moment."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        with contextlib.suppress(InvalidStateError):
+            try:
+                future.set_result(function(Work(future.done, progress)))
+            except Cancelled:
+                future.cancel()
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, name="tecs past", daemon=True).start()
+    return future
