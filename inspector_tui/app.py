@@ -1,13 +1,9 @@
 """The app: it connects the screens to the link, and the keyboard to the keys."""
 
 import os
-from collections.abc import Iterable
-from functools import partial
 
 from textual import events
-from textual.app import App, SystemCommand
-from textual.await_complete import AwaitComplete
-from textual.screen import Screen
+from textual.app import App
 
 from debugserver.client import ChildGame
 from inspector_tui.game.game import Game
@@ -23,6 +19,7 @@ class Inspector(App[str]):
 
     CSS_PATH = "inspector.tcss"
     TITLE = "tecs-inspect"
+    ENABLE_COMMAND_PALETTE = False  # Textual's searches in the background, and so falls behind a burst of keys.
 
     def __init__(self, target: str | ChildGame | None = None) -> None:
         # Textual's own answer to NO_COLOR is shades of grey, unless it keeps to the terminal's colours.
@@ -57,20 +54,9 @@ class Inspector(App[str]):
                 return
         await super().on_event(event)
 
-    def pop_screen(self) -> AwaitComplete:
-        # Textual's palette closes itself twice if enter is pressed twice, which would end the app.
-        return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
-
     async def action_quit(self) -> None:
-        self.exit(await self.game.link.parting_note())
+        self.exit(await self.game.link.exit_note())
 
     async def action_help_quit(self) -> None:  # type: ignore[override]
         """Ctrl-C quits, as it does in any other terminal program."""
         await self.action_quit()
-
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for action in keys.described(screen):
-            yield SystemCommand(
-                action.key.help, f"{action.section}: {action.key.shown}", partial(keys.run_from_afar, action)
-            )
-        yield SystemCommand("Change the theme", "Light, dark and more", self.action_change_theme)

@@ -19,8 +19,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         gc.freeze()  # A full collection that went through all those modules would be felt while scrolling.
         app = Inspector(demo or options.game or os.environ.get("TECS_URL"))
-        if parting_note := app.run():
-            print(parting_note)
+        if exit_note := app.run():
+            print(exit_note)
         sys.exit(app.return_code)
 
 

@@ -10,7 +10,7 @@ from textual.dom import DOMNode
 from textual.worker import Worker
 
 from debugserver.client import Client, CommandError, NoGameError, Update
-from inspector_tui.kit.source import Source
+from inspector_tui.kit.observable import Observable
 from inspector_tui.kit.text import BAD, MUTED, line
 
 Params = dict[str, Any]
@@ -18,7 +18,7 @@ Params = dict[str, Any]
 _SECONDS_BEFORE_RETRY = 0.2
 
 
-class Feed(Source):
+class Feed(Observable):
     """Watches a command while its owner is displayed and `params` gives some. With no `hz`, it asks once.
 
     Call `sync` when what `params` gives may have changed. The last result stays when the game goes.
@@ -71,13 +71,13 @@ class Feed(Source):
     def put(self, result: Any) -> None:
         """Take a result that came another way, sooner than the watch would bring it."""
         self.result, self.error = result, None
-        self.announce()
+        self.notify()
 
-    def excuse(self, if_empty: str) -> Content:
+    def if_empty(self, advice: str) -> Content:
         """What to say where there is nothing to show."""
         if self.error:
             return line((str(self.error), BAD))
-        return line(("Waiting for the game…" if self.result is None else if_empty, MUTED))
+        return line(("Waiting for the game…" if self.result is None else advice, MUTED))
 
     def _stop(self) -> None:
         if self._worker:
@@ -113,4 +113,4 @@ class Feed(Source):
     def _take(self, params: Params, update: Update) -> None:
         self._is_starting = False
         self.frame, self.result, self.error, self.answered = *update, params
-        self.announce()
+        self.notify()

@@ -17,7 +17,7 @@ _FRAME = re.compile(r'  File "(?P<file>.*)", line (?P<line>\d+), in (?P<function
 _LIBRARY = re.compile(r"[/\\](lib(64)?[/\\]python3[^/\\]*|Lib)[/\\]|^<frozen ")
 
 
-class Trouble(NamedTuple):
+class Outage(NamedTuple):
     """Why what is on screen is stale."""
 
     reason: str
@@ -29,9 +29,9 @@ class Trouble(NamedTuple):
     is_suspended: bool = False
 
 
-async def keep_checking(client: Client, report: Callable[[Trouble | None], None]) -> None:
+async def keep_checking(client: Client, report: Callable[[Outage | None], None]) -> None:
     """Report how the game is doing, until the connection ends."""
-    suspended = Trouble("The game does not answer: it is suspended, or busy in native code.", is_suspended=True)
+    suspended = Outage("The game does not answer: it is suspended, or busy in native code.", is_suspended=True)
 
     async def locate() -> None:
         report(stuck_at((await client.call("stack"))["stack"]))
@@ -49,7 +49,7 @@ async def keep_checking(client: Client, report: Callable[[Trouble | None], None]
         await asyncio.sleep(_SECONDS_BETWEEN_PINGS)
 
 
-def stuck_at(stack: str) -> Trouble:
+def stuck_at(stack: str) -> Outage:
     """Name the last line of the game's own code in a Python stack."""
     frames = list(_FRAME.finditer(stack))
     debugger = next((index for index, each in enumerate(frames) if _file_name(each) in ("bdb.py", "pdb.py")), None)
@@ -57,10 +57,10 @@ def stuck_at(stack: str) -> Trouble:
     frames = frames[:debugger]
     own = [each for each in frames if not _LIBRARY.search(each["file"])] or frames
     if not own:
-        return Trouble(reason, stack.strip(), stack)
+        return Outage(reason, stack.strip(), stack)
     last = own[-1]
     source = f": {last['source']}" if last["source"] else ""
-    return Trouble(reason, f"{_file_name(last)}:{last['line']} in {last['function']}{source}", stack)
+    return Outage(reason, f"{_file_name(last)}:{last['line']} in {last['function']}{source}", stack)
 
 
 def _file_name(frame: re.Match[str]) -> str:

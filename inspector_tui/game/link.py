@@ -1,4 +1,4 @@
-"""The link to one game: it attaches, sends commands, notices trouble and attaches again."""
+"""The link to one game: it attaches, sends commands, notices outages and attaches again."""
 
 import asyncio
 import contextlib
@@ -13,39 +13,39 @@ from debugserver.client import ChildGame, Client, CommandError, NoGameError
 from debugserver.protocol.text import printable
 from inspector_tui.game.feed import Feed, Params
 from inspector_tui.game.finding import Finder
-from inspector_tui.game.health import Trouble, keep_checking
+from inspector_tui.game.health import Outage, keep_checking
 from inspector_tui.kit.notices import say
-from inspector_tui.kit.source import Source
+from inspector_tui.kit.observable import Observable
 
 _SECONDS_BETWEEN_LOOKS = 0.3
-_SECONDS_TO_PART = 1.0
+_SECONDS_TO_EXIT = 1.0
 _GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind")
 
 
-class Link(Source):
-    """Announces when the game is found, lost, stuck or well again."""
+class Link(Observable):
+    """Notifies when the game is found, lost, stuck or well again."""
 
     def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
         super().__init__()
         self.finder = Finder(target)
-        self.trouble: Trouble | None = None
-        self.attached = Source()
-        """Announces each new connection. Ids from before it mean nothing."""
-        self.commanded = Source()
-        """Announces each command of the user's that went through."""
+        self.outage: Outage | None = None
+        self.attached = Observable()
+        """Notifies of each new connection. Ids from before it mean nothing."""
+        self.commanded = Observable()
+        """Notifies of each command of the user's that went through."""
         self.turn = asyncio.Lock()
         """Held while a command is made ready, so that those of later keys cannot overtake it."""
         self._app = app
         self._client: Client | None = None
         self._feeds: list[Feed] = []
         self.info = self.feed(app, "info", hz=5)
-        self.info.listen(app, lambda: self.finder.know_as(self.fact("name", self.finder.name)))
+        self.info.subscribe(app, lambda: self.finder.know_as(self.status("name", self.finder.name)))
 
     @property
     def has_attached(self) -> bool:
         return self._client is not None
 
-    def fact(self, name: str, default: Any = None) -> Any:
+    def status(self, name: str, default: Any = None) -> Any:
         """A field of the latest `info`."""
         return (self.info.result or {}).get(name, default)
 
@@ -69,8 +69,8 @@ class Link(Source):
 
     async def call(self, method: str, /, **params: Any) -> Any:
         # A suspended game would run the command whenever it woke, long after the user had moved on.
-        if self._client is None or (self.trouble and (self.trouble.is_suspended or self.trouble.is_gone)):
-            raise NoGameError(f"Not sent. {self.trouble.reason if self.trouble else 'There is no game yet.'}")
+        if self._client is None or (self.outage and (self.outage.is_suspended or self.outage.is_gone)):
+            raise NoGameError(f"Not sent. {self.outage.reason if self.outage else 'There is no game yet.'}")
         result = await self._client.call(method, **params)
         if method in _GIVES_INFO:
             self.info.put(result)
@@ -78,7 +78,7 @@ class Link(Source):
         for feed in self._feeds:
             if feed.is_watch:
                 feed.ask_again()
-        self.commanded.announce()
+        self.commanded.notify()
         return result
 
     async def _call_in_turn(self, method: str, params: Params) -> Any:
@@ -109,15 +109,15 @@ class Link(Source):
 
         self._app.run_worker(run)  # type: ignore[arg-type]
 
-    async def parting_note(self) -> str | None:
+    async def exit_note(self) -> str | None:
         """What to tell a user who quits, if the game will stay frozen behind them."""
-        if isinstance(self.finder.target, ChildGame) or (self.trouble and self.trouble.is_gone):
+        if isinstance(self.finder.target, ChildGame) or (self.outage and self.outage.is_gone):
             return None
         info = self.info.result
-        if self._client and not self.trouble:
+        if self._client and not self.outage:
             with contextlib.suppress(CommandError, NoGameError, TimeoutError):
                 # As a task, it goes out after any command that the key before this one sent.
-                info = await asyncio.wait_for(asyncio.create_task(self._call_in_turn("info", {})), _SECONDS_TO_PART)
+                info = await asyncio.wait_for(asyncio.create_task(self._call_in_turn("info", {})), _SECONDS_TO_EXIT)
         if not info or not info["frozen"]:
             return None
         which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"
@@ -127,7 +127,7 @@ class Link(Source):
     async def _stay_attached(self) -> None:
         while True:
             while not (client := await self.finder.look()):
-                self.announce()
+                self.notify()
                 await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             try:
                 self._attach(client)
@@ -137,20 +137,20 @@ class Link(Source):
                 await client.close()
 
     def _attach(self, client: Client) -> None:
-        self._client, self.trouble = client, None
+        self._client, self.outage = client, None
         for feed in self._feeds:
             feed.attach(client)
-        self.attached.announce()
+        self.attached.notify()
         for feed in self._feeds:
-            feed.announce()
+            feed.notify()
         self.sync_feeds()
-        self.announce()
+        self.notify()
 
-    def _loss(self) -> Trouble:
+    def _loss(self) -> Outage:
         output = self.finder.target.output() if isinstance(self.finder.target, ChildGame) else ""
-        return Trouble("The game has exited, or the connection was lost.", details=output, is_gone=True)
+        return Outage("The game has exited, or the connection was lost.", details=output, is_gone=True)
 
-    def _report(self, trouble: Trouble | None) -> None:
-        if trouble != self.trouble:
-            self.trouble = trouble
-            self.announce()
+    def _report(self, outage: Outage | None) -> None:
+        if outage != self.outage:
+            self.outage = outage
+            self.notify()

@@ -6,10 +6,10 @@ from textual.dom import DOMNode
 
 from inspector_tui.game.feed import Params
 from inspector_tui.game.link import Link
-from inspector_tui.kit.source import Source
+from inspector_tui.kit.observable import Observable
 
 
-class Scope(Source):
+class Scope(Observable):
     """The typed filter and the chosen state, which the entity list and the map share."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Scope(Source):
 
     def change(self, filter: str, state: tuple[str | None] | None) -> None:
         self.filter, self.state = filter.strip(), state
-        self.announce()
+        self.notify()
 
     @property
     def where(self) -> str | None:
@@ -31,7 +31,7 @@ class Scope(Source):
         return f"{in_state} and ({self.filter})" if self.filter else in_state
 
 
-class Selection(Source):
+class Selection(Observable):
     """Follows one entity. Once that is gone, its last row stays."""
 
     def __init__(self, link: Link, owner: DOMNode) -> None:
@@ -44,8 +44,8 @@ class Selection(Source):
         self._link = link
         self._finder = link.finder
         self.feed = link.feed(owner, "entity", self._params, hz=5)
-        self.feed.listen(owner, self._take_update)
-        link.attached.listen(owner, self._start_over)
+        self.feed.subscribe(owner, self._take_update)
+        link.attached.subscribe(owner, self._start_over)
 
     @property
     def reference(self) -> int | str | None:
@@ -61,10 +61,10 @@ class Selection(Source):
         if id is not None and id == self.id:
             return
         self.id, self.key, self.is_gone = id, key, False
-        if id is None or self._link.trouble:
+        if id is None or self._link.outage:
             self.row = None
         self.feed.ask_again()
-        self.announce()
+        self.notify()
 
     def _start_over(self) -> None:
         """A key outlasts a restart, but means nothing in another game, which has a finder of its own."""
@@ -83,4 +83,4 @@ class Selection(Source):
             self.feed.sync()
         elif not self.is_gone or (self.row and self.row["id"] != self.id):
             self.row = None
-        self.announce()
+        self.notify()

@@ -9,7 +9,7 @@ from inspector_tui.game.feed import Params
 from inspector_tui.game.link import Link
 from inspector_tui.game.selection import Selection
 from inspector_tui.game.values import is_inside
-from inspector_tui.kit.source import Source
+from inspector_tui.kit.observable import Observable
 
 Change = dict[str, Any]
 
@@ -20,7 +20,7 @@ _MOST_PATHS = 500
 _SECONDS_BETWEEN_PAGES = 0.25
 
 
-class Trace(Source):
+class Trace(Observable):
     """Keeps changes by path too, so that a position which changes every frame does not push out the rare ones."""
 
     def __init__(self, link: Link, selection: Selection, owner: Widget) -> None:
@@ -34,9 +34,9 @@ class Trace(Source):
         self._newest = self._since = 0
         self._traces = link.feed(owner, "trace.list", hz=2)
         self._changes = link.feed(owner, "changes", self._params, hz=1 / _SECONDS_BETWEEN_PAGES)
-        self._traces.listen(owner, self._find_reference)
-        self._changes.listen(owner, self._take_changes)
-        selection.listen(owner, self._find_reference)
+        self._traces.subscribe(owner, self._find_reference)
+        self._changes.subscribe(owner, self._take_changes)
+        selection.subscribe(owner, self._find_reference)
 
     def toggle(self) -> None:
         method = "trace.add" if self.reference is None else "trace.remove"
@@ -71,7 +71,7 @@ class Trace(Source):
             self._recent.clear()
             self._by_path.clear()
             self._changes.sync()
-            self.announce()
+            self.notify()
 
     def _take_changes(self) -> None:
         result = self._changes.result
@@ -89,7 +89,7 @@ class Trace(Source):
         self._newest = fresh[-1]["seq"]
         # A new watch answers at once, so moving on at once would fetch every frame.
         self._owner.set_timer(0.001 if len(result["changes"]) == _PAGE else _SECONDS_BETWEEN_PAGES, self._move_on)
-        self.announce()
+        self.notify()
 
     def _move_on(self) -> None:
         self._since = self._newest

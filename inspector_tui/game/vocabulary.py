@@ -8,12 +8,12 @@ from debugserver.protocol.catalog import Catalog
 from inspector_tui.game.feed import Feed
 from inspector_tui.game.link import Link
 from inspector_tui.game.values import is_inside, leaves
-from inspector_tui.kit.source import Source
+from inspector_tui.kit.observable import Observable
 
 _MOST_KEYS = 200
 
 
-class Vocabulary(Source):
+class Vocabulary(Observable):
     def __init__(self, link: Link, owner: DOMNode) -> None:
         super().__init__()
         self.catalog: Catalog | None = None
@@ -24,9 +24,9 @@ class Vocabulary(Source):
             method: link.feed(owner, method, lambda: {} if self._for_console else None, hz=None)
             for method in ("rpc.discover", "systems", "resources", "snapshot.list")
         }
-        self._console["rpc.discover"].listen(owner, self._read_catalog)
+        self._console["rpc.discover"].subscribe(owner, self._read_catalog)
         for feed in self._feeds():
-            feed.listen(owner, self.announce)
+            feed.subscribe(owner, self.notify)
 
     def refresh(self, *, for_console: bool = False) -> None:
         self._for_console = for_console

@@ -17,7 +17,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.text import MUTED, fit, line
 
 _MOST_LINES = 10
-_WIDEST_LABEL = 44
+_WIDEST_LABEL = 52
 
 
 class Suggestion(NamedTuple):
@@ -29,7 +29,7 @@ class Suggestion(NamedTuple):
     style: str = ""
 
 
-class _Defuser(Highlighter):
+class _Sanitizer(Highlighter):
     """Stands a mark in for each character that a terminal would act on, keeping the text's length."""
 
     def highlight(self, text: Text) -> None:
@@ -45,7 +45,7 @@ class Field(Input):
     def __init__(self, placeholder: str = "") -> None:
         self.suggestions: list[Suggestion] = []
         self.highlighted: int | None = None
-        super().__init__(placeholder=placeholder, highlighter=_Defuser(), select_on_focus=False, compact=True)
+        super().__init__(placeholder=placeholder, highlighter=_Sanitizer(), select_on_focus=False, compact=True)
         self.cursor_blink = False
 
     # What a subclass says

@@ -21,7 +21,7 @@ from inspector_tui.kit.notices import say
 
 Method = TypeVar("Method", bound=Callable[[Any], None])
 
-_SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "ctrl+p": "^p"}
+_SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "ctrl+p": "^p", "ctrl+t": "^t"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Revealer:
         raise NotImplementedError
 
 
-class Fleeting:
+class Transient:
     """A widget that holds the focus only until a key that is not its own."""
 
     def leave(self) -> None:
@@ -130,7 +130,7 @@ def press(screen: Screen[Any], event: events.Key) -> bool:
     """Run the key's action, if it has one."""
     name = event.character if event.is_printable and event.key != "space" else event.key
     focused = screen.focused
-    if isinstance(focused, Fleeting) and not any(name in each.key.names for each in actions_of(focused)):
+    if isinstance(focused, Transient) and not any(name in each.key.names for each in actions_of(focused)):
         focused.leave()
         screen.refresh_bindings()
     action = available(screen).get(name or "")
@@ -140,18 +140,18 @@ def press(screen: Screen[Any], event: events.Key) -> bool:
     return action is not None
 
 
-def run_from_afar(action: Action) -> None:
+def run_from_palette(action: Action) -> None:
     """Run an action as the palette does, wherever the focus is."""
     applied = action.applies
     if not action.key.anywhere:
-        bring_up(action.widget)
+        activate(action.widget)
     if applied:
         action.run()
     else:
         say(action.widget, f"There is nothing to do that to yet. Once there is, its key is {action.key.shown}.")
 
 
-def bring_up(widget: Widget) -> None:
+def activate(widget: Widget) -> None:
     """Show a widget and focus it, at once."""
     for node in widget.ancestors:
         if isinstance(node, Revealer):

@@ -104,7 +104,7 @@ class _Answer(Field):
 
     def find_suggestions(self) -> list[Suggestion]:
         typed = self.value.casefold()
-        found = [each for each in self.question.options() if typed in each.label.casefold()]
+        found = [each for each in self.question.options() if _has_words(each.label.casefold(), typed)]
         if self.question.takes_numbers and typed.isdecimal():
             found = [each for each in found if each.label == typed]
         if typed:
@@ -129,3 +129,7 @@ class _Answer(Field):
 
     def cancel(self) -> None:
         self._prompt.close()
+
+
+def _has_words(label: str, typed: str) -> bool:
+    return all(word in label for word in typed.split())

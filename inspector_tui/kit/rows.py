@@ -9,8 +9,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from textual import events
 from textual.content import Content
+from textual.geometry import Size
+from textual.widgets import Input
 
-from inspector_tui.kit.keys import key
+from inspector_tui.kit.keys import Transient, key
 from inspector_tui.kit.text import MUTED, line
 from inspector_tui.kit.viewport import Viewport
 
@@ -76,8 +78,8 @@ class RowList(Viewport, Generic[Row], can_focus=True):
         return None if identity is None else next(indexes, None)
 
     def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
-        """Replace the rows. The cursor stays on its row, and the scroll moves only as `holds_still` asks."""
-        had_current = self.current is not None
+        """Replace the rows. The cursor stays on its row, and in view if it was."""
+        had_current, was_in_view = self.current is not None, self._cursor_is_in_view()
         visible = range(self.top, self.top + self.page) if self.holds_still() else ()
         anchors = [(self.identify(row), index) for index in visible if (row := self.row_at(index)) is not None]
         self.rows, self._first, self.count = rows, first, len(rows) if count is None else count
@@ -88,6 +90,8 @@ class RowList(Viewport, Generic[Row], can_focus=True):
             self._take_row(min(self._index, max(0, self.count - 1)))
         else:
             self.point_at(self.cursor)
+            if was_in_view and self.current is not None and not self._cursor_is_in_view():
+                self._scroll_into_view(self._index)
         if had_current != (self.current is not None):
             self.screen.refresh_bindings()
         self.redraw()
@@ -120,6 +124,16 @@ class RowList(Viewport, Generic[Row], can_focus=True):
             self.cursor = self.identify(row)
             self.picked(row)
         self.redraw()
+
+    def _cursor_is_in_view(self) -> bool:
+        return self.current is not None and self.top <= self._index < self.top + self.page
+
+    def take_room(self, room: Size) -> None:
+        was_in_view = bool(self.room.height) and self._cursor_is_in_view()
+        super().take_room(room)
+        # What takes the room for typing soon gives it back.
+        if was_in_view and not isinstance(self.screen.focused, Input | Transient):
+            self._scroll_into_view(self._index)
 
     def _scroll_into_view(self, index: int) -> None:
         if self.room.height:

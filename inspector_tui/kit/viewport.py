@@ -79,9 +79,12 @@ class Viewport(Widget):
         self.top = max(0, min(top, self.last_top))
         self.redraw()
 
-    def on_resize(self) -> None:
-        self.room = Size(max(0, self.size.width - 1), self.size.height)
+    def take_room(self, room: Size) -> None:
+        self.room = room
         self.top = min(self.top, self.last_top)
+
+    def on_resize(self) -> None:
+        self.take_room(Size(max(0, self.size.width - 1), self.size.height))
         self.resized()
         self.redraw()
         self.refresh()  # Even a line whose text is the same was painted for the old width.
@@ -123,7 +126,7 @@ class Viewport(Widget):
 
     # Drawing
 
-    def entitle(self, title: Content, subtitle: str = "") -> None:
+    def set_titles(self, title: Content, subtitle: str = "") -> None:
         """Set the titles in the border, which repaints everything, only if they changed."""
         if (title, line(subtitle)) != self._titles or title.spans != self._titles[0].spans:
             self.border_title, self.border_subtitle = self._titles = title, line(subtitle)

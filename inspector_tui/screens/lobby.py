@@ -32,8 +32,8 @@ class Lobby(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        self._link.listen(self, self._update)
-        self._link.attached.listen(self, self.leave)
+        self._link.subscribe(self, self._update)
+        self._link.attached.subscribe(self, self.leave)
         self.set_interval(_SECONDS_BETWEEN_LISTINGS, self._update)
 
     def on_screen_resume(self) -> None:

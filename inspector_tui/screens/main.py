@@ -1,5 +1,7 @@
 """The main screen: where each pane goes, and the keys that move between them."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
@@ -9,11 +11,11 @@ from textual.widget import Widget
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Popup
 from inspector_tui.kit.footer import Footer
-from inspector_tui.kit.keys import bring_up, key
-from inspector_tui.kit.prompt import Prompt
+from inspector_tui.kit.keys import activate, described, key, run_from_palette
+from inspector_tui.kit.prompt import Option, Prompt, Question, ask
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.screens.help import help_text
-from inspector_tui.screens.reader import Reader
 from inspector_tui.widgets.banner import Banner
 from inspector_tui.widgets.breakpoints import Breakpoints
 from inspector_tui.widgets.console import Console
@@ -55,8 +57,8 @@ class MainScreen(Screen[None]):
         link = self._game.link
         # Whatever was hidden or shown, a layout follows. So this is all that hidden panes need to watch nothing.
         self.screen_layout_refresh_signal.subscribe(self, lambda _: link.sync_feeds(), immediate=True)
-        link.listen(self, self._mark)
-        link.info.listen(self, self._mark)
+        link.subscribe(self, self._mark)
+        link.info.subscribe(self, self._mark)
         self.post_message(self.Listening())
 
     def watch_focused(self, focused: Widget | None) -> None:
@@ -65,8 +67,8 @@ class MainScreen(Screen[None]):
 
     def _mark(self) -> None:
         link = self._game.link
-        self.set_class(link.trouble is not None, "-stale")
-        if link.fact("read_only", False) != self.has_class("-read-only"):
+        self.set_class(link.outage is not None, "-stale")
+        if link.status("read_only", False) != self.has_class("-read-only"):
             self.toggle_class("-read-only")
             self.refresh_bindings()
 
@@ -76,7 +78,15 @@ class MainScreen(Screen[None]):
 
     @key("ctrl+p", "palette", "Search all actions", anywhere=True)
     def show_palette(self) -> None:
-        self.app.action_command_palette()
+        def options() -> list[Option]:
+            return [Option(each.key.help, f"{each.section}: {each.key.shown}", value=each) for each in described(self)]
+
+        ask(self, Question("do", run_from_palette, options, only_options=True, placeholder="search for an action"))
+
+    @key("ctrl+t", "", "Change the theme", anywhere=True)
+    def choose_theme(self) -> None:
+        options = [Option(name, "dark" if each.dark else "light") for name, each in self.app.available_themes.items()]
+        ask(self, Question("theme", partial(setattr, self.app, "theme"), lambda: options, only_options=True))
 
     @key("tab", "pane", "Go to the next pane", anywhere=True)
     def next_pane(self) -> None:
@@ -89,7 +99,7 @@ class MainScreen(Screen[None]):
     @key("escape", anywhere=True)
     def back(self) -> None:
         self.query_one(Console).close()
-        bring_up(self.query_one(Workspace).tab)
+        activate(self.query_one(Workspace).tab)
 
     @key("G", "games", "Attach to another game", anywhere=True)
     def choose_game(self) -> None:

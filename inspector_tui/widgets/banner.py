@@ -8,11 +8,11 @@ from textual.widgets import Static
 
 from debugserver.protocol.display import show_value
 from inspector_tui.game.game import Game
-from inspector_tui.game.health import Trouble
+from inspector_tui.game.health import Outage
 from inspector_tui.kit.footer import run_clicked
 from inspector_tui.kit.keys import key
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.text import BAD, clickable, line, lines, spread
-from inspector_tui.screens.reader import Reader
 from inspector_tui.widgets.breakpoints import describe
 from inspector_tui.widgets.entities import show_entities
 
@@ -28,11 +28,11 @@ class Banner(Static):
 
     @property
     def stop(self) -> dict[str, Any]:
-        return self._link.fact("stopped") or {}
+        return self._link.status("stopped") or {}
 
     def on_mount(self) -> None:
         for source in (self._link, self._link.info, self._game.breakpoints):
-            source.listen(self, self._redraw)
+            source.subscribe(self, self._redraw)
 
     def on_resize(self) -> None:
         self._redraw()
@@ -41,19 +41,19 @@ class Banner(Static):
         run_clicked(self, event)
 
     def _redraw(self) -> None:
-        trouble = self._link.trouble
-        text = self._stale(trouble) if trouble else self._stopped() if self.stop else Content()
+        outage = self._link.outage
+        text = self._stale(outage) if outage else self._stopped() if self.stop else Content()
         if text != self._drawn:
             self._drawn = text
             self.update(text)
             self.display = bool(text)
-            self.set_class(trouble is not None, "-stale")
+            self.set_class(outage is not None, "-stale")
 
-    def _stale(self, trouble: Trouble) -> Content:
-        waiting = f"Waiting for {self._link.finder.name or 'it'} to start again." if trouble.is_gone else ""
-        hints = {"w": "output" if trouble.is_gone else "stack"} if trouble.details else {}
-        hints |= {"G": "other games"} if trouble.is_gone else {}
-        return self._band("STALE", trouble.reason, trouble.place or waiting, hints)
+    def _stale(self, outage: Outage) -> Content:
+        waiting = f"Waiting for {self._link.finder.name or 'it'} to start again." if outage.is_gone else ""
+        hints = {"w": "output" if outage.is_gone else "stack"} if outage.details else {}
+        hints |= {"G": "other games"} if outage.is_gone else {}
+        return self._band("STALE", outage.reason, outage.place or waiting, hints)
 
     def _stopped(self) -> Content:
         hints = {"w": "why"} | ({} if self.stop["entity"] is None else {"e": "entity"}) | {"space": "run"}
@@ -75,12 +75,12 @@ class Banner(Static):
         return f"{entity}by {self.stop['cause']}"
 
     def _has_details(self) -> bool:
-        return bool(self._link.trouble.details if self._link.trouble else self.stop)
+        return bool(self._link.outage.details if self._link.outage else self.stop)
 
     @key("w", "", "Show why: the cause, traceback and locals", anywhere=True, when=_has_details)
     def explain(self) -> None:
-        if trouble := self._link.trouble:
-            self.app.push_screen(Reader(trouble.reason, lines(trouble.details.rstrip())))
+        if outage := self._link.outage:
+            self.app.push_screen(Reader(outage.reason, lines(outage.details.rstrip())))
             return
         parts = [lines(self._what(), f"bold {BAD}"), line(self._who())]
         if variables := self.stop["locals"]:

@@ -31,7 +31,7 @@ class Breakpoints(LineList):
         self._game = game
 
     def on_mount(self) -> None:
-        self._game.breakpoints.listen(self, self.rebuild)
+        self._game.breakpoints.subscribe(self, self.rebuild)
 
     def build(self) -> list[Line]:
         return [self._line_of(point) for point in self._points()]

@@ -8,9 +8,9 @@ from textual.content import Content
 from debugserver.protocol.display import show_value
 from inspector_tui.game.trace import Change, Trace
 from inspector_tui.kit.keys import key
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Tail
 from inspector_tui.kit.text import BAD, GOOD, MUTED, line
-from inspector_tui.screens.reader import Reader
 
 _FRAME_CELLS = 7
 _NARROWEST_CHANGE = 21
@@ -20,7 +20,7 @@ def old_to_new(change: Mapping[str, Any]) -> Content:
     return line(show_value(change["old"]), (" → ", MUTED), show_value(change["new"]))
 
 
-def culprit(change: Change) -> str:
+def cause_of(change: Change) -> str:
     return f"by {change['cause'].removeprefix('system ')}"
 
 
@@ -33,7 +33,7 @@ class Changes(Tail[Change | str]):
         self._path: str | None = None
 
     def on_mount(self) -> None:
-        self._trace.listen(self, self._take)
+        self._trace.subscribe(self, self._take)
 
     def narrow_to(self, path: str | None) -> None:
         if path != self._path:
@@ -43,11 +43,11 @@ class Changes(Tail[Change | str]):
 
     def _take(self) -> None:
         title = line("Changes", f" to {self._path}" if self._path else "")
-        self.entitle(title, "older ones dropped" if self._trace.has_dropped(self._path) else "")
+        self.set_titles(title, "older ones dropped" if self._trace.has_dropped(self._path) else "")
         rows: list[Change | str] = []
         room = self._room_for_cause
         for change in self._trace.changes(self._path):
-            rows += [change] if len(culprit(change)) <= room else [change, culprit(change)]
+            rows += [change] if len(cause_of(change)) <= room else [change, cause_of(change)]
         self.show(rows)
 
     def resized(self) -> None:
@@ -67,7 +67,7 @@ class Changes(Tail[Change | str]):
         if isinstance(row, str):
             return line((row, MUTED)).pad_left(max(1, min(_FRAME_CELLS, self.width - len(row))))
         frame = line((f"{row['frame']:,} ".rjust(_FRAME_CELLS), MUTED))
-        cause = line((f" {culprit(row)}" if len(culprit(row)) <= self._room_for_cause else "", MUTED))
+        cause = line((f" {cause_of(row)}" if len(cause_of(row)) <= self._room_for_cause else "", MUTED))
         room = self.width - frame.cell_length - cause.cell_length
         what = self._what(row)
         if what.cell_length > room and row["kind"] == "set":

@@ -18,7 +18,7 @@ from debugserver.protocol.words import split
 from inspector_tui.game.completion import complete_command
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Field, Suggestion
-from inspector_tui.kit.keys import Fleeting, key
+from inspector_tui.kit.keys import Transient, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, KEY, MUTED, line
 
@@ -106,7 +106,7 @@ def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:
     return [command.usage, *block(command.description), *params]
 
 
-class Output(RowList[Content], Fleeting):
+class Output(RowList[Content], Transient):
     FOCUS_ON_CLICK = False
 
     def __init__(self, console: Console) -> None:
@@ -176,7 +176,7 @@ class CommandField(Field):
         super().__init__()
 
     def on_mount(self) -> None:
-        self._game.vocabulary.listen(self, self.suggest)
+        self._game.vocabulary.subscribe(self, self.suggest)
 
     def find_suggestions(self) -> list[Suggestion]:
         catalog = self._game.vocabulary.catalog

@@ -14,7 +14,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line
-from inspector_tui.widgets.changes import Changes, culprit, old_to_new
+from inspector_tui.widgets.changes import Changes, cause_of, old_to_new
 from inspector_tui.widgets.entities import INACTIVE, name_of, show_entities
 from inspector_tui.widgets.fields import FieldList, Leaf
 
@@ -42,7 +42,7 @@ class Detail(Vertical):
         yield from (self._fields, self._changes)
 
     def on_mount(self) -> None:
-        self.trace.listen(self, self._make_room)
+        self.trace.subscribe(self, self._make_room)
 
     def _make_room(self) -> None:
         if (self.trace.reference is not None) != self.has_class("-traced"):
@@ -139,8 +139,8 @@ class EntityFields(FieldList):
         self._shown_id: int | None = None
 
     def on_mount(self) -> None:
-        self._selection.listen(self, self._take)
-        self._trace.listen(self, self.redraw)
+        self._selection.subscribe(self, self._take)
+        self._trace.subscribe(self, self.redraw)
 
     def arrive(self) -> None:
         super().arrive()
@@ -161,7 +161,7 @@ class EntityFields(FieldList):
         self._shown_id = shown_id
         heir = "; g finds its key again" if self._selection.key else ""
         subtitle = f"its last values{heir}" if row and self._selection.is_gone else ""
-        self.entitle(self._title(row) if row else line("Details"), subtitle)
+        self.set_titles(self._title(row) if row else line("Details"), subtitle)
 
     def _title(self, row: dict[str, Any]) -> Content:
         words = [line(f"{row['id']} {name_of(row)}".strip())]
@@ -175,7 +175,7 @@ class EntityFields(FieldList):
     def placeholder(self) -> Content:
         if self._selection.reference is None:
             return line(("Select an entity to see its values here.", MUTED))
-        return self._selection.feed.excuse("It has no components. Press a to add one.")
+        return self._selection.feed.if_empty("It has no components. Press a to add one.")
 
     def picked(self, row: Leaf) -> None:
         self._changes.narrow_to(row.path)
@@ -186,7 +186,7 @@ class EntityFields(FieldList):
             return Content()
         is_roomy = self.width >= _ROOM_FOR_OLD_VALUES
         was = old_to_new(change) + " " if is_roomy and change["kind"] == "set" else ""
-        return line("  ", was, culprit(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
+        return line("  ", was, cause_of(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
 
     def write_call(self, path: str) -> tuple[str, Params] | None:
         if self._selection.living_row is None:

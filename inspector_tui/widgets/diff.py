@@ -28,10 +28,10 @@ class Diff(LineList):
         self._feed = game.link.feed(self, "diff", self._params, hz=None)
 
     def on_mount(self) -> None:
-        self._feed.listen(self, self.rebuild)
-        self._timeline.moved.listen(self, self._follow_cursor)
-        self._link.commanded.listen(self, self._feed.ask_again)
-        self._link.info.listen(self, self._notice_new_present)
+        self._feed.subscribe(self, self.rebuild)
+        self._timeline.moved.subscribe(self, self._follow_cursor)
+        self._link.commanded.subscribe(self, self._feed.ask_again)
+        self._link.info.subscribe(self, self._notice_new_present)
 
     def _params(self) -> Params | None:
         chosen, mark = self._timeline.chosen_frame, self._timeline.mark
@@ -51,7 +51,7 @@ class Diff(LineList):
         self._feed.sync()
 
     def _notice_new_present(self) -> None:
-        frozen_at = self._link.fact("frame") if self._link.fact("frozen") else None
+        frozen_at = self._link.status("frame") if self._link.status("frozen") else None
         if frozen_at != self._frozen_at:
             self._frozen_at = frozen_at
             self._feed.ask_again()
@@ -59,11 +59,11 @@ class Diff(LineList):
     def placeholder(self) -> Content:
         if self._params() is None:
             return line(("Move to a moment with ↑ and ↓ to see what has changed since.", MUTED))
-        return self._feed.excuse("Nothing differs.")
+        return self._feed.if_empty("Nothing differs.")
 
     def build(self) -> list[Line]:
         result = self._feed.result
-        self.entitle(line("Diff", f" {result['from_frame']:,} → {result['to_frame']:,}" if result else ""))
+        self.set_titles(line("Diff", f" {result['from_frame']:,} → {result['to_frame']:,}" if result else ""))
         return list(self._lines(result)) if result and (result["total"] or _others(result)) else []
 
     def _lines(self, result: dict[str, Any]) -> Iterator[Line]:

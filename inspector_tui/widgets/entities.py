@@ -12,7 +12,7 @@ from debugserver.protocol.limits import MAX_PAGE_ROWS
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.values import value_at
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import RowList
@@ -36,7 +36,7 @@ def name_of(entity: Entity) -> str:
 def show_entities(sender: Widget) -> None:
     """Go to the map if it is up, and otherwise to the list."""
     plot = sender.screen.query_one("MapView")
-    bring_up(plot if plot.display else sender.screen.query_one(EntityList))
+    activate(plot if plot.display else sender.screen.query_one(EntityList))
 
 
 class _Column(NamedTuple):
@@ -65,12 +65,12 @@ class EntityList(RowList[Entity]):
         self.feed = game.link.feed(self, "entities", self._params, hz=5)
 
     def on_mount(self) -> None:
-        self.feed.listen(self, self._take_page)
-        self._game.scope.listen(self, self._start_over)
-        self._game.vocabulary.listen(self, self.feed.sync)
-        self._game.states.listen(self, self.redraw)
-        self._game.selection.listen(self, self._follow_selection)
-        self._game.link.attached.listen(self, self._forget_game)
+        self.feed.subscribe(self, self._take_page)
+        self._game.scope.subscribe(self, self._start_over)
+        self._game.vocabulary.subscribe(self, self.feed.sync)
+        self._game.states.subscribe(self, self.redraw)
+        self._game.selection.subscribe(self, self._follow_selection)
+        self._game.link.attached.subscribe(self, self._forget_game)
 
     def jump(self, top: int) -> None:
         super().jump(top)
@@ -195,10 +195,10 @@ class EntityList(RowList[Entity]):
 
     def placeholder(self) -> Content:
         if self.feed.error:
-            return self.feed.excuse("") + "\n" + line(("Press / to edit the filter, or esc to clear it.", MUTED))
+            return self.feed.if_empty("") + "\n" + line(("Press / to edit the filter, or esc to clear it.", MUTED))
         if self._game.scope.where:
-            return self.feed.excuse("No entity matches now. Press esc to see them all, or b to stop when one does.")
-        return self.feed.excuse("The world has no entities. The console's spawn command makes one.")
+            return self.feed.if_empty("No entity matches now. Press esc to see them all, or b to stop when one does.")
+        return self.feed.if_empty("The world has no entities. The console's spawn command makes one.")
 
     # Keys and mouse
 
@@ -208,11 +208,11 @@ class EntityList(RowList[Entity]):
 
     @key("1", "", "Show the entities", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
     @key("enter", "details", "Go to the selected entity's fields", when=lambda self: self._game.selection.reference)
     def go_to_details(self) -> None:
-        bring_up(self.screen.query_one("EntityFields"))
+        activate(self.screen.query_one("EntityFields"))
 
     @key("c", "column", "Add or remove a value column")
     def choose_column(self) -> None:

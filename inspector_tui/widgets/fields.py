@@ -14,9 +14,9 @@ from inspector_tui.game.values import from_text, is_editable, leaves, to_text
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
-from inspector_tui.screens.reader import Reader
 
 _MOST_CHARACTERS_DRAWN = 400
 _VALUE_CELLS = 9
@@ -44,7 +44,7 @@ class FieldList(RowList[Leaf]):
         return Content()
 
     def on_mount(self) -> None:
-        self._link.info.listen(self, self._fade_marks)
+        self._link.info.subscribe(self, self._fade_marks)
 
     def show_values(self, values: Mapping[str, Any], frame: int, *, is_new_subject: bool) -> None:
         old, self._values = self._values, leaves(values)
@@ -74,8 +74,8 @@ class FieldList(RowList[Leaf]):
 
     def _just_changed(self, path: str) -> bool:
         """In the last second, or on a frozen game in the last step."""
-        frames = 0 if self._link.fact("frozen") else self._link.fact("fps", 0)
-        return path in self._changed_in and abs(self._link.fact("frame", 0) - self._changed_in[path]) <= frames
+        frames = 0 if self._link.status("frozen") else self._link.status("fps", 0)
+        return path in self._changed_in and abs(self._link.status("frame", 0) - self._changed_in[path]) <= frames
 
     def _fade_marks(self) -> None:
         if self._changed_in:

@@ -8,7 +8,7 @@ from textual.widgets import Label
 from inspector_tui.game.completion import complete_filter
 from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.kit.field import Field, Suggestion
-from inspector_tui.kit.keys import bring_up
+from inspector_tui.kit.keys import activate
 from inspector_tui.kit.text import KEY, MUTED, line
 from inspector_tui.widgets.entities import EntityList, show_entities
 from inspector_tui.widgets.map import MapView
@@ -35,11 +35,12 @@ A bare name means "has this component". Tab completes.
 
     def on_mount(self) -> None:
         for source in (self._game.scope, self._game.states, self._game.link.info, self._entities.feed, self._plot.feed):
-            source.listen(self, self._summarise)
+            source.subscribe(self, self._summarise)
 
     def edit(self) -> None:
-        bring_up(self._field)
-        self._field.set_text(self._field.value)
+        activate(self._field)
+        self._field.set_text(self._game.scope.filter)
+        self._field.select_all()
         self._field.suggest()
 
     def _summarise(self) -> None:
@@ -49,7 +50,7 @@ A bare name means "has this component". Tab completes.
             name = line(NO_STATE if scope.state[0] is None else self._game.styled(scope.state[0]))
             text += line(("in ", MUTED), name.truncate(_LONGEST_STATE, ellipsis=True), "  ")
         if result and (scope.where or self._plot.display):
-            text += line(f"{result['total']:,}", (f" of {self._game.link.fact('entities', 0):,}", MUTED))
+            text += line(f"{result['total']:,}", (f" of {self._game.link.status('entities', 0):,}", MUTED))
         if text != self._drawn:
             self._summary.update(text, layout=text.cell_length != self._drawn.cell_length)
             self._drawn = text
@@ -61,8 +62,8 @@ class FilterField(Field):
         super().__init__("filter, like Enemy and Health.hp < 5")
 
     def on_mount(self) -> None:
-        self._game.vocabulary.listen(self, self.suggest)
-        self._game.scope.listen(self, lambda: self.set_text(self._game.scope.filter))
+        self._game.vocabulary.subscribe(self, self.suggest)
+        self._game.scope.subscribe(self, lambda: self.set_text(self._game.scope.filter))
 
     def on_focus(self) -> None:
         self._game.vocabulary.refresh()
@@ -72,6 +73,12 @@ class FilterField(Field):
         # Text that was never applied must not stand above the list as if it had been.
         if self.screen.focused not in (None, self):
             self.set_text(self._game.scope.filter)
+
+    def take_typing(self, text: str) -> None:
+        """Typing replaces the old filter, unless it starts with a space, as ` and Boss` does."""
+        if text == " " and self.selected_text == self.value:
+            self.cursor_position = len(self.value)
+        super().take_typing(text)
 
     def find_suggestions(self) -> list[Suggestion]:
         return complete_filter(self._game, self.value, self.cursor_position)

@@ -36,17 +36,17 @@ class Header(Widget):
         """For each press of space that the game has yet to answer, whether it freezes."""
 
     def on_mount(self) -> None:
-        self._link.listen(self, self.refresh)
-        self._link.info.listen(self, self._take_info)
-        self._link.attached.listen(self, self._frame_ms.clear)
+        self._link.subscribe(self, self.refresh)
+        self._link.info.subscribe(self, self._take_info)
+        self._link.attached.subscribe(self, self._frame_ms.clear)
 
     def on_click(self, event: events.Click) -> None:
         run_clicked(self, event)
 
     def _take_info(self) -> None:
-        if self._link.fact("fps"):
-            self._frame_ms.append(self._link.fact("frame_ms"))
-        if self._link.fact("frozen", False) != self.has_class("-frozen"):
+        if self._link.status("fps"):
+            self._frame_ms.append(self._link.status("frame_ms"))
+        if self._link.status("frozen", False) != self.has_class("-frozen"):
             self.toggle_class("-frozen")
             self.screen.refresh_bindings()
         self.refresh()
@@ -56,28 +56,28 @@ class Header(Widget):
         parts = [line(fit(name, min(name.cell_length, _LONGEST_NAME)), " ", clickable(self._status(), "space"))]
         if info := self._link.info.result:
             parts += [line(("frame ", MUTED), f"{info['frame']:,}")]
-            if info["fps"] and not info["frozen"] and not self._link.trouble:
+            if info["fps"] and not info["frozen"] and not self._link.outage:
                 parts.append(line(f"{info['fps']:.0f}", (" fps ", MUTED), (self._sparkline(), "$text-primary")))
             number, noun = counted(info["entities"], "entity", "entities").split()
             parts.append(line(number, (f" {noun}", MUTED)))
         return spread(Content("   ").join(parts), Content("  ").join(self._flags()), self.size.width)
 
     def _status(self) -> Content:
-        if self._link.trouble:
+        if self._link.outage:
             return line(("○ stale", f"bold {BAD}"))
         if self._link.info.result is None:
             return line(("○ attaching", MUTED))
-        if self._link.fact("stopped"):
+        if self._link.status("stopped"):
             return line(("■ stopped", f"bold {BAD}"))
-        return line(("‖ frozen", f"bold {NOTABLE}") if self._link.fact("frozen") else ("● live", GOOD))
+        return line(("‖ frozen", f"bold {NOTABLE}") if self._link.status("frozen") else ("● live", GOOD))
 
     def _flags(self) -> list[Content]:
         flags = []
-        if (speed := self._link.fact("speed", 1)) != 1:
+        if (speed := self._link.status("speed", 1)) != 1:
             flags.append(clickable(line((f"speed {speed:g}×", NOTABLE)), "="))
-        if self._link.fact("read_only"):
+        if self._link.status("read_only"):
             flags.append(line((" read-only ", "reverse")))
-        if self._link.fact("recording"):
+        if self._link.status("recording"):
             flags.append(clickable(line(("● rec", BAD)), "r"))
         return [*flags, clickable(line(("≡", KEY)), "ctrl+p")]
 
@@ -96,7 +96,7 @@ class Header(Widget):
         def answered(_: object = None) -> None:
             self._unanswered.popleft()
 
-        is_frozen = self._unanswered[-1] if self._unanswered else self._link.fact("frozen")
+        is_frozen = self._unanswered[-1] if self._unanswered else self._link.status("frozen")
         self._unanswered.append(not is_frozen)
         self._link.send("unfreeze" if is_frozen else "freeze", then=answered, refused=answered)
 
@@ -110,7 +110,7 @@ class Header(Widget):
             if text.strip().isdecimal():
                 self._link.send("step", frames=int(text))
             elif text.strip():
-                last = self._link.fact("frame", 0) + _FRAMES_TO_SEARCH
+                last = self._link.status("frame", 0) + _FRAMES_TO_SEARCH
                 self._link.send("step", partial(own_up, last), frames=_FRAMES_TO_SEARCH, until=text)
 
         def own_up(last: int, info: dict[str, Any]) -> None:
@@ -121,12 +121,12 @@ class Header(Widget):
 
     @key("+", "faster", "Speed the game up", anywhere=True, writes=True)
     def faster(self) -> None:
-        now = self._link.fact("speed", 1)
+        now = self._link.status("speed", 1)
         self._link.send("speed", factor=min((each for each in _SPEEDS if each > now), default=now))
 
     @key("-", "slower", "Slow the game down", anywhere=True, writes=True)
     def slower(self) -> None:
-        now = self._link.fact("speed", 1)
+        now = self._link.status("speed", 1)
         self._link.send("speed", factor=max((each for each in _SPEEDS if each < now), default=now))
 
     @key("=", "", "Go back to normal speed", anywhere=True, writes=True)

@@ -6,9 +6,9 @@ from textual.content import Content
 
 from inspector_tui.game.game import Game
 from inspector_tui.kit.keys import key
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Line, Tail
 from inspector_tui.kit.text import MUTED, line, spread
-from inspector_tui.screens.reader import Reader
 
 _MOST_EVENTS = 200
 
@@ -27,10 +27,10 @@ class History(Tail[Line]):
         self._feed = game.link.feed(self, "history", lambda: {"limit": _MOST_EVENTS}, hz=5)
 
     def on_mount(self) -> None:
-        self._game.link.attached.listen(self, self.follow)
-        self._game.states.listen(self, self.redraw)
-        self._game.link.info.listen(self, self.redraw)
-        self._feed.listen(self, self._rebuild)
+        self._game.link.attached.subscribe(self, self.follow)
+        self._game.states.subscribe(self, self.redraw)
+        self._game.link.info.subscribe(self, self.redraw)
+        self._feed.subscribe(self, self._rebuild)
 
     def resized(self) -> None:
         self._rebuild()
@@ -44,8 +44,8 @@ class History(Tail[Line]):
         return spread(transition(self._game, row.subject), line((f"{row.subject['frame']:,}", MUTED)), self.width)
 
     def placeholder(self) -> Content:
-        advice = "" if self._game.link.fact("read_only") else " Press p to push a state."
-        return self._feed.excuse(f"No transition seen yet.{advice}")
+        advice = "" if self._game.link.status("read_only") else " Press p to push a state."
+        return self._feed.if_empty(f"No transition seen yet.{advice}")
 
     def _rebuild(self) -> None:
         events = self._feed.result["events"] if self._feed.result else []

@@ -5,11 +5,11 @@ from typing import Any
 from textual.content import Content
 
 from inspector_tui.game.link import Link
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.prompt import Option, Question, ask
+from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Tail
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, fit, line, lines
-from inspector_tui.screens.reader import Reader
 
 Record = dict[str, Any]
 
@@ -32,8 +32,8 @@ class Logs(Tail[Record]):
         self._feed = link.feed(self, "logs", lambda: {"level": self._level}, hz=3)
 
     def on_mount(self) -> None:
-        self._link.attached.listen(self, self.follow)
-        self._feed.listen(self, self._take)
+        self._link.attached.subscribe(self, self.follow)
+        self._feed.subscribe(self, self._take)
 
     def _take(self) -> None:
         records, wanted = self._feed.result["records"] if self._feed.result else [], self._search.casefold()
@@ -45,8 +45,8 @@ class Logs(Tail[Record]):
 
     def placeholder(self) -> Content:
         if self._is_narrowed():
-            return self._feed.excuse("No record matches. Press esc to see them all.")
-        return self._feed.excuse(
+            return self._feed.if_empty("No record matches. Press esc to see them all.")
+        return self._feed.if_empty(
             "Nothing is logged yet. Records of Python's logging show here, from the level that the game lets "
             "through: logging.basicConfig(level=logging.INFO) shows more."
         )
@@ -80,7 +80,7 @@ class Logs(Tail[Record]):
 
     @key("6", "", "Show the log", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
     @key("enter", "details", "Show a record in full, with its traceback", when=lambda self: self.current)
     def explain(self) -> None:

@@ -18,7 +18,7 @@ from debugserver.protocol.limits import MAX_MAP_CELLS
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.game.values import leaves
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.text import MUTED, NOTABLE, line, spread
 
@@ -45,9 +45,9 @@ class MapView(Widget, can_focus=True):
         self.feed = game.link.feed(self, "map", self._params, hz=4)
 
     def on_mount(self) -> None:
-        self.feed.listen(self, self._take)
-        self._game.scope.listen(self, self._start_over)
-        self._game.selection.listen(self, self._move_mark)
+        self.feed.subscribe(self, self._take)
+        self._game.scope.subscribe(self, self._start_over)
+        self._game.selection.subscribe(self, self._move_mark)
         self.app.theme_changed_signal.subscribe(self, lambda _: self._redraw())
 
     def on_resize(self) -> None:
@@ -100,19 +100,19 @@ class MapView(Widget, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         if self._strips is None:
-            self._strips = self._plot() if self._cells else list(map(self._strip, self._excuse()))
+            self._strips = self._plot() if self._cells else list(map(self._strip, self._placeholder()))
         strip = self._strips[y] if y < len(self._strips) else Strip([])
         return strip.crop_extend(0, self.size.width, self.visual_style.rich_style)
 
     def _strip(self, text: Content) -> Strip:
         return Strip(text.render_segments(self.visual_style))
 
-    def _excuse(self) -> list[Content]:
+    def _placeholder(self) -> list[Content]:
         result = self.feed.result
         if result and result["position"] is None:
-            text = self.feed.excuse("Nothing here has a numeric x and y. A component or field with both is plotted.")
+            text = self.feed.if_empty("Nothing here has a numeric x and y. A component or field with both is plotted.")
         else:
-            text = self.feed.excuse("Nothing to plot. Press c to plot another position, or / to change the filter.")
+            text = self.feed.if_empty("Nothing to plot. Press c to plot another position, or / to change the filter.")
         return [each.pad_left(1) for each in text.wrap(max(8, self.size.width - 2))]
 
     def _plot(self) -> list[Strip]:
@@ -179,11 +179,11 @@ class MapView(Widget, can_focus=True):
 
     @key("2", "", "Show the map", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
     @key("enter", "details", when=lambda self: self._game.selection.reference)
     def go_to_details(self) -> None:
-        bring_up(self.screen.query_one("EntityFields"))
+        activate(self.screen.query_one("EntityFields"))
 
     @key("c", "position", "Choose the position to plot")
     def choose_position(self) -> None:

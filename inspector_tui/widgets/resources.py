@@ -4,7 +4,7 @@ from textual.content import Content
 
 from inspector_tui.game.feed import Params
 from inspector_tui.game.link import Link
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.widgets.fields import FieldList
 
 
@@ -16,7 +16,7 @@ class Resources(FieldList):
         self._feed = link.feed(self, "resources", hz=5)
 
     def on_mount(self) -> None:
-        self._feed.listen(self, self._take)
+        self._feed.subscribe(self, self._take)
 
     def _take(self) -> None:
         resources = self._feed.result["resources"] if self._feed.result else []
@@ -25,11 +25,11 @@ class Resources(FieldList):
         self.offer_cursor()
 
     def placeholder(self) -> Content:
-        return self._feed.excuse("The world has no resources. A game adds one with world.resources.add(obj).")
+        return self._feed.if_empty("The world has no resources. A game adds one with world.resources.add(obj).")
 
     def write_call(self, path: str) -> tuple[str, Params]:
         return "resource.set", {"path": path}
 
     @key("5", "", "Show the resources", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)

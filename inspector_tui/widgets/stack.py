@@ -6,7 +6,7 @@ from typing import Any
 from textual.content import Content
 
 from inspector_tui.game.game import NO_STATE, Game
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import Line, LineList
@@ -28,13 +28,13 @@ class Stack(LineList):
 
     def on_mount(self) -> None:
         for source in (self._game.states, self._game.scope, self._preview):
-            source.listen(self, self.rebuild)
+            source.subscribe(self, self.rebuild)
 
     def on_blur(self) -> None:
         self.rebuild()
 
     def placeholder(self) -> Content:
-        return self._game.states.excuse("")
+        return self._game.states.if_empty("")
 
     def picked(self, row: Line) -> None:
         self.call_next(self.rebuild)
@@ -75,7 +75,7 @@ class Stack(LineList):
         count = state["entities"] if is_pushed else state["entities"] or None
         yield Line(self._row(mark, state["name"], _condition(state), count), identity, state["name"])
         for hook, policy in state["policies"].items() if is_open else ():
-            yield Line(line((f"    {hook.removeprefix('on_'):<6}{_deeds(policy)}", MUTED)))
+            yield Line(line((f"    {hook.removeprefix('on_'):<6}{_actions(policy)}", MUTED)))
 
     def _row(self, mark: str, name: str | None, condition: str, count: int | None) -> Content:
         style = self._game.style_of(name) + (" underline" if self._game.scope.state == (name,) else "")
@@ -135,7 +135,7 @@ class Stack(LineList):
 
     @key("0", "", "Go to the stack", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
 
 def _condition(state: State) -> str:
@@ -143,11 +143,11 @@ def _condition(state: State) -> str:
     return "" if not state[word] else word if state[word] == state["entities"] else f"{state[word]:,} {word} of"
 
 
-def _deeds(policy: dict[str, str | None]) -> str:
+def _actions(policy: dict[str, str | None]) -> str:
     return ", ".join(filter(None, (policy["action"], policy["call"] and f"{policy['call']}()")))
 
 
 def _arrival(state: State, stack: list[str]) -> str:
     if state["name"] in stack:
         return "already on the stack"
-    return f"calls {_deeds(state['policies']['on_enter'])}" if "on_enter" in state["policies"] else ""
+    return f"calls {_actions(state['policies']['on_enter'])}" if "on_enter" in state["policies"] else ""

@@ -5,7 +5,7 @@ from typing import Any
 from textual.content import Content
 
 from inspector_tui.game.link import Link
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
 
@@ -30,7 +30,7 @@ class Systems(RowList[System | str]):
         self._slowest = 0.0
 
     def on_mount(self) -> None:
-        self._feed.listen(self, self._take)
+        self._feed.subscribe(self, self._take)
 
     def _take(self) -> None:
         systems = self._feed.result["systems"] if self._feed.result else []
@@ -47,7 +47,7 @@ class Systems(RowList[System | str]):
         return None if isinstance(row, str) else str(row["name"])
 
     def placeholder(self) -> Content:
-        return self._feed.excuse("The world has no systems. A game adds one with world.add_system(function).")
+        return self._feed.if_empty("The world has no systems. A game adds one with world.add_system(function).")
 
     def heading(self) -> Content:
         return line("   ", fit(line("system"), self._name_width + 1), " mean ms  max ms").stylize("bold")
@@ -69,7 +69,7 @@ class Systems(RowList[System | str]):
 
     @key("3", "", "Show the systems", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
     @key("enter", "on/off", "Turn the system off or on", writes=True, when=lambda self: self.current)
     def switch(self) -> None:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from textual.content import Content
 
 from inspector_tui.game.game import Game
-from inspector_tui.kit.keys import bring_up, key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
+from inspector_tui.kit.observable import Observable
 from inspector_tui.kit.rows import Tail
-from inspector_tui.kit.source import Source
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, counted, line
 from inspector_tui.widgets.history import transition
 
@@ -40,8 +40,8 @@ class Timeline(Tail[Moment]):
         self._game, self._link = game, game.link
         self._feed = game.link.feed(self, "timeline", hz=2)
         self.mark: int | None = None
-        self.moved = Source()
-        """Announces that other frames may be wanted in the diff."""
+        self.moved = Observable()
+        """Notifies that other frames may be wanted in the diff."""
 
     @property
     def frames(self) -> list[int]:
@@ -57,14 +57,14 @@ class Timeline(Tail[Moment]):
         return frames[after] if after < len(frames) else None
 
     def on_mount(self) -> None:
-        self._feed.listen(self, self._rebuild)
-        self._link.info.listen(self, self.redraw)
-        self._link.attached.listen(self, self.follow)
+        self._feed.subscribe(self, self._rebuild)
+        self._link.info.subscribe(self, self.redraw)
+        self._link.attached.subscribe(self, self.follow)
 
     def _rebuild(self) -> None:
         result = self._feed.result or {"checkpoints": [], "transitions": []}
         self.mark = self.mark if self.mark in self.frames else None
-        wanted = {self.mark, self._link.fact("frame"), *self.frames[-1:]}
+        wanted = {self.mark, self._link.status("frame"), *self.frames[-1:]}
         moments, last_second = [Moment(each["frame"], each["seq"], each) for each in result["transitions"]], None
         for each in result["checkpoints"]:
             frame = each["frame"]
@@ -72,22 +72,22 @@ class Timeline(Tail[Moment]):
                 moments.append(Moment(frame, 0, each))
             last_second = frame // _FRAMES_PER_ROW
         self.show(sorted(moments, key=self.identify))
-        self.moved.announce()
+        self.moved.notify()
 
     def identify(self, row: Moment) -> tuple[int, int]:
         return row.frame, row.seq
 
     def picked(self, row: Moment) -> None:
-        self.moved.announce()
+        self.moved.notify()
 
     def follow(self) -> None:
         super().follow()
-        self.moved.announce()
+        self.moved.notify()
 
     def placeholder(self) -> Content:
-        if self._link.fact("read_only"):
-            return self._feed.excuse("A read-only game cannot be recorded.")
-        return self._feed.excuse("Nothing is recorded. Press r to record. You can then rewind, and compare moments.")
+        if self._link.status("read_only"):
+            return self._feed.if_empty("A read-only game cannot be recorded.")
+        return self._feed.if_empty("Nothing is recorded. Press r to record. You can then rewind, and compare moments.")
 
     def heading(self) -> Content:
         result = self._feed.result
@@ -98,7 +98,7 @@ class Timeline(Tail[Moment]):
         if row.seq:
             cause = (f"  {row.facts['cause'].removeprefix('system ')}", MUTED)
             return line((f" {row.frame:>7,}  ", MUTED), transition(self._game, row.facts), cause)
-        is_now = row.frame == self._link.fact("frame") and self._link.fact("frozen")
+        is_now = row.frame == self._link.status("frame") and self._link.status("frozen")
         labels = [
             (word, f"bold {NOTABLE}") for word, is_so in (("now ", is_now), ("mark ", row.frame == self.mark)) if is_so
         ]
@@ -116,22 +116,22 @@ class Timeline(Tail[Moment]):
 
     @key("4", "", "Show the timeline", anywhere=True)
     def open(self) -> None:
-        bring_up(self)
+        activate(self)
 
     @key(
         "r",
-        lambda self: "stop rec" if self._link.fact("recording") else "record",
+        lambda self: "stop rec" if self._link.status("recording") else "record",
         "Start or stop recording",
         anywhere=True,
         writes=True,
     )
     def toggle_recording(self) -> None:
-        method = "record.stop" if self._link.fact("recording") else "record.start"
+        method = "record.stop" if self._link.status("recording") else "record.start"
         self._link.send(method)
 
     @key(",", "", "Rewind by one checkpoint", anywhere=True, writes=True)
     def step_back_from_anywhere(self) -> None:
-        self._rewind(self._link.fact("frame", 0) - 1)
+        self._rewind(self._link.status("frame", 0) - 1)
 
     @key("left", "back", writes=True, when=lambda self: self.count)
     def step_back(self) -> None:
@@ -139,7 +139,7 @@ class Timeline(Tail[Moment]):
 
     @key("right", "forward", "Go forward by one checkpoint", writes=True, when=lambda self: self.count)
     def step_forward(self) -> None:
-        if later := self.frames[bisect_right(self.frames, self._link.fact("frame", 0)) :]:
+        if later := self.frames[bisect_right(self.frames, self._link.status("frame", 0)) :]:
             self._rewind(later[0])
         else:
             say(self, "There is no later checkpoint. Press . to step, or space to run.")

@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from inspector_tui.game.game import Game
-from inspector_tui.kit.keys import Revealer, bring_up, key
+from inspector_tui.kit.keys import Revealer, activate, key
 from inspector_tui.kit.text import KEY, MUTED, clickable, line
 from inspector_tui.widgets.detail import Detail
 from inspector_tui.widgets.diff import Diff
@@ -57,7 +57,7 @@ class Workspace(Container, Revealer):
 
     def on_click(self, event: events.Click) -> None:
         if event.screen_y == self._box.region.y and (tab := self._tabs.get(event.style.meta.get("target", ""))):
-            bring_up(tab)
+            activate(tab)
 
     def reveal(self, widget: Widget) -> None:
         for pane in widget.ancestors_with_self:
@@ -104,4 +104,4 @@ class Workspace(Container, Revealer):
 
     def _turn(self, step: int) -> None:
         tabs = list(self._tabs.values())
-        bring_up(tabs[(tabs.index(self.tab) + step) % len(tabs)])
+        activate(tabs[(tabs.index(self.tab) + step) % len(tabs)])

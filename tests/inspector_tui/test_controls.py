@@ -163,25 +163,25 @@ async def test_fast_typing_never_reaches_the_game_as_keys(user, world):
     await user.sees(": spawn foo.baz")
 
 
-async def test_the_palette_runs_any_panes_action(user, world):
-    await user.press("3", "ctrl+p")
-    await user.sees("Search for commands")
-    await user.press(*"Sort the entities")
-    await user.until(lambda: "Sort the entities Entities: s" in user.words() and "Pop the top" not in user.words())
-    await user.press("enter")
-    await user.sees("sort by", "smallest first", "orc")
+async def test_the_palette_runs_any_panes_action_however_fast_the_keys_come(user, world):
+    await user.press("3", "ctrl+p", "escape", "ctrl+p", "ctrl+p", *"step one", "enter", "ctrl+p", *"sort ent", "enter")
+    await user.sees("sort by", "smallest first", "orc", "frame 1")
+
+    await user.press("escape", "ctrl+p", *"theme", "enter", *"textual-light", "enter")
+    assert user.app.theme == "textual-light"
 
 
 async def test_every_key_in_the_help_is_in_the_palette_and_none_shadows_another(user):
     screen = user.app.screen
     actions = list(keys.described(screen))
-    palette = {command.title for command in user.app.get_system_commands(screen)}
+    await user.press("ctrl+p")
+    palette = {suggestion.label for suggestion in user.app.focused.suggestions}
     shared = [name for action in actions if action.key.anywhere for name in action.key.names]
     local = {name for action in actions if not action.key.anywhere for name in action.key.names}
     assert len(shared) == len(set(shared))
     assert not local & set(shared)
 
-    await user.press("?")
+    await user.press("escape", "?")
     await user.sees("Getting around")
     text = user.app.screen.query_one("Static").content.plain
     assert all(action.key.help in text and action.key.help in palette for action in actions)

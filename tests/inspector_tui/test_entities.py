@@ -78,6 +78,26 @@ async def test_a_filter_that_is_abandoned_does_not_stay_above_the_list(user):
     await user.sees("/ Enemy 2 of 4")
 
 
+async def test_a_new_filter_replaces_the_old_one_unless_it_starts_with_a_space(user):
+    await user.press(*"/Enemy", "enter", *"/Health", "enter")
+    await user.sees("/ Health 3 of 4")
+    await user.enter("/ and not Enemy")
+    await user.sees("/ Health and not Enemy 1 of 4")
+
+
+async def test_neither_new_rows_nor_a_smaller_terminal_push_the_cursor_out_of_view(user, world):
+    await user.choose("s", "Health.hp")
+    await user.click("bat", within="EntityList")
+    for _ in range(20):
+        world.spawn(Health(0))
+    await user.sees("24 entities")
+    await user.until(lambda: user.app.screen.query_one("EntityList").count == 24)
+    await user.pilot.pause()
+    assert "bat" in names(user)
+    await user.pilot.resize_terminal(80, 16)
+    await user.sees("bat", within="EntityList")
+
+
 async def test_columns_come_and_go_and_sort_by_key_or_click(user):
     await user.choose("c", "Position.y")
     await user.sees("orc game 10.0")
