@@ -143,21 +143,25 @@ class Entities:
             self._registry.meet(kind)
         if isinstance(kind, TagType):
             self._staging.edit(entity, kind, None)
-            return
-        staged: Any = component
-        written: dict[Any, Any] = {kind: component}
-        if issubclass(kind, Packed):
-            written = {field: field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__}
-            staged = tuple(written.values())
-        elif type(component) is EntityKey:
-            self._keys.reassign(entity, component)
+        elif issubclass(kind, Packed):
+            values = {field: field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__}
+            self._put(entity, kind, tuple(values.values()), values)
+        else:
+            if type(component) is EntityKey:
+                self._keys.reassign(entity, component)
+            self._put(entity, kind, component, {kind: component})
+
+    def _put(self, entity: int, kind: type, staged: object, cells: dict[Any, Any]) -> None:
+        """Write `cells` if the entity has this kind, and otherwise stage it."""
         if self._staging.dirty:
             self._staging.forget_edits(entity, kind)
         place = self._index.place_of(entity)
         if kind in place.archetype.kinds:
             row = self._index.rows[entity & SLOT_MASK]
-            for key, value in written.items():
+            for key, value in cells.items():
                 place.cells[key][row] = value
+            for notify in self._monitors.replaced:
+                notify(entity, kind)
         else:
             self._staging.edit(entity, kind, staged)
 

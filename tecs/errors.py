@@ -94,6 +94,13 @@ def check_function(function: object, role: str, *params: str) -> None:
         pass  # Some built-in functions have no signature to check.
 
 
+def add_note(error: BaseException, note: str) -> None:
+    """Add a note to one of the game's exceptions, even one that refuses assignment, as a frozen dataclass does."""
+    notes = vars(error).setdefault("__notes__", [])
+    if isinstance(notes, list):
+        notes.append(note)
+
+
 class Failures:
     """Holds the game's exceptions until the work that they interrupted is finished."""
 
@@ -103,15 +110,15 @@ class Failures:
 
     def add(self, error: BaseException, where: str) -> None:
         note = f"Raised in {where}."
-        if note not in getattr(error, "__notes__", ()):
-            error.add_note(note)
+        if note not in vars(error).get("__notes__", ()):
+            add_note(error, note)
         first = self._first
         # Ctrl-C and sys.exit() must not be lost behind an ordinary error.
         if first is None or (isinstance(first, Exception) and not isinstance(error, Exception)):
             self._first = error
         elif error is not first and self._later < 3:
             self._later += 1
-            first.add_note(f"Afterwards, {where} raised {type(error).__name__}.")
+            add_note(first, f"Afterwards, {where} raised {type(error).__name__}.")
 
     def raise_first(self) -> None:
         if self._first is not None:

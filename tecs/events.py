@@ -85,6 +85,8 @@ class Events:
         # Tuples, so that an observer may observe or cancel while an event is being delivered.
         self.world: dict[type, tuple[Observer, ...]] = {}
         self.entities: dict[int, dict[type, tuple[Observer, ...]]] = {}
+        self.shelved: dict[int, dict[type, tuple[Observer, ...]]] = {}
+        """Those of dead entities that may be revived."""
 
     def observe(self, address: int, kind: type, callback: Callable[[Any], object]) -> Observer:
         observer = Observer(self, address, kind, callback)
@@ -110,6 +112,7 @@ class Events:
     def resubscribe(self, subscriptions: list[Subscription]) -> None:
         """Make these the entities' only observers."""
         self.entities.clear()
+        self.shelved.clear()
         for observer, callback in subscriptions:
             if observer._events is self:
                 observer._callback, observer._cancelled = callback, False

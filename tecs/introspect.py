@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tecs.components import Tag
 from tecs.fields import Field, annotations_of, fields_of, is_frozen
+from tecs.host import Host
 from tecs.monitor import Monitor
 from tecs.packed import Packed, packed_fields
 from tecs.schedule import System
@@ -20,6 +21,7 @@ from tecs.snapshot.codecs import Codec
 from tecs.states import Effect, State, Transition, TransitionKind
 from tecs.storage import table as storage
 from tecs.storage.index import SLOT_MASK, IdArray
+from tecs.storage.store import REMOVED
 from tecs.storage.views import PackedColumn
 from tecs.world import World
 
@@ -27,6 +29,7 @@ __all__ = [
     "Codec",
     "Effect",
     "Field",
+    "Host",
     "Monitor",
     "PackedColumn",
     "State",
@@ -94,6 +97,14 @@ class View:
     def name_of(self, kind: type) -> str:
         return self.world._registry.name_of(kind)
 
+    def was_spawned(self, kind: type) -> bool:
+        """Whether an entity has ever had this type, which registering it or querying for it does not imply."""
+        return kind in self.world._store.archetypes.carried
+
+    def is_uniform(self, kind: type) -> bool:
+        """False once a `Host` has stored a value of another class under this type."""
+        return kind not in self.world._registry.mixed
+
     def codec(self, kind: type) -> Codec | None:
         """How this type turns into plain data, if the game or tecs has said."""
         return self.world._codecs.find(kind)
@@ -116,6 +127,14 @@ class View:
         if isinstance(place, storage.Table) and place in self.world._store.tables:
             return Table(place), index.rows[entity & SLOT_MASK]
         return None
+
+    def foresee(self, entity: int) -> frozenset[type] | None:
+        """An entity's types after the next barrier, but for what a pause adds. None if it will be dead."""
+        edits = self.world._staging.foresee(entity)
+        if edits is None:
+            return None
+        kinds = self.world._index.place_of(entity).archetype.kinds
+        return frozenset(kind for kind in (*kinds, *edits) if edits.get(kind) is not REMOVED)
 
     def rank(self, ids: IdArray) -> IdArray:
         """Each entity's position in the listing order, which nothing changes while the entity lives."""
@@ -159,6 +178,16 @@ class View:
     def running_system(self) -> System | None:
         """The system that is running, or whose `run_if` or barrier is."""
         return self.world._loop.system
+
+    @property
+    def host(self) -> str | None:
+        """The library that runs this world's frames, if the game does not call `update`."""
+        return self.world._loop.host
+
+    @property
+    def frames_allowed(self) -> int:
+        """How many frames are left of those that `Host.allow_frames` gave."""
+        return self.world._loop.allowed
 
     @property
     def busy(self) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from tecs.errors import ArgumentError, Failures, ScheduleError, function_name
+from tecs.errors import ArgumentError, Failures, ScheduleError, add_note, function_name
 from tecs.monitor import Monitors
 from tecs.schedule import Phase, Schedule, System
 from tecs.states import StateStack, WorldFunction
@@ -17,7 +17,9 @@ from tecs.storage.staging import Staging
 if TYPE_CHECKING:
     from tecs.world import World
 
-MAX_FIXED_STEPS = 10
+FIXED_STEPS = 10
+"""How many fixed steps a frame may run at normal speed."""
+MAX_FIXED_STEPS = 1_000
 TOLERANCE = 1e-9
 """Seconds by which a sum of frame times may fall short through rounding: sixty 1/60s make a second."""
 
@@ -46,27 +48,80 @@ class Loop:
         self.starting: deque[System] = deque()
         """The STARTUP systems still to run, which after an error is not all or none."""
         self.frozen = False
+        self.allowed = 0
+        """How many frames the game's loop may run while the world is frozen."""
+        self.allowed_dt = self.timestep
         self.speed = 1.0
+        self.host: str | None = None
+        """The library that runs the frames, in place of `update`."""
         self.system: System | None = None
         self.busy = False
         """Whether systems are being run."""
+        self._most_steps = FIXED_STEPS
+        self._began = 0.0
         self._shut_down = False
         self._deferred: list[WorldFunction] = []
 
     def update(self, world: "World", dt: float) -> None:
         if type(dt) is not float or not 0.0 <= dt < math.inf:
             dt = check_seconds("dt", dt)
-        ready = self._prepare(world, retry=not self.frozen)
+        if self.host:
+            raise self._hosted()
+        # Frames allowed during this update wait for the next, so that the game's loop turns before each.
+        allowed = self.allowed
+        ready = self._prepare(world, retry=not self.frozen or allowed > 0)
         for notify in self._monitors.between_frames:
             notify()
         if ready and not self.frozen:
-            self._frame(world, dt * self.speed)
+            speed = self.speed
+            self._most_steps = FIXED_STEPS if speed <= 1 else math.ceil(min(FIXED_STEPS * speed, MAX_FIXED_STEPS))
+            self._frame(world, self._run_frame, dt * speed)
+        elif ready and allowed and self.allowed:
+            self.allowed -= 1
+            self._most_steps = FIXED_STEPS
+            self._frame(world, self._run_frame, self.allowed_dt)
         else:
             self._pass(world, self._run_frozen, 0.0)
+        for notify in self._monitors.update_finished:
+            notify()
 
     def step(self, world: "World", dt: float) -> None:
+        if self.host:
+            raise self._hosted()
         if self._prepare(world, retry=True):
-            self._frame(world, dt)
+            self._most_steps = FIXED_STEPS
+            self._frame(world, self._run_frame, dt)
+
+    def between_frames(self, world: "World") -> bool:
+        self._prepare(world, retry=True)
+        for notify in (*self._monitors.between_frames, *self._monitors.update_finished):
+            notify()
+        return not self.frozen or self.allowed > 0
+
+    def host_frame(self, world: "World", body: Callable[[], object]) -> None:
+        self._prepare(world, retry=True)
+        self.allowed = max(0, self.allowed - 1)
+
+        def run(world: "World", dt: float) -> None:
+            body()
+            self._barrier.run()
+
+        self._frame(world, run, 0.0)
+
+    def begin_system(self, system: System) -> None:
+        self.system = system
+        for started in self._monitors.system_started:
+            started(system)
+        self._began = perf_counter()
+
+    def end_system(self, system: System) -> None:
+        if self._staging.dirty:
+            self._barrier.run()
+        seconds = perf_counter() - self._began
+        system.failed = False
+        for finished in self._monitors.system_finished:
+            finished(system, seconds)
+        self.system = None
 
     def shutdown(self, world: "World") -> None:
         if not self._shut_down:
@@ -108,11 +163,14 @@ class Loop:
             return self._guarded(world, self._run_startup, 0.0)
         return True
 
-    def _frame(self, world: "World", dt: float) -> None:
+    def _hosted(self) -> ScheduleError:
+        return ScheduleError(f"this world shows a game on {self.host}, whose own loop runs the frames.")
+
+    def _frame(self, world: "World", run: Callable[["World", float], None], dt: float) -> None:
         monitors = self._monitors
         for notify in monitors.frame_started:
             notify()
-        self._pass(world, self._run_frame, dt, counts=True)
+        self._pass(world, run, dt, counts=True)
         for notify in monitors.frame_finished:
             notify()
 
@@ -142,7 +200,7 @@ class Loop:
             system = self.system
             if not self._caught(system, error):
                 if system is not None:
-                    error.add_note(f"Raised in system {system.name!r}, in frame {self.frame}.")
+                    add_note(error, f"Raised in system {system.name!r}, in frame {self.frame}.")
                 raise
             if system is not None:
                 system.failed = True
@@ -195,7 +253,7 @@ class Loop:
         left = elapsed - steps * self.timestep
         self.remainder = left if 0.0 < left < self.timestep else 0.0
         if plan.fixed:
-            for _ in range(int(min(MAX_FIXED_STEPS, steps))):
+            for _ in range(int(min(self._most_steps, steps))):
                 self._run(world, plan.fixed, self.timestep)
         self._run(world, plan.late, dt)
 
@@ -208,22 +266,12 @@ class Loop:
                 if staging.dirty:
                     self._barrier.run()
             elif watched:
-                self._run_watched(world, system, dt)
+                self.begin_system(system)
+                system.function(dt, world)
+                self.end_system(system)
             else:
                 function = system.function  # Calling a local is quicker than calling an attribute.
                 function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
         self.system = None
-
-    def _run_watched(self, world: "World", system: System, dt: float) -> None:
-        for started in self._monitors.system_started:
-            started(system)
-        began = perf_counter()
-        system.function(dt, world)
-        if self._staging.dirty:
-            self._barrier.run()
-        seconds = perf_counter() - began
-        system.failed = False
-        for finished in self._monitors.system_finished:
-            finished(system, seconds)

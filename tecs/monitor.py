@@ -21,6 +21,9 @@ class Monitor:
     def between_frames(self) -> None:
         """Each `update` begins with this, frozen or not, after STARTUP and a barrier. It may call `step`."""
 
+    def update_finished(self) -> None:
+        """The game's own loop is about to go on: an `update` has ended, frozen or not, or a host's `between_frames`."""
+
     def frame_started(self) -> None:
         """A frame of `update` or `step` begins. A frozen `update` is no frame."""
 
@@ -49,6 +52,9 @@ class Monitor:
     def despawning(self, ids: NDArray[np.int64], state: str | None) -> None:
         """A barrier is about to remove these entities, by id or by the policy of `state`."""
 
+    def replaced(self, entity: int, kind: type) -> None:
+        """`set` has put a new component in the place of one of this type, which needs no barrier."""
+
     def barrier_finished(self) -> None:
         """A barrier that had something to publish has ended."""
 
@@ -60,6 +66,7 @@ class Monitors:
     """For each of Monitor's methods, the overrides to call."""
 
     between_frames: tuple[Callable[[], None], ...]
+    update_finished: tuple[Callable[[], None], ...]
     frame_started: tuple[Callable[[], None], ...]
     frame_finished: tuple[Callable[[], None], ...]
     system_started: tuple[Callable[["System"], None], ...]
@@ -68,6 +75,7 @@ class Monitors:
     transition_started: tuple[Callable[["Transition"], None], ...]
     policy_staged: tuple[Callable[["Effect"], None], ...]
     despawning: tuple[Callable[[NDArray[np.int64], str | None], None], ...]
+    replaced: tuple[Callable[[int, type], None], ...]
     barrier_finished: tuple[Callable[[], None], ...]
     loaded: tuple[Callable[[], None], ...]
 

@@ -2,6 +2,7 @@
 
 import enum
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,12 +44,11 @@ class System:
         function: SystemFunction,
         phase: Phase,
         name: str,
-        run_if: Predicate | None,
-        before: Names,
-        after: Names,
-        while_frozen: bool,
+        run_if: Predicate | None = None,
+        before: Names = (),
+        after: Names = (),
+        while_frozen: bool = False,
     ) -> None:
-        check_function(function, "a system", "dt", "world")
         if run_if is not None:
             check_function(run_if, f"run_if of system {name!r}", "dt", "world")
         if not isinstance(phase, Phase):
@@ -88,7 +88,6 @@ def _as_names(role: str, names: Names) -> tuple[str, ...]:
 class Plan(NamedTuple):
     """The systems in run order, cut into the stretches that the loop runs."""
 
-    everything: list[System]
     startup: list[System]
     early: list[System]
     fixed: list[System]
@@ -100,45 +99,74 @@ class Plan(NamedTuple):
 class Schedule:
     def __init__(self) -> None:
         self.systems: dict[str, System] = {}
+        self._ahead_of: defaultdict[str, set[str]] = defaultdict(set)
+        """For a name, the systems that have it in `before`."""
+        self._behind: defaultdict[str, set[str]] = defaultdict(set)
+        """For a name, the systems that have it in `after`."""
         self._removed: set[str] = set()
+        self._counts: dict[str, int] = {}
+        """For a function's name, the number up to which `free_name` found every name taken."""
+        self._order: list[System] | None = None
         self._plan: Plan | None = None
 
     def free_name(self, function: object) -> str:
-        name = base = function_name(function)
-        count = 1
-        while name in self.systems:
+        base = function_name(function)
+        count = self._counts.get(base, 1)
+        while (name := base if count == 1 else f"{base}_{count}") in self.systems:
             count += 1
-            name = f"{base}_{count}"
+        self._counts[base] = count
         return name
 
     def add(self, system: System) -> None:
-        if system.name in self.systems:
+        systems = self.systems
+        if system.name in systems:
             raise ScheduleError(f"there is already a system named {system.name!r}.")
-        systems = {**self.systems, system.name: system}
-        _order(systems)  # A cycle is refused here, while the line that closed it is in the traceback.
-        self.systems, self._plan = systems, None
+        name = system.name
+        earlier = [other for other in (*system.after, *self._ahead_of.get(name, ())) if other in systems]
+        later = [other for other in (*system.before, *self._behind.get(name, ())) if other in systems]
+        # A cycle is refused here, while the line that closed it is in the traceback. Most systems can close none.
+        if (
+            (earlier and later)
+            or name in (*system.before, *system.after)
+            or any(systems[other].phase > system.phase for other in earlier)
+            or any(systems[other].phase < system.phase for other in later)
+        ):
+            _order({**systems, name: system})
+        systems[name] = system
+        for mentions in self._mentions(system):
+            mentions.add(name)
+        self._order = self._plan = None
 
     def remove(self, name: str) -> None:
         if name not in self.systems:
             raise ScheduleError(f"no system named {name!r}.{suggest(name, self.systems)}")
-        self.systems.pop(name).enabled = False  # The frame in progress still lists it.
-        if any(name in (*system.before, *system.after) for system in self.systems.values()):
+        system = self.systems.pop(name)
+        system.enabled = False  # The frame in progress still lists it.
+        for mentions in self._mentions(system):
+            mentions.discard(name)
+        if self._ahead_of.get(name) or self._behind.get(name):
             self._removed.add(name)
-        self._plan = None
+        self._counts.clear()
+        self._order = self._plan = None
+
+    def replace(self, systems: list[System]) -> None:
+        self.systems = {system.name: system for system in systems}
+        self._order = self._plan = None
 
     def ordered(self) -> list[System]:
-        return self._plan.everything if self._plan else _order(self.systems)
+        if self._order is None:
+            self._order = _order(self.systems)
+        return self._order
 
     def plan(self) -> Plan:
         if self._plan is None:
             self._check_names()
-            order = _order(self.systems)
+            order = self.ordered()
 
             def between(first: Phase, last: Phase) -> list[System]:
                 return [system for system in order if first <= system.phase <= last]
 
             self._plan = Plan(
-                everything=order,
                 startup=between(Phase.STARTUP, Phase.STARTUP),
                 early=between(Phase.FIRST, Phase.PRE_UPDATE),
                 fixed=between(Phase.FIXED_UPDATE, Phase.FIXED_UPDATE),
@@ -147,6 +175,9 @@ class Schedule:
                 shutdown=between(Phase.SHUTDOWN, Phase.SHUTDOWN),
             )
         return self._plan
+
+    def _mentions(self, system: System) -> list[set[str]]:
+        return [self._ahead_of[name] for name in system.before] + [self._behind[name] for name in system.after]
 
     def _check_names(self) -> None:
         """Not done in `add`, since a system may name one that is added later."""

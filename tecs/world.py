@@ -136,6 +136,7 @@ class World(Entities):
         while_frozen: bool = False,
     ) -> str:
         """Run `fn(dt, world)` in each frame, from the next one on. Returns the system's name."""
+        check_function(fn, "a system", "dt", "world")
         name = self._loop.schedule.free_name(fn) if name is None else name
         self._loop.add(System(fn, phase, name, run_if, before, after, while_frozen))
         for timer in runif._timers_in(run_if):
@@ -200,7 +201,7 @@ class World(Entities):
 
     @frozen.setter
     def frozen(self, frozen: bool) -> None:
-        self._loop.frozen = bool(frozen)
+        self._loop.frozen, self._loop.allowed = bool(frozen), 0
 
     @property
     def speed(self) -> float:

@@ -10,7 +10,7 @@ from tecs.errors import BarrierError, SnapshotError, UnknownStateError
 from tecs.events import WORLD, SnapshotLoaded, Subscription
 from tecs.snapshot.attributes import overwrite
 from tecs.storage.archetype import ID, Archetype, Columns
-from tecs.storage.index import IdArray
+from tecs.storage.index import NO_IDS, SLOT_MASK, IdArray
 from tecs.storage.table import Table
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def capture(world: "World") -> Image:
     return Image(
         tables=tables,
         free=np.array(world._index.free, np.int64),
-        retired=np.array(world._index.retired, np.int64),
+        retired=np.array(world._index.withheld(), np.int64),
         stack=world._states.stack,
         resources={kind: resources[kind] for kind in resources if resources.persists(kind)},
         random=world.random.getstate(),
@@ -82,14 +82,28 @@ def archetypes_for(world: "World", image: Image) -> list[Archetype]:
     return [world._store.archetypes.of([*t.kinds, *more]) for t, more in zip(image.tables, tags, strict=True)]
 
 
+def all_ids(image: Image) -> list[IdArray]:
+    """The ids of the living, of the free slots and of the retired ones, as arrays that are not empty."""
+    return [ids for ids in (image.free, image.retired, *(table.columns[ID] for table in image.tables)) if len(ids)]
+
+
+def slots_used(image: Image) -> int:
+    return 1 + max((int((ids & SLOT_MASK).max()) for ids in all_ids(image)), default=0)
+
+
+def clear(world: "World", used: int = 1, free: IdArray = NO_IDS, retired: IdArray = NO_IDS) -> None:
+    """Forget every entity, unheard."""
+    world._store.clear()
+    world._staging.reset()
+    world._index.reset(used, free, retired)
+    world._keys.holders.clear()
+    world._keys.doubtful.clear()
+
+
 def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
     """Replace the world's contents with an image, whose columns and objects become the world's own."""
     store, index, keys, loop = world._store, world._index, world._keys, world._loop
-    store.clear()
-    world._staging.reset()
-    index.reset(sum(len(table.columns[ID]) for table in image.tables), image.free, image.retired)
-    keys.holders.clear()
-    keys.doubtful.clear()
+    clear(world, slots_used(image), image.free, image.retired)
     for archetype, (_, _, columns) in zip(archetypes, image.tables, strict=True):
         index.claim(columns[ID])
         if EntityKey in columns:

@@ -17,7 +17,17 @@ from tecs.snapshot import format
 from tecs.snapshot.attributes import collector_paused
 from tecs.snapshot.decoding import Decoder, blaming, expect
 from tecs.snapshot.encoding import Encoder, encode_packed, little_endian
-from tecs.snapshot.image import Image, TableImage, announce, archetypes_for, capture, come_to_rest, install
+from tecs.snapshot.image import (
+    Image,
+    TableImage,
+    all_ids,
+    announce,
+    archetypes_for,
+    capture,
+    come_to_rest,
+    install,
+    slots_used,
+)
 from tecs.snapshot.scope import Scope
 from tecs.storage.archetype import ID, Columns
 from tecs.storage.index import ID_LIMIT, SLOT_MASK, IdArray
@@ -115,10 +125,17 @@ def _encode(world: "World", image: Image) -> format.Body:
         random=image.random,
         stack=image.stack,
         free=little_endian(image.free),
-        retired=little_endian(image.retired),
+        retired=little_endian(_retired(world, image)),
         resources=resources,
         tables=tables,
     )
+
+
+def _retired(world: "World", image: Image) -> IdArray:
+    """A save accounts for every slot, so the gaps between a host's ids count as retired."""
+    if world._index.recycles:
+        return image.retired
+    return np.flatnonzero(world._index.home_array[: slots_used(image)] == 0)[1:].astype(np.int64)
 
 
 def _decode(world: "World", body: format.Body) -> Image:
@@ -188,7 +205,7 @@ def _ids(data: memoryview) -> IdArray:
 
 def _check_identities(image: Image) -> None:
     """Each slot must be used exactly once, which also ties the index's size to the file's."""
-    parts = [ids for ids in (image.free, image.retired, *(table.columns[ID] for table in image.tables)) if len(ids)]
+    parts = all_ids(image)
     seen = np.zeros(1 + sum(map(len, parts)), np.bool_)
     for ids in parts:
         slots = ids & SLOT_MASK

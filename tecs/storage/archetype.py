@@ -31,6 +31,8 @@ class Archetypes:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._all: dict[frozenset[type], Archetype] = {}
+        self.carried: set[type] = set()
+        """Each kind that an entity has ever had."""
 
     def of(self, kinds: Iterable[type]) -> Archetype:
         listed = list(kinds)
@@ -39,6 +41,7 @@ class Archetypes:
             for kind in listed:
                 self._registry.meet(kind)
             self._all[key] = Archetype(key)
+            self.carried |= key
         return self._all[key]
 
     def toggled(self, archetype: Archetype, kind: type) -> Archetype:

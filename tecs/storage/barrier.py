@@ -155,7 +155,9 @@ class Barrier:
 
     def _drop_observers(self, ids: Ids) -> None:
         for entity in self._observed(ids):
-            del self._events.entities[entity]
+            observers = self._events.entities.pop(entity)
+            if entity in self._index.reserved:
+                self._events.shelved[entity] = observers
 
     def _forget(self, ids: Ids) -> None:
         self._drop_observers(ids)

@@ -21,6 +21,7 @@ SMALL = 24
 
 IdArray = NDArray[np.int64]
 Ids = list[int] | IdArray
+NO_IDS: IdArray = np.empty(0, np.int64)
 
 
 class Place(Protocol):
@@ -61,17 +62,23 @@ class Index:
     """
 
     def __init__(self) -> None:
-        self.reset(0, np.empty(0, np.int64), np.empty(0, np.int64))
+        self.recycles = True
+        """False where a host gives out the ids, so that no slot is ever handed out."""
+        self.reset(1, NO_IDS, NO_IDS)
 
-    def reset(self, living: int, free: IdArray, retired: IdArray) -> None:
-        """Empty the index, leaving room for `living` entities that the caller will `claim`."""
+    def reset(self, used: int, free: IdArray, retired: IdArray) -> None:
+        """Empty the index, leaving `used` slots, among which the caller will `claim` the living."""
+        if not self.recycles:
+            free = retired = NO_IDS
         self.places: list[Place] = [NOWHERE]
         self._vacant: list[int] = []
         self.free = array("q", free.tobytes())
         """A stack of the ids to hand out next."""
         self.retired = retired.tolist()
         """Slots that have run out of generations."""
-        self.used = 1 + living + len(free) + len(retired)
+        self.reserved: set[int] = set()
+        """Ids whose slots are not handed out again when they die, so that they can be revived."""
+        self.used = used
         self.dooming = False
         """Whether any slot may be marked as doomed."""
         self._allocate(max(self.used, 64))
@@ -154,9 +161,35 @@ class Index:
             self.home_array[slots] = number
             self.row_array[slots] = np.arange(first_row, first_row + len(ids), dtype=np.int32)
 
+    def can_revive(self, entity: int) -> bool:
+        slot = entity & SLOT_MASK
+        vacant = slot >= self.used or not self.homes[slot]
+        return vacant and (entity in self.reserved if self.recycles else slot > 0 and 0 < entity < ID_LIMIT)
+
+    def revive(self, entity: int) -> None:
+        slot = entity & SLOT_MASK
+        if slot >= len(self.ids):
+            self.grow(slot + 1)
+        self.used = max(self.used, slot + 1)
+        self.ids[slot] = entity
+        self.reserved.discard(entity)
+
+    def unreserve(self, entity: int) -> None:
+        if entity in self.reserved:
+            self.reserved.remove(entity)
+            if not self.homes[entity & SLOT_MASK]:
+                self.release(entity)
+
+    def withheld(self) -> list[int]:
+        """The empty slots that will not be handed out."""
+        slots = (entity & SLOT_MASK for entity in sorted(self.reserved) if self.recycles)
+        return [*self.retired, *[slot for slot in slots if not self.homes[slot]]]
+
     def release(self, entity: int) -> None:
         slot = entity & SLOT_MASK
         self.homes[slot] = self.doomed[slot] = 0
+        if entity in self.reserved or not self.recycles:
+            return
         successor = entity + GENERATION
         if successor < ID_LIMIT:
             self.ids[slot] = successor
@@ -167,7 +200,8 @@ class Index:
     def release_many(self, ids: IdArray) -> None:
         # Reversed, so that the stack hands the slots out again in their old order.
         successors = ids[::-1] + GENERATION
-        if len(ids) <= SMALL or successors.max() >= ID_LIMIT:
+        unusual = not self.recycles or (self.reserved and not self.reserved.isdisjoint(ids.tolist()))
+        if len(ids) <= SMALL or unusual or successors.max() >= ID_LIMIT:
             for entity in ids[::-1].tolist():
                 self.release(entity)
             return

@@ -5,6 +5,7 @@ ending with an action, and within a segment spawns, edits and despawns are each 
 """
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -68,6 +69,16 @@ class Staging:
         nursery = self.open.nurseries[shape] = Nursery(self._index, shape)
         self.dirty = True
         return nursery
+
+    def add_row(self, entity: int, shape: Shape, row: Iterable[Any]) -> None:
+        """Stage a new entity. `World.spawn` has this inlined."""
+        nursery = self.open.nurseries.get(shape) or self.nursery(shape)
+        slot = entity & SLOT_MASK
+        self._index.homes[slot] = nursery.number
+        self._index.rows[slot] = len(nursery.ids)
+        nursery.ids.append(entity)
+        nursery.values += row
+        self.open.log.append(entity)
 
     def add_table(self, table: Table) -> None:
         self.open.tables.append(table)

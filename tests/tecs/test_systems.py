@@ -1,3 +1,4 @@
+import dataclasses
 import math
 
 import pytest
@@ -181,3 +182,52 @@ def test_one_key_press_cannot_open_and_close_a_menu(world):
     world.add_system(lambda dt, world: world.pop_state(), run_if=runif.in_state("pause", settled=True))
     tops = [(world.update(0), world.peek_state())[1] for _ in range(3)]
     assert tops == ["pause", "game", "pause"]
+
+
+def test_before_holds_the_named_system_back(world):
+    ran = []
+    for name in "abcd":
+        world.add_system(lambda dt, world, name=name: ran.append(name), name=name, before=["a"] * (name == "d"))
+    world.update(0)
+    assert "".join(ran) == "bcda"
+
+
+@pytest.mark.parametrize(("speed", "steps"), [(0.5, 10), (1, 10), (16, 160), (500, 1000)])
+def test_the_cap_on_fixed_steps_follows_the_speed(world, speed, steps):
+    ran = []
+    world.add_system(lambda dt, world: ran.append(dt), Phase.FIXED_UPDATE)
+    world.speed = speed
+    world.update(60)
+    assert len(ran) == steps
+
+
+@pytest.mark.parametrize("where", ["system", "observer", "hook", "deferred"])
+def test_an_exception_that_refuses_assignment_reaches_the_game(world, where):
+    @dataclasses.dataclass(frozen=True, slots=where == "hook")
+    class Died(Exception):
+        cause: str
+
+    def die(_):
+        raise Died("lava")
+
+    def once(dt, world):
+        if not ran:
+            ran.append(dt)
+            acts[where]()
+
+    ran = []
+    world.create_state("level", on_enter=die)
+    world.observe(0, tecs.OnSpawn, die)
+    acts = {
+        "system": lambda: die(world),
+        "observer": lambda: [world.spawn(), world.spawn()],
+        "hook": lambda: world.push_state("level"),
+        "deferred": lambda: world.defer(die),
+    }
+    world.add_system(once)
+    with pytest.raises(Died) as caught:
+        world.update(0)
+    assert caught.value.__notes__[0].startswith("Raised in")
+    frame = world.frame
+    world.update(0)
+    assert world.frame == frame + 1
