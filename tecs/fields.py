@@ -63,10 +63,10 @@ def annotations_of(cls: type) -> dict[str, Any]:
     return {name: annotation_of(cls, name) for owner in reversed(cls.__mro__) for name in _written_annotations(owner)}
 
 
-def annotation_of(cls: type, name: str) -> Any:
+def annotation_of(cls: type, name: str, extras: bool = False) -> Any:
     """Resolve one annotation alone, so that a name imported only for type checking spoils no other.
 
-    Gives the annotation's text if it cannot be resolved, and `Any` if there is none.
+    Gives the annotation's text if it cannot be resolved, and `Any` if there is none. `extras` keeps `Annotated`.
     """
     for owner in cls.__mro__:
         written = _written_annotations(owner)
@@ -75,7 +75,7 @@ def annotation_of(cls: type, name: str) -> Any:
             nested = {key: value for key, value in vars(owner).items() if isinstance(value, type)}
             module = getattr(sys.modules.get(owner.__module__), "__dict__", {})
             try:
-                return typing.get_type_hints(holder, module, {owner.__name__: owner, **nested})[name]
+                return typing.get_type_hints(holder, module, {owner.__name__: owner, **nested}, extras)[name]
             except (NameError, AttributeError, TypeError, SyntaxError):
                 return str(getattr(written[name], "__forward_arg__", written[name]))
     return Any

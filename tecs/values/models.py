@@ -1,0 +1,206 @@
+"""Which model a class has. That depends on the world, since a game registers codecs and safe properties."""
+
+import array
+import enum
+import sys
+import weakref
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from types import ModuleType, NoneType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from tecs.errors import ArgumentError, check_function, suggest
+from tecs.packed import Packed
+from tecs.storage.views import PackedColumn
+from tecs.values import model
+from tecs.values.attributes import class_attribute, is_plain_class
+from tecs.values.known import KNOWN, known, known_base, package_of
+from tecs.values.model import MISSING, Codec, Copying, Kind, Model
+from tecs.values.records import PackedRecord, Record, TupleRecord, Vector, declares_fields
+
+_SCALARS: dict[type, Kind] = {
+    enum.Enum: Kind.ENUM,
+    np.timedelta64: Kind.OPAQUE,
+    **dict.fromkeys((NoneType, int, float, str, np.bool_, np.integer, np.floating), Kind.SCALAR),
+    **dict.fromkeys((Decimal, Fraction), Kind.NUMBER),
+}
+_MAPPINGS = (OrderedDict, defaultdict, dict, weakref.WeakKeyDictionary, weakref.WeakValueDictionary)
+_CONTAINERS: dict[type, tuple[type[model.Collection], Kind]] = {
+    **dict.fromkeys((list, tuple, deque, array.array), (model.Sequence, Kind.SEQUENCE)),
+    np.ndarray: (model.Array, Kind.ARRAY),
+    **dict.fromkeys((set, frozenset, weakref.WeakSet), (model.Collection, Kind.SET)),
+    **dict.fromkeys(_MAPPINGS, (model.Dictionary, Kind.MAPPING)),
+}
+# Their Python classes wrap threads, locks and sockets, so a copy would be a broken twin.
+_UNCOPYABLE_PACKAGES = frozenset({"asyncio", "concurrent", "multiprocessing", "threading", "weakref"})
+_COPY_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+# These hooks are written by dataclasses and attrs, and do what copying the attributes does.
+_GENERATED_HOOKS = frozenset({"_dataclass_getstate", "_dataclass_setstate", "slots_getstate", "slots_setstate"})
+_MOST_CHAINED_CODECS = 8
+_MOST_CACHED = 10_000
+_UNREADABLE = Model(object, Kind.OPAQUE, Copying.REFERENCE)
+
+
+class Models:
+    """The models of one world's classes. One is good until the game next registers something."""
+
+    def __init__(self) -> None:
+        self._codecs: dict[type, Codec] = {}
+        self._saving_codecs: dict[type, Codec] = {}
+        self._properties: dict[type, tuple[str, ...]] = {}
+        self._noted: Mapping[type, Mapping[int, Any]] = {}
+        self._models: dict[type, Model] = {}
+        self.hosts: tuple[type, ...] = ()
+        """The classes given to `keep_holders_of`."""
+
+    def of(self, cls: type) -> Model:
+        try:
+            return self._models[cls]
+        except KeyError:
+            if len(self._models) > _MOST_CACHED:  # A game that keeps making classes must not keep them all.
+                self._models.clear()
+            return self._models.setdefault(cls, self._classify(cls))
+
+    def open(self, value: Any) -> tuple[Model, Any]:
+        """What stands for a value, with its model: a built-in scalar, an encoded form, or itself.
+
+        The kind is never `CODED`. This raises what a codec raises.
+        """
+        for _ in range(_MOST_CHAINED_CODECS):
+            found = self.of(type(value))
+            kind = found.kind
+            if kind is Kind.SCALAR or kind is Kind.ENUM:
+                return found, found.plain(value)
+            if kind is Kind.CODED:
+                value = found.encode(value)
+            elif kind is Kind.ARRAY and value.ndim == 0:
+                value = np.asarray(value)[()]
+            else:
+                return found, value
+        return _UNREADABLE, value
+
+    # What a game or a tool declares
+
+    def register_codec(
+        self, cls: type, encode: Callable[[Any], Any], decode: Callable[[Any], Any], saves_only: bool = False
+    ) -> None:
+        if not isinstance(cls, type):
+            raise ArgumentError(f"register_codec takes a class, not {cls!r:.80}.")
+        check_function(encode, f"the encoder of {cls.__name__}", "value")
+        check_function(decode, f"the decoder of {cls.__name__}", "data")
+        self._saving_codecs[cls] = self._codecs[cls] = Codec(encode, decode)
+        if saves_only:
+            del self._codecs[cls]
+        self._models.clear()
+
+    def register_properties(self, cls: type, names: tuple[str, ...]) -> None:
+        if not isinstance(cls, type):
+            raise ArgumentError(f"register_properties takes a class, not {cls!r:.80}.")
+        for name in names:
+            attribute = class_attribute(cls, name) if isinstance(name, str) else MISSING
+            if not hasattr(type(attribute), "__get__") or callable(attribute):
+                raise ArgumentError(f"{cls.__name__} has no property {name!r:.80}.{suggest(str(name), dir(cls))}")
+        self._properties[cls] = (*self._properties.get(cls, ()), *names)
+        self._models.clear()
+
+    def keep_holders_of(self, *classes: type) -> None:
+        """Leave these classes' instances alone, as the world itself is. They belong to a library that is mirrored.
+
+        Checkpoints also keep by reference any object but a component that has one in an attribute.
+        """
+        self.hosts = tuple(dict.fromkeys((*self.hosts, *classes)))
+        self._models.clear()
+
+    # For saves and checkpoints
+
+    def saving_codec(self, cls: type) -> Codec | None:
+        found = self.of(cls)
+        return self._saving_codecs.get(cls) or (found.saving_codec() if isinstance(found, Vector) else None)
+
+    def saving_codec_types(self) -> list[type]:
+        vectors = (name.partition(".") for name, entry in KNOWN.items() if entry.number)
+        loaded = (getattr(sys.modules.get(package), name, None) for package, _, name in vectors)
+        return [*self._saving_codecs, *filter(None, loaded)]
+
+    def showing(self, noted: Mapping[type, Mapping[int, Any]]) -> "Models":
+        """The same models, but some objects read as they once were: by class and id, their fields or encoded form."""
+        other = Models()
+        vars(other).update(vars(self), _models={}, _noted=noted)
+        return other
+
+    def _classify(self, cls: Any) -> Model:
+        if any(host in cls.__mro__ for host in self.hosts):
+            return Model(cls, Kind.OPAQUE, Copying.CONSTANT)
+        noted = self._noted.get(cls, {})
+        if cls in self._codecs and not issubclass(cls, Packed):  # That is its arrays, whatever is registered.
+            return model.Coded(cls, self._codecs[cls], Copying.CODEC, noted)
+        if scalar := next((kind for base, kind in _SCALARS.items() if base in cls.__mro__), None):
+            return (Model if scalar is Kind.OPAQUE else model.Scalar)(cls, scalar, Copying.CONSTANT)
+        base = next((base for base in _CONTAINERS if base in cls.__mro__), None)
+        copying = _copying(cls, base)
+        if base is not None and not declares_fields(cls):
+            make, kind = _CONTAINERS[base]
+            return make(cls, kind, copying, base)
+        safe = [name for owner in reversed(cls.__mro__) for name in self._properties.get(owner, ())]
+        if not safe and not _has_fields(cls):
+            return Model(cls, Kind.OPAQUE, copying)
+        record = _record_class(cls)(cls, copying, safe, noted)
+        record.base = base
+        return record
+
+
+def _record_class(cls: type) -> type[Record]:
+    if issubclass(cls, Packed):
+        return PackedRecord
+    return TupleRecord if issubclass(cls, tuple) else Vector if known(cls).number else Record
+
+
+def _has_fields(cls: type) -> bool:
+    """Whether instances are data. The insides of a thread, a logger, an asset or the world are not the game's."""
+    entry, package = known(cls), package_of(cls)
+    if declares_fields(cls) or entry.fields or entry.read_only or cls in (SimpleNamespace, PackedColumn):
+        return True
+    if package in sys.stdlib_module_names or package in ("tecs", "debugserver"):
+        return False
+    base = known_base(cls)
+    if entry.copying is Copying.ASSET and package == package_of(base):
+        return False
+    is_python = "__slots__" in vars(cls) or cls.__dictoffset__ != 0
+    return is_python and not issubclass(cls, type | ModuleType) and not (base and package_of(base) == "tecs")
+
+
+def _copying(cls: type, container: type | None) -> Copying:
+    if (listed := known(cls).copying) is not None:
+        has_finalizer = listed is Copying.NATIVE and hasattr(cls, "__del__")
+        return Copying.REFERENCE if has_finalizer else listed
+    if cls is object:
+        return Copying.CONSTANT  # A sentinel.
+    if container in (tuple, frozenset):
+        # Only the extension that defines a tuple such as `time.struct_time` can make one.
+        return Copying.IMMUTABLE if _can_be_made(cls, container) else Copying.CONSTANT
+    if hasattr(cls, "__del__") or not _UNCOPYABLE_PACKAGES.isdisjoint(map(package_of, cls.__mro__)):
+        return Copying.REFERENCE
+    if container is not None:
+        return Copying.CONTAINER
+    if is_plain_class(cls) and class_attribute(cls, "__deepcopy__") not in (MISSING, None):
+        return Copying.DEEPCOPY
+    if any(_is_own_hook(cls, name) for name in _COPY_HOOKS):
+        return Copying.REDUCE
+    return Copying.ATTRIBUTES if is_plain_class(cls) else Copying.REFERENCE
+
+
+def _can_be_made(cls: type, base: Any) -> bool:
+    try:
+        base.__new__(cls)
+    except TypeError:
+        return False
+    return True
+
+
+def _is_own_hook(cls: type, name: str) -> bool:
+    hook = class_attribute(cls, name)
+    return hook is not class_attribute(object, name) and getattr(hook, "__name__", "") not in _GENERATED_HOOKS
