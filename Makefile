@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-lowest lint bench soak clean
+.PHONY: demo test test-lowest test-windows lint bench soak clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/tecs-inspect --demo
@@ -18,6 +18,10 @@ test-lowest:
 	sed -n '/^dependencies/,/]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/lowest.txt
 	.venv-lowest/bin/pytest -q -n 3
+
+# Outside CI. It needs wine, micromamba and uv.
+test-windows: $(VENV)/.runtime
+	$(BIN)/python -m scripts.windows -q $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -37,7 +41,7 @@ clean:
 
 $(VENV)/.runtime: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --editable .
+	$(PIP) --editable ".[demo]"
 	touch $@
 
 # Dependency groups need pip 25.1.

@@ -20,6 +20,7 @@ from debugserver.commands.builtin import built_in_commands
 from debugserver.core.catalog import Catalog
 from debugserver.core.custom import custom_command
 from debugserver.core.options import OnError, Options, program_name
+from debugserver.recording import hooks
 from debugserver.service import Service
 from tecs import World
 
@@ -98,7 +99,11 @@ class DebugServer:
 
     def start(self) -> Self:
         """Listen for clients. Raises `OSError` if the port is busy."""
-        if self._enabled and self._service is None:
+        if (
+            self._enabled
+            and self._service is None
+            and hooks.box.server_starting(self._world, self._options, self._catalog)
+        ):
             self._service = Service(self._world, self._options, self._catalog, self._wake_game)
             self._url = self._service.url
             _running.add(self)
@@ -114,6 +119,9 @@ class DebugServer:
 
         Returns whether a command changed the world, in which case the game may want to draw.
         """
+        return hooks.box.poll(lambda: self._poll(timeout))
+
+    def _poll(self, timeout: float) -> bool:
         service = self._service
         if service is not None and not service.view.busy:
             return service.scheduler.poll(timeout)
@@ -190,6 +198,11 @@ class DebugServer:
             future.add_done_callback(lambda _: service.scheduler.ring())
             service.scheduler.poll(math.inf, lambda: future.done() or not _is_game_thread(service))
         wait([future])
+
+
+def service_of(world: World) -> Service | None:
+    """The running server of a world, if it has one."""
+    return next((server._service for server in list(_running) if server._world is world), None)
 
 
 def _is_game_thread(service: Service) -> bool:

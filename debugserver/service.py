@@ -11,20 +11,26 @@ from debugserver.commands.evaluation import Scope
 from debugserver.commands.snapshots import SnapshotFolder
 from debugserver.commands.status import Status
 from debugserver.commands.systems import Switches
+from debugserver.core.budget import Budget, Clock
 from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Part
+from debugserver.core.jobs import Invocation
 from debugserver.core.options import Options
 from debugserver.discovery import RunningGame, RuntimeFile
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.breakpoints import Breakpoints
+from debugserver.monitors.collector import CollectorTimer
 from debugserver.monitors.control import Control
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.history import History
 from debugserver.monitors.logs import LogCapture
+from debugserver.monitors.pacing import Pacing
 from debugserver.monitors.recorder import Recorder
 from debugserver.monitors.timings import Timings
 from debugserver.monitors.traces import Traces
+from debugserver.past import Past
+from debugserver.protocol.messages import Params, Request
 from debugserver.runtime.executor import Executor
 from debugserver.runtime.mailbox import Mailbox, Outbox
 from debugserver.runtime.scheduler import Scheduler
@@ -44,44 +50,48 @@ P = TypeVar("P", bound=Part)
 class Parts:
     """All of a server that runs on the game's thread. It opens no socket, and starts no thread."""
 
-    def __init__(self, world: World, options: Options, catalog: Catalog) -> None:
+    def __init__(self, world: World, options: Options, catalog: Catalog, clock: Clock | None = None) -> None:
         self.view = View(world)
         self.by_class: dict[type, object] = {World: world, View: self.view, Options: options, Catalog: catalog}
         """What a command may ask for by annotation."""
         try:
-            self._build(world, self.view, options, catalog)
+            self._build(world, self.view, options, catalog, clock or Clock())
         except BaseException:
             self.close()
             raise
 
-    def _build(self, world: World, view: View, options: Options, catalog: Catalog) -> None:
+    def _build(self, world: World, view: View, options: Options, catalog: Catalog, clock: Clock) -> None:
         """The world calls its monitors in this order too."""
         add = self._add
-        caller = add(Caller())
-        self.heartbeat = heartbeat = add(Heartbeat(world))
+        budget = add(Budget(clock))
+        self.mailbox, self.outbox = mailbox, outbox = add(Mailbox(options)), add(Outbox())
+        caller = add(Caller(budget, outbox.post_now))
+        self.heartbeat = heartbeat = add(Heartbeat(world, budget))
+        collector = add(CollectorTimer())
+        pacing = add(Pacing(world, budget, collector, options))
 
         # What follows the world.
         control = add(Control(world, options))
         history = add(History(view, caller))
-        recorder = add(Recorder(world, history))
+        recorder = add(Recorder(world, history, budget))
         add(Timings(world))
         add(LogCapture(world))
-        blame = add(Blame(view, caller))
-        add(Breakpoints(view, control, blame, caller, options))
+        blame = add(Blame(view, caller, pacing))
+        add(Breakpoints(view, control, blame, pacing, caller, options))
         add(Traces(view, blame))
 
         # What commands keep from one call to the next.
-        add(Status(world, options, control, heartbeat, recorder))
+        past = add(Past(view, caller))
+        add(Status(view, options, control, heartbeat, recorder, past))
         add(Switches(view))
         add(SnapshotFolder(options))
         add(Scope())
 
         # What runs them.
         self.executor = executor = add(Executor(world, self.by_class, catalog, options, caller, heartbeat, blame))
-        self.mailbox, self.outbox = add(Mailbox(options)), add(Outbox())
-        self.throttle = add(Throttle(heartbeat))
-        watches = add(Watches(executor, self.outbox, heartbeat))
-        self.scheduler = add(Scheduler(world, executor, self.mailbox, self.outbox, watches, self.throttle, heartbeat))
+        self.throttle = add(Throttle(budget, heartbeat))
+        watches = add(Watches(executor, outbox, heartbeat, budget))
+        self.scheduler = add(Scheduler(world, executor, mailbox, outbox, watches, self.throttle, heartbeat, pacing))
 
     def _add(self, part: P) -> P:
         self.by_class[type(part)] = part
@@ -100,12 +110,14 @@ class Parts:
 class Service:
     """The parts, and the thread that brings them their clients."""
 
-    def __init__(self, world: World, options: Options, catalog: Catalog, on_work: Callable[[], None]) -> None:
+    def __init__(
+        self, world: World, options: Options, catalog: Catalog, on_work: Callable[[], None], announce: bool = True
+    ) -> None:
         with contextlib.ExitStack() as undo:
             # First, so that a busy port leaves the world untouched.
             listening = undo.enter_context(bind(options))
             self.url = url_of(listening, options)
-            self._parts = parts = Parts(world, options, catalog)
+            self.parts = parts = Parts(world, options, catalog)
             undo.callback(parts.close)
             self.view, self.heartbeat, self.scheduler = parts.view, parts.heartbeat, parts.scheduler
             listener = Listener(
@@ -113,24 +125,29 @@ class Service:
             )
             listener.on_work = on_work
             self._thread = ServerThread(listening, listener)
-            parts.scheduler.after_service = partial(self._thread.call, listener.deliver)
+            parts.outbox.wake = partial(self._thread.call, listener.deliver)
             self._thread.start()
             undo.pop_all()
-        self._runtime_file = _announce(options.name, self.url)
+        self._runtime_file = _announce(options.name, self.url) if announce else None
 
     def close(self) -> None:
         if self._runtime_file is not None:
             self._runtime_file.remove()
         self.scheduler.stop()
-        self._parts.close()
+        self.parts.close()
         self._thread.stop()
+
+    def run(self, name: str, params: Params) -> object:
+        """Run a command on nobody's behalf, between two frames, and give its outcome."""
+        work = self.parts.executor.prepare(Request(None, name, params)).work
+        return self.parts.executor.run(work) if isinstance(work, Invocation) else work
 
     def disown(self) -> None:
         """In a forked child, let go of what is the parent's. It takes no lock: a lost thread may hold it."""
         if self._runtime_file is not None:
             self._runtime_file.release()
         self._thread.close_sockets()
-        self._parts.close()
+        self.parts.close()
 
 
 def _announce(name: str, url: str) -> RuntimeFile | None:

@@ -8,6 +8,9 @@ Reply = TypeVar("Reply")
 class _Rpc(Generic[Reply]):
     def discover(self) -> Reply:
         """Describe every command, the game's own too, as an OpenRPC document."""
+    def cancel(self, id: int | str) -> Reply:
+        """End a request that is under way, such as a long read, a `wait` or a `step`. It fails as
+        `cancelled`."""
 
 class _Resource(Generic[Reply]):
     def set(self, path: str, value: Any) -> Reply:

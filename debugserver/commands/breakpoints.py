@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from debugserver.core.budget import Pace
 from debugserver.core.declare import command
 from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
@@ -16,11 +17,14 @@ MAX_BREAKPOINTS = 64
 
 
 class BreakpointRow(Struct):
+    """`pace` is there only while the breakpoint is too dear to check after every system."""
+
     id: int
     on: Trigger
     state: str | None
     where: str | None
     hits: int
+    pace: Pace | UnsetType = UNSET
 
 
 class BreakpointList(Struct):
@@ -75,5 +79,5 @@ def _check_params(on: Trigger, state: str | None, where: str | None) -> None:
 
 
 def _row(breakpoint: Breakpoint) -> BreakpointRow:
-    where = breakpoint.where.text if breakpoint.where else None
-    return BreakpointRow(breakpoint.id, breakpoint.on, breakpoint.state, where, breakpoint.hits)
+    pace = breakpoint.pacer.pace()
+    return BreakpointRow(breakpoint.id, breakpoint.on, breakpoint.state, breakpoint.text, breakpoint.hits, pace)

@@ -1,8 +1,9 @@
 """Commands that control the game's time: freezing, stepping and speed."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from debugserver.commands.status import Info, Status
 from debugserver.core.caller import Caller
@@ -13,10 +14,18 @@ from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.protocol.roles import Filter, about
 from debugserver.query.filters import EntityFilter
 from tecs import World
-from tecs.introspect import View
+from tecs.introspect import Host, View
 
 # Far beyond any use, and far from making a game's arithmetic overflow.
 _LARGEST_FACTOR = 1_000_000
+
+Ending = Literal["frames", "until", "breakpoint", "client"]
+
+
+class Stepped(Info, kw_only=True):
+    """`ended_by` is `client` for a `freeze` or `unfreeze`."""
+
+    ended_by: Ending
 
 
 @command("write")
@@ -35,12 +44,13 @@ def unfreeze(control: Control, status: Status) -> Info:
 
 @command("write")
 def speed(
-    world: World,
+    view: View,
     status: Status,
     factor: Annotated[float, Meta(gt=0, le=_LARGEST_FACTOR), about("1 is normal, and 0.5 is half speed.")],
 ) -> Info:
     """Slow the world down or speed it up, by scaling each frame's `dt`."""
-    world.speed = factor
+    _refuse_if_hosted(view, "speed")
+    view.world.speed = factor
     return status.info()
 
 
@@ -55,26 +65,63 @@ def step(
     dt: Annotated[float, Meta(ge=0, le=_LARGEST_FACTOR), about("Seconds in a frame, if not the timestep.")]
     | None = None,
     until: Filter | None = None,
-) -> Running[Info]:
+) -> Running[Stepped]:
     """Freeze the world, and run some frames as fast as possible.
 
-    It stops early after a frame that leaves an entity matching `until`, at a breakpoint, on `freeze` or
+    It stops early after a frame that leaves `until` true, at a breakpoint, on `freeze` or
     `unfreeze`, or when this client leaves.
     """
     if frames > MAX_STEP_FRAMES:
         raise CommandError("limit", f"One step runs at most {MAX_STEP_FRAMES:,} frames. Take several.")
+    if dt is not None:
+        _refuse_if_hosted(view, "step dt=")
     goal = None if until is None else EntityFilter(view, until)
     world.frozen = True
     interruptions = control.interruptions
 
-    def may_go_on() -> bool:
-        return control.interruptions == interruptions and world.frozen and caller.session.connected
+    def interruption() -> Ending | None:
+        if control.interruptions == interruptions and world.frozen and caller.session.connected:
+            return None
+        return "breakpoint" if control.stopped else "client"
 
+    def ending() -> Ending | None:
+        return interruption() or ("until" if goal is not None and goal.count() else None)
+
+    run = _let_host_run(view, frames, ending) if view.host else _run_frames(world, frames, dt, ending, interruption)
+    ended_by = (yield from run) or "frames"
+    return Stepped(*structs.astuple(status.info()), ended_by=ended_by)
+
+
+_Check = Callable[[], Ending | None]
+
+
+def _run_frames(
+    world: World, frames: int, dt: float | None, ending: _Check, interruption: _Check
+) -> Running[Ending | None]:
     for left in reversed(range(frames)):
         world.step(dt)
-        if not left or not may_go_on() or (goal is not None and goal.count()):
-            break
+        if (ended := ending()) or not left:
+            return ended
         yield Resume.AT_ONCE
-        if not may_go_on():
-            break
-    return status.info()
+        if ended := interruption():
+            return ended
+    return None
+
+
+def _let_host_run(view: View, frames: int, ending: _Check) -> Running[Ending | None]:
+    """Only the game's own loop can run an esper game's frames."""
+    host = Host(view.world)
+    host.allow_frames(frames)
+    try:
+        while view.frames_allowed:
+            yield Resume.NEXT_UPDATE
+            if view.frames_allowed < frames and (ended := ending()):
+                return ended
+    finally:
+        host.allow_frames(0)
+    return None
+
+
+def _refuse_if_hosted(view: View, what: str) -> None:
+    if view.host:
+        raise CommandError("not_supported", f"{what} does not work here: an {view.host} game keeps its own time.")

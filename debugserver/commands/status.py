@@ -11,13 +11,15 @@ from debugserver.core.options import Options
 from debugserver.monitors.control import Control, Stop
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.recorder import Recorder
+from debugserver.past import Past, Replay
 from debugserver.protocol.limits import PROTOCOL_VERSION
-from tecs import World
+from tecs.introspect import View
 
 
 class Pong(msgspec.Struct):
     frame: int
     idle_s: float
+    busy: str | None = None
 
 
 class Stack(msgspec.Struct):
@@ -25,6 +27,8 @@ class Stack(msgspec.Struct):
 
 
 class Info(msgspec.Struct):
+    """`engine` is "tecs" or "esper". `recording` is about checkpoints, and `black_box` is the run's file."""
+
     name: str
     pid: int
     protocol: int
@@ -37,15 +41,20 @@ class Info(msgspec.Struct):
     fps: float
     frame_ms: float
     recording: bool
+    engine: str = "tecs"
+    black_box: str | None = None
+    replay: Replay | None = None
 
 
 class Status(Part):
     """Gives the `info` result, to any command that answers with it."""
 
     def __init__(
-        self, world: World, options: Options, control: Control, heartbeat: Heartbeat, recorder: Recorder
+        self, view: View, options: Options, control: Control, heartbeat: Heartbeat, recorder: Recorder, past: Past
     ) -> None:
-        self._world = world
+        self._view = view
+        self._world = view.world
+        self._past = past
         self._options = options
         self._control = control
         self._heartbeat = heartbeat
@@ -57,7 +66,7 @@ class Status(Part):
             pid=os.getpid(),
             protocol=PROTOCOL_VERSION,
             frame=self._world.frame,
-            frozen=bool(self._world.frozen),
+            frozen=self._control.frozen,
             stopped=self._control.stopped,
             speed=float(self._world.speed),
             read_only=bool(self._options.read_only),
@@ -65,6 +74,8 @@ class Status(Part):
             fps=round(self._heartbeat.fps(), 1),
             frame_ms=round(self._heartbeat.frame_seconds() * 1000, 3),
             recording=self._recorder.recording,
+            engine=self._view.host or "tecs",
+            black_box=self._past.file,
         )
 
 
@@ -72,9 +83,10 @@ class Status(Part):
 def ping(heartbeat: Heartbeat) -> Pong:
     """Check that the server answers, even while the game is stuck.
 
-    `idle_s` is the time since the game last updated its world or served commands.
+    `idle_s` is the time since the game last updated its world or served commands. `busy` names the command that
+    holds the game's thread, if one does.
     """
-    return Pong(heartbeat.frame, round(heartbeat.idle_seconds(), 3))
+    return Pong(heartbeat.frame, round(heartbeat.idle_seconds(), 3), heartbeat.busy)
 
 
 @command("read", immediate=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from debugserver.core.budget import Pace
 from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Resume, Running, command
@@ -24,7 +25,16 @@ class WatchId(msgspec.Struct):
 
 
 class Reached(msgspec.Struct):
+    """`pace` is there if the condition was too dear to check in every frame, so that it may have held earlier."""
+
     frame: int
+    pace: Pace | msgspec.UnsetType = msgspec.UNSET
+
+
+class Cancelled(msgspec.Struct):
+    """`cancelled` is false if the request had already ended."""
+
+    cancelled: bool
 
 
 @command("debugger")
@@ -47,6 +57,8 @@ def watch(
             "A game's own command is marked with @server.command(read_only=True)."
         )
         raise CommandError("not_watchable", message)
+    if watched.long_running:
+        raise CommandError("not_watchable", f"{method} lets the game go on while it runs. Call it again instead.")
     id = watches.add(caller.session, Invocation(watched, watched.bind(params or [])), hz)
     caller.after_reply(partial(watches.begin, caller.session, id))
     return WatchId(id)
@@ -71,8 +83,8 @@ def wait(
 ) -> Running[Reached]:
     """Wait until `state` is on top and an entity matches `where`.
 
-    With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked between frames.
-    If all the waits together take more than about 2 ms a frame, they take turns.
+    With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked between frames:
+    between all of them, unless that would slow a running game.
     """
     if state is not None:
         check_state(view, state)
@@ -80,9 +92,26 @@ def wait(
     while unmet := _unmet(world, state, matching, count):
         if timeout == 0 or caller.in_batch:
             raise CommandError("timeout", f"The assertion failed: {unmet}.")
-        caller.give_up_after(timeout, CommandError("timeout", f"After {timeout:g} s, {unmet}."))
+        caller.give_up_after(timeout, CommandError("timeout", f"After {timeout:g} s, {unmet}.{_caveat(caller)}"))
         yield Resume.ON_CHANGE
-    return Reached(world.frame)
+    return Reached(world.frame, caller.pace)
+
+
+@command("debugger", "rpc.cancel")
+def cancel(
+    caller: Caller, id: Annotated[int | str, about("The id of one of this connection's requests.")]
+) -> Cancelled:
+    """End a request that is under way, such as a long read, a `wait` or a `step`. It fails as `cancelled`."""
+    jobs = [job for job in caller.session.started.copy() if any(call.id == id for call in job.calls)]
+    for job in jobs:
+        job.cancel()
+    return Cancelled(bool(jobs))
+
+
+def _caveat(caller: Caller) -> str:
+    if not (pace := caller.pace):
+        return ""
+    return f" A check takes {pace.cost_ms:g} ms, so it was made only once in {pace.every} frames. `step` is exact."
 
 
 def _unmet(world: World, state: str | None, matching: EntityFilter | None, count: int | None) -> str | None:

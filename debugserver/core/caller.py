@@ -1,16 +1,23 @@
 """Who sent the command that is running."""
 
 from collections.abc import Callable
-from time import perf_counter
+from functools import partial
 
+from msgspec import UNSET, UnsetType
+
+from debugserver.core.budget import Budget, Pace
 from debugserver.core.declare import Part
 from debugserver.core.jobs import Deadline, Job, Session
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITS
+from debugserver.protocol.messages import progress_update
 
 
 class Caller(Part):
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget, post: Callable[[Callable[[], None]], None]) -> None:
+        """`post` has the server's thread do something."""
+        self._now = budget.clock.now
+        self._post = post
         self.job: Job | None = None
 
     @property
@@ -26,6 +33,21 @@ class Caller(Part):
     def in_batch(self) -> bool:
         return self._running().is_batch
 
+    @property
+    def pace(self) -> Pace | UnsetType:
+        return self._running().pace
+
+    def progress(self) -> Callable[[float, float, str], None]:
+        """A function of `done`, `total` and `text` that tells the client how far this call is, on any thread."""
+        job = self._running()
+        id = job.calls[len(job.outcomes)].id
+
+        def tell(done: float, total: float, text: str = "") -> None:
+            if id is not UNSET and not job.answered and not job.session.congested:
+                self._post(partial(job.session.send, progress_update(id, done, total, text)))
+
+        return tell
+
     def after_reply(self, action: Callable[[], None]) -> None:
         """Run `action` on the game's thread, once the reply is on its way."""
         self._running().after_reply.append(action)
@@ -39,7 +61,7 @@ class Caller(Part):
         if job.deadline is not None:
             job.deadline = Deadline(job.deadline.at, error)
         elif len(job.session.waits) < MAX_WAITS:
-            job.deadline = Deadline(perf_counter() + seconds, error)
+            job.deadline = Deadline(self._now() + seconds, error)
             job.session.waits.add(job)
         else:
             raise CommandError("limit", f"A connection may have {MAX_WAITS} waits at once. Let some end first.")

@@ -11,15 +11,20 @@
   `msgspec.UNSET`.
 - The result is encoded later, on another thread, so it must share nothing that the game can change.
 - A *long-running* command is a generator, typed `Running[Result]`: each `yield` lets the game go on.
+- A command may return a `Future` of its result, which is cancelled if nobody wants it any more.
+- A "read" that asks for nothing but the world, or a command that returns a `Read`, is spread over frames if it
+  proves long. It is then begun again, so it must have no effects.
 """
 
 import enum
 import inspect
 import sys
 from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import ModuleType
-from typing import Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -44,6 +49,13 @@ class Part:
     def close(self) -> None:
         """Undo everything that this part did to the world or the process."""
 
+    def hand_over(self) -> Any:
+        """Give up what clients have set up here, in a form that can be pickled, as a replay does when it seeks."""
+        return None
+
+    def take_over(self, settings: Any) -> None:
+        """Set up what another process's part handed over."""
+
 
 class Resume(enum.Enum):
     """What a long-running command yields: when it wants to go on."""
@@ -52,9 +64,18 @@ class Resume(enum.Enum):
     """It has work to do, and only gives others a turn."""
     ON_CHANGE = enum.auto()
     """It waits for the world to change."""
+    NEXT_UPDATE = enum.auto()
+    """It lets the game's own loop turn once."""
 
 
 Running = Generator[Resume, None, T]
+
+
+@dataclass(frozen=True)
+class Read(Generic[T]):
+    """Work that only reads the world that it is given, which may be a capture of the real one."""
+
+    function: Callable[[View], T]
 
 
 @dataclass(frozen=True)
@@ -92,6 +113,11 @@ class Command:
 
     def run(self, parts: Mapping[type, object], arguments: Mapping[str, Any]) -> Any:
         return self.function(**{name: parts[cls] for name, cls in self.injected.items()}, **arguments)
+
+    @cached_property
+    def only_reads_world(self) -> bool:
+        needs = set(self.injected.values())
+        return self.is_built_in and self.access == "read" and not self.long_running and set() < needs <= {World, View}
 
     def bind(self, given: Params) -> dict[str, Any]:
         """Check a request's params, and give them by name with their declared types."""
@@ -163,6 +189,8 @@ def declare(
     result_type = _result_type(function, signature.return_annotation)
     if long_running:
         result_type = (get_args(result_type) or (Any,))[-1]
+    if get_origin(result_type) in (Future, Read):
+        result_type = get_args(result_type)[0]
     description = inspect.getdoc(function) or ""
     return Command(name, function, access, description, params, injected, result_type, long_running, immediate)
 

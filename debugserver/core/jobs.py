@@ -1,25 +1,29 @@
 """What the two threads share about a client's work.
 
 A *session* is one client. A *call* is one request, checked and ready to run. A *job* is the calls of one
-message, which run together and get one reply. An *outcome* is a call's result or its `CommandError`.
+message, which run together and get one reply. An *outcome* is a call's result or its `CommandError`,
+or for a while a `Future` of either.
 """
 
 import abc
-import math
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from msgspec import UNSET, UnsetType
 
+from debugserver.core.budget import Account, Pace
 from debugserver.core.declare import Command, Running
-from debugserver.protocol.errors import CommandError
-from debugserver.protocol.messages import RequestId
+from debugserver.protocol.errors import CommandError, failure
+from debugserver.protocol.messages import Params, RequestId
 
 
 class Invocation(NamedTuple):
     command: Command
     arguments: dict[str, Any]
+    params: Params | None = None
+    """As the client sent them, for the black box."""
 
 
 class Call(NamedTuple):
@@ -31,14 +35,15 @@ class Call(NamedTuple):
 class Session(abc.ABC):
     """The game's thread reads these fields, and reaches the methods only through the outbox."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, account: Account) -> None:
         self.name = name
+        self.account = account
         self.connected = True
         self.congested = False
         """The client is not reading what it was sent, so nothing more is made for it."""
-        self.held_until = -math.inf
-        """The throttle lets it go on at this time."""
         self.waits: set[Job] = set()
+        self.started: set[Job] = set()
+        """The jobs that have begun and have no reply yet."""
 
     @abc.abstractmethod
     def answer(self, job: "Job", outcomes: list[object]) -> None:
@@ -68,13 +73,41 @@ class Job:
     """The long-running command that has begun and not ended."""
     deadline: Deadline | None = None
     after_reply: list[Callable[[], None]] = field(default_factory=list)
+    pace: Pace | UnsetType = UNSET
+    """How often it is checked, if it waits and is too dear to check in every frame."""
     answered: bool = False
+    cancelled: bool = False
 
     @property
     def wants_reply(self) -> bool:
         return any(call.id is not UNSET for call in self.calls)
 
+    def cancel(self) -> None:
+        """Safe on any thread. What has yet to end gives `cancelled`."""
+        self.cancelled = True
+        for future in self.futures():
+            future.cancel()
+
+    def futures(self) -> list[Future[object]]:
+        return [outcome for outcome in self.outcomes if isinstance(outcome, Future)]
+
     def cut_short(self, error: CommandError) -> list[object]:
         """The outcomes so far, and `error` for each call that now will not run."""
         rest = self.calls[len(self.outcomes) :]
-        return [*self.outcomes, *(c.work if isinstance(c.work, CommandError) else error for c in rest)]
+        ended = [error if isinstance(each, Future) and not each.done() else settled(each) for each in self.outcomes]
+        return [*ended, *(c.work if isinstance(c.work, CommandError) else error for c in rest)]
+
+
+def cancelled() -> CommandError:
+    return CommandError("cancelled", "The request was cancelled.")
+
+
+def settled(outcome: object) -> object:
+    """An outcome, with a future that is done replaced by what it gave."""
+    if not isinstance(outcome, Future):
+        return outcome
+    if outcome.cancelled():
+        return cancelled()
+    if (error := outcome.exception()) is None:
+        return outcome.result()
+    return error if isinstance(error, CommandError) else failure("command_failed", "The command failed", error)

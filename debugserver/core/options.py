@@ -22,6 +22,8 @@ class Options(Part):
     on_error: OnError
     snapshot_dir: Path | None
     timeout: float
+    replaying: bool = False
+    """The world is a replay's, whose course nothing may change."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:

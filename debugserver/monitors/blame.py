@@ -5,11 +5,13 @@ so a *check* looks for changes each time the world passes from one actor to the 
 """
 
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
+from debugserver.monitors.pacing import Pacing
 from debugserver.monitors.stacks import current_cause
 from tecs.introspect import Effect, Monitor, System, Transition, View
 
@@ -17,18 +19,21 @@ from tecs.introspect import Effect, Monitor, System, Transition, View
 class Actor(NamedTuple):
     cause: str
     system: str | None = None
+    ends_frame: bool = False
 
 
 Check = Callable[[Actor], None]
 
 _GAME = Actor("the game, outside any system")
 _BETWEEN_SYSTEMS = Actor("a run_if or a deferred call")
+_END_OF_FRAME = _BETWEEN_SYSTEMS._replace(ends_frame=True)
 
 
 class Blame(Part, Monitor):
     """It follows the world only while it has a check to call."""
 
-    def __init__(self, view: View, caller: Caller) -> None:
+    def __init__(self, view: View, caller: Caller, pacing: Pacing) -> None:
+        self._pacing = pacing
         self._view = view
         self._caller = caller
         self._checks: tuple[Check, ...] = ()
@@ -60,7 +65,7 @@ class Blame(Part, Monitor):
     @property
     def actor(self) -> Actor:
         if system := self._view.running_system:
-            return _system_actor(system)
+            return _system_actor(system.name)
         return self._raised or (_BETWEEN_SYSTEMS if self._in_frame else self._client or _GAME)
 
     def policy(self, action: str, states: Collection[str]) -> str | None:
@@ -76,6 +81,7 @@ class Blame(Part, Monitor):
 
     def check(self, actor: Actor | None = None) -> None:
         """Lay every change since the last check to an actor: the present one, unless told."""
+        self._pacing.chances += 1
         for check in self._checks:
             check(actor or self.actor)
 
@@ -99,7 +105,7 @@ class Blame(Part, Monitor):
         self.check(self._client or _GAME)
 
     def frame_finished(self) -> None:
-        self.check(_BETWEEN_SYSTEMS)
+        self.check(_END_OF_FRAME)
         self._in_frame = False
 
     def system_started(self, system: System) -> None:
@@ -110,7 +116,7 @@ class Blame(Part, Monitor):
 
     def system_finished(self, system: System, seconds: float) -> None:
         self._previous = system
-        self.check(_system_actor(system))
+        self.check(_system_actor(system.name))
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
         self.check()
@@ -133,5 +139,6 @@ class Blame(Part, Monitor):
         self._policies, self._raised = [], None
 
 
-def _system_actor(system: System) -> Actor:
-    return Actor(f"system {system.name}", system.name)
+@lru_cache(maxsize=4096)
+def _system_actor(name: str) -> Actor:
+    return Actor(f"system {name}", name)

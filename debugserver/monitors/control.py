@@ -10,12 +10,24 @@ import msgspec
 
 from debugserver.core.declare import Part
 from debugserver.core.options import Options
+from debugserver.recording import hooks
 from tecs import World
 from tecs.introspect import Monitor
 
 
+class Owner(msgspec.Struct, frozen=True):
+    """Where a variable's object lives in the world. `entity` is null for a resource."""
+
+    entity: int | None
+    path: str
+
+
 class Stop(msgspec.Struct, frozen=True):
-    """Why a breakpoint froze the world."""
+    """Why a breakpoint froze the world.
+
+    `file`, `line` and `code` are the game's innermost line. `owners` has those of `locals` that are a component or
+    a resource.
+    """
 
     breakpoint: int
     frame: int
@@ -27,34 +39,53 @@ class Stop(msgspec.Struct, frozen=True):
     state: str | None = None
     cause: str | None = None
     error: str | None = None
+    file: str | None = None
+    line: int | None = None
+    code: str | None = None
+    owners: dict[str, Owner] | None = None
 
 
 class Control(Part, Monitor):
     def __init__(self, world: World, options: Options) -> None:
         self._world = world
+        self._holds = options.replaying
+        self._is_held = False
         self._stop: Stop | None = None
         self.interruptions = 0
         """Counts what ends a `step` early: freezes, unfreezes and stops."""
         if options.frozen:
-            world.frozen = True
+            self.frozen = True
         world.add_monitor(self)
 
     def close(self) -> None:
         self._world.remove_monitor(self)
-        self._world.frozen = False
-        self._world.speed = 1.0
+        if not self._holds:
+            self._world.frozen = False
+            self._world.speed = 1.0
+
+    @property
+    def frozen(self) -> bool:
+        """A replay is held from outside, since its world must be frozen exactly when the recorded one was."""
+        return self._is_held if self._holds else self._world.frozen
+
+    @frozen.setter
+    def frozen(self, frozen: bool) -> None:
+        if self._holds:
+            self._is_held = frozen
+        else:
+            self._world.frozen = frozen
 
     @property
     def stopped(self) -> Stop | None:
         # The game may unfreeze itself.
-        return self._stop if self._world.frozen else None
+        return self._stop if self.frozen else None
 
     def freeze(self) -> None:
-        self._world.frozen = True
+        self.frozen = True
         self.interruptions += 1
 
     def unfreeze(self) -> None:
-        self._world.frozen = False
+        self.frozen = False
         self._stop = None
         self.interruptions += 1
 
@@ -62,6 +93,7 @@ class Control(Part, Monitor):
         """Freeze for a reason. Call it once the frame has ended."""
         self.freeze()
         self._stop = reason
+        hooks.box.stopped(reason)
 
     def frame_started(self) -> None:
         self._stop = None

@@ -5,8 +5,8 @@ import sys
 import threading
 import traceback
 from collections import deque
-from time import perf_counter
 
+from debugserver.core.budget import FRAME_SECONDS, Budget
 from debugserver.core.declare import Part
 from tecs import World
 from tecs.introspect import Monitor
@@ -18,17 +18,23 @@ _STACK_DEPTH = 60
 
 
 class Heartbeat(Part, Monitor):
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, budget: Budget) -> None:
+        self._budget = budget
+        self._now = budget.clock.now
         self._world = world
         self._updates: deque[float] = deque(maxlen=_FRAMES_KEPT)
         self._durations: deque[float] = deque(maxlen=_FRAMES_KEPT)
-        self._frame_began = self._last_seen = perf_counter()
+        self._frame_began = self._last_seen = self._now()
         self._last_update = -math.inf
+        self.updated_at = -math.inf
+        """When `update` was last called, frozen or not."""
         self.frame = world.frame
         self.thread = threading.current_thread()
         """The game's thread: the last one to update the world or serve commands."""
-        self.polling = False
-        """The game has nothing to do but serve commands."""
+        self.busy: str | None = None
+        """The command that is running on it."""
+        self.polling_until = -math.inf
+        """Until then the game has nothing to do but serve commands."""
         world.add_monitor(self)
 
     def close(self) -> None:
@@ -36,7 +42,7 @@ class Heartbeat(Part, Monitor):
 
     def beat(self) -> None:
         """Note that the game's thread is here and well."""
-        self._last_seen = perf_counter()
+        self._last_seen = self._now()
         self.thread = threading.current_thread()
         self.frame = self._world.frame
         if self._world.frozen:
@@ -44,15 +50,18 @@ class Heartbeat(Part, Monitor):
             self._updates.clear()
 
     def between_frames(self) -> None:
-        self._last_update = perf_counter()
-        self._updates.append(self._last_update)
+        now = self._now()
+        if now - self._last_update < FRAME_SECONDS:
+            self._budget.lead += FRAME_SECONDS - (now - self._last_update)
+        self._last_update = self.updated_at = now
+        self._updates.append(now)
         self.beat()
 
     def frame_started(self) -> None:
-        self._frame_began = perf_counter()
+        self._frame_began = self._now()
 
     def frame_finished(self) -> None:
-        self._durations.append(perf_counter() - self._frame_began)
+        self._durations.append(self._now() - self._frame_began)
         self.frame = self._world.frame
 
     def loaded(self) -> None:
@@ -63,10 +72,10 @@ class Heartbeat(Part, Monitor):
         return now - self._last_update < _TICKING_SECONDS
 
     def idle_seconds(self) -> float:
-        return max(0.0, perf_counter() - self._last_seen)
+        return max(0.0, self._now() - self._last_seen)
 
     def fps(self) -> float:
-        since = perf_counter() - _FPS_SECONDS
+        since = self._now() - _FPS_SECONDS
         recent = [moment for moment in self._updates if moment > since]
         if self._world.frozen or not recent or recent[-1] == recent[0]:
             return 0.0

@@ -8,12 +8,13 @@ import logging
 import statistics
 from bisect import bisect_left, bisect_right
 from collections import deque
-from time import perf_counter
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
+from debugserver.core.budget import Account, Budget
 from debugserver.core.declare import Part
 from debugserver.monitors.history import History, HistoryEvent
 from debugserver.protocol.errors import CommandError, failure
@@ -24,8 +25,6 @@ logger = logging.getLogger("debugserver")
 
 MEGABYTE = 1_000_000
 DEFAULT_BUDGET_MB = 256
-# Of the 5% that is promised, the garbage collector's passes over the copies take the rest.
-_SHARE_OF_TIME = 0.015
 # Unless `every` asks for more. A full pass of the collector visits the objects nested in each one, and stalls the game.
 _MOST_UNASKED = 120
 # A checkpoint counts what it asked for, and the allocator gives out more than that.
@@ -49,10 +48,11 @@ class Recorded(NamedTuple):
 
 
 class Recorder(Part, Monitor):
-    def __init__(self, world: World, history: History) -> None:
+    def __init__(self, world: World, history: History, budget: Budget) -> None:
+        self._stopwatch = budget.clock.stopwatch
         self._world = world
         self._history = history
-        self._due_at = 0.0
+        self._account = Account(budget.checkpoints)
         self._interval = 0.0
         self._costs: deque[float] = deque(maxlen=5)
         self._had_transition = False
@@ -73,17 +73,26 @@ class Recorder(Part, Monitor):
     def close(self) -> None:
         self.stop(discard=True)
 
+    def hand_over(self) -> Any:
+        settings = (self.budget, self.every) if self.recording else None
+        self.stop(discard=True)
+        return settings
+
+    def take_over(self, settings: Any) -> None:
+        if settings is not None:
+            self.start(*settings)
+
     def start(self, budget: int, every: int | None) -> None:
         """Take a checkpoint and go on taking them. Earlier ones stay, as far as the budget allows."""
-        began = perf_counter()
+        spent = self._stopwatch()
         checkpoint = self._world.checkpoint()
         if _size(checkpoint) > budget:
             raise CommandError("limit", f"{_size_in_words(checkpoint)}. Give a larger budget_mb.")
-        self.budget, self.every, self.problem, self._due_at = budget, every, None, 0.0
+        self.budget, self.every, self.problem = budget, every, None
         if not self._fits(checkpoint):
             self.stop(discard=True)
         self.recording = True
-        self._keep(checkpoint, began)
+        self._keep(checkpoint, spent)
         self._world.add_monitor(self)
 
     def stop(self, discard: bool = False) -> None:
@@ -131,17 +140,17 @@ class Recorder(Part, Monitor):
         if self.every is not None:
             return not self.frames or frame - self.frames[-1] >= self.every
         # The frame after a transition is worth having, so it may take the next one's turn.
-        return perf_counter() >= self._due_at - (self._interval if self._had_transition else 0.0)
+        return self._account.pool.now() >= self._account.due_at - (self._interval if self._had_transition else 0.0)
 
     def _record(self) -> None:
-        began = perf_counter()
+        spent = self._stopwatch()
         try:
             checkpoint = self._world.checkpoint()
         except Exception as error:  # From a codec or a `__deepcopy__` of the game's.
             self._give_up(failure("error", "A checkpoint failed", error).message)
             return
         if self._fits(checkpoint):
-            self._keep(checkpoint, began)
+            self._keep(checkpoint, spent)
         else:
             self._give_up(f"{_size_in_words(checkpoint)}, which does not fit in the budget beside the first.")
 
@@ -152,7 +161,7 @@ class Recorder(Part, Monitor):
         self.recording, self.problem = False, problem
         logger.warning("Recording has stopped. %s", problem)
 
-    def _keep(self, checkpoint: Checkpoint, began: float) -> None:
+    def _keep(self, checkpoint: Checkpoint, spent: Callable[[], float]) -> None:
         moment = Moment(checkpoint.frame, len(self._world), tuple(self._world.list_states()))
         place = self._at(moment.frame)
         self._drop(place)
@@ -163,10 +172,12 @@ class Recorder(Part, Monitor):
             victim = _least_missed(self.frames)
             self._drop(slice(victim, victim + 1))
         self._had_transition = False
-        self._costs.append(perf_counter() - began)
+        self._costs.append(spent())
         # The median, so that one hiccup of the machine does not leave a long stretch unrecorded.
-        self._interval = statistics.median_low(self._costs) / _SHARE_OF_TIME
-        self._due_at = max(self._due_at, began) + self._interval
+        cost = statistics.median_low(self._costs)
+        self._interval = cost / self._account.pool.share
+        if self.every is None:
+            self._account.charge(cost)
 
     def _forget_the_future(self, frame: int) -> None:
         if self.frames and self.frames[-1] >= frame:

@@ -73,6 +73,11 @@ def format_frames(frames: list[FrameType]) -> str | None:
 
 
 def show_locals(view: View, frames: list[FrameType]) -> dict[str, Any]:
+    shown: dict[str, Any] = show(view, variables_of(frames), _LOCALS_BUDGET)
+    return shown
+
+
+def variables_of(frames: list[FrameType]) -> dict[str, object]:
     """The innermost function's variables, then those of its callers as `function.variable`."""
     variables: dict[str, object] = {}
     for depth, frame in enumerate(frames[:_FRAMES_WITH_LOCALS]):
@@ -81,8 +86,7 @@ def show_locals(view: View, frames: list[FrameType]) -> dict[str, Any]:
             for name, value in frame.f_locals.items():
                 if name.isidentifier():
                     variables.setdefault(prefix + name, value)
-    shown: dict[str, Any] = show(view, variables, _LOCALS_BUDGET)
-    return shown
+    return variables
 
 
 def is_games(frame: FrameType) -> bool:

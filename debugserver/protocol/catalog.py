@@ -1,7 +1,7 @@
 """A game's commands as a client knows them: the `rpc.discover` document, made easy to ask."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from debugserver.protocol.errors import CommandError, did_you_mean, invalid_param, quoted
@@ -72,10 +72,12 @@ class Catalog:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.definitions: Mapping[str, Schema] = document.get("components", {}).get("schemas", {})
         """The schemas that a `$ref` names."""
-        self._commands = {method["name"]: self._read_command(method) for method in document["methods"]}
+        self._listed = [self._read_command(method) for method in document["methods"]]
+        prefixed = (replace(each, name=BUILT_IN_PREFIX + each.name) for each in self._listed if each.built_in)
+        self._commands = {each.name: each for each in (*prefixed, *self._listed)}
 
     def __iter__(self) -> Iterator[CommandInfo]:
-        return iter(self._commands.values())
+        return iter(self._listed)
 
     def __contains__(self, name: object) -> bool:
         return name in self._commands
@@ -83,7 +85,7 @@ class Catalog:
     def command(self, name: str) -> CommandInfo:
         """The command of that name, or the error that the game would give."""
         if name not in self._commands:
-            hint = did_you_mean(name, self._commands)
+            hint = did_you_mean(name, [each.name for each in self._listed])
             raise CommandError("unknown_command", f"There is no command named {quoted(name)}.{hint}")
         return self._commands[name]
 

@@ -14,6 +14,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_BATCH, MAX_NESTING
 
 WATCH_UPDATE = "watch.update"
+PROGRESS = "rpc.progress"
 
 RequestId = int | float | str | None
 Params = dict[str, Any] | list[Any]
@@ -71,6 +72,12 @@ def watch_update(watch: int, frame: int, encoded_fields: bytes) -> bytes:
     """The notification around encoded `outcome_fields`, which were encoded to see whether they changed."""
     params = b'{"watch":%d,"frame":%d,%b' % (watch, frame, encoded_fields[1:])
     return encode({"jsonrpc": "2.0", "method": WATCH_UPDATE, "params": msgspec.Raw(params)})
+
+
+def progress_update(id: RequestId, done: float, total: float, text: str) -> bytes:
+    return encode(
+        {"jsonrpc": "2.0", "method": PROGRESS, "params": {"id": id, "done": done, "total": total, "text": text}}
+    )
 
 
 def encode(message: object) -> bytes:

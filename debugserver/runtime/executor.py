@@ -6,14 +6,17 @@ from typing import Any
 
 from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
-from debugserver.core.declare import Command, Part, Resume
+from debugserver.core.declare import Command, Part, Read, Resume
 from debugserver.core.jobs import Call, Invocation, Job
 from debugserver.core.options import Options
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.messages import Malformed, Request
+from debugserver.recording import hooks
+from debugserver.runtime.reading import Moment
 from tecs import World
+from tecs.introspect import View
 
 logger = logging.getLogger("debugserver")
 
@@ -42,6 +45,7 @@ class Executor(Part):
         self.writes = 0
         """Counts the times that a command changed the world."""
         self._closed = False
+        self._moment: Moment | None = None
 
     def close(self) -> None:
         self._closed = True
@@ -57,8 +61,11 @@ class Executor(Part):
         return _contained(work.command.name, self._invoke, work)
 
     def run(self, work: Invocation) -> object:
-        """Run a command that ends at once, on nobody's behalf."""
-        return self._between_barriers(work, self._invoke, work)
+        """Run a command that does not yield, on nobody's behalf. It may give a future."""
+        try:
+            return self._between_barriers(work, self._invoke, work)
+        finally:
+            self._moment = None
 
     def advance(self, job: Job) -> Resume | None:
         """Run a job's calls in order, until one yields. None means that all have their outcomes."""
@@ -77,7 +84,7 @@ class Executor(Part):
                 job.running = None
                 job.outcomes.append(outcome)
         finally:
-            self._caller.job = None
+            self._caller.job = self._moment = None
         return None
 
     def _invocation(self, request: Request) -> Invocation:
@@ -85,10 +92,21 @@ class Executor(Part):
         if self._read_only and command.access == "write":
             message = f"{command.name} can change the game, and its server was started with read_only=True."
             raise CommandError("read_only", message)
-        return Invocation(command, command.bind(request.params))
+        return Invocation(command, command.bind(request.params), request.params)
 
     def _invoke(self, work: Invocation) -> Any:
-        return work.command.run(self._parts, work.arguments)
+        command, arguments, _ = work
+        if command.only_reads_world:
+            return self._read(Read(lambda view: command.run({View: view, World: view.world}, arguments)))
+        result = command.run(self._parts, arguments)
+        return self._read(result) if isinstance(result, Read) else result
+
+    def _read(self, work: Read[object]) -> object:
+        if self._moment is None:
+            job = self._caller.job
+            idle_until = self._heartbeat.polling_until
+            self._moment = Moment(View(self._world), idle_until, lambda: job is not None and job.session.connected)
+        return self._moment.read(work)
 
     def _take_turn(self, job: Job, work: Invocation) -> object:
         if not work.command.long_running:
@@ -104,10 +122,15 @@ class Executor(Part):
         if error := self._barrier():
             # What the game had staged is not this command's doing.
             logger.error("An observer raised at the barrier before %s.", name, exc_info=error)
-        if work.command.access == "write":
-            outcome = self._write(work.command, action, *arguments)
-        else:
-            outcome = self._then_barrier(name, action, *arguments)
+        self._heartbeat.busy = name
+        try:
+            with hooks.box.command(work.command, work.params):
+                if work.command.access == "write":
+                    outcome = self._write(work.command, action, *arguments)
+                else:
+                    outcome = self._then_barrier(name, action, *arguments)
+        finally:
+            self._heartbeat.busy = None
         self._heartbeat.beat()
         return outcome
 
@@ -117,6 +140,7 @@ class Executor(Part):
             outcome = self._then_barrier(command.name, action, *arguments)
         finally:
             self._blame.command_finished()
+            self._moment = None
         if command.changes_world and (not isinstance(outcome, CommandError) or outcome.kind in _FAILURES):
             self.writes += 1
         return outcome

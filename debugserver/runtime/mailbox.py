@@ -52,7 +52,7 @@ class Mailbox(Part):
                     if lane.jobs:
                         self._lanes[session] = lane
                     return job
-                if session.held_until > now and not self._is_overdue(lane, now):
+                if session.account.due_at > now and not self._is_overdue(lane, now):
                     lane.throttled_at = now
         return None
 
@@ -76,7 +76,7 @@ class Mailbox(Part):
         return withdrawn
 
     def _is_ready(self, session: Session, lane: _Lane, now: float) -> bool:
-        return not (session.congested or session.held_until > now or self._is_overdue(lane, now))
+        return not (session.congested or session.account.due_at > now or self._is_overdue(lane, now))
 
     def _is_overdue(self, lane: _Lane, now: float) -> bool:
         return now - max(lane.jobs[0].arrived, lane.throttled_at) > self._timeout
@@ -87,12 +87,18 @@ class Outbox(Part):
 
     def __init__(self) -> None:
         self._actions: deque[Callable[[], None]] = deque()
+        self.wake: Callable[[], None] = lambda: None
+        """Tells the server's thread that there is something to do. Safe on any thread."""
 
     def __bool__(self) -> bool:
         return bool(self._actions)
 
     def post(self, action: Callable[[], None]) -> None:
         self._actions.append(action)
+
+    def post_now(self, action: Callable[[], None]) -> None:
+        self.post(action)
+        self.wake()
 
     def deliver(self) -> None:
         # Only what is there now: a busy game could keep the server's thread here for ever.

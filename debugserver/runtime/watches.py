@@ -1,34 +1,32 @@
 """Watches: read-only commands that run again and again, and report when their outcome changes.
 
-All watches together get a share of the game's time. The cheap ones run as often as they asked, and the
-dear ones split the rest evenly: each may use up to the *allowance*, and slows down to stay within it.
+A watch runs as often as it asked, or as its account in the budget allows.
 """
 
 import bisect
 import math
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from time import perf_counter, thread_time
 
+from debugserver.core.budget import Account, Budget
 from debugserver.core.declare import Part
-from debugserver.core.jobs import Invocation, Session
+from debugserver.core.jobs import Invocation, Session, settled
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_REPLY_BYTES, MAX_WATCHES
 from debugserver.protocol.messages import outcome_fields, watch_update
 from debugserver.runtime.executor import Executor
 from debugserver.runtime.mailbox import Outbox
+from debugserver.runtime.reading import SlicedRead
 from debugserver.runtime.replies import encode_outcome
+from debugserver.runtime.throttle import SHORT_PIECE_SECONDS
 
-# The promise is 5%. The rest covers the scheduling and sending that no watch is charged for.
-SHARE = 0.04
 # Watches that fall due together are spread over frames, and one that costs more than this has a frame to itself.
 SECONDS_PER_FRAME = 0.001
-# Time that a watch within its allowance saves up, so that one slow run does not stall it.
-SAVED_SECONDS = 1.0
-_REBALANCE_SECONDS = 0.25
 _RETRY_SECONDS = 0.02
+_LOOK_AGAIN_SECONDS = 0.01
 _ENVELOPE_BYTES = 128
 
 
@@ -38,28 +36,27 @@ class _Watch:
     session: Session
     work: Invocation
     hz: float
+    account: Account
     due: float = math.inf
-    paid_until: float = 0.0
-    run_seconds: float = 0.0
-    send_seconds: float = 0.0
+    cost: float = 0.0
+    future: Future[object] | None = None
+    """The outcome of a run that takes several frames."""
+    frame: int = 0
     in_outbox: bool = False
     fingerprint: int | None = None
     """Of the outcome that was sent last."""
 
-    @property
-    def cost(self) -> float:
-        return self.run_seconds + self.send_seconds
-
 
 class Watches(Part):
-    def __init__(self, executor: Executor, outbox: Outbox, heartbeat: Heartbeat) -> None:
+    def __init__(self, executor: Executor, outbox: Outbox, heartbeat: Heartbeat, budget: Budget) -> None:
+        self._pool = budget.watches
+        self._now, self._cpu = budget.clock
+        self._stopwatch = budget.clock.stopwatch
         self._executor = executor
         self._outbox = outbox
         self._heartbeat = heartbeat
         self._by_due: list[_Watch] = []
         self._last_id = 0
-        self._allowance = SHARE
-        self._rebalance_at = 0.0
         self.next_due = math.inf
 
     def add(self, session: Session, work: Invocation, hz: float) -> int:
@@ -68,54 +65,64 @@ class Watches(Part):
         if sum(watch.session is session for watch in self._by_due) >= MAX_WATCHES:
             raise CommandError("limit", f"A connection may have {MAX_WATCHES} watches. Unwatch one first.")
         self._last_id += 1
-        self._by_due.append(_Watch(self._last_id, session, work, hz))
+        self._by_due.append(_Watch(self._last_id, session, work, hz, Account(self._pool)))
         return self._last_id
 
     def begin(self, session: Session, id: int) -> None:
         """Send the first update, which is part of the request and so costs the watch nothing."""
         if watch := self._take(session, id):
-            watch.paid_until = perf_counter()
-            self._rebalance_at = 0.0
+            watch.account.forfeit_savings()
             try:
                 self._run(watch)
             finally:
-                self._schedule(watch, perf_counter() + 1 / watch.hz)
+                self._schedule_next(watch, self._now())
 
     def remove(self, session: Session, id: int) -> None:
-        if not self._take(session, id):
+        if not (watch := self._take(session, id)):
             raise CommandError("unknown_watch", f"This connection has no watch {id}.")
+        _end(watch)
 
     def run_due(self) -> None:
-        began = now = perf_counter()
+        began = now = self._now()
         while self._by_due and self._by_due[0].due <= began:
             if now > began and now - began + self._by_due[0].cost > SECONDS_PER_FRAME:
                 break
             watch = self._by_due.pop(0)
             if watch.session.connected:
                 self._refresh(watch, now)
-            now = perf_counter()
+            else:
+                _end(watch)
+            now = self._now()
         self.next_due = self._by_due[0].due if self._by_due else math.inf
 
     def _refresh(self, watch: _Watch, now: float) -> None:
         # Not running it is how a slow client gets the newest outcome when it catches up.
         if watch.in_outbox or watch.session.congested:
             self._schedule(watch, now + _RETRY_SECONDS)
-            return
-        try:
-            self._run(watch)
-        finally:
-            if now >= self._rebalance_at:
-                self._allowance = _allowance([each.cost * each.hz for each in (watch, *self._by_due)])
-                self._rebalance_at = now + _REBALANCE_SECONDS
-            watch.paid_until = max(watch.paid_until, now - SAVED_SECONDS) + watch.cost / self._allowance
-            self._schedule(watch, max(now + 1 / watch.hz, watch.paid_until))
+        elif watch.future is None and not watch.account.is_due():
+            self._schedule(watch, watch.account.due_at)
+        else:
+            try:
+                self._run(watch)
+            finally:
+                watch.account.charge(watch.cost)
+                self._schedule_next(watch, now)
 
     def _run(self, watch: _Watch) -> None:
-        began = perf_counter()
-        outcome = self._executor.run(watch.work)
-        watch.run_seconds = perf_counter() - began
-        watch.in_outbox = True
-        self._outbox.post(partial(_send_if_changed, watch, self._heartbeat.frame, outcome))
+        spent = self._stopwatch()
+        outcome: object = watch.future
+        if outcome is None:
+            outcome, watch.frame = self._executor.run(watch.work), self._heartbeat.frame
+        elif isinstance(outcome, SlicedRead):
+            outcome.advance(SHORT_PIECE_SECONDS)
+        watch.cost = spent()
+        watch.future = outcome if isinstance(outcome, Future) and not outcome.done() else None
+        if watch.future is None:
+            watch.in_outbox = True
+            self._outbox.post(partial(self._send_if_changed, watch, watch.frame, settled(outcome)))
+
+    def _schedule_next(self, watch: _Watch, now: float) -> None:
+        self._schedule(watch, now + (1 / watch.hz if watch.future is None else _LOOK_AGAIN_SECONDS))
 
     def _schedule(self, watch: _Watch, due: float) -> None:
         watch.due = due
@@ -128,22 +135,17 @@ class Watches(Part):
                 return self._by_due.pop(index)
         return None
 
+    def _send_if_changed(self, watch: _Watch, frame: int, outcome: object) -> None:
+        """The server thread's half of an update."""
+        began = self._cpu()
+        encoded = encode_outcome(outcome_fields, outcome, MAX_REPLY_BYTES - _ENVELOPE_BYTES)
+        if (fingerprint := hash(encoded)) != watch.fingerprint:
+            watch.fingerprint = fingerprint
+            watch.session.send(watch_update(watch.id, frame, encoded))
+        watch.account.charge(self._cpu() - began)
+        watch.in_outbox = False
 
-def _allowance(demands: list[float]) -> float:
-    """The share of the game's time that any one watch may use, given the share that each wants."""
-    demands.sort(reverse=True)
-    left = SHARE
-    while len(demands) > 1 and demands[-1] < left / len(demands):
-        left -= demands.pop()
-    return left / len(demands)
 
-
-def _send_if_changed(watch: _Watch, frame: int, outcome: object) -> None:
-    """The server thread's half of an update."""
-    began = thread_time()
-    encoded = encode_outcome(outcome_fields, outcome, MAX_REPLY_BYTES - _ENVELOPE_BYTES)
-    if (fingerprint := hash(encoded)) != watch.fingerprint:
-        watch.fingerprint = fingerprint
-        watch.session.send(watch_update(watch.id, frame, encoded))
-    watch.send_seconds = thread_time() - began
-    watch.in_outbox = False
+def _end(watch: _Watch) -> None:
+    if watch.future is not None:
+        watch.future.cancel()

@@ -35,7 +35,7 @@ class Connection(Session):
         throttle: Throttle,
         wake_game: Callable[[], None],
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, throttle.open_account())
         self._socket = socket
         self._executor = executor
         self._mailbox = mailbox
@@ -62,6 +62,9 @@ class Connection(Session):
 
     def disconnected(self) -> None:
         self.connected = self.congested = False
+        for job in self.started.copy():
+            if job.futures() and job.wants_reply:
+                job.cancel()
         for job in [*self.waits, *self._mailbox.withdraw(self, lambda job: job.wants_reply)]:
             self._settle(job)
 
@@ -75,7 +78,7 @@ class Connection(Session):
         while self._backlog and self._has_room():
             began, text = thread_time(), self._backlog.popleft()
             queued |= self._accept(text)
-            self._throttle.charge(self, thread_time() - began, len(text or b""))
+            self._throttle.charge(self, thread_time() - began)
         self._socket.flush()
         self._socket.set_reading(not self._backlog and self._has_room())
         if queued:
@@ -105,7 +108,7 @@ class Connection(Session):
             self._waiting_requests < MAX_WAITING_REQUESTS
             and self._waiting_bytes < MAX_WAITING_BYTES
             and not self.congested
-            and self.held_until <= perf_counter()
+            and self.account.is_due()
         )
 
     def _accept(self, text: bytes | None) -> bool:
@@ -135,6 +138,7 @@ class Connection(Session):
             return False
         job.answered = True
         self.waits.discard(job)
+        self.started.discard(job)
         self._waiting_requests -= len(job.calls)
         self._waiting_bytes -= job.size
         return True

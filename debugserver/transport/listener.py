@@ -125,7 +125,6 @@ class Listener:
         for connection in self._connections:
             connection.expire_waits(now)
         self._forget_departed()
-        self._throttle.share_among(self._connections, now)
         self.deliver()
 
     def _refuse_overdue(self, now: float) -> None:

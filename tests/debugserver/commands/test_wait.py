@@ -105,11 +105,11 @@ def test_a_wait_stays_true_across_a_load(world, server, wire):
     assert wire.result(id) == {"frame": 0}
 
 
-def test_a_dear_wait_still_sees_a_condition_that_lasts_one_frame(world, server, wire):
-    names = [tecs.Name("calm") for _ in range(100_000)]
+def test_a_dear_wait_sees_a_condition_that_lasts_one_frame_of_a_step(world, server, wire):
+    names = [tecs.Name("calm") for _ in range(50_000)]
     world.spawn_many(len(names), names)
     world.add_system(lambda dt, world: setattr(names[0], "value", "flash" if world.frame == 40 else "calm"))
     id = begin(server, wire, where="Name.value == 'flash'", timeout=60)
-    for _ in range(43):
-        world.update(0.01)
+    with server.client() as game:
+        game.step(43)
     assert wire.result(id) == {"frame": 41}

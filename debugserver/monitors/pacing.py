@@ -1,0 +1,89 @@
+"""Keeps breakpoints, traces, waits and plots within the monitors' share of the budget.
+
+A monitor has a *chance* to check each time the world changes hands. It is *exact* while it takes every chance, as it
+does in a frozen or stepped world and for as long as its account lasts. Then it is *paced*: it checks at the end of a
+frame, and of only as many frames as it can pay for.
+"""
+
+from msgspec import UNSET, UnsetType
+
+from debugserver.core.budget import FRAME_SECONDS, Account, Budget, Pace
+from debugserver.core.declare import Part
+from debugserver.core.options import Options
+from debugserver.monitors.collector import CollectorTimer
+from tecs import World
+
+# A paced monitor becomes exact again only with room to spare, so that it does not waver.
+_HEADROOM = 0.8
+_COST_SMOOTHING = 0.2
+
+
+class Pacing(Part):
+    def __init__(self, world: World, budget: Budget, collector: CollectorTimer, options: Options) -> None:
+        self._world = world
+        self._is_replay = options.replaying
+        self.budget = budget
+        self.collector = collector
+        self.chances = 0
+        """Counted by `Blame`."""
+
+    @property
+    def is_free(self) -> bool:
+        """Whether nobody is playing, so that checks may take what they take."""
+        return self._is_replay or self._world.frozen
+
+    def pacer(self, most: float | None = None) -> "Pacer":
+        """For one monitor. `most` holds it to a smaller part of the game's time than the whole pool."""
+        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most)
+
+
+class Pacer:
+    """Ask `is_due`, and if it is, check inside a `with` block."""
+
+    def __init__(self, pacing: Pacing, price: float) -> None:
+        self._pacing = pacing
+        self._price = price
+        self._account = Account(pacing.budget.monitors)
+        self._cpu = pacing.budget.clock.cpu
+        self._began = self._collected = self._cost = 0.0
+        self._checked_at = self._frame_began_at = pacing.chances
+        self._frames = self._every = 0
+        self.is_exact = True
+        """While it is not, only the end of a frame or a frozen world needs asking about."""
+
+    def is_due(self, ends_frame: bool) -> bool:
+        if self._pacing.is_free:
+            return True
+        has_credit = self._account.is_due()
+        if ends_frame:
+            chances, self._frame_began_at = self._pacing.chances - self._frame_began_at, self._pacing.chances
+            self._frames += 1
+            if has_credit and not self.is_exact:
+                allowance = self._account.fair_share() * FRAME_SECONDS * _HEADROOM
+                self.is_exact = self._cost * self._price * max(1, chances) <= allowance
+        self.is_exact &= has_credit
+        return has_credit and (ends_frame or self.is_exact)
+
+    def __enter__(self) -> None:
+        self._began, self._collected = self._cpu(), self._pacing.collector.seconds
+
+    def __exit__(self, *exception: object) -> None:
+        # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
+        cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.seconds - self._collected))
+        self._cost += (cost - self._cost) * (_COST_SMOOTHING if self._cost else 1)
+        self._checked_at, self._every, self._frames = self._pacing.chances, self._frames, 0
+        if not self._pacing.is_free:
+            self._account.charge(cost * self._price)
+
+    @property
+    def has_skipped(self) -> bool:
+        """Whether a chance has passed since the last check, so that what this one finds may be anybody's doing."""
+        return self._pacing.chances - self._checked_at > 1
+
+    def cause(self, cause: str) -> str:
+        """The cause of what this check finds, given who had the world last."""
+        return "unknown: too dear to check after every system" if self.has_skipped else cause
+
+    def pace(self) -> Pace | UnsetType:
+        """What a listing says of it: nothing while it is exact in a running game."""
+        return UNSET if self.is_exact else Pace(max(1, self._every, self._frames), round(self._cost * 1000, 3))

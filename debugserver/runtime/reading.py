@@ -1,0 +1,71 @@
+"""Reading work that proves long, spread over frames so that its answer still describes one moment.
+
+It starts on the live world. If it has not ended after a first slice, the moment is *captured*, and the work starts
+again on a scratch world made from the capture, while the game goes on.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from time import perf_counter
+
+from debugserver.core.declare import Read
+from debugserver.slicing import Task
+from tecs import Checkpoint
+from tecs.introspect import View
+
+FIRST_SLICE_SECONDS = 0.04
+# About what capturing an entity takes. It is not worth doing for work that would end sooner.
+_CAPTURE_SECONDS = 4e-7
+_LOOK_UP_SECONDS = 0.05
+
+
+class SlicedRead(Future[object]):
+    def __init__(self, work: Callable[[], object]) -> None:
+        super().__init__()
+        self._work = work
+        self._task = Task(work)
+        self._thread = threading.get_ident()
+
+    def advance(self, seconds: float) -> None:
+        """Run one slice, or unwind the work if it was cancelled."""
+        if self._thread != threading.get_ident():  # A task cannot move with a world that changes threads.
+            self._task, self._thread = Task(self._work), threading.get_ident()
+        if self.cancelled():
+            self._task.cancel()
+            return
+        with contextlib.suppress(InvalidStateError):  # Cancelled meanwhile.
+            try:
+                if self._task.advance(seconds):
+                    self.set_result(self._task.result)
+            except Exception as error:
+                self.set_exception(error)
+
+
+class Moment:
+    """The world as it stands for the calls of one job, which share a first slice and a capture."""
+
+    def __init__(self, view: View, idle_until: float, is_wanted: Callable[[], bool]) -> None:
+        """Until `idle_until` the game has nothing else to do, so nothing is gained by capturing."""
+        self._view = view
+        self._idle_until = idle_until
+        self._is_wanted = is_wanted
+        self._began = perf_counter()
+        self._capture: Checkpoint | None = None
+
+    def read(self, work: Read[object]) -> object:
+        """The work's result, or a `SlicedRead` of it."""
+        view = self._view
+        if self._capture is None:
+            task = Task(lambda: work.function(view))
+            if task.advance(self._began + FIRST_SLICE_SECONDS - perf_counter()):
+                return task.result
+            end = max(self._idle_until, self._began + len(view.world) * _CAPTURE_SECONDS)
+            while (left := end - perf_counter()) > 0 and self._is_wanted():
+                if task.advance(min(left, _LOOK_UP_SECONDS)):
+                    return task.result
+            task.cancel()
+            self._capture = view.world.checkpoint()
+        capture = self._capture
+        return SlicedRead(lambda: work.function(View(view.open(capture))))
