@@ -12,18 +12,22 @@ A *wrapper* takes what lies beneath it and gives its replacement. It is called a
 layers change, so it must keep its state elsewhere.
 """
 
+import ctypes
 import enum
 import functools
+import gc
 import importlib.abc
 import inspect
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
-from types import MethodType, ModuleType
-from typing import Any
+from types import ClassMethodDescriptorType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 Undo = Callable[[], None]
 Wrapper = Callable[[Any], Any]
+
+_IMMUTABLE_TYPE = 1 << 8
 
 
 class Layer(enum.IntEnum):
@@ -43,6 +47,8 @@ class _Front:
     __qualname__: str
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if isinstance(self.__wrapped__, ClassMethodDescriptorType):
+            return MethodType(self, owner)  # type: ignore[arg-type]
         # A built-in function does not become a method by being kept in a class.
         binds = instance is not None and hasattr(type(self.__wrapped__), "__get__")
         return MethodType(self, instance) if binds else self  # type: ignore[arg-type]
@@ -78,18 +84,26 @@ class _Attribute:
         if self.front is not None:
             type(self.front).__call__ = staticmethod(top)
         if self.layers:
-            setattr(self.owner, self.name, top if self.front is None else self.front)
+            self._set(top if self.front is None else self.front)
         elif self.inherited:
             delattr(self.owner, self.name)
         else:
-            setattr(self.owner, self.name, self.original)
+            self._set(self.original)
+
+    def _set(self, value: object) -> None:
+        if isinstance(self.owner, type) and self.owner.__flags__ & _IMMUTABLE_TYPE:
+            # A class written in C refuses `setattr`, and a subclass in its place would fail the game's type checks.
+            gc.get_referents(vars(self.owner))[0][self.name] = value
+            ctypes.pythonapi.PyType_Modified(ctypes.py_object(self.owner))
+        else:
+            setattr(self.owner, self.name, value)
 
 
 _attributes: dict[tuple[int, str], _Attribute] = {}
 
 
 def wrap(owner: object, name: str, layer: Layer, wrapper: Wrapper) -> Undo:
-    """Put `wrapper(what lies beneath)` in place of a function, a method, a property or a class."""
+    """Put `wrapper(what lies beneath)` in place of a function, a method (of a C class too), a property or a class."""
     key, entry = (id(owner), name), (layer, wrapper)
     attribute = _attributes.get(key) or _attributes.setdefault(key, _Attribute(owner, name))
     attribute.layers.append(entry)
@@ -111,35 +125,37 @@ def original(owner: object, name: str) -> Any:
     return getattr(owner, name) if attribute is None else attribute.original
 
 
-def when_imported(name: str, action: Callable[[ModuleType], Undo | None]) -> Undo:
-    """Call `action(module)` now if the module is loaded, or else once it is, before its importer sees it.
+def when_imported(name: str | Callable[[str], bool], action: Callable[[ModuleType], Undo | None]) -> Undo:
+    """Call `action(module)` now if the module is loaded, and whenever it is, before its importer sees it.
 
-    The result cancels that, and calls the undo that the action gave, if it gave one.
+    `name` may be a test of names. The result cancels all this, and calls each undo that the action gave.
     """
     undos: list[Undo | None] = []
-
-    def act(module: ModuleType) -> None:
-        undos.append(action(module))
+    awaited = _Awaited(name if callable(name) else name.__eq__, lambda module: undos.append(action(module)))
 
     def undo() -> None:
-        if act in _awaited.get(name, ()):
-            _awaited[name].remove(act)
+        if awaited in _awaited:
+            _awaited.remove(awaited)
         while undos:
             if each := undos.pop():
                 each()
 
-    if (module := sys.modules.get(name)) is not None:
-        act(module)
-    else:
-        _awaited.setdefault(name, []).append(act)
-        if _finder not in sys.meta_path:
-            sys.meta_path.insert(0, _finder)
+    for loaded in [*filter(awaited.matches, [*sys.modules] if callable(name) else sys.modules.keys() & {name})]:
+        awaited.action(sys.modules[loaded])
+    _awaited.append(awaited)
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
     return undo
+
+
+class _Awaited(NamedTuple):
+    matches: Callable[[str], bool]
+    action: Callable[[ModuleType], None]
 
 
 class _Finder(importlib.abc.MetaPathFinder):
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if not _awaited.get(name):
+        if not any(each.matches(name) for each in _awaited):
             return None
         specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
         spec = next(filter(None, specs), None)
@@ -162,9 +178,9 @@ class _Loader(importlib.abc.Loader):
         name = module.__spec__.name
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        for action in _awaited.pop(name, ()):
-            action(sys.modules.get(name, module))
+        for each in [each for each in _awaited if each.matches(name)]:
+            each.action(sys.modules.get(name, module))
 
 
-_awaited: dict[str, list[Callable[[ModuleType], None]]] = {}
+_awaited: list[_Awaited] = []
 _finder = _Finder()

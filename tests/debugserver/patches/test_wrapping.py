@@ -1,4 +1,5 @@
 import copy
+import datetime
 import importlib
 import itertools
 import sys
@@ -55,3 +56,14 @@ def test_a_module_is_patched_before_its_importer_sees_it(tmp_path, monkeypatch):
     assert module.value() == "late(1)"
     undo()
     assert module.value() == 1
+
+
+def test_a_class_written_in_c_keeps_its_identity_with_its_methods_wrapped():
+    day = datetime.date(2020, 1, 2)
+    undos = [wrap(datetime.date, name, Layer.MIRROR, tagging("c")) for name in ("isoformat", "fromisoformat")]
+    try:
+        assert (day.isoformat(), datetime.date.fromisoformat("2021-03-04")) == ("c(2020-01-02)", "c(c(2021-03-04))")
+    finally:
+        for undo in undos:
+            undo()
+    assert datetime.date.fromisoformat(day.isoformat()) == day
