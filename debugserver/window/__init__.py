@@ -1,0 +1,1 @@
+"""A pygame game's window: pressing its keys, moving its mouse, and taking its picture."""

@@ -1,0 +1,87 @@
+"""What the window shows.
+
+Commands run in the middle of the game's loop, where its surface may be half drawn. So a picture is copied at a *flip*,
+which is a call of `pygame.display.flip` or `update`, and only while somebody wants one.
+"""
+
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from debugserver.core.declare import Part, Resume, Running
+from debugserver.patches.window import before_each_flip, find_pygame, uses_opengl
+from debugserver.patches.wrapping import Undo, when_imported
+from debugserver.protocol.errors import CommandError
+from debugserver.window.pictures import Pixels
+from tecs import World
+
+# A game that has had some turns, and not flipped for this long, draws no more.
+_PATIENCE_SECONDS = 0.1
+
+
+class Shown(NamedTuple):
+    pixels: Pixels
+    frame: int
+
+
+class Screen(Part):
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._undo: Undo | None = None
+        self._waiting = 0
+        self._keeping = False
+        self._shown: Shown | None = None
+
+    def close(self) -> None:
+        if self._undo is not None:
+            self._undo()
+
+    @property
+    def keeping(self) -> bool:
+        """Copy at every flip, for a game whose loop will not turn when it is asked for a picture."""
+        return self._keeping
+
+    @keeping.setter
+    def keeping(self, keeping: bool) -> None:
+        self._keeping, self._shown = keeping, self._shown if keeping else None
+        if keeping:
+            self._follow_flips()
+
+    def take(self) -> Running[Shown]:
+        pygame = find_pygame()
+        if uses_opengl(pygame):
+            message = "The game draws with OpenGL, so its picture is not in the display surface, where this looks."
+            raise CommandError("not_supported", message)
+        if not self._keeping:
+            yield from self._await_flip()
+        shown = self._shown or self._copy(find_pygame())
+        if not (self._waiting or self._keeping):
+            self._shown = None
+        return shown
+
+    def _await_flip(self) -> Running[None]:
+        self._follow_flips()
+        self._waiting += 1
+        try:
+            if self._world.frozen:
+                # The first flip may show what was drawn before the last change.
+                yield Resume.NEXT_UPDATE
+            before, give_up = self._shown, perf_counter() + _PATIENCE_SECONDS
+            yield Resume.NEXT_UPDATE
+            while self._shown is before and perf_counter() < give_up:
+                yield Resume.ON_CHANGE
+        except BaseException:
+            self._shown = None
+            raise
+        finally:
+            self._waiting -= 1
+
+    def _follow_flips(self) -> None:
+        if self._undo is None:
+            self._undo = when_imported("pygame", lambda pygame: before_each_flip(pygame, lambda: self._flip(pygame)))
+
+    def _flip(self, pygame: Any) -> None:
+        if (self._waiting or self._keeping) and pygame.display.get_surface() is not None:
+            self._shown = self._copy(pygame)
+
+    def _copy(self, pygame: Any) -> Shown:
+        return Shown(Pixels.of(pygame, pygame.display.get_surface()), self._world.frame)
