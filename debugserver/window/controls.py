@@ -18,8 +18,7 @@ from debugserver.patches.window import find_pygame
 from debugserver.patches.window_input import Button, Devices, Key, Point
 from debugserver.protocol.errors import CommandError
 from debugserver.window.keys import Keys
-from tecs import World
-from tecs.introspect import Monitor
+from tecs.introspect import Monitor, View
 
 MAX_CUES = 10_000
 
@@ -56,8 +55,8 @@ class _Rig(NamedTuple):
 class Controls(Part, Monitor):
     """It patches nothing, and does not follow the world, until it is first used."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, view: View) -> None:
+        self._view, self._world = view, view.world
         self._rig: _Rig | None = None
         self._cues: list[_Cue] = []
         self._presses: list[_Press] = []
@@ -122,12 +121,12 @@ class Controls(Part, Monitor):
 
     def before_frame(self) -> Running[None]:
         """For `step`: while input is in play, let the game's own loop turn, and read it."""
-        if self._handed_over or not (self._cues or self._presses):
+        if not (self._cues or self._presses) or (self._handed_over and not self._is_due()):
             return
         self._step_waits = self._loop_has_turned = True
         try:
             yield Resume.NEXT_UPDATE
-            if not self._handed_over:  # The step began in `poll`, so no update has ended since.
+            if self._step_waits:  # The step began in `poll`, so no update has ended since.
                 yield Resume.NEXT_UPDATE
             self._hand_over()  # Nothing calls `update`, so only a system can read it.
         finally:
@@ -140,13 +139,14 @@ class Controls(Part, Monitor):
             yield Resume.NEXT_UPDATE
 
     def update_finished(self) -> None:
-        if self._step_waits or not self._world.frozen:
+        if self._step_waits or self._view.frames_allowed or not self._world.frozen:
+            self._step_waits = False
             self._hand_over()
 
     def frame_finished(self) -> None:
         assert self._rig is not None
         # A frame that came unannounced, as after `unfreeze`, must not use up what it could not see.
-        if not any(cue.at == self._frame for cue in self._cues):
+        if not self._is_due():
             self._frame += 1
         self._handed_over = False
         self._presses = [press for press in self._presses if press.end >= self._frame]
@@ -156,14 +156,16 @@ class Controls(Part, Monitor):
             self._hand_over()
 
     def _hand_over(self) -> None:
-        if self._handed_over:
-            return
-        self._handed_over = True
+        if not self._handed_over:
+            self._handed_over = True
+            self._repeat_key()
         due = [cue for cue in self._cues if cue.at == self._frame]
         self._cues = [cue for cue in self._cues if cue.at != self._frame]
-        self._repeat_key()
         for cue in due:
             cue.act()
+
+    def _is_due(self) -> bool:
+        return any(cue.at == self._frame for cue in self._cues)
 
     def _repeat_key(self) -> None:
         """As `pygame.key.set_repeat` asks, with each frame taken to last the world's timestep."""
@@ -186,8 +188,8 @@ class Controls(Part, Monitor):
 
     @property
     def _next(self) -> int:
-        """The first frame that new input can be in time for."""
-        return self._frame + self._handed_over
+        """The first frame that new input can be in time for. A running game's loop may have read its input already."""
+        return self._frame + (not self._world.frozen)
 
     def _after(self, end: float) -> int:
         """When a press may follow another. Behind an unfinished one it leaves a frame, so that both can be seen."""

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Pixels(NamedTuple):
         if (width, height) != (self.width, self.height):
             ys, xs = (np.arange(new + 1) * old // new for new, old in ((height, self.height), (width, self.width)))
             # Row by row is several times quicker than `reduceat` down the first axis.
-            bands = np.stack([rows[top:bottom].sum(0, np.uint32) for top, bottom in zip(ys, ys[1:], strict=False)])
+            bands = np.stack([rows[top:bottom].sum(0, np.uint32) for top, bottom in pairwise(ys)])
             areas = np.outer(np.diff(ys), np.diff(xs)).astype(np.uint32)[..., None]
             rows = ((np.add.reduceat(bands, xs[:-1], axis=1) + areas // 2) // areas).astype(np.uint8)
         return np.stack([rows[..., channel] for channel in self.channels], axis=-1)

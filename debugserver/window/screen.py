@@ -8,11 +8,12 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from debugserver.core.declare import Part, Resume, Running
+from debugserver.core.options import Options
 from debugserver.patches.window import before_each_flip, find_pygame, uses_opengl
 from debugserver.patches.wrapping import Undo, when_imported
 from debugserver.protocol.errors import CommandError
 from debugserver.window.pictures import Pixels
-from tecs import World
+from tecs.introspect import View
 
 # A game that has had some turns, and not flipped for this long, draws no more.
 _PATIENCE_SECONDS = 0.1
@@ -24,8 +25,9 @@ class Shown(NamedTuple):
 
 
 class Screen(Part):
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, view: View, options: Options) -> None:
+        self._view, self._world = view, view.world
+        self._replaying = options.replaying
         self._undo: Undo | None = None
         self._waiting = 0
         self._keeping = False
@@ -51,7 +53,8 @@ class Screen(Part):
         if uses_opengl(pygame):
             message = "The game draws with OpenGL, so its picture is not in the display surface, where this looks."
             raise CommandError("not_supported", message)
-        if not self._keeping:
+        is_held = self._view.host and self._world.frozen and not self._view.frames_allowed
+        if not (self._keeping or self._replaying or is_held):
             yield from self._await_flip()
         shown = self._shown or self._copy(find_pygame())
         if not (self._waiting or self._keeping):
