@@ -64,7 +64,7 @@ class Controls(Part, Monitor):
         """The frame that is running, or else the next."""
         self._handed_over = False
         self._step_waits = False
-        self._loop_has_turned = False
+        self._in_play = False
         self._mouse_free = self._text_typed = 0
 
     def close(self) -> None:
@@ -121,9 +121,12 @@ class Controls(Part, Monitor):
 
     def before_frame(self) -> Running[None]:
         """For `step`: while input is in play, let the game's own loop turn, and read it."""
-        if not (self._cues or self._presses) or (self._handed_over and not self._is_due()):
+        has_read = self._handed_over and not self._is_due()
+        # One turn more after the last input, or what the loop kept of it would count again.
+        was_in_play, self._in_play = self._in_play, bool(self._cues or self._presses)
+        if has_read or not (self._in_play or was_in_play):
             return
-        self._step_waits = self._loop_has_turned = True
+        self._step_waits = True
         try:
             yield Resume.NEXT_UPDATE
             if self._step_waits:  # The step began in `poll`, so no update has ended since.
@@ -134,8 +137,8 @@ class Controls(Part, Monitor):
 
     def after_step(self) -> Running[None]:
         """What the loop does after the last frame is then done too, whenever the next command comes."""
-        if self._loop_has_turned:
-            self._loop_has_turned = False
+        if self._in_play:
+            self._in_play = False
             yield Resume.NEXT_UPDATE
 
     def update_finished(self) -> None:
