@@ -53,6 +53,7 @@ def test_a_watch_sends_each_new_picture(world, display, loop, game):
     assert base64.b64decode(next(pictures)["rgb"]) == bytes([2, 0, 0])
 
 
+@pytest.mark.filterwarnings("ignore:The depth argument")  # Only classic pygame still heeds it.
 @pytest.mark.parametrize("depth", [32, 24, 16])
 def test_every_pixel_is_the_displays_own(display, server, depth):
     surface = pygame.display.set_mode((33, 17), depth=depth)
