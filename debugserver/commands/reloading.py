@@ -1,0 +1,25 @@
+"""The `reload` command: edited code, put into the running game."""
+
+from msgspec import Struct
+
+from debugserver.core.declare import command
+from debugserver.reload import sources
+from debugserver.reload.plan import Refusal
+from debugserver.reload.swap import swap
+
+
+class Reloaded(Struct):
+    """A reload that is refused fails, and its error's data has these fields."""
+
+    changed: list[str]
+    refused: list[Refusal]
+
+
+@command("write")
+def reload() -> Reloaded:
+    """Put the edits that you have saved into the running game, and keep its state.
+
+    Functions, methods, constants and imports can change. Anything else is refused with its line, as
+    `needs_restart` or `bad_source`, and then nothing has changed.
+    """
+    return Reloaded(swap(sources.edited()), [])

@@ -1,0 +1,91 @@
+"""A swap from start to end."""
+
+import ast
+import linecache
+from collections.abc import Mapping
+
+from msgspec import to_builtins
+
+from debugserver.protocol.errors import CommandError
+from debugserver.reload import sources, versions
+from debugserver.reload.census import Census
+from debugserver.reload.constants import Scope
+from debugserver.reload.functions import Functions
+from debugserver.reload.outlines import names_in
+from debugserver.reload.plan import Plan, Refusal, RefusedError, summary
+from debugserver.reload.scopes import Statements
+from debugserver.reload.versions import Version
+
+
+def swap(edits: Mapping[str, bytes]) -> list[str]:
+    """Put new source in place of what some files run, and give the names of what changed.
+
+    It raises `bad_source` or `needs_restart`, having changed nothing.
+    """
+    if not edits:
+        return []
+    new = _parsed(edits)
+    modules = sources.modules()
+    plan = Plan(Census([module for _, module in modules]))
+    functions: dict[str, Functions] = {}
+    removed: dict[str, tuple[str, int]] = {}
+    for file, module in modules:
+        if file in new or _mentions(file, plan.rebound):
+            before = versions.current(file)
+            after = new.get(file, before)
+            functions[file] = functions.get(file) or Functions(plan, before, after)
+            statements = Statements(plan, Scope(after, module), functions[file])
+            statements.plan(before.tree.body, after.tree.body)
+            removed |= {name: (file, line) for name, line in statements.removed.items()}
+    for each in functions.values():
+        each.plan()
+    _check_unused(plan, removed, new)
+    if plan.refusals:
+        raise _error("needs_restart", sorted(plan.refusals))
+    if failure := plan.carry_out():
+        step, error = failure
+        is_refused = isinstance(error, RefusedError)
+        refusal = Refusal(step.file, step.line, str(error) if is_refused else summary(error))
+        raise _error("needs_restart" if is_refused else "bad_source", [refusal])
+    for file, version in new.items():
+        versions.replace(version, functions[file].successors if file in functions else {})
+        lines = [f"{line}\n" for line in sources.lines_of(version.source)]
+        # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
+        linecache.cache[file] = (len(version.source), None, lines, file)
+    return list(dict.fromkeys(plan.changed))
+
+
+def _parsed(edits: Mapping[str, bytes]) -> dict[str, Version]:
+    parsed, refusals = {}, []
+    for file, source in edits.items():
+        try:
+            parsed[file] = Version(file, source)
+        except (SyntaxError, ValueError, RecursionError) as error:
+            refusals.append(Refusal(file, getattr(error, "lineno", None) or 1, summary(error)))
+    if refusals:
+        raise _error("bad_source", refusals)
+    return parsed
+
+
+def _mentions(file: str, names: set[str]) -> bool:
+    """Whether a file that was not edited may hold a copy of one of these names' values."""
+    source = sources.running[file]
+    return any(name.encode() in source for name in names) or (bool(names) and b"import *" in source)
+
+
+def _check_unused(plan: Plan, removed: dict[str, tuple[str, int]], new: dict[str, Version]) -> None:
+    """A file that was cut short as it was saved may well be valid Python."""
+    for file in sources.running if removed else ():
+        if file in new or _mentions(file, set(removed)):
+            tree = (new.get(file) or versions.current(file)).tree
+            imported = {each.name for each in ast.walk(tree) if isinstance(each, ast.alias)}
+            for name in (names_in(tree) | imported).intersection(removed):
+                plan.refuse(*removed[name], f"{name} was removed, and is still used")
+
+
+def _error(kind: str, refusals: list[Refusal]) -> CommandError:
+    places = "; ".join(f"{sources.short(each.file)}:{each.line}: {each.reason}" for each in refusals)
+    advice = "Restart the game for this edit." if kind == "needs_restart" else "The old code runs on."
+    first = refusals[0]
+    message = f"Nothing was reloaded. {places.rstrip('.')}. {advice}"
+    return CommandError(kind, message, file=first.file, line=first.line, changed=[], refused=to_builtins(refusals))
