@@ -1,7 +1,7 @@
 """An entity-component-system world with a state stack. Start with `World`."""
 
 from tecs import runif
-from tecs.builtins import INACTIVE, Disabled, EntityKey, Name, Paused
+from tecs.builtins import INACTIVE, Disabled, Entity, EntityKey, Name, Paused
 from tecs.components import Tag
 from tecs.errors import (
     ArgumentError,
@@ -10,6 +10,7 @@ from tecs.errors import (
     DuplicateKeyError,
     DuplicateStateError,
     EmptyStackError,
+    HierarchyError,
     MissingComponentError,
     QueryError,
     ScheduleError,
@@ -47,7 +48,9 @@ __all__ = [
     "DuplicateKeyError",
     "DuplicateStateError",
     "EmptyStackError",
+    "Entity",
     "EntityKey",
+    "HierarchyError",
     "Hook",
     "MissingComponentError",
     "Name",

@@ -1,9 +1,21 @@
-"""The components that every world knows."""
+"""The components that every world knows, and the annotation for a reference to an entity."""
 
+import enum
 from dataclasses import dataclass
+from typing import Annotated
 
 from tecs.components import Tag
 from tecs.errors import ComponentError
+
+
+class _Mark(enum.Enum):
+    ENTITY = "entity"
+
+
+ENTITY = _Mark.ENTITY
+
+Entity = Annotated[int, ENTITY]
+"""For a field that holds an entity's id. It is a plain `int`, which the debugger knows to follow."""
 
 
 class Paused(Tag):

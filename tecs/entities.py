@@ -12,7 +12,7 @@ import numpy as np
 
 from tecs.builtins import Disabled, EntityKey, Name, Paused
 from tecs.components import Registry, StateTag, Tag, TagType, as_kind, kind_of
-from tecs.errors import ArgumentError, MissingComponentError
+from tecs.errors import ArgumentError, HierarchyError, MissingComponentError
 from tecs.events import Events
 from tecs.monitor import Monitors
 from tecs.packed import Packed
@@ -25,10 +25,11 @@ from tecs.storage.staging import Staging
 from tecs.storage.store import REMOVED, Store
 from tecs.storage.table import Table
 from tecs.storage.views import view_maker
+from tecs.timers import Timers
 
 T = TypeVar("T")
 
-Entity = int | np.integer[Any]
+AnyId = int | np.integer[Any]
 
 
 class _Default(enum.Enum):
@@ -47,15 +48,19 @@ class Entities:
         self._store = Store(self._registry)
         self._index = self._store.index
         self._staging = Staging(self._index)
+        self._family = self._staging.family
         self._keys = Keys(self._index, self._staging)
-        self._states = StateStack(self._registry, self._staging, self._events, self._monitors)
+        self._timers = Timers()
+        self._states = StateStack(self._registry, self._staging, self._events, self._monitors, self._timers)
         self._shapes: dict[Any, Any] = {}
 
-    def spawn(self, *components: object, state: str | _Default | None = _TOP) -> int:
+    def spawn(self, *components: object, state: str | _Default | None = _TOP, parent: AnyId | None = None) -> int:
         """Create an entity. It is readable at once, and queries see it after the next barrier.
 
-        It gets the top state's tag, or that of `state`, or none for `state=None`.
+        It gets the tag of `state`, or none for `state=None`. By default it gets its parent's, or the top state's.
         """
+        if parent is not None:
+            return self._spawn_child(components, state, self._living(parent))
         tag = self._states.top_tag if state is _TOP else self._state_tag(state)
         try:
             # Nested dicts find the shape without building a key.
@@ -95,7 +100,17 @@ class Entities:
             self._keys.holders[key.value] = entity
         return entity
 
-    def spawn_many(self, count: int, *components: object, state: str | _Default | None = _TOP) -> IdArray:
+    def _spawn_child(self, components: tuple[object, ...], state: str | _Default | None, parent: int) -> int:
+        if state is _TOP:
+            components, state = (*components, *self._staging.state_tags(parent)), None
+        child = self.spawn(*components, state=state)
+        self._family.attach(child, parent)
+        self._staging.adopted([child], parent)
+        return child
+
+    def spawn_many(
+        self, count: int, *components: object, state: str | _Default | None = _TOP, parent: AnyId | None = None
+    ) -> IdArray:
         """Create `count` entities, and return their ids.
 
         Each field of a packed component is one value or an array of `count`. An object component is a list
@@ -105,6 +120,10 @@ class Entities:
             raise ArgumentError(f"count must be a whole number that is not negative, not {count!r:.80}.")
         count = int(count)
         self._index.check_room(count)
+        if parent is not None:
+            parent = self._living(parent)
+            if state is _TOP:
+                components, state = (*components, *self._staging.state_tags(parent)), None
         tag = self._state_tag(state)
         kinds, columns = bulk_columns(count, components)
         archetype = archetype_for(self._store.archetypes, kinds, tag)
@@ -115,13 +134,16 @@ class Entities:
             self._staging.add_table(Table(self._index, archetype, columns))
         if keys:
             self._keys.holders.update(zip([key.value for key in keys], ids.tolist(), strict=True))
+        if count and parent is not None:
+            self._family.attach_many(ids, parent)
+            self._staging.adopted(ids, parent)
         return ids.copy()
 
-    def despawn(self, entity: Entity) -> bool:
-        """Remove an entity at the next barrier. False if it is dead, or was already despawned by id."""
+    def despawn(self, entity: AnyId) -> bool:
+        """Remove an entity and its descendants at the next barrier. False if it is dead, or was despawned by id."""
         return self._staging.despawn(as_id(entity))
 
-    def despawn_many(self, ids: Iterable[Entity]) -> None:
+    def despawn_many(self, ids: Iterable[AnyId]) -> None:
         """Remove these entities at the next barrier, skipping those that are dead."""
         if not np.iterable(ids):
             raise ArgumentError(f"despawn_many takes a list or array of ids, not {ids!r:.80}.")
@@ -135,7 +157,7 @@ class Entities:
         for entity in checked:
             self._staging.despawn(entity)
 
-    def set(self, entity: Entity, component: object) -> None:
+    def set(self, entity: AnyId, component: object) -> None:
         """Replace a component at once, or add it at the next barrier."""
         entity = self._living(entity)
         kind = kind_of(component)
@@ -165,14 +187,14 @@ class Entities:
         else:
             self._staging.edit(entity, kind, staged)
 
-    def remove(self, entity: Entity, kind: type) -> None:
+    def remove(self, entity: AnyId, kind: type) -> None:
         """Remove a component at the next barrier. Does nothing if it is absent or the entity is dead."""
         kind = as_kind(kind)
         entity = as_id(entity)
         if self._index.place_of(entity) is not NOWHERE:
             self._staging.edit(entity, kind, REMOVED)
 
-    def set_state(self, entity: Entity, name: str | None) -> None:
+    def set_state(self, entity: AnyId, name: str | None) -> None:
         """Replace the entity's state tag at the next barrier. Call it before the transition to outlive."""
         entity = self._living(entity)
         tag = self._state_tag(name)
@@ -182,7 +204,28 @@ class Entities:
         if tag is not None:
             self._staging.edit(entity, tag, None)
 
-    def get(self, entity: Entity, kind: type[T]) -> T | None:
+    def set_parent(self, child: AnyId, parent: AnyId | None) -> None:
+        """Make an entity the last child of another, at once, or with None detach it. Its state stays."""
+        child = self._living(child)
+        if parent is not None:
+            parent = self._living(parent)
+            if self._family.contains(child, parent):
+                how = "itself" if parent == child else f"entity {parent}, which descends from it"
+                raise HierarchyError(f"entity {child} cannot be a child of {how}.")
+        self._family.detach(child)
+        if parent is not None:
+            self._family.attach(child, parent)
+            self._staging.adopted([child], parent)
+
+    def parent(self, entity: AnyId) -> int | None:
+        """The entity's parent, or None if it has none or is dead."""
+        return self._family.parent(as_id(entity)) if self.is_alive(entity) else None
+
+    def children(self, entity: AnyId) -> list[int]:
+        """The entity's children in the order of attaching, as a list that later changes leave alone."""
+        return list(self._family.children(as_id(entity))) if self.is_alive(entity) else []
+
+    def get(self, entity: AnyId, kind: type[T]) -> T | None:
         """The component, or None if it is absent or the entity is dead. A packed one is a live view."""
         index = self._index
         try:
@@ -202,7 +245,7 @@ class Entities:
         stand_in: T = as_kind(kind)() if is_tag else view_maker(kind)(index, int(entity))
         return stand_in
 
-    def require(self, entity: Entity, kind: type[T]) -> T:
+    def require(self, entity: AnyId, kind: type[T]) -> T:
         """The component, or an error that names the entity and the type."""
         component = self.get(entity, kind)
         if component is None:
@@ -214,10 +257,10 @@ class Entities:
             raise MissingComponentError(f"entity {entity} has no {name}. It has {others}.")
         return component
 
-    def has(self, entity: Entity, kind: type) -> bool:
+    def has(self, entity: AnyId, kind: type) -> bool:
         return kind in self._index.place_of(entity if type(entity) is int else as_id(entity)).archetype.kinds
 
-    def is_alive(self, entity: Entity) -> bool:
+    def is_alive(self, entity: AnyId) -> bool:
         """True from `spawn` until the barrier that removes the entity."""
         return self._index.place_of(entity if type(entity) is int else as_id(entity)) is not NOWHERE
 
@@ -236,7 +279,7 @@ class Entities:
     def __bool__(self) -> bool:
         return True  # Otherwise `world or World()` would replace an empty one.
 
-    def _living(self, entity: Entity) -> int:
+    def _living(self, entity: AnyId) -> int:
         checked = as_id(entity)
         if self._index.place_of(checked) is NOWHERE:
             raise unknown_entity(checked)

@@ -35,6 +35,10 @@ class DuplicateKeyError(TecsError):
     """Two entities would be alive with one key."""
 
 
+class HierarchyError(TecsError):
+    """An entity would be its own ancestor."""
+
+
 class QueryError(TecsError, RuntimeError):
     """The structure changed under a loop, or `single()` did not find exactly one entity."""
 

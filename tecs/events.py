@@ -1,7 +1,7 @@
 """Events and their observers. An *address* is an entity, or 0 for the world."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 WORLD = 0
@@ -47,6 +47,8 @@ class StateFocus:
 
     state: str
     popped: str
+    result: Any = field(default=None, hash=False)
+    """What `pop_state` was given."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs.builtins import ENTITY
 from tecs.components import Tag
 from tecs.fields import Field, annotations_of, fields_of, is_frozen
 from tecs.host import Host
@@ -17,28 +18,37 @@ from tecs.packed import Packed, packed_fields
 from tecs.schedule import System
 from tecs.snapshot import checkpoints
 from tecs.snapshot.checkpoints import Checkpoint
-from tecs.snapshot.codecs import Codec
 from tecs.states import Effect, State, Transition, TransitionKind
 from tecs.storage import table as storage
 from tecs.storage.index import SLOT_MASK, IdArray
 from tecs.storage.store import REMOVED
 from tecs.storage.views import PackedColumn
+from tecs.values import MISSING, PLAIN_TYPES, Codec, Kind, Model, Models, Untyped, class_attribute, hints_of
 from tecs.world import World
 
 __all__ = [
+    "ENTITY",
+    "MISSING",
+    "PLAIN_TYPES",
     "Codec",
     "Effect",
     "Field",
     "Host",
+    "Kind",
+    "Model",
+    "Models",
     "Monitor",
     "PackedColumn",
     "State",
     "System",
     "Table",
     "Transition",
+    "Untyped",
     "View",
     "annotations_of",
+    "class_attribute",
     "fields_of",
+    "hints_of",
     "is_frozen",
 ]
 
@@ -105,6 +115,11 @@ class View:
         """False once a `Host` has stored a value of another class under this type."""
         return kind not in self.world._registry.mixed
 
+    @property
+    def models(self) -> Models:
+        """What this world's values are made of."""
+        return self.world._models
+
     def codec(self, kind: type) -> Codec | None:
         """How this type turns into plain data, if the game or tecs has said."""
         return self.world._codecs.find(kind)
@@ -113,8 +128,8 @@ class View:
 
     @property
     def version(self) -> int:
-        """A number that changes whenever entities come, go or change tables, and on a load."""
-        return self.world._store.version
+        """A number that changes whenever entities come, go, or change tables or parents, and on a load."""
+        return self.world._store.version + self.world._family.version
 
     def tables(self) -> list[Table]:
         """Every table, in iteration order. None is empty."""
@@ -160,7 +175,29 @@ class View:
         ids: list[int] = index.id_array[np.flatnonzero(chosen)[offset : offset + limit]].tolist()
         return ids
 
+    # Children. Every id given must be alive.
+
+    @property
+    def has_children(self) -> bool:
+        """Whether any entity has a parent."""
+        return self.world._family.links > 0
+
+    def parents(self, ids: IdArray) -> IdArray:
+        """Each entity's parent, or 0."""
+        return self.world._family.parents(ids)
+
+    def child_count(self, entity: int) -> int:
+        return self.world._family.count(entity)
+
+    def trees(self, ids: IdArray) -> IdArray:
+        """These distinct entities and all their descendants, each once: what despawning them would take."""
+        return np.asarray(self.world._family.trees(ids), np.int64) if self.has_children else ids
+
     # States and systems
+
+    def state_data(self) -> list[Any]:
+        """The data of each entry of the stack, bottom first."""
+        return list(self.world._states.data)
 
     def states(self) -> dict[str, State]:
         """Every created state, in the order of creation."""

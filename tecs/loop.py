@@ -59,6 +59,8 @@ class Loop:
         """Whether systems are being run."""
         self._most_steps = FIXED_STEPS
         self._began = 0.0
+        self._ran: list[System] = []
+        self._seconds: list[float] = []
         self._shut_down = False
         self._deferred: list[WorldFunction] = []
 
@@ -119,6 +121,8 @@ class Loop:
             self._barrier.run()
         seconds = perf_counter() - self._began
         system.failed = False
+        self._ran.append(system)
+        self._seconds.append(seconds)
         for finished in self._monitors.system_finished:
             finished(system, seconds)
         self.system = None
@@ -210,6 +214,10 @@ class Loop:
         finally:
             self.busy = False
             self.system = None
+            if self._ran or self._monitors.systems_timed:
+                ran, seconds, self._ran, self._seconds = self._ran, self._seconds, [], []
+                for notify in self._monitors.systems_timed:
+                    notify(ran, seconds)
         return True
 
     def _caught(self, system: System | None, error: Exception) -> bool:
@@ -269,6 +277,13 @@ class Loop:
                 self.begin_system(system)
                 system.function(dt, world)
                 self.end_system(system)
+            elif monitors.systems_timed:
+                function, began = system.function, perf_counter()
+                function(dt, world)
+                if staging.dirty:
+                    self._barrier.run()
+                self._seconds.append(perf_counter() - began)
+                self._ran.append(system)
             else:
                 function = system.function  # Calling a local is quicker than calling an attribute.
                 function(dt, world)

@@ -36,6 +36,12 @@ class Monitor:
     def system_finished(self, system: "System", seconds: float) -> None:
         """A system and the barrier after it have run, in a frame, at startup or while frozen."""
 
+    def systems_timed(self, systems: list["System"], seconds: list[float]) -> None:
+        """These systems have just run, in a frame, at startup or while frozen. The lists are the monitor's to keep.
+
+        It comes before `frame_finished`, and costs far less than `system_finished`.
+        """
+
     def system_failed(self, system: "System | None", error: Exception) -> bool:
         """A system, its `run_if` or its barrier raised; or, with no system, a deferred call or observer did.
 
@@ -71,6 +77,7 @@ class Monitors:
     frame_finished: tuple[Callable[[], None], ...]
     system_started: tuple[Callable[["System"], None], ...]
     system_finished: tuple[Callable[["System", float], None], ...]
+    systems_timed: tuple[Callable[[list["System"], list[float]], None], ...]
     system_failed: tuple[Callable[["System | None", Exception], bool], ...]
     transition_started: tuple[Callable[["Transition"], None], ...]
     policy_staged: tuple[Callable[["Effect"], None], ...]

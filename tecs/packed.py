@@ -4,7 +4,7 @@ import dataclasses
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, ClassVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, dataclass_transform, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +85,8 @@ def packed_fields(kind: type) -> tuple[PackedField, ...]:
 
 
 def _dtype_for(label: str, annotation: Any) -> np.dtype[Any]:
+    if get_origin(annotation) is Annotated:
+        annotation = annotation.__origin__
     annotation = getattr(annotation, "__supertype__", annotation)  # A NewType is its base type.
     if isinstance(annotation, type):
         scalar = _PYTHON_TYPES.get(annotation, annotation)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tecs.errors import ArgumentError, check_function
 from tecs.loop import TOLERANCE, check_seconds
 from tecs.schedule import Predicate
-from tecs.timers import NO_SYSTEM
+from tecs.timers import NO_SYSTEM, state_label
 
 if TYPE_CHECKING:
     from tecs.world import World
@@ -37,16 +37,19 @@ def in_state(*names: str, settled: bool = False) -> Predicate:
     return is_in_state
 
 
-def every(seconds: float) -> Predicate:
-    """True once in every `seconds`. The timer advances only when it is evaluated."""
+def every(seconds: float, state: str | None = None) -> Predicate:
+    """True once in every `seconds`. The timer advances only when it is evaluated.
+
+    With `state`, it starts again each time that state is entered, and stands still while it is off the stack.
+    """
     if check_seconds("every's interval", seconds) == 0:
         raise ArgumentError("every's interval must be above 0.")
-    return _Timer(float(seconds), repeats=True)
+    return _Timer(float(seconds), True, state)
 
 
-def after(seconds: float) -> Predicate:
-    """True once, when `seconds` have passed. The timer advances only when it is evaluated."""
-    return _Timer(check_seconds("after's delay", seconds), repeats=False)
+def after(seconds: float, state: str | None = None) -> Predicate:
+    """True once, when `seconds` have passed. It advances, and follows `state`, as `every` does."""
+    return _Timer(check_seconds("after's delay", seconds), False, state)
 
 
 def both(*predicates: Predicate) -> Predicate:
@@ -65,11 +68,17 @@ def negate(predicate: Predicate) -> Predicate:
 
 
 class _Timer:
-    def __init__(self, seconds: float, repeats: bool) -> None:
+    def __init__(self, seconds: float, repeats: bool, state: str | None) -> None:
+        if not isinstance(state, str | None):
+            raise ArgumentError(f"a timer's state is the name of one, not {state!r:.80}.")
+        self._state = state
         self._seconds = seconds
         self._repeats = repeats
 
     def __call__(self, dt: float, world: "World") -> bool:
+        if self._state is not None and self._state not in world._states.stack:
+            world._states.find(self._state)  # A misspelt name raises, instead of being false for ever.
+            return False
         timers, system = world._timers, world._loop.system
         name = timers.name(system.name if system else NO_SYSTEM, self)
         elapsed = timers.elapsed.get(name, 0.0) + dt
@@ -82,7 +91,7 @@ class _Timer:
         return due
 
     def __repr__(self) -> str:
-        return f"{'every' if self._repeats else 'after'}({self._seconds})"
+        return f"{'every' if self._repeats else 'after'}({self._seconds}{state_label(self._state)})"
 
 
 class _Combination:

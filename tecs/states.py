@@ -24,6 +24,7 @@ from tecs.errors import (
 from tecs.events import WORLD, Events, StateBlur, StateEnter, StateExit, StateFocus
 from tecs.monitor import Monitors
 from tecs.storage.staging import Action, Policy, Staging
+from tecs.timers import Timers
 
 if TYPE_CHECKING:
     from tecs.world import World
@@ -73,6 +74,8 @@ class Transition(NamedTuple):
 
 class _Restack(NamedTuple):
     stack: tuple[str, ...]
+    data: tuple[object, ...]
+    entered: str | None = None
 
 
 class _Again(NamedTuple):
@@ -89,13 +92,20 @@ class _Task(NamedTuple):
 
 
 class StateStack:
-    def __init__(self, registry: Registry, staging: Staging, events: Events, monitors: Monitors) -> None:
+    def __init__(
+        self, registry: Registry, staging: Staging, events: Events, monitors: Monitors, timers: Timers
+    ) -> None:
+        self._timers = timers
         self._registry = registry
         self._staging = staging
         self._events = events
         self._monitors = monitors
         self.created: dict[str, State] = {}
         self.stack: tuple[str, ...] = ()
+        self.data: tuple[object, ...] = ()
+        """What each entry of the stack was given."""
+        self.data_types: dict[type, None] = {}
+        """The class of every such value so far, by which a load finds it."""
         self.top_tag: type[StateTag] | None = None
         self.settled = True
         """False for the rest of a frame in which the top state changed."""
@@ -126,22 +136,31 @@ class StateStack:
     def in_transition(self) -> bool:
         return self._depth > 0
 
-    def restack(self, stack: tuple[str, ...]) -> None:
-        self.stack = stack
+    def data_of(self, name: str | None) -> object:
+        if name is not None:
+            self.find(name)
+        entries = zip(reversed(self.stack), reversed(self.data), strict=True)
+        return next((data for state, data in entries if name in (None, state)), None)
+
+    def restack(self, stack: tuple[str, ...], data: tuple[object, ...], entered: str | None = None) -> None:
+        self.stack, self.data = stack, data
+        if entered is not None:
+            self.data_types[type(data[-1])] = None
+            self._timers.restart(entered)
         self.top_tag = self.created[stack[-1]].tag if stack else None
         self.settled = False
 
-    def plan(self, kind: TransitionKind, name: str) -> tuple[Transition, list[_Step]]:
-        """The order of a transition. A pop ignores `name`."""
+    def plan(self, kind: TransitionKind, name: str, value: object = None) -> tuple[Transition, list[_Step]]:
+        """The order of a transition. `value` is the new entry's data, or the result of a pop, which ignores `name`."""
         stack = self.stack
         steps: list[_Step] = []
         if kind == "pop":
             if not stack:
                 raise EmptyStackError("cannot pop: the state stack is empty.")
             name, after = stack[-1], stack[:-1]
-            steps += [*self._exit(name), _Restack(after)]
+            steps += [*self._exit(name), _Restack(after, self.data[:-1])]
             if after:
-                steps += [*self._effect(after[-1], "on_focus"), StateFocus(after[-1], name)]
+                steps += [*self._effect(after[-1], "on_focus"), StateFocus(after[-1], name, value)]
             return Transition(kind, name, stack, after), steps
         self.find(name)
         if not stack:
@@ -151,7 +170,8 @@ class StateStack:
         else:
             steps += self._exit(stack[-1])
         after = (*(stack if kind == "push" else stack[:-1]), name)
-        steps += [_Restack(after), *self._effect(name, "on_enter"), StateEnter(name)]
+        data = (*self.data[: len(after) - 1], value)
+        steps += [_Restack(after, data, name), *self._effect(name, "on_enter"), StateEnter(name)]
         return Transition(kind, name, stack, after), steps
 
     def _effect(self, name: str, hook_name: HookName) -> list[Effect]:
@@ -167,7 +187,7 @@ class StateStack:
             *[_Again(effect) for effect in effects if effect.action == "despawn"],
         ]
 
-    def request(self, world: "World", kind: TransitionKind, name: str = "") -> None:
+    def request(self, world: "World", kind: TransitionKind, name: str = "", value: object = None) -> None:
         if kind != "pop":
             self.find(name)
         self._nested = self._nested + 1 if self._depth else 0
@@ -180,7 +200,7 @@ class StateStack:
         self._depth += 1
         try:
             self.finish()
-            transition, steps = self.plan(kind, name)
+            transition, steps = self.plan(kind, name, value)
             for notify in self._monitors.transition_started:
                 notify(transition)
             failures = Failures()
@@ -212,7 +232,7 @@ class StateStack:
         elif isinstance(step, _Again):
             runs.append(partial(self._stage, step.effect))
         elif isinstance(step, _Restack):
-            runs.append(partial(self.restack, step.stack))
+            runs.append(partial(self.restack, *step))
         else:
             runs.append(partial(self._announce, step, failures))
         self._queue.extend(_Task(run, where, failures) for run in runs)

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from tecs import runif
 from tecs.components import Tag
-from tecs.entities import Entities, Entity
+from tecs.entities import AnyId, Entities
 from tecs.errors import ArgumentError, check_function
 from tecs.events import WORLD, Observer
 from tecs.loop import Loop, check_seconds
@@ -22,7 +22,6 @@ from tecs.snapshot.codecs import Codecs
 from tecs.states import HookLike, WorldFunction
 from tecs.storage.barrier import Barrier
 from tecs.storage.index import as_id
-from tecs.timers import Timers
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -57,8 +56,7 @@ class World(Entities):
         """The game's source of chance. Saves and checkpoints hold its state, so replays repeat."""
         self._barrier = Barrier(self._store, self._staging, self._keys, self._events, self._monitors)
         self._loop = Loop(timestep, self._staging, self._barrier, self._states, self._monitors)
-        self._timers = Timers()
-        self._codecs = Codecs()
+        self._models = self._codecs = Codecs()
         self._queries: dict[object, Query[*tuple[Any, ...]]] = {}
         self._plugins: list[WorldFunction] = []
 
@@ -214,14 +212,14 @@ class World(Entities):
 
     # Events
 
-    def observe(self, address: Entity, event_type: type[A], callback: Callable[[A], object]) -> Observer:
+    def observe(self, address: AnyId, event_type: type[A], callback: Callable[[A], object]) -> Observer:
         """Call `callback(event)` for events of this exact type sent to an entity, or to 0, the world."""
         if not isinstance(event_type, type) or not callable(callback):
             raise ArgumentError(f"observe takes an event's class and a function, not {event_type!r}, {callback!r}.")
         target = WORLD if as_id(address) == WORLD else self._living(address)
         return self._events.observe(target, event_type, callback)
 
-    def emit(self, address: Entity, event: object) -> None:
+    def emit(self, address: AnyId, event: object) -> None:
         """Call the observers of this event at this address now, in the order in which they registered."""
         if isinstance(event, type):
             raise ArgumentError(f"{event.__name__} is a class. Emit an instance: {event.__name__}(...).")
@@ -242,17 +240,21 @@ class World(Entities):
         hooks = {"on_enter": on_enter, "on_blur": on_blur, "on_focus": on_focus, "on_exit": on_exit}
         return self._states.create(name, hooks)  # type: ignore[arg-type]
 
-    def push_state(self, name: str) -> None:
+    def push_state(self, name: str, data: object = None) -> None:
         """Blur the top state and enter `name`. The stack changes at once, and entities at the barrier."""
-        self._states.request(self, "push", name)
+        self._states.request(self, "push", name, data)
 
-    def pop_state(self) -> None:
-        """Exit the top state and focus the one below."""
-        self._states.request(self, "pop")
+    def pop_state(self, result: object = None) -> None:
+        """Exit the top state and focus the one below, which gets `result` in its StateFocus."""
+        self._states.request(self, "pop", value=result)
 
-    def switch_state(self, name: str) -> None:
+    def switch_state(self, name: str, data: object = None) -> None:
         """Exit the top state and enter `name`. The state below hears nothing."""
-        self._states.request(self, "switch", name)
+        self._states.request(self, "switch", name, data)
+
+    def state_data(self, name: str | None = None) -> Any:
+        """The `data` of the top entry of the stack, or of the highest one of this name. None if there is none."""
+        return self._states.data_of(name)
 
     def peek_state(self) -> str | None:
         stack = self._states.stack
@@ -280,9 +282,15 @@ class World(Entities):
         """Go back to a checkpoint, which can be used again."""
         checkpoints.restore(self, checkpoint)
 
-    def register_codec(self, kind: type[A], encode: Callable[[A], Any], decode: Callable[[Any], A]) -> None:
-        """Say how a type turns into plain data and back, for saves, checkpoints and the debugger."""
-        self._codecs.register(kind, encode, decode)
+    def register_codec(
+        self, kind: type[A], encode: Callable[[A], Any], decode: Callable[[Any], A], saves_only: bool = False
+    ) -> None:
+        """Say how a type turns into plain data and back: for saves and, unless `saves_only`, for all else too."""
+        self._models.register_codec(kind, encode, decode, saves_only)
+
+    def register_properties(self, kind: type, *names: str) -> None:
+        """Name properties that are safe for the debugger to read, as fields of this class and its subclasses."""
+        self._models.register_properties(kind, names)
 
     # Tools
 

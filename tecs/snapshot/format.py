@@ -13,7 +13,7 @@ import msgspec
 
 from tecs.errors import SnapshotError
 
-VERSION = 1
+VERSION = 2
 MAX_DEPTH = 150
 
 # MessagePack with fixed widths: an array of four, holding "tecs", the version, a CRC-32 and the body.
@@ -117,7 +117,7 @@ class SavedTable(msgspec.Struct, forbid_unknown_fields=True):
     """A tag has no nodes."""
 
 
-class Body(msgspec.Struct, forbid_unknown_fields=True):
+class _BodyOfVersion1(msgspec.Struct, forbid_unknown_fields=True):
     frame: Count
     started: bool
     remainder: Annotated[float, msgspec.Meta(ge=0, le=1e300)]
@@ -128,6 +128,14 @@ class Body(msgspec.Struct, forbid_unknown_fields=True):
     retired: memoryview
     resources: dict[str, list[Node]]
     tables: list[SavedTable]
+
+
+class Body(_BodyOfVersion1):
+    children: memoryview
+    """In the order of attaching."""
+    parents: memoryview
+    state_data: list[Node]
+    """A column of one tuple, with an item for each entry of the stack. No nodes if all are None."""
 
 
 def pack(body: Body) -> bytes:
@@ -150,9 +158,12 @@ def unpack(data: bytes) -> Body:
             " tecs reads. Upgrade tecs."
         )
     encoded = memoryview(data)[_HEADER.size :]
-    if (before_version, version, before_checksum, checksum) != (0xCD, VERSION, 0xCE, zlib.crc32(encoded)):
+    if not version or (before_version, before_checksum, checksum) != (0xCD, 0xCE, zlib.crc32(encoded)):
         raise SnapshotError(f"{damaged}: its checksum is wrong, so it was cut short or altered.")
     try:
+        if version == 1:
+            old = msgspec.structs.asdict(msgspec.msgpack.decode(encoded, type=_BodyOfVersion1))
+            return Body(**old, children=memoryview(b""), parents=memoryview(b""), state_data=[])
         return msgspec.msgpack.decode(encoded, type=Body)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise SnapshotError(f"{damaged}: {error}.") from None

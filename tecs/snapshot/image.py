@@ -36,6 +36,11 @@ class Image:
     started: bool
     remainder: float
     timers: dict[str, float]
+    state_data: tuple[Any, ...]
+    """Beside `stack`."""
+    children: IdArray
+    """In the order of attaching."""
+    parents: IdArray
     observers: list[Subscription] = field(default_factory=list)
 
 
@@ -56,6 +61,7 @@ def capture(world: "World") -> Image:
         tags = table.archetype.state_tags
         tables.append(TableImage(table.archetype.kinds - tags, sorted(tag.state for tag in tags), table.columns()))
     loop, resources = world._loop, world.resources
+    children, parents = world._family.pairs()
     return Image(
         tables=tables,
         free=np.array(world._index.free, np.int64),
@@ -67,6 +73,9 @@ def capture(world: "World") -> Image:
         started=loop.started,
         remainder=loop.remainder,
         timers=dict(world._timers.elapsed),
+        state_data=world._states.data,
+        children=children,
+        parents=parents,
         observers=world._events.subscriptions(),
     )
 
@@ -95,6 +104,7 @@ def clear(world: "World", used: int = 1, free: IdArray = NO_IDS, retired: IdArra
     """Forget every entity, unheard."""
     world._store.clear()
     world._staging.reset()
+    world._family.reset()
     world._index.reset(used, free, retired)
     world._keys.holders.clear()
     world._keys.doubtful.clear()
@@ -109,11 +119,12 @@ def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
         if EntityKey in columns:
             keys.holders.update(zip([key.value for key in columns[EntityKey]], columns[ID].tolist(), strict=True))
         store.adopt(Table(index, archetype, columns))
+    world._family.load(image.children, image.parents)
     for kind, saved in image.resources.items():
         current: Any = world.resources.get(kind)
         if current is None or not (current is saved or overwrite(current, saved)):
             world.resources.add(saved)
-    world._states.restack(image.stack)
+    world._states.restack(image.stack, image.state_data)
     world._states.settled = not loop.busy
     world.random.setstate(image.random)
     loop.frame, loop.remainder = image.frame, image.remainder

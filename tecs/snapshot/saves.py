@@ -1,6 +1,7 @@
 """Save games: a world's image, to and from bytes and files."""
 
 import contextlib
+import dataclasses
 import os
 import random
 import shutil
@@ -28,9 +29,10 @@ from tecs.snapshot.image import (
     install,
     slots_used,
 )
-from tecs.snapshot.scope import Scope
+from tecs.snapshot.scope import Scope, saved_name
 from tecs.storage.archetype import ID, Columns
-from tecs.storage.index import ID_LIMIT, SLOT_MASK, IdArray
+from tecs.storage.family import is_forest
+from tecs.storage.index import ID_LIMIT, NO_IDS, SLOT_MASK, IdArray
 
 if TYPE_CHECKING:
     from tecs.world import World
@@ -128,7 +130,33 @@ def _encode(world: "World", image: Image) -> format.Body:
         retired=little_endian(_retired(world, image)),
         resources=resources,
         tables=tables,
+        children=little_endian(image.children),
+        parents=little_endian(image.parents),
+        state_data=_encode_state_data(world, image.state_data),
     )
+
+
+def _encode_state_data(world: "World", data: tuple[Any, ...]) -> list[format.Node]:
+    kept = tuple(None if type(each) in world._registry.transient else each for each in data)
+    if all(each is None for each in kept):
+        return []
+    encoder = Encoder(world._codecs, "leave it out of saves with world.register(cls, transient=True)")
+    return encoder.checked(tuple, [kept], _state_data_scope(world))
+
+
+def _decode_state_data(world: "World", body: format.Body) -> tuple[Any, ...]:
+    if not body.state_data:
+        return (None,) * len(body.stack)
+    with blaming("state data"):
+        data: tuple[Any, ...] = Decoder(world._codecs, body.state_data).objects(tuple, 1, _state_data_scope(world))[0]
+    expect(len(data) == len(body.stack), "the state data does not match the stack")
+    return data
+
+
+def _state_data_scope(world: "World") -> Scope:
+    scope = Scope.of(tuple, world._registry, world._codecs)
+    pushed = {saved_name(kind, world._registry): kind for kind in world._states.data_types}
+    return dataclasses.replace(scope, path="state data", annotated=(), classes={**scope.classes, **pushed})
 
 
 def _retired(world: "World", image: Image) -> IdArray:
@@ -153,8 +181,12 @@ def _decode(world: "World", body: format.Body) -> Image:
         started=body.started,
         remainder=body.remainder,
         timers=body.timers,
+        state_data=_decode_state_data(world, body),
+        children=_ids(body.children),
+        parents=_ids(body.parents),
     )
     _check_identities(image)
+    _check_links(image)
     return image
 
 
@@ -214,3 +246,11 @@ def _check_identities(image: Image) -> None:
     expect(seen[1:].all(), "an id is used twice")
     keys = [key.value for table in image.tables for key in table.columns.get(EntityKey, ())]
     expect(all(isinstance(key, str) for key in keys) and len(set(keys)) == len(keys), "the keys are not unique strings")
+
+
+def _check_links(image: Image) -> None:
+    expect(len(image.children) == len(image.parents), "a child has no parent")
+    if len(image.children):
+        living = np.concatenate([NO_IDS, *[table.columns[ID] for table in image.tables]])
+        expect(np.isin([image.children, image.parents], living).all(), "a parent or child is not alive")
+        expect(is_forest(image.children, image.parents, slots_used(image)), "the parents do not form trees")

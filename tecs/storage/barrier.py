@@ -1,6 +1,11 @@
-"""The barrier: it publishes what was staged, segment by segment, and tells the observers."""
+"""The barrier: it publishes what was staged, segment by segment, and tells the observers.
+
+A doomed entity is *held* past its own segment while a late child of it waits in a later one.
+"""
 
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +15,7 @@ from tecs.events import WORLD, Events, OnDespawn, OnSpawn
 from tecs.monitor import Monitors
 from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, IdArray, Ids
 from tecs.storage.keys import Keys
-from tecs.storage.staging import Policy, Segment, Staging
+from tecs.storage.staging import BY_ID, Policy, Segment, Staging
 from tecs.storage.store import Store
 
 MAX_ROUNDS = 64
@@ -29,10 +34,13 @@ class Barrier:
         self._store = store
         self._index = store.index
         self._staging = staging
+        self._family = staging.family
         self._keys = keys
         self._events = events
         self._monitors = monitors
         self._failures: Failures | None = None
+        self._heard: set[int] = set()
+        self._held: dict[int, None] = {}
         self.running = False
 
     def run(self) -> None:
@@ -55,6 +63,9 @@ class Barrier:
             failures, self._failures = self._failures, None
         staging.open.round = 1
         staging.dirty = self._index.dooming = False
+        if self._heard:
+            self._heard = set()
+            staging.late, staging.waiting, staging.causes = [], set(), {}
         if self._keys.doubtful:
             self._keys.settle()
         for notify in self._monitors.barrier_finished:
@@ -83,9 +94,10 @@ class Barrier:
             self._tell_monitors(dying, None)
         if OnSpawn in events.world or (len(dying) and (OnDespawn in events.world or self._observed(dying))):
             self._announce(segment.log)
+        if self._staging.late:
+            dying = self._hold(dying, None)
         if len(dying):
-            self._forget(dying)
-            store.despawn(dying)
+            self._remove(dying)
         if segment.policy:
             self._enforce(segment.policy)
 
@@ -104,21 +116,31 @@ class Barrier:
             for table in [table for table in tables if (tag in table.archetype.kinds) is not wanted]:
                 store.toggle(table, tag)
             return
-        if tables and (self._monitors.despawning or self._events.entities or OnDespawn in self._events.world):
-            self._announce_policy(np.concatenate([table.ids for table in tables]), policy.tag.state)
+        strays = self._index.living(policy.trees)
+        if len(strays):
+            strays = strays[~np.isin(self._index.home_array[strays & SLOT_MASK], [table.number for table in tables])]
+        watched = self._monitors.despawning or self._events.entities or OnDespawn in self._events.world
+        if (tables or len(strays)) and (watched or self._family.links or self._staging.late):
+            ids = np.concatenate([*[table.ids for table in tables], strays])
+            self._announce_policy(ids, policy.tag.state)
+            if self._staging.late:
+                self._remove(self._hold(ids, policy.tag.state))
+                return
+            self._forget(ids)
         for table in tables:
             self._keys.doubtful.update(key.value for key in table.lists.get(EntityKey, ()))
             store.despawn_table(table)
+        if len(strays):
+            store.despawn(strays)
 
     def _announce_policy(self, ids: IdArray, state: str) -> None:
         self._tell_monitors(ids, state)
         heard = ids.tolist() if OnDespawn in self._events.world else self._observed(ids)
         if heard:
             self._index.dooming = True
-            self._index.doom_array[ids & SLOT_MASK] = 1  # So that an observer's despawn() answers False.
+            self._index.doom_array[ids & SLOT_MASK] = BY_ID  # So that an observer's despawn() answers False.
             for entity in heard:
-                self._emit(OnDespawn(entity, state), (entity, WORLD))
-            self._drop_observers(ids)
+                self._hear(entity, state)
 
     def _announce(self, log: list[int | IdArray]) -> None:
         for entry in log:
@@ -126,7 +148,46 @@ class Barrier:
                 if entity > 0:
                     self._emit(OnSpawn(entity), (WORLD,))
                 elif self._index.place_of(-entity) is not NOWHERE:
-                    self._emit(OnDespawn(-entity), (-entity, WORLD))
+                    self._hear(-entity, None)
+
+    def _hear(self, root: int, state: str | None) -> None:
+        """Send OnDespawn to those of a tree that have not had it, children first, but for the waiting."""
+        family, heard, staging = self._family, self._heard, self._staging
+        if root in staging.waiting:
+            return
+        backwards, stack = [], [root]
+        while stack:
+            if (entity := stack.pop()) not in heard:
+                backwards.append(entity)
+                if family.links:
+                    stack += family.children(entity)
+        for entity in reversed(backwards):
+            if entity not in staging.waiting:
+                heard.add(entity)
+                self._emit(OnDespawn(entity, staging.causes.get(entity, state)), (entity, WORLD))
+            elif parent := family.parent(entity):
+                staging.waiting.add(parent)
+
+    def _hold(self, dying: Ids, state: str | None) -> list[int]:
+        """Hold those whose late children go later. Return the rest, with any held before, once all have heard."""
+        staging, doomed = self._staging, self._held
+        for entity in map(int, dying):
+            doomed[entity] = None
+            staging.causes.setdefault(entity, state)
+            self._index.doomed[entity & SLOT_MASK] = self._index.dooming = True
+        while True:  # Since an observer may attach more.
+            staging.late = [entity for entity in staging.late if self._index.place_of(entity) is not NOWHERE]
+            staging.waiting = waiting = set()
+            for child in staging.late:
+                if child not in doomed:
+                    above = self._family.lineage(self._family.parent(child))
+                    waiting.update(list(takewhile(lambda entity: entity not in staging.waiting, above)))
+            going = [entity for entity in doomed if entity not in waiting]
+            if self._heard.issuperset(going):
+                self._held = {entity: None for entity in doomed if entity in waiting}
+                return going
+            for entity in going:
+                self._hear(entity, state)
 
     def _emit(self, event: OnSpawn | OnDespawn, addresses: Iterable[int]) -> None:
         if self._staging.round > MAX_ROUNDS:
@@ -140,8 +201,17 @@ class Barrier:
                     self._failures.add(error, f"an observer of {event}")
 
     def _tell_monitors(self, ids: Ids, state: str | None) -> None:
-        for notify in self._monitors.despawning:
-            notify(np.asarray(ids, np.int64), state)
+        if not self._monitors.despawning:
+            return
+        by_cause: dict[str | None, Any] = {state: ids}
+        if causes := self._staging.causes:
+            by_cause = {}
+            for entity in map(int, ids):
+                if entity not in self._held:
+                    by_cause.setdefault(causes.get(entity, state), []).append(entity)
+        for cause, group in by_cause.items():
+            for notify in self._monitors.despawning:
+                notify(np.asarray(group, np.int64), cause)
 
     def _observed(self, ids: Ids) -> list[int]:
         """Those of `ids` that have observers of their own."""
@@ -159,8 +229,14 @@ class Barrier:
             if entity in self._index.reserved:
                 self._events.shelved[entity] = observers
 
+    def _remove(self, ids: Ids) -> None:
+        self._forget(ids)
+        self._store.despawn(ids)
+
     def _forget(self, ids: Ids) -> None:
         self._drop_observers(ids)
+        if self._family.links:
+            self._family.forget(ids)
         if isinstance(ids, list):
             self._keys.doubt(ids)
         elif self._keys.holders:

@@ -2,26 +2,36 @@
 
 Only a state's policy action depends on what came before it. So the calls are cut into *segments*, each
 ending with an action, and within a segment spawns, edits and despawns are each applied in bulk.
+
+An entity is *doomed* from the call that despawns it or an ancestor. A child is *late* if its parent was doomed
+before it was attached.
 """
 
 from collections import deque
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
 from tecs.components import StateTag
-from tecs.storage.index import NOWHERE, SLOT_MASK, IdArray, Index
+from tecs.storage.family import Family
+from tecs.storage.index import NO_IDS, NOWHERE, SLOT_MASK, IdArray, Ids, Index
 from tecs.storage.spawning import Nursery, Shape
 from tecs.storage.store import REMOVED, Edit
 from tecs.storage.table import Table
 
 Action = Literal["pause", "resume", "disable", "enable", "despawn"]
 
+# The marks in `Index.doomed`. A policy marks only those that have a parent or children.
+BY_ID: Final = 1
+BY_POLICY: Final = 2
+
 
 class Policy(NamedTuple):
     tag: type[StateTag]
     action: Action
+    trees: IdArray = NO_IDS
+    """The parents that a despawn takes, with their descendants."""
 
 
 class Segment:
@@ -46,6 +56,7 @@ class Segment:
 class Staging:
     def __init__(self, index: Index) -> None:
         self._index = index
+        self.family = Family(index)
         self.reset()
 
     def reset(self) -> None:
@@ -55,12 +66,19 @@ class Staging:
         self.segments = deque([self.open])
         """Oldest first, ending with `open`."""
         self.dirty = False
+        self.late: list[int] = []
+        self.waiting: set[int] = set()
+        """The ancestors of late children, which must not go before them."""
+        self.causes: dict[int, str | None] = {}
+        """For an entity that does not go with its own segment's policy, the state whose policy doomed it."""
 
     def seal(self) -> None:
         self.open = Segment(self.round + 1)
         self.segments.append(self.open)
 
     def add_policy(self, policy: Policy) -> None:
+        if self.family.links and policy.action == "despawn":
+            policy = policy._replace(trees=self._doom_trees(policy.tag))
         self.open.policy = policy
         self.seal()
         self.dirty = True
@@ -98,31 +116,110 @@ class Staging:
 
     def despawn(self, entity: int) -> bool:
         index, slot = self._index, entity & SLOT_MASK
-        if index.place_of(entity) is NOWHERE or index.doomed[slot]:
+        if index.place_of(entity) is NOWHERE:
             return False
+        if mark := index.doomed[slot]:
+            index.doomed[slot] = BY_ID
+            return mark == BY_POLICY
         index.doomed[slot] = index.dooming = self.dirty = True
         self.open.despawns.append(entity)
         self.open.log.append(-entity)
+        if self.family.links and self.family.count(entity):
+            self._doom(self.family.trees([entity]), BY_ID)
         return True
 
     def despawn_many(self, ids: IdArray) -> None:
-        index = self._index
-        ids = index.living(ids)
-        ids = ids[index.doom_array[ids & SLOT_MASK] == 0]
-        if not len(ids):
-            return
+        ids = self._index.living(ids)
         if (np.diff(np.sort(ids)) == 0).any():  # Keep the first of each repeated id.
             ids = ids[np.sort(np.unique(ids, return_index=True)[1])]
-        index.doom_array[ids & SLOT_MASK] = 1
-        index.dooming = self.dirty = True
-        self.open.bulk_despawns.append(ids)
-        self.open.log.append(-ids)
+        self._doom(ids, BY_ID)
+        if self.family.links:
+            self._index.doom_array[ids & SLOT_MASK] = BY_ID
+            if len(parents := ids[self.family.counts(ids) > 0]):
+                self._doom(self.family.trees(parents), BY_ID)
+
+    def _doom(self, ids: Ids, mark: int) -> Ids:
+        """Stage the despawn of those that are not doomed yet, and return them."""
+        index = self._index
+        if isinstance(ids, list):
+            ids = [entity for entity in ids if not index.doomed[entity & SLOT_MASK]]
+            for entity in ids:
+                index.doomed[entity & SLOT_MASK] = mark
+                self.open.despawns.append(entity)
+                self.open.log.append(-entity)
+        elif len(ids := self._mark(ids, mark)):
+            self.open.bulk_despawns.append(ids)
+            self.open.log.append(-ids)
+        if len(ids):
+            index.dooming = self.dirty = True
+        return ids
+
+    def _mark(self, ids: IdArray, mark: int) -> IdArray:
+        marks, slots = self._index.doom_array, ids & SLOT_MASK
+        if not (fresh := marks.take(slots) == 0).all():
+            ids, slots = ids[fresh], slots[fresh]
+        marks[slots] = mark
+        return ids
+
+    def _doom_trees(self, tag: type) -> IdArray:
+        """Doom each parent that will have this tag, with its descendants, since the links may change afterwards."""
+        index = self._index
+        edited = {e: edit[tag] for segment in self.segments for e, edit in segment.edits.items() if tag in edit}
+        places: list[Any] = [place for place in index.places if tag in place.archetype.kinds]
+        ids = np.concatenate([NO_IDS, *[place.ids for place in places]])
+        if edited:
+            gaining = [entity for entity, value in edited.items() if value is not REMOVED]
+            ids = np.append(ids[~np.isin(ids, list(edited))], index.living(np.array(gaining, np.int64)))
+        parents = ids[(self.family.counts(ids) > 0) & (index.doom_array[ids & SLOT_MASK] == 0)]
+        if not len(parents):
+            return NO_IDS
+        index.dooming = True
+        return self._mark(np.asarray(self.family.trees(parents), np.int64), BY_POLICY)
+
+    def adopted(self, children: Ids, parent: int) -> None:
+        """Doom what has just been attached to a doomed parent."""
+        if not (self._index.dooming or len(self.segments) > 1) or self.foresee(parent) is not None:
+            return
+        late: list[int] = np.asarray(children, np.int64).tolist()
+        self.late += late
+        for ancestor in self.family.lineage(parent):
+            if ancestor in self.waiting:
+                break
+            self.waiting.add(ancestor)
+        state = self._cause(parent)
+        spared = [entity for entity in self.family.walk(late) if self.foresee(entity) is not None]
+        self._doom(spared, BY_ID if state is None else BY_POLICY)
+        self.causes.update(dict.fromkeys(spared, state))
+
+    def _cause(self, entity: int) -> str | None:
+        """The state whose policy takes a doomed entity, or None if it goes by id."""
+        if entity in self.causes or not any(segment.policy for segment in self.segments):
+            return self.causes.get(entity)
+        for segment, edits in self._future(entity):
+            if entity in segment.despawns or any(entity in ids for ids in segment.bulk_despawns):
+                break
+            if (policy := segment.policy) and (_takes(policy, edits) or entity in policy.trees):
+                return policy.tag.state
+        return None
 
     def foresee(self, entity: int) -> Edit | None:
         """The edits that will have applied to an entity after the next barrier, or None if it will be dead."""
-        place = self._index.place_of(entity)
-        if place is NOWHERE or self._index.doomed[entity & SLOT_MASK]:
+        if self._index.place_of(entity) is NOWHERE or self._index.doomed[entity & SLOT_MASK]:
             return None
+        for segment, edits in self._future(entity):
+            if segment.policy and _takes(segment.policy, edits):
+                return None
+        return edits
+
+    def state_tags(self, entity: int) -> list[type[StateTag]]:
+        """The state tags that an entity will have, or die with."""
+        *_, (_, edits) = self._future(entity)
+        tags = [kind for kind, value in edits.items() if issubclass(kind, StateTag) and value is not REMOVED]
+        return sorted(tags, key=lambda tag: tag.state)
+
+    def _future(self, entity: int) -> Iterator[tuple[Segment, Edit]]:
+        """Each segment that covers an entity, with its state tags and its edits up to that one's policy."""
+        place = self._index.place_of(entity)
         merged: Edit = dict.fromkeys(place.archetype.state_tags)
         segments = list(self.segments)
         for position, segment in enumerate(segments):
@@ -131,7 +228,8 @@ class Staging:
                 break
         for segment in segments:
             merged.update(segment.edits.get(entity, ()))
-            policy = segment.policy
-            if policy and policy.action == "despawn" and merged.get(policy.tag, REMOVED) is not REMOVED:
-                return None
-        return merged
+            yield segment, merged
+
+
+def _takes(policy: Policy, edits: Edit) -> bool:
+    return policy.action == "despawn" and edits.get(policy.tag, REMOVED) is not REMOVED

@@ -14,8 +14,11 @@ class Naive:
 
     def __init__(self):
         self.entities = {}
+        self.parents = {}
+        """In the order of attaching."""
+        self.dead = {}
+        """Those that died since the last barrier, and so can still be named, with the state that did it."""
         self.stack = []
-        self.deaths = []
 
     def holder(self, key):
         return next((entity for entity, has in self.entities.items() if has.get(EntityKey) == key), None)
@@ -26,7 +29,26 @@ class Naive:
 
     def despawn(self, entity, state=None):
         if self.entities.pop(entity, None) is not None:
-            self.deaths.append((entity, state))
+            self.dead[entity] = state
+            for child in self.children(entity):
+                self.despawn(child, state)
+
+    def children(self, entity):
+        return [child for child, parent in self.parents.items() if parent == entity]
+
+    def lineage(self, entity):
+        return [] if entity is None else [entity, *self.lineage(self.parents.get(entity))]
+
+    def set_parent(self, child, parent):
+        self.parents.pop(child, None)
+        if parent is not None:
+            self.parents[child] = parent
+            if parent in self.dead:
+                self.despawn(child, self.dead[parent])
+
+    def commit(self):
+        self.parents = {child: parent for child, parent in self.parents.items() if child not in self.dead}
+        self.dead = {}
 
     def set(self, entity, kind, value):
         self.entities.get(entity, {})[kind] = value

@@ -1,6 +1,7 @@
 """Random programs, run on the world and on a naive model at once."""
 
 import copy
+import itertools
 import random
 
 import numpy as np
@@ -14,7 +15,7 @@ from tecs import Disabled, EntityKey, Paused
 from tecs.introspect import View
 from tecs.storage.index import SMALL
 from tests.tecs.naive import POLICIES, Naive
-from tests.tecs.parts import Enemy, Health, Position, heard
+from tests.tecs.parts import Enemy, Health, Position
 
 FIELD = {Position: "x", Health: "hp", EntityKey: "value"}
 TAGS = [Enemy, Paused, Disabled]
@@ -64,7 +65,43 @@ class Machine(RuleBasedStateMachine):
 
     @initialize(observed=st.booleans())
     def observe(self, observed):
-        self.events = heard(self.world, tecs.OnDespawn) if observed else None
+        if observed:
+            self.events = []
+            self.world.observe(0, tecs.OnDespawn, self.hear)
+
+    def hear(self, event):
+        parent = self.model.parents.get(event.entity)
+        assert self.world.parent(event.entity) == parent
+        assert parent is None or self.world.is_alive(parent)
+        assert parent not in [each.entity for each in self.events]
+        self.events.append(event)
+
+    @rule(count=counts, seed=seeds, bulk=st.booleans(), state=states | st.just("parent's"))
+    def spawn_children(self, count, seed, bulk, state):
+        options = {} if state == "parent's" else {"state": state}
+        for parent in filter(self.world.is_alive, self.pick(seed)):
+            if bulk:
+                ids = self.world.spawn_many(count, parent=parent, **options).tolist()
+            else:
+                ids = [self.world.spawn(parent=parent, **options) for _ in range(count)]
+            inherited = {name: None for name in self.model.entities.get(parent, ()) if name in POLICIES and not options}
+            for entity in ids:
+                self.ids.append(entity)
+                self.model.spawn(entity, inherited, options.get("state"))
+                self.model.set_parent(entity, parent)
+
+    @rule(count=counts, seed=seeds)
+    def set_parent(self, count, seed):
+        ids = list(filter(self.world.is_alive, self.pick(seed, count + 1)))
+        for child, parent in itertools.pairwise(ids if seed % 5 else [*ids, None]):
+            if child in self.model.lineage(parent):
+                with pytest.raises(tecs.HierarchyError):
+                    self.world.set_parent(child, parent)
+            else:
+                self.world.set_parent(child, parent)
+                self.model.set_parent(child, parent)
+            assert self.world.parent(child) == self.model.parents.get(child)
+            assert self.world.children(child) == self.model.children(child)
 
     @rule(shape=st.lists(kinds, unique=True, max_size=4), state=states | st.just("top"), count=counts, seed=seeds)
     def spawn(self, shape, state, count, seed):
@@ -157,6 +194,8 @@ class Machine(RuleBasedStateMachine):
                     (self.remove, kind, count, number),
                     (self.set_state, state, 1, number),
                     (self.spawn, chance.sample(KINDS, 3), "top", 1, number),
+                    (self.spawn_children, count, number, number % 2, chance.choice([state, None, "parent's"])),
+                    (self.set_parent, count, number),
                     (self.despawn, 1, number, False),
                     (self.transition, [(chance.choice(["push", "pop", "switch"]), state)]),
                     (self.write_through_old_views, number),
@@ -195,9 +234,15 @@ class Machine(RuleBasedStateMachine):
         assert chunked == {e: has[Position] for e, has in entities.items() if Position in has}
         assert len(View(world).tables()) == len({frozenset(has) for has in entities.values()})
         if self.events is not None:
-            assert sorted((event.entity, event.state) for event in self.events) == sorted(self.model.deaths)
+            assert sorted((event.entity, event.state) for event in self.events) == sorted(self.model.dead.items())
             self.events.clear()
-        self.model.deaths.clear()
+        self.model.commit()
+        families = {entity: [] for entity in entities}
+        for child, parent in self.model.parents.items():
+            families[parent].append(child)
+        assert {entity: world.children(entity) for entity in entities} == families
+        assert {entity: world.parent(entity) for entity in entities if world.parent(entity)} == self.model.parents
+        assert View(world).has_children == bool(self.model.parents)
 
     def teardown(self):
         self.commit()
