@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tecs import SnapshotError
+from tecs.snapshot.format import VERSION
 from tests.tecs import sample_game
 from tests.tecs.parts import Health, game_world
 
@@ -18,7 +19,7 @@ SAVE = sample_game.paused_over_a_cutscene().save_snapshot()
 MAGIC, HEADER_SIZE = SAVE[:6], 14
 
 
-def sealed(body, version=1):
+def sealed(body, version=VERSION):
     """A file with a valid checksum, as a stranger could make."""
     encoded = body if isinstance(body, bytes) else msgspec.msgpack.encode(body)
     return MAGIC + struct.pack(">BHBI", 0xCD, version, 0xCE, zlib.crc32(encoded)) + encoded
