@@ -26,6 +26,7 @@ from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.history import History
 from debugserver.monitors.logs import LogCapture
 from debugserver.monitors.pacing import Pacing
+from debugserver.monitors.profiler import Profiler
 from debugserver.monitors.recorder import Recorder
 from debugserver.monitors.timings import Timings
 from debugserver.monitors.traces import Traces
@@ -74,7 +75,8 @@ class Parts:
         control = add(Control(world, options))
         history = add(History(view, caller))
         recorder = add(Recorder(world, history, budget))
-        add(Timings(world))
+        timings = add(Timings(world, collector, pacing))
+        add(Profiler(world))
         add(LogCapture(world))
         blame = add(Blame(view, caller, pacing))
         add(Breakpoints(view, control, blame, pacing, caller, options))
@@ -82,7 +84,7 @@ class Parts:
 
         # What commands keep from one call to the next.
         past = add(Past(view, caller))
-        add(Status(view, options, control, heartbeat, recorder, past))
+        add(Status(view, options, control, heartbeat, timings, recorder, past))
         add(Switches(view))
         add(SnapshotFolder(options))
         add(Scope())

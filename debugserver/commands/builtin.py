@@ -13,6 +13,7 @@ FAMILIES: list[str] = [
     "components",
     "resources",
     "systems",
+    "hitches",
     "logs",
     "map",
     "watching",

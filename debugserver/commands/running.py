@@ -1,7 +1,7 @@
 """Commands that control the game's time: freezing, stepping and speed."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, structs
 
@@ -19,6 +19,7 @@ from tecs.introspect import Host, View
 # Far beyond any use, and far from making a game's arithmetic overflow.
 _LARGEST_FACTOR = 1_000_000
 
+T = TypeVar("T")
 Ending = Literal["frames", "until", "breakpoint", "client"]
 
 
@@ -84,39 +85,42 @@ def step(
             return None
         return "breakpoint" if control.stopped else "client"
 
-    def ending() -> Ending | None:
-        return interruption() or ("until" if goal is not None and goal.count() else None)
+    def goal_reached() -> Ending | None:
+        return "until" if goal is not None and goal.count() else None
 
-    run = _let_host_run(view, frames, ending) if view.host else _run_frames(world, frames, dt, ending, interruption)
-    ended_by = (yield from run) or "frames"
+    ended_by = (yield from run_frames(view, frames, dt, interruption, goal_reached)) or "frames"
     return Stepped(*structs.astuple(status.info()), ended_by=ended_by)
 
 
-_Check = Callable[[], Ending | None]
-
-
-def _run_frames(
-    world: World, frames: int, dt: float | None, ending: _Check, interruption: _Check
-) -> Running[Ending | None]:
+def run_frames(
+    view: View,
+    frames: int,
+    dt: float | None,
+    interruption: Callable[[], T | None],
+    goal_reached: Callable[[], T | None] = lambda: None,
+) -> Running[T | None]:
+    """Run frames of a frozen world, until one of the two functions gives a reason to stop."""
+    if view.host:
+        return (yield from _let_host_run(view, frames, lambda: interruption() or goal_reached()))
     for left in reversed(range(frames)):
-        world.step(dt)
-        if (ended := ending()) or not left:
-            return ended
+        view.world.step(dt)
+        if (reason := interruption() or goal_reached()) or not left:
+            return reason
         yield Resume.AT_ONCE
-        if ended := interruption():
-            return ended
+        if reason := interruption():
+            return reason
     return None
 
 
-def _let_host_run(view: View, frames: int, ending: _Check) -> Running[Ending | None]:
+def _let_host_run(view: View, frames: int, reason_to_stop: Callable[[], T | None]) -> Running[T | None]:
     """Only the game's own loop can run an esper game's frames."""
     host = Host(view.world)
     host.allow_frames(frames)
     try:
         while view.frames_allowed:
             yield Resume.NEXT_UPDATE
-            if view.frames_allowed < frames and (ended := ending()):
-                return ended
+            if view.frames_allowed < frames and (reason := reason_to_stop()):
+                return reason
     finally:
         host.allow_frames(0)
     return None

@@ -11,6 +11,7 @@ from debugserver.core.options import Options
 from debugserver.monitors.control import Control, Stop
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.recorder import Recorder
+from debugserver.monitors.timings import Timings
 from debugserver.past import Past, Replay
 from debugserver.protocol.limits import PROTOCOL_VERSION
 from tecs.introspect import View
@@ -50,11 +51,12 @@ class Status(Part):
     """Gives the `info` result, to any command that answers with it."""
 
     def __init__(
-        self, view: View, options: Options, control: Control, heartbeat: Heartbeat, recorder: Recorder, past: Past
+        self, view: View, options: Options, control: Control, heartbeat: Heartbeat, timings: Timings, recorder: Recorder, past: Past
     ) -> None:
         self._view = view
         self._world = view.world
         self._past = past
+        self._timings = timings
         self._options = options
         self._control = control
         self._heartbeat = heartbeat
@@ -72,7 +74,7 @@ class Status(Part):
             read_only=bool(self._options.read_only),
             entities=len(self._world),
             fps=round(self._heartbeat.fps(), 1),
-            frame_ms=round(self._heartbeat.frame_seconds() * 1000, 3),
+            frame_ms=round(self._timings.mean_frame_seconds() * 1000, 3),
             recording=self._recorder.recording,
             engine=self._view.host or "tecs",
             black_box=self._past.file,

@@ -12,7 +12,7 @@ from tecs.introspect import System, View
 
 
 class SystemRow(Struct):
-    """The times are over its latest 120 timed runs."""
+    """The times are over its latest 120 runs."""
 
     name: str
     phase: str
@@ -23,7 +23,7 @@ class SystemRow(Struct):
 
 
 class Systems(Struct):
-    """`ran` tells of `frame`: the latest one, or up to 15 before it if a large game has not been asked lately."""
+    """`ran` tells of `frame`: the latest one."""
 
     systems: list[SystemRow]
     frame: int | None
@@ -52,8 +52,8 @@ class Switches(Part):
 @command("read")
 def systems(view: View, timings: Timings) -> Systems:
     """Every system in run order, with the time that it takes."""
-    timings.want()
-    return Systems([_row(system, timings) for system in view.systems()], timings.frame)
+    ran = timings.ran()
+    return Systems([_row(system, timings, system in ran) for system in view.systems()], timings.frame)
 
 
 @command("write", "system.enable")
@@ -70,7 +70,7 @@ def disable(view: View, timings: Timings, switches: Switches, name: SystemName) 
     return systems(view, timings)
 
 
-def _row(system: System, timings: Timings) -> SystemRow:
+def _row(system: System, timings: Timings, ran: bool) -> SystemRow:
     seconds = timings.seconds(system) or [0.0]
     mean_ms, max_ms = round(fmean(seconds) * 1000, 5), round(max(seconds) * 1000, 5)
-    return SystemRow(system.name, system.phase.name, system.enabled, timings.ran(system), mean_ms, max_ms)
+    return SystemRow(system.name, system.phase.name, system.enabled, ran, mean_ms, max_ms)

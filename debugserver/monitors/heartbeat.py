@@ -23,8 +23,7 @@ class Heartbeat(Part, Monitor):
         self._now = budget.clock.now
         self._world = world
         self._updates: deque[float] = deque(maxlen=_FRAMES_KEPT)
-        self._durations: deque[float] = deque(maxlen=_FRAMES_KEPT)
-        self._frame_began = self._last_seen = self._now()
+        self._last_seen = self._now()
         self._last_update = -math.inf
         self.updated_at = -math.inf
         """When `update` was last called, frozen or not."""
@@ -57,11 +56,7 @@ class Heartbeat(Part, Monitor):
         self._updates.append(now)
         self.beat()
 
-    def frame_started(self) -> None:
-        self._frame_began = self._now()
-
     def frame_finished(self) -> None:
-        self._durations.append(self._now() - self._frame_began)
         self.frame = self._world.frame
 
     def loaded(self) -> None:
@@ -80,9 +75,6 @@ class Heartbeat(Part, Monitor):
         if self._world.frozen or not recent or recent[-1] == recent[0]:
             return 0.0
         return (len(recent) - 1) / (recent[-1] - recent[0])
-
-    def frame_seconds(self) -> float:
-        return sum(self._durations) / len(self._durations) if self._durations else 0.0
 
     def stack(self) -> str:
         thread = self.thread

@@ -26,6 +26,8 @@ class Pacing(Part):
         self.collector = collector
         self.chances = 0
         """Counted by `Blame`."""
+        self.seconds = 0.0
+        """All that the checks have taken."""
 
     @property
     def is_free(self) -> bool:
@@ -70,6 +72,7 @@ class Pacer:
     def __exit__(self, *exception: object) -> None:
         # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
         cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.seconds - self._collected))
+        self._pacing.seconds += cost
         self._cost += (cost - self._cost) * (_COST_SMOOTHING if self._cost else 1)
         self._checked_at, self._every, self._frames = self._pacing.chances, self._frames, 0
         if not self._pacing.is_free:

@@ -94,9 +94,13 @@ def is_games(frame: FrameType) -> bool:
     return not _is_ours(frame) and str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
 
 
+def is_debuggers(file: str) -> bool:
+    return file.startswith(_DEBUGGER) and not file.startswith(_DEMO)
+
+
 def _is_ours(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
-    return file.startswith((_WORLD, _DEBUGGER)) and not file.startswith(_DEMO)
+    return file.startswith(_WORLD) or is_debuggers(file)
 
 
 def _callers() -> Iterator[FrameType]:

@@ -1,91 +1,155 @@
-"""How long each system takes, and whether it ran.
+"""How long each frame and each system took.
 
-Timing starts with the server, so that the first request has an answer. It costs about half a microsecond for
-each system, so a game with many systems has only some frames timed while nobody is asking.
+It runs from the server's start, with or without a client, so a frame only files what the world hands over. The
+sums are made when someone asks.
 """
 
-import math
-from collections import deque
-from dataclasses import dataclass, field
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import islice
+from operator import itemgetter
 from time import perf_counter
 
+import numpy as np
+
 from debugserver.core.declare import Part
+from debugserver.monitors.collector import CollectorTimer
+from debugserver.monitors.pacing import Pacing
+from debugserver.protocol.limits import FRAMES_KEPT
 from tecs import World
 from tecs.introspect import Monitor, System
 
 _RUNS_KEPT = 120
-_FEW_SYSTEMS = 20
-_SAMPLE_EVERY = 15
-_INTEREST_SECONDS = 60.0
-_MOST_SYSTEMS = 1_000
+_FRAMES_IN_MEAN = 60
+_MOST_NAMED = 3
+# Of a frame with more runs than this, only so many of the longest are kept for long.
+_MOST_RUNS_OF_A_FRAME = 64
+_MOST_ORDERS = 64
+_MOST_SYSTEMS = 2_000
+
+Order = tuple[System, ...]
+"""The systems that ran, once for each run."""
 
 
 @dataclass(slots=True)
-class _Timing:
-    seconds: deque[float] = field(default_factory=lambda: deque(maxlen=_RUNS_KEPT))
-    last_turn: int = -1
+class FrameTime:
+    """In seconds. `outside` and `collector` begin at the end of the update before."""
 
+    frame: int
+    inside: float
+    outside: float
+    collector: float
+    debugger: float
+    order: Order
+    runs: Sequence[float]
 
-class _Stopwatch(Monitor):
-    """The world times its systems for as long as this is among its monitors."""
-
-    def __init__(self) -> None:
-        self.timings: dict[System, _Timing] = {}
-        self.turn = 0
-        """Counts the timed frames. `world.frame` would not do, since a load may set it back."""
-
-    def system_finished(self, system: System, seconds: float) -> None:
-        timing = self.timings.get(system) or self._add(system)
-        timing.seconds.append(seconds)
-        timing.last_turn = self.turn
-
-    def _add(self, system: System) -> _Timing:
-        if len(self.timings) >= _MOST_SYSTEMS:  # A game that keeps adding and removing systems.
-            self.timings = {key: each for key, each in self.timings.items() if each.last_turn >= self.turn - 1}
-        timing = self.timings[system] = _Timing()
-        return timing
+    def slowest(self) -> list[tuple[str, float]]:
+        totals: defaultdict[str, float] = defaultdict(float)
+        for system, seconds in zip(self.order, self.runs, strict=True):
+            totals[system.name] += seconds
+        return nlargest(_MOST_NAMED, totals.items(), key=itemgetter(1))
 
 
 class Timings(Part, Monitor):
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, collector: CollectorTimer, pacing: Pacing) -> None:
         self._world = world
-        self._stopwatch = _Stopwatch()
-        self._is_timing = True
-        self._frames = 0
-        self._wanted_until = -math.inf
+        self._collector = collector
+        self._pacing = pacing
+        self._unsorted: dict[Order, deque[Sequence[float]]] = {}
+        self._by_system: dict[System, deque[float]] = {}
+        self._order: Order = ()
+        self._runs: Sequence[float] = ()
+        self._ran: Order = ()
+        self._ran_frozen: Order = ()
+        self._in_frame = False
+        self._left_at: float | None = None
+        self._marked_at = self._began = perf_counter()
+        self._outside = self._debugger = self._collected = self._checked = 0.0
+        self.frames: deque[FrameTime] = deque(maxlen=FRAMES_KEPT)
         self.frame: int | None = None
-        """The latest frame that was timed."""
+        """The latest frame that ran."""
         world.add_monitor(self)
-        world.add_monitor(self._stopwatch)
 
     def close(self) -> None:
         self._world.remove_monitor(self)
-        self._world.remove_monitor(self._stopwatch)
+
+    def between_frames(self) -> None:
+        self._marked_at = now = perf_counter()
+        self._outside = 0.0 if self._left_at is None else now - self._left_at
+        self._left_at, self._in_frame = None, False
 
     def frame_started(self) -> None:
-        self._frames += 1
-        should_time = (
-            len(self._stopwatch.timings) <= _FEW_SYSTEMS
-            or self._frames <= _RUNS_KEPT
-            or self._frames % _SAMPLE_EVERY == 0
-            or self._world.frozen
-            or perf_counter() < self._wanted_until
+        self._began = now = perf_counter()
+        # A stepped frame waited for nobody.
+        self._debugger = 0.0 if self._world.frozen else now - self._marked_at
+        self._checked, self._in_frame, self._order, self._runs = self._pacing.seconds, True, (), ()
+        self.frame = self._world.frame
+
+    def systems_timed(self, systems: list[System], seconds: list[float]) -> None:
+        order, runs = tuple(systems), array("f", seconds)
+        if order == self._ran:
+            order = self._ran  # Thousands of frames then share one tuple.
+        if (rows := self._unsorted.get(order)) is None:
+            if len(self._unsorted) >= _MOST_ORDERS:
+                self._sort()
+            rows = self._unsorted[order] = deque(maxlen=_RUNS_KEPT)
+        rows.append(runs)
+        if not self._in_frame:
+            self._ran_frozen = order
+            return
+        self._ran, self._ran_frozen, self._order, self._runs = order, (), order, runs
+        if len(runs) > _MOST_RUNS_OF_A_FRAME:
+            longest = np.argpartition(np.frombuffer(runs, np.float32), -_MOST_RUNS_OF_A_FRAME)[-_MOST_RUNS_OF_A_FRAME:]
+            pick = itemgetter(*longest.tolist())
+            self._order, self._runs = pick(order), array("f", pick(runs))
+
+    def frame_finished(self) -> None:
+        if not self._in_frame or self.frame is None:
+            return
+        self._marked_at = now = perf_counter()
+        checks, collected = self._pacing.seconds - self._checked, self._collector.seconds
+        self.frames.append(
+            FrameTime(
+                self.frame,
+                max(0.0, now - self._began - checks),
+                self._outside,
+                collected - self._collected,
+                self._debugger + checks,
+                self._order,
+                self._runs,
+            )
         )
-        if should_time != self._is_timing:
-            self._is_timing = should_time
-            (self._world.add_monitor if should_time else self._world.remove_monitor)(self._stopwatch)
-        if should_time:
-            self._stopwatch.turn += 1
-            self.frame = self._world.frame
+        self._outside, self._collected, self._in_frame = 0.0, collected, False
 
-    def want(self) -> None:
-        """Time every frame for a while, since someone is looking."""
-        self._wanted_until = perf_counter() + _INTEREST_SECONDS
+    def update_finished(self) -> None:
+        self._left_at = now = perf_counter()
+        if self._world.frozen:
+            self._collected = self._collector.seconds
+        elif self.frames:
+            self.frames[-1].debugger += now - self._marked_at  # The other monitors' ends of the frame.
 
-    def ran(self, system: System) -> bool:
-        """Whether the system ran in the latest timed frame, or right after it while frozen."""
-        return self._stopwatch.timings.get(system, _Timing()).last_turn == self._stopwatch.turn
+    def mean_frame_seconds(self) -> float:
+        recent = [each.inside for each in islice(reversed(self.frames), _FRAMES_IN_MEAN)]
+        return sum(recent) / len(recent) if recent else 0.0
 
-    def seconds(self, system: System) -> list[float]:
-        """How long its latest timed runs took, each with the barrier after it."""
-        return list(self._stopwatch.timings.get(system, _Timing()).seconds)
+    def ran(self) -> set[System]:
+        """The systems that ran in the latest frame, or after it while frozen."""
+        return {*self._ran, *self._ran_frozen}
+
+    def seconds(self, system: System) -> Sequence[float]:
+        """How long its latest runs took, each with the barrier after it."""
+        self._sort()
+        return self._by_system.get(system, ())
+
+    def _sort(self) -> None:
+        if len(self._by_system) > _MOST_SYSTEMS:  # A game that keeps adding and removing systems.
+            self._by_system = {each: self._by_system[each] for each in self.ran() & self._by_system.keys()}
+        for order, rows in self._unsorted.items():
+            for system, runs in zip(order, zip(*rows, strict=True), strict=True):
+                if system not in self._by_system:
+                    self._by_system[system] = deque(maxlen=_RUNS_KEPT)
+                self._by_system[system] += runs
+        self._unsorted.clear()

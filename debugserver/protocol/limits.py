@@ -17,3 +17,6 @@ MAX_WATCHES = 64
 MAX_WAITS = 64
 MAX_WAITING_REQUESTS = 256
 MAX_WAITING_BYTES = 4 << 20
+
+FRAMES_KEPT = 3_600
+"""How far back `frames` and `plots` go."""

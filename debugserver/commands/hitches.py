@@ -1,0 +1,137 @@
+"""Commands that find where the time goes: `frames` and `profile`."""
+
+import os
+from collections.abc import Sequence
+from operator import attrgetter
+from types import CodeType
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from debugserver.commands.running import run_frames
+from debugserver.core.declare import Resume, Running, command
+from debugserver.core.options import Options
+from debugserver.monitors.control import Control
+from debugserver.monitors.profiler import Profiler
+from debugserver.monitors.stacks import is_debuggers
+from debugserver.monitors.timings import FrameTime, Timings
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.limits import FRAMES_KEPT
+from debugserver.protocol.roles import SystemName, about
+from debugserver.query.names import find
+from tecs.introspect import View
+
+_MOST_FUNCTIONS = 100
+
+
+class SystemTime(Struct, gc=False):
+    system: str
+    ms: float
+
+
+class FrameRow(Struct):
+    """`ms` is the frame itself, and `outside_ms` the time since the update before it, sleep included.
+
+    `gc_ms` is the garbage collector's part of both. `debugger_ms` is the debugger's own time, which is in neither.
+    """
+
+    frame: int
+    ms: float
+    outside_ms: float
+    gc_ms: float
+    slowest: list[SystemTime]
+    debugger_ms: float
+
+
+class Frames(Struct):
+    frames: list[FrameRow]
+
+
+class FunctionRow(Struct):
+    """`total_ms` includes what it calls. `file` and `line` are null for a built-in function."""
+
+    function: str
+    file: str | None
+    line: int | None
+    calls: int
+    own_ms: float
+    total_ms: float
+
+
+class Functions(Struct):
+    """`frames` is how many were profiled: fewer than asked for if the world was stopped."""
+
+    functions: list[FunctionRow]
+    frames: int
+
+
+@command("read")
+def frames(
+    timings: Timings,
+    limit: Annotated[int, Meta(ge=0), about("The most to give: the newest, or the slowest.")] | None = None,
+    slowest: Annotated[bool, about("Put the slowest first.")] = False,
+    width: Annotated[int, Meta(ge=1), about("Give only the slowest of each of this many stretches.")] | None = None,
+) -> Frames:
+    """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
+    chosen = list(timings.frames)
+    if slowest:
+        chosen = sorted(chosen, key=attrgetter("inside"), reverse=True)[:limit]
+    elif limit is not None:
+        chosen = chosen[max(0, len(chosen) - limit) :]
+    return Frames(list(map(_frame_row, chosen if width is None else _worst_of_each(chosen, width))))
+
+
+@command("debugger")
+def profile(
+    view: View,
+    profiler: Profiler,
+    control: Control,
+    options: Options,
+    frames: Annotated[int, Meta(ge=1, le=FRAMES_KEPT), about("How many frames to profile.")] = 60,
+    system: SystemName | None = None,
+) -> Running[Functions]:
+    """Profile the next frames, or one system in them, and give the functions with the most time of their own.
+
+    A frozen world is stepped through those frames. Python code runs about half as fast while it is profiled.
+    """
+    chosen = None if system is None else find("system", system, {each.name: each for each in view.systems()})
+    if control.frozen and (options.read_only or options.replaying):
+        raise CommandError("read_only", "The world stands still, and profile cannot step it here. Let it run first.")
+    running, interruptions = profiler.start(frames, chosen), control.interruptions
+    try:
+        if control.frozen:
+            yield from run_frames(view, frames, None, lambda: control.interruptions != interruptions or None)
+        while running.frames_left and not control.frozen:
+            yield Resume.ON_CHANGE
+    finally:
+        profiler.close()
+    entries = sorted(running.profiler.getstats(), key=attrgetter("inlinetime"), reverse=True)
+    rows = [_function_row(entry) for entry in entries if not _is_overhead(entry.code)]
+    return Functions(rows[:_MOST_FUNCTIONS], frames - running.frames_left)
+
+
+def _worst_of_each(times: Sequence[FrameTime], width: int) -> list[FrameTime]:
+    width = min(width, len(times))
+    stretches = (times[len(times) * at // width : len(times) * (at + 1) // width] for at in range(width))
+    return [max(stretch, key=attrgetter("inside")) for stretch in stretches]
+
+
+def _frame_row(time: FrameTime) -> FrameRow:
+    slowest = [SystemTime(name, _ms(seconds)) for name, seconds in time.slowest()]
+    return FrameRow(time.frame, _ms(time.inside), _ms(time.outside), _ms(time.collector), slowest, _ms(time.debugger))
+
+
+def _is_overhead(code: CodeType | str) -> bool:
+    return "_lsprof" in code if isinstance(code, str) else is_debuggers(code.co_filename)
+
+
+def _function_row(entry: Any) -> FunctionRow:
+    code, times = entry.code, (entry.callcount, _ms(entry.inlinetime), _ms(entry.totaltime))
+    if isinstance(code, str):
+        return FunctionRow(code, None, None, *times)
+    file = code.co_filename if code.co_filename.startswith("<") else os.path.abspath(code.co_filename)
+    return FunctionRow(code.co_name, file, code.co_firstlineno, *times)
+
+
+def _ms(seconds: float) -> float:
+    return round(seconds * 1000, 3)
