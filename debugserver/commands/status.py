@@ -51,7 +51,14 @@ class Status(Part):
     """Gives the `info` result, to any command that answers with it."""
 
     def __init__(
-        self, view: View, options: Options, control: Control, heartbeat: Heartbeat, timings: Timings, recorder: Recorder, past: Past
+        self,
+        view: View,
+        options: Options,
+        control: Control,
+        heartbeat: Heartbeat,
+        timings: Timings,
+        recorder: Recorder,
+        past: Past,
     ) -> None:
         self._view = view
         self._world = view.world

@@ -38,15 +38,16 @@ def test_the_first_request_already_has_times(world, game):
     assert 2 <= row["mean_ms"] < row["max_ms"]
 
 
-def test_a_game_with_many_systems_is_sampled_until_someone_asks(world, game):
-    for index in range(50):
+def test_a_game_with_many_systems_has_every_frame_timed(world, game):
+    for index in range(100):
         world.add_system(lambda dt, world: None, name=f"idle {index}")
     world.add_system(lambda dt, world: None, name="even", run_if=lambda dt, world: world.frame % 2 == 0)
-    for frames, latest_timed in ((200, 194), (2, 201)):
+    for frames, latest in ((200, 199), (1, 200)):
         for _ in range(frames):
             world.update(0.01)
         result = game.systems()
-        assert (result["frame"], by_name(result)["even"]["ran"]) == (latest_timed, latest_timed % 2 == 0)
+        assert (result["frame"], by_name(result)["even"]["ran"]) == (latest, latest % 2 == 0)
+        assert by_name(result)["idle 7"]["max_ms"] > 0
 
 
 def test_a_disabled_system_does_not_run_until_it_is_enabled(world, game, refused):

@@ -1,0 +1,269 @@
+"""Each mechanism that rations the game's time, on a fake clock.
+
+A server's parts run here with no socket. Work costs what it says that it does, and a frame lasts 1/60 s or as long
+as its work.
+"""
+
+from collections import Counter
+
+import pytest
+
+import tecs
+from debugserver.commands.builtin import built_in_commands
+from debugserver.core.budget import Clock
+from debugserver.core.catalog import Catalog
+from debugserver.core.custom import custom_command
+from debugserver.core.jobs import Job, Session
+from debugserver.core.options import Options
+from debugserver.protocol.messages import Request
+from debugserver.service import Parts
+from tests.debugserver.harness import small_world
+
+MS = 0.001
+
+
+class Client(Session):
+    def __init__(self, game):
+        super().__init__("client", game.parts.throttle.open_account())
+        self.game, self.results = game, []
+
+    def ask(self, method, *params, times=1):
+        for _ in range(times):
+            call = self.game.parts.executor.prepare(Request(1, method, list(params)))
+            self.game.parts.mailbox.put(Job(self, [call], False, 0, self.game.now))
+        return self
+
+    def call(self, method, *params):
+        self.ask(method, *params)
+        self.results.clear()
+        while not self.results:
+            self.game.play(frames=1)
+        return self.results.pop()
+
+    def answer(self, job, outcomes):
+        self.results += outcomes
+
+    def send(self, message): ...
+
+
+class Dear:
+    """A value that takes the debugger some time to read."""
+
+    def __init__(self, ms):
+        self.ms, self.hp = ms, 10
+
+
+class Game:
+    def __init__(self, timeout=1e9):
+        self.now = self.cpu = 1_000.0
+        self.spent, self.runs = Counter(), Counter()
+        self.world = small_world()
+        self.world.register_codec(Dear, lambda dear: self.burn(dear.ms, dear.ms) or {"hp": dear.hp}, lambda data: data)
+        catalog = Catalog(built_in_commands())
+        catalog.add(custom_command(self.burn, "burn", read_only=True))
+        catalog.add(custom_command(self.be_stopped, "be_stopped", read_only=True))
+        options = Options("game", "", 0, "token", False, False, False, "raise", None, timeout)
+        self.parts = Parts(self.world, options, catalog, Clock(lambda: self.now, lambda: self.cpu))
+
+    def burn(self, ms, label=None):
+        self.now += ms * MS
+        self.cpu += ms * MS
+        self.spent[label] += ms * MS
+        self.runs[label] += 1
+
+    def be_stopped(self):
+        self.runs["stopped"] += 1
+        self.now += 2 * (self.runs["stopped"] == 20)
+
+    def play(self, seconds=0.0, frames=0, period=1 / 60):
+        """Gives the share of the time that went on work."""
+        began, cpu = self.now, self.cpu
+        while self.now < began + seconds or frames > 0:
+            due = self.now + period
+            self.world.update(1 / 60)
+            self.parts.outbox.deliver()
+            self.now, frames = max(self.now, due), frames - 1
+        return (self.cpu - cpu) / (self.now - began)
+
+
+@pytest.fixture
+def game():
+    game = Game()
+    yield game
+    game.parts.close()
+
+
+# Requests
+
+
+@pytest.mark.parametrize("clients", [1, 10])
+def test_floods_get_a_tenth_of_the_time_between_them_in_equal_parts(game, clients):
+    for label in range(clients):
+        Client(game).ask("burn", 3, label, times=1_200 // clients)
+    assert 0.09 < game.play(30) < 0.11
+    assert min(game.runs.values()) > 0.9 * max(game.runs.values())
+
+
+def test_a_light_client_is_not_held_beside_a_flood_which_borrows_what_it_leaves(game):
+    Client(game).ask("burn", 3, "flood", times=1_000)
+    game.play(2)
+    light, began = Client(game), game.now
+    for _ in range(50):
+        light.ask("burn", 0.1)
+        game.play(frames=2)
+        assert light.results.pop() is None
+        game.play(0.2)
+    assert game.spent["flood"] / (game.now - began + 2) > 0.09
+
+
+def test_an_ordinary_burst_is_never_held(game):
+    client = Client(game).ask("burn", 3, times=20)
+    game.play(frames=20)
+    assert len(client.results) == 20
+
+
+def test_one_heavy_command_does_not_hold_a_quiet_client(game):
+    client = Client(game).ask("burn", 500).ask("burn", 1)
+    game.play(frames=2)
+    assert len(client.results) == 2
+
+
+def test_no_command_holds_a_client_for_more_than_two_seconds(game):
+    client = Client(game).ask("burn", 1_000, times=3).ask("burn", 0)
+    game.play(3 + 2 * 2 + 0.1)
+    assert len(client.results) == 4
+
+
+def test_work_that_overruns_the_gap_between_frames_is_charged_double(game):
+    Client(game).ask("burn", 50, times=100)
+    assert 0.04 < game.play(60) < 0.06
+
+
+def test_a_frozen_game_holds_nobody(game):
+    game.world.frozen = True
+    client = Client(game).ask("burn", 10, times=100)
+    game.play(frames=100)
+    assert len(client.results) == 100
+
+
+def test_requests_get_two_milliseconds_before_a_frame_and_clients_take_turns(game):
+    first, second = Client(game).ask("burn", 0.6, times=9), Client(game).ask("burn", 0.6, times=9)
+    game.play(frames=1)
+    assert (len(first.results), len(second.results)) == (2, 2)
+
+
+def test_the_time_that_a_client_is_held_does_not_count_towards_the_timeout(cleanup):
+    game = Game(timeout=0.5)
+    cleanup.callback(game.parts.close)
+    client = Client(game).ask("burn", 60, times=5)
+    game.play(10)
+    assert len(client.results) == 5
+
+
+# Watches
+
+
+def test_a_cheap_watch_keeps_its_rate_and_dear_ones_split_the_rest(game):
+    for ms in (0.05, 10, 20):
+        Client(game).ask("watch", "burn", [ms, ms], 10)
+    assert 0.035 < game.play(60) < 0.045
+    assert game.runs[0.05] > 500
+    assert 0.8 < game.spent[10] / game.spent[20] < 1.25
+
+
+def test_watches_that_fall_due_together_are_spread_over_frames(game):
+    client = Client(game)
+    for _ in range(4):
+        client.ask("watch", "burn", [0.7], 1)
+    game.play(0.5)
+    assert max(game.play(frames=1) for _ in range(120)) == pytest.approx(0.7 * MS * 60)
+
+
+def test_a_watch_goes_on_at_once_after_the_process_was_stopped(game):
+    Client(game).ask("watch", "be_stopped", [], 10)
+    while game.runs["stopped"] < 20:
+        game.play(frames=1)
+    game.play(1)
+    assert game.runs["stopped"] >= 28
+
+
+# Monitors
+
+
+def add_systems(game, count, bite_at):
+    dear = Dear(0)
+
+    def bite(dt, world):
+        dear.hp -= world.frame == bite_at
+
+    for index in range(count):
+        game.world.add_system(bite if index == 1 else lambda dt, world: None, name=f"system {index}")
+    return dear
+
+
+@pytest.mark.parametrize("period", [1 / 60, 0.0001])
+def test_a_breakpoint_that_the_game_can_afford_is_exact_however_fast_its_frames_come(game, period):
+    dear = add_systems(game, 5, bite_at=2_000)
+    dear.ms = 0.1
+    game.world.spawn(dear)
+    client = Client(game)
+    client.call("breakpoint.add", "match", None, "Dear.hp < 10")
+    game.play(frames=2_005, period=period)
+    stop = client.call("info").stopped
+    assert (stop.frame, stop.system) == (2_000, "system 1")
+    assert not client.call("breakpoint.list").breakpoints[0].pace
+
+
+@pytest.mark.parametrize(("ms", "every"), [(0.7, 1), (10, pytest.approx(9, abs=1))])
+def test_a_dear_breakpoint_checks_less_often_and_says_so_but_is_exact_in_a_step(game, ms, every):
+    dear = add_systems(game, 50, bite_at=700)
+    dear.ms = ms
+    game.world.spawn(dear)
+    client = Client(game)
+    client.call("breakpoint.add", "match", None, "Dear.hp < 10")
+    assert game.play(frames=600) < 0.1
+    pace = client.call("breakpoint.list").breakpoints[0].pace
+    assert (pace.cost_ms, pace.every) == (ms, every)
+    game.play(frames=120)
+    stop = client.call("info").stopped
+    assert 700 <= stop.frame < 700 + pace.every + 2
+    assert (stop.system, stop.cause) == (None, "unknown: too dear to check after every system")
+    dear.hp = 10
+    game.world.add_system(lambda dt, world: setattr(dear, "hp", 0), name="smite", before="system 30")
+    assert client.call("step", 5).stopped.system == "smite"
+
+
+def test_all_monitors_share_a_tenth_and_a_cheap_one_stays_exact_beside_dear_ones(game):
+    dear = add_systems(game, 20, bite_at=None)
+    dear.ms = 4
+    game.world.spawn(dear, tecs.EntityKey("dear"))
+    client = Client(game)
+    for _ in range(3):
+        client.call("breakpoint.add", "match", None, "Dear.hp < 0")
+        client.ask("wait", None, "Dear.hp < 0", None, 1e6)
+    client.call("breakpoint.add", "match", None, "Health.hp < 0")
+    game.play(1)
+    assert 0.06 < game.play(20) < 0.1
+    assert [bool(row.pace) for row in client.call("breakpoint.list").breakpoints] == [True, True, True, False]
+
+
+def test_a_breakpoint_is_exact_again_once_it_is_cheap(game):
+    dear = add_systems(game, 20, bite_at=None)
+    dear.ms = 5
+    game.world.spawn(dear)
+    client = Client(game)
+    client.call("breakpoint.add", "match", None, "Dear.hp < 0")
+    game.play(1)
+    assert client.call("breakpoint.list").breakpoints[0].pace
+    dear.ms = 0.01
+    game.play(2)
+    assert not client.call("breakpoint.list").breakpoints[0].pace
+
+
+def test_a_wait_that_was_paced_says_so(game):
+    dear = add_systems(game, 2, bite_at=300)
+    dear.ms = 20
+    game.world.spawn(dear)
+    reached = Client(game).call("wait", None, "Dear.hp < 10", None, 1e6)
+    assert 300 < reached.frame <= 301 + reached.pace.every
+    assert reached.pace.cost_ms == 20
