@@ -30,6 +30,7 @@ class Frames(NamedTuple):
     """Of the wall time, in CPU time of the game's thread."""
     worst_delay: float
     """The most CPU time that a frame's overhead and the server's thread took together."""
+    overhead: float
 
 
 class Host:
@@ -67,6 +68,9 @@ class Host:
     def attached_cost(self, build: Build, entities: int, frames: int) -> float:
         """The seconds that a server with no client adds to a frame of empty systems."""
         return self._ask(_attached_cost, build, entities, frames)
+
+    def checkpoint_cost(self, build: Build, entities: int) -> float:
+        return self._ask(_checkpoint_cost, build, entities)
 
     def _ask(self, *order: object) -> Any:
         self._pipe.send(order)
@@ -140,6 +144,15 @@ def _attached_cost(pipe: Connection, build: Build, entities: int, frames: int) -
     return pipe.recv()
 
 
+def _checkpoint_cost(pipe: Connection, build: Build, entities: int) -> Any:
+    world, _ = build(entities)
+    began = time.thread_time()
+    world.checkpoint()
+    pipe.send(time.thread_time() - began)
+    del world
+    return pipe.recv()
+
+
 def _server(world: tecs.World) -> DebugServer:
     world.commit()
     gc.collect()  # The last game's garbage is not this one's cost.
@@ -170,7 +183,12 @@ class _Meter:
     def read(self) -> Frames:
         began, self._began = self._began, time.perf_counter()
         elapsed = self._began - began
-        frames = Frames(len(self._overheads) / elapsed, sum(self._overheads) / elapsed, max(self._delays, default=0.0))
+        frames = Frames(
+            len(self._overheads) / elapsed,
+            sum(self._overheads) / elapsed,
+            max(self._delays, default=0.0),
+            sum(self._overheads),
+        )
         self._overheads, self._delays = [], []
         return frames
 

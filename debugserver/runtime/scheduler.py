@@ -27,7 +27,7 @@ from tecs.introspect import Monitor
 
 # What the mailbox gets before a frame.
 BUDGET_SECONDS = 0.002
-# How long a service may last when no frame is held up: in `poll`, or during a `step`.
+# How long a service may last when no frame is held up: in `poll`, or in a frozen world.
 SLICE_SECONDS = 0.03
 # A game that does not tick can still change its world, so waits look again this often.
 RECHECK_SECONDS = 0.02
@@ -147,7 +147,7 @@ class Scheduler(Part, Monitor):
                 self._start_jobs(budget, began + SLICE_SECONDS)
                 self._work(began + SLICE_SECONDS)
                 if self._reads:
-                    self._read(max(budget, SHORT_PIECE_SECONDS))
+                    self._read(SLICE_SECONDS if self._world.frozen else max(budget, SHORT_PIECE_SECONDS))
                 if self._watches.next_due <= began and not self._stopped:
                     self._watches.run_due()
         finally:

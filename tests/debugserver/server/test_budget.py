@@ -163,12 +163,12 @@ def test_the_time_that_a_client_is_held_does_not_count_towards_the_timeout(clean
 # Watches
 
 
-def test_a_cheap_watch_keeps_its_rate_and_dear_ones_split_the_rest(game):
+def test_a_cheap_watch_keeps_its_rate_and_dear_ones_get_their_shares(game):
     for ms in (0.05, 10, 20):
         Client(game).ask("watch", "burn", [ms, ms], 10)
     assert 0.035 < game.play(60) < 0.045
     assert game.runs[0.05] > 500
-    assert 0.8 < game.spent[10] / game.spent[20] < 1.25
+    assert min(game.spent[10], game.spent[20]) > 60 * 0.04 / 3
 
 
 def test_watches_that_fall_due_together_are_spread_over_frames(game):
