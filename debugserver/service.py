@@ -40,6 +40,8 @@ from debugserver.runtime.watches import Watches
 from debugserver.transport.handshake import bind, url_of
 from debugserver.transport.listener import Listener
 from debugserver.transport.thread import ServerThread
+from debugserver.window.controls import Controls
+from debugserver.window.screen import Screen
 from tecs import World
 from tecs.introspect import View
 
@@ -88,6 +90,8 @@ class Parts:
         add(Switches(view))
         add(SnapshotFolder(options))
         add(Scope())
+        add(Controls(view))
+        add(Screen(view, options))
 
         # What runs them.
         self.executor = executor = add(Executor(world, self.by_class, catalog, options, caller, heartbeat, blame))

@@ -22,6 +22,7 @@ FAMILIES: list[str] = [
     "traces",
     "recording",
     "snapshots",
+    "window",
     "evaluation",
 ]
 

@@ -19,6 +19,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import FRAMES_KEPT
 from debugserver.protocol.roles import SystemName, about
 from debugserver.query.names import find
+from debugserver.window.controls import Controls
 from tecs.introspect import View
 
 _MOST_FUNCTIONS = 100
@@ -86,6 +87,7 @@ def profile(
     view: View,
     profiler: Profiler,
     control: Control,
+    controls: Controls,
     options: Options,
     frames: Annotated[int, Meta(ge=1, le=FRAMES_KEPT), about("How many frames to profile.")] = 60,
     system: SystemName | None = None,
@@ -100,7 +102,7 @@ def profile(
     running, interruptions = profiler.start(frames, chosen), control.interruptions
     try:
         if control.frozen:
-            yield from run_frames(view, frames, None, lambda: control.interruptions != interruptions or None)
+            yield from run_frames(view, controls, frames, None, lambda: control.interruptions != interruptions or None)
         while running.frames_left and not control.frozen:
             yield Resume.ON_CHANGE
     finally:

@@ -13,6 +13,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.protocol.roles import Filter, about
 from debugserver.query.filters import EntityFilter
+from debugserver.window.controls import Controls
 from tecs import World
 from tecs.introspect import Host, View
 
@@ -62,6 +63,7 @@ def step(
     control: Control,
     status: Status,
     caller: Caller,
+    controls: Controls,
     frames: Annotated[int, Meta(ge=1), about("How many frames to run.")] = 1,
     dt: Annotated[float, Meta(ge=0, le=_LARGEST_FACTOR), about("Seconds in a frame, if not the timestep.")]
     | None = None,
@@ -88,12 +90,13 @@ def step(
     def goal_reached() -> Ending | None:
         return "until" if goal is not None and goal.count() else None
 
-    ended_by = (yield from run_frames(view, frames, dt, interruption, goal_reached)) or "frames"
+    ended_by = (yield from run_frames(view, controls, frames, dt, interruption, goal_reached)) or "frames"
     return Stepped(*structs.astuple(status.info()), ended_by=ended_by)
 
 
 def run_frames(
     view: View,
+    controls: Controls,
     frames: int,
     dt: float | None,
     interruption: Callable[[], T | None],
@@ -103,13 +106,15 @@ def run_frames(
     if view.host:
         return (yield from _let_host_run(view, frames, lambda: interruption() or goal_reached()))
     for left in reversed(range(frames)):
+        yield from controls.before_frame()
+        if reason := interruption():
+            break
         view.world.step(dt)
         if (reason := interruption() or goal_reached()) or not left:
-            return reason
+            break
         yield Resume.AT_ONCE
-        if reason := interruption():
-            return reason
-    return None
+    yield from controls.after_step()
+    return reason
 
 
 def _let_host_run(view: View, frames: int, reason_to_stop: Callable[[], T | None]) -> Running[T | None]:

@@ -57,8 +57,6 @@ def watch(
             "A game's own command is marked with @server.command(read_only=True)."
         )
         raise CommandError("not_watchable", message)
-    if watched.long_running:
-        raise CommandError("not_watchable", f"{method} lets the game go on while it runs. Call it again instead.")
     id = watches.add(caller.session, Invocation(watched, watched.bind(params or [])), hz)
     caller.after_reply(partial(watches.begin, caller.session, id))
     return WatchId(id)

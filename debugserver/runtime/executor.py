@@ -6,7 +6,7 @@ from typing import Any
 
 from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
-from debugserver.core.declare import Command, Part, Read, Resume
+from debugserver.core.declare import Command, Part, Read, Resume, Running
 from debugserver.core.jobs import Call, Invocation, Job
 from debugserver.core.options import Options
 from debugserver.monitors.blame import Blame
@@ -67,6 +67,10 @@ class Executor(Part):
         finally:
             self._moment = None
 
+    def resume(self, work: Invocation, running: Running[object]) -> object:
+        """Give a turn to a long-running command that `run` began."""
+        return self._between_barriers(work, _go_on, running)
+
     def advance(self, job: Job) -> Resume | None:
         """Run a job's calls in order, until one yields. None means that all have their outcomes."""
         self._caller.job = job
@@ -111,11 +115,8 @@ class Executor(Part):
     def _take_turn(self, job: Job, work: Invocation) -> object:
         if not work.command.long_running:
             return self._invoke(work)
-        running = job.running = job.running or self._invoke(work)
-        try:
-            return next(running)
-        except StopIteration as end:
-            return end.value
+        job.running = job.running or self._invoke(work)
+        return _go_on(job.running)
 
     def _between_barriers(self, work: Invocation, action: Callable[..., object], *arguments: Any) -> object:
         name = work.command.name
@@ -161,6 +162,13 @@ class Executor(Part):
         except BaseException as error:
             return error
         return None
+
+
+def _go_on(running: Running[object]) -> object:
+    try:
+        return next(running)
+    except StopIteration as end:
+        return end.value
 
 
 def _contained(name: str, action: Callable[..., Any], *arguments: Any) -> Any:

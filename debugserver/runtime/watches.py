@@ -5,13 +5,14 @@ A watch runs as often as it asked, or as its account in the budget allows.
 
 import bisect
 import math
+from collections.abc import Generator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 
 from debugserver.core.budget import Account, Budget
-from debugserver.core.declare import Part
+from debugserver.core.declare import Part, Resume, Running
 from debugserver.core.jobs import Invocation, Session, settled
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError
@@ -39,8 +40,8 @@ class _Watch:
     account: Account
     due: float = math.inf
     cost: float = 0.0
-    future: Future[object] | None = None
-    """The outcome of a run that takes several frames."""
+    unfinished: Future[object] | Running[object] | None = None
+    """A run that takes several frames."""
     frame: int = 0
     in_outbox: bool = False
     fingerprint: int | None = None
@@ -99,7 +100,7 @@ class Watches(Part):
         # Not running it is how a slow client gets the newest outcome when it catches up.
         if watch.in_outbox or watch.session.congested:
             self._schedule(watch, now + _RETRY_SECONDS)
-        elif watch.future is None and not watch.account.is_due():
+        elif watch.unfinished is None and not watch.account.is_due():
             self._schedule(watch, watch.account.due_at)
         else:
             try:
@@ -110,19 +111,24 @@ class Watches(Part):
 
     def _run(self, watch: _Watch) -> None:
         spent = self._stopwatch()
-        outcome: object = watch.future
+        outcome: object = watch.unfinished
         if outcome is None:
             outcome, watch.frame = self._executor.run(watch.work), self._heartbeat.frame
         elif isinstance(outcome, SlicedRead):
             outcome.advance(SHORT_PIECE_SECONDS)
+        if isinstance(outcome, Generator):
+            turn = self._executor.resume(watch.work, outcome)
+            outcome = outcome if isinstance(turn, Resume) else turn
         watch.cost = spent()
-        watch.future = outcome if isinstance(outcome, Future) and not outcome.done() else None
-        if watch.future is None:
+        if isinstance(outcome, Generator) or (isinstance(outcome, Future) and not outcome.done()):
+            watch.unfinished = outcome
+        else:
+            watch.unfinished = None
             watch.in_outbox = True
             self._outbox.post(partial(self._send_if_changed, watch, watch.frame, settled(outcome)))
 
     def _schedule_next(self, watch: _Watch, now: float) -> None:
-        self._schedule(watch, now + (1 / watch.hz if watch.future is None else _LOOK_AGAIN_SECONDS))
+        self._schedule(watch, now + (1 / watch.hz if watch.unfinished is None else _LOOK_AGAIN_SECONDS))
 
     def _schedule(self, watch: _Watch, due: float) -> None:
         watch.due = due
@@ -147,5 +153,7 @@ class Watches(Part):
 
 
 def _end(watch: _Watch) -> None:
-    if watch.future is not None:
-        watch.future.cancel()
+    if isinstance(watch.unfinished, Future):
+        watch.unfinished.cancel()
+    elif watch.unfinished is not None:
+        watch.unfinished.close()
