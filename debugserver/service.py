@@ -32,6 +32,7 @@ from debugserver.monitors.timings import Timings
 from debugserver.monitors.traces import Traces
 from debugserver.past import Past
 from debugserver.protocol.messages import Params, Request
+from debugserver.reload.saves import Imports
 from debugserver.runtime.executor import Executor
 from debugserver.runtime.mailbox import Mailbox, Outbox
 from debugserver.runtime.scheduler import Scheduler
@@ -80,6 +81,7 @@ class Parts:
         timings = add(Timings(world, collector, pacing))
         add(Profiler(world))
         add(LogCapture(world))
+        add(Imports(world))
         blame = add(Blame(view, caller, pacing))
         add(Breakpoints(view, control, blame, pacing, caller, options))
         add(Traces(view, blame))

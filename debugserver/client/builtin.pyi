@@ -55,6 +55,24 @@ class _Snapshot(Generic[Reply]):
     def list(self) -> Reply:
         """List this game's snapshots, by name."""
 
+class _Input(Generic[Reply]):
+    def key(self, name: str, frames: int = ...) -> Reply:
+        """Press a key, and let it go some frames later."""
+    def down(self, name: str) -> Reply:
+        """Hold a key down until `input.up`, even if this client leaves."""
+    def up(self, name: str | None = ...) -> Reply:
+        """Let a key go. With no name, let everything go, and drop the input that is queued."""
+    def type(self, text: str) -> Reply:
+        """Type text, all in one frame."""
+    def click(self, x: float, y: float, button: Literal["left", "middle", "right"] | int = ...) -> Reply:
+        """Move the mouse and press a button, which comes up in the frame after."""
+    def move(self, x: float, y: float) -> Reply:
+        """Move the mouse."""
+    def drag(self, x: float, y: float, to_x: float, to_y: float, frames: int = ...) -> Reply:
+        """Press the left button, move in a straight line, and let go. It takes at least two frames."""
+    def scroll(self, y: int, x: int = ...) -> Reply:
+        """Turn the mouse's wheel."""
+
 class BuiltinCommands(Generic[Reply]):
     rpc: _Rpc[Reply]
     resource: _Resource[Reply]
@@ -63,6 +81,7 @@ class BuiltinCommands(Generic[Reply]):
     trace: _Trace[Reply]
     record: _Record[Reply]
     snapshot: _Snapshot[Reply]
+    input: _Input[Reply]
     def ping(self) -> Reply:
         """Check that the server answers, even while the game is stuck."""
     def stack(self) -> Reply:
@@ -111,6 +130,11 @@ class BuiltinCommands(Generic[Reply]):
         """Every resource with its value."""
     def systems(self) -> Reply:
         """Every system in run order, with the time that it takes."""
+    def frames(self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...) -> Reply:
+        """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
+    def profile(self, frames: int = ..., system: str | None = ...) -> Reply:
+        """Profile the next frames, or one system in them, and give the functions with the most time of
+        their own."""
     def logs(self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...) -> Reply:
         """Recent records from Python's `logging`, oldest first."""
     def map(self, width: int, height: int, where: str | None = ..., position: str | None = ...) -> Reply:
@@ -139,5 +163,9 @@ class BuiltinCommands(Generic[Reply]):
         """Go to the newest checkpoint at or before a frame, and freeze."""
     def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> Reply:
         """Show what was spawned, despawned and changed between two frames."""
+    def screenshot(self, width: int | None = ..., height: int | None = ..., raw: bool = ...) -> Reply:
+        """Take a picture of the game's window, as a PNG in base64."""
+    def reload(self) -> Reply:
+        """Put the edits that you have saved into the running game, and keep its state."""
     def eval(self, code: str) -> Reply:
         """Run Python code in the game, if its server has `allow_eval=True`."""

@@ -23,6 +23,7 @@ FAMILIES: list[str] = [
     "recording",
     "snapshots",
     "window",
+    "reloading",
     "evaluation",
 ]
 

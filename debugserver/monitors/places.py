@@ -10,6 +10,7 @@ from typing import Any
 
 from debugserver.monitors.control import Owner
 from debugserver.monitors.stacks import format_error, is_games, show_locals, variables_of
+from debugserver.reload.versions import locate
 from debugserver.values.showing import show_text
 from tecs import Packed, Tag
 from tecs.introspect import View
@@ -29,14 +30,15 @@ def describe_place(view: View, places: list[tuple[FrameType, int]]) -> dict[str,
     variables = show_locals(view, [frame for frame, _ in places])
     if not places:
         return {"locals": variables}
-    frame, line = places[0]
+    frame = places[0][0]
+    line, text = locate(frame.f_code, places[0][1])  # The game's loop may have outlasted a reload.
     file = frame.f_code.co_filename
     values = {name: value for name, value in variables_of([frame for frame, _ in places]).items() if name in variables}
     return {
         "locals": variables,
         "file": file if file.startswith("<") else os.path.abspath(file),
         "line": line,
-        "code": show_text(linecache.getline(file, line).strip(), _LONGEST_SUMMARY),
+        "code": show_text((text or linecache.getline(file, line)).strip(), _LONGEST_SUMMARY),
         "owners": _owners(view, values),
     }
 
