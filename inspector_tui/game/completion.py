@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from debugserver.protocol.catalog import Catalog, ParamInfo
+from debugserver.protocol.ids import format_id
 from debugserver.protocol.syntax import Spot, locate
 from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Suggestion
@@ -101,8 +102,8 @@ def _values(game: Game, catalog: Catalog, param: ParamInfo) -> Iterator[_Word]:
         case "command":
             yield from _commands(catalog)
         case "entity":
-            yield from [_Word(str(game.selection.id), "selected")] if game.selection.id else []
-            yield from (_Word(each["key"], str(each["id"])) for each in vocabulary.keyed_entities())
+            yield from [_Word(format_id(game.selection.id), "selected")] if game.selection.id else []
+            yield from (_Word(each["key"], format_id(each["id"])) for each in vocabulary.keyed_entities())
         case "system":
             yield from map(_Word, vocabulary.systems())
         case "resource_path":

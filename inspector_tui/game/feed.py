@@ -16,6 +16,7 @@ from inspector_tui.kit.text import BAD, MUTED, line
 Params = dict[str, Any]
 
 _SECONDS_BEFORE_RETRY = 0.2
+_SECONDS_BEFORE_OLD = 0.4
 
 
 class Feed(Observable):
@@ -31,11 +32,15 @@ class Feed(Observable):
         self.frame = 0
         self.answered: Params | None = None
         """The params that the result or the error is for."""
+        self.is_old = False
+        """The result is from before the owner was hidden, or a newer one is slow to come."""
+        self.aged = Observable()
         self.owner, self._method, self._params, self._hz = owner, method, params, hz
         self._client: Client | None = None
         self._wanted: Params | None = None
         self._worker: Worker[None] | None = None
         self._is_starting = False
+        self._ageing: asyncio.TimerHandle | None = None
 
     @property
     def is_watch(self) -> bool:
@@ -53,6 +58,10 @@ class Feed(Observable):
         if params == self._wanted:
             return
         self._wanted = params
+        if params is None:
+            self._set_old(not is_shown)
+        elif self._ageing is None:
+            self._ageing = asyncio.get_running_loop().call_later(_SECONDS_BEFORE_OLD, self._set_old, True)
         # A request on its way is left to finish, so that fast scrolling cannot pile up work for the game.
         if not self._is_starting:
             self._stop()
@@ -71,6 +80,7 @@ class Feed(Observable):
     def put(self, result: Any) -> None:
         """Take a result that came another way, sooner than the watch would bring it."""
         self.result, self.error = result, None
+        self._set_old(False)
         self.notify()
 
     def if_empty(self, advice: str) -> Content:
@@ -78,6 +88,14 @@ class Feed(Observable):
         if self.error:
             return line((str(self.error), BAD))
         return line(("Waiting for the game…" if self.result is None else advice, MUTED))
+
+    def _set_old(self, is_old: bool) -> None:
+        if self._ageing:
+            self._ageing.cancel()
+        self._ageing, is_old = None, is_old and self.result is not None
+        if is_old != self.is_old:
+            self.is_old = is_old
+            self.aged.notify()
 
     def _stop(self) -> None:
         if self._worker:
@@ -113,4 +131,5 @@ class Feed(Observable):
     def _take(self, params: Params, update: Update) -> None:
         self._is_starting = False
         self.frame, self.result, self.error, self.answered = *update, params
+        self._set_old(False)
         self.notify()

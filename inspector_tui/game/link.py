@@ -52,8 +52,16 @@ class Link(Observable):
     def feed(
         self, owner: DOMNode, method: str, params: Callable[[], Params | None] = dict, *, hz: float | None
     ) -> Feed:
-        self._feeds.append(Feed(owner, method, params, hz))
-        return self._feeds[-1]
+        """A feed whose owner has the class `-old` while its result is."""
+
+        def mark() -> None:
+            if feed.owner is not self._app:
+                feed.owner.set_class(any(each.is_old for each in self._feeds if each.owner is feed.owner), "-old")
+
+        feed = Feed(owner, method, params, hz)
+        feed.aged.subscribe(owner, mark)
+        self._feeds.append(feed)
+        return feed
 
     def sync_feeds(self) -> None:
         for feed in self._feeds:

@@ -38,6 +38,10 @@ def is_inside(path: str, outer: str) -> bool:
     return path.startswith(outer) and path[len(outer) : len(outer) + 1] in ("", ".", "[")
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, dict) and bool(value.keys() & {"$float", "$int"}))
+
+
 def is_editable(value: Any) -> bool:
     """Whether all of the value was sent, so that it can be sent back."""
     if isinstance(value, list):

@@ -105,7 +105,7 @@ class _Answer(Field):
     def find_suggestions(self) -> list[Suggestion]:
         typed = self.value.casefold()
         found = [each for each in self.question.options() if _has_words(each.label.casefold(), typed)]
-        if self.question.takes_numbers and typed.isdecimal():
+        if self.question.takes_numbers and typed[:1].isdecimal():
             found = [each for each in found if each.label == typed]
         if typed:
             found.sort(key=lambda each: (each.label != self.value, not each.label.casefold().startswith(typed)))

@@ -11,9 +11,9 @@ from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.style import Style
-from textual.widget import Widget
 
 from inspector_tui.kit.keys import key
+from inspector_tui.kit.layout import Pane
 from inspector_tui.kit.text import MUTED, line
 
 _PAN_CELLS = 12
@@ -30,7 +30,7 @@ class _Drawn(NamedTuple):
         return self == other and self.text.spans == other.text.spans
 
 
-class Viewport(Widget):
+class Viewport(Pane):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"viewport--cursor"}
     ALLOW_SELECT = False
     HEADING_LINES = 0

@@ -3,7 +3,7 @@
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
@@ -12,6 +12,7 @@ from inspector_tui.game.game import Game
 from inspector_tui.kit.field import Popup
 from inspector_tui.kit.footer import Footer
 from inspector_tui.kit.keys import activate, described, key, run_from_palette
+from inspector_tui.kit.layout import Panes
 from inspector_tui.kit.prompt import Option, Prompt, Question, ask
 from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import RowList
@@ -43,7 +44,7 @@ class MainScreen(Screen[None]):
         yield Header(game.link)
         yield Banner(game)
         with Horizontal(id="body"):
-            with Vertical(id="side"):
+            with Panes(id="side"):
                 yield Stack(game)
                 yield Breakpoints(game)
                 yield History(game)
@@ -99,7 +100,7 @@ class MainScreen(Screen[None]):
     @key("escape", anywhere=True)
     def back(self) -> None:
         self.query_one(Console).close()
-        activate(self.query_one(Workspace).tab)
+        activate(self.query_one(Workspace).tabs.current)
 
     @key("G", "games", "Attach to another game", anywhere=True)
     def choose_game(self) -> None:

@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from debugserver.protocol.display import show_value
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
 from inspector_tui.game.health import Outage
 from inspector_tui.kit.footer import run_clicked
@@ -71,7 +72,7 @@ class Banner(Static):
         return str(self.stop["error"] or describe(fired or {"on": self.stop["on"]}))
 
     def _who(self) -> str:
-        entity = "" if self.stop["entity"] is None else f"entity {self.stop['entity']}, "
+        entity = "" if self.stop["entity"] is None else f"entity {format_id(self.stop['entity'])}, "
         return f"{entity}by {self.stop['cause']}"
 
     def _has_details(self) -> bool:

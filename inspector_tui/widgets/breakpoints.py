@@ -25,6 +25,7 @@ class Breakpoints(LineList):
     HELP_TITLE = "Breakpoints"
     HELP = "To stop when an entity starts to match something, filter for it first."
     BORDER_TITLE = "Breakpoints"
+    weight = 3
 
     def __init__(self, game: Game) -> None:
         super().__init__()
@@ -40,7 +41,7 @@ class Breakpoints(LineList):
         super().rebuild()
         # Hiding it under the user would move the focus.
         self.display = bool(self.count) or self.has_focus
-        self.styles.height = max(1, min(self.count, _MOST_LINES)) + 2
+        self.want(max(1, min(self.count, _MOST_LINES)))
 
     def on_blur(self) -> None:
         self.rebuild()

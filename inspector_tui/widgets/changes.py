@@ -1,4 +1,4 @@
-"""The changes to a traced entity, each with its cause."""
+"""The changes to a traced entity or resource, each with its cause."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 from textual.content import Content
 
 from debugserver.protocol.display import show_value
-from inspector_tui.game.trace import Change, Trace
+from debugserver.protocol.ids import format_id
+from inspector_tui.game.runs import Change, Run
+from inspector_tui.game.trace import Trace
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Tail
-from inspector_tui.kit.text import BAD, GOOD, MUTED, line
+from inspector_tui.kit.text import BAD, GOOD, MUTED, NOTABLE, line
 
 _FRAME_CELLS = 7
 _NARROWEST_CHANGE = 21
+_FEWEST_LINES = 3
 
 
 def old_to_new(change: Mapping[str, Any]) -> Content:
@@ -21,11 +24,13 @@ def old_to_new(change: Mapping[str, Any]) -> Content:
 
 
 def cause_of(change: Change) -> str:
-    return f"by {change['cause'].removeprefix('system ')}"
+    return f"by {change['cause'].removeprefix('system ').replace(', system ', ', ')}"
 
 
-class Changes(Tail[Change | str]):
-    """A row is a change, or the cause of the one above it if that is too long to share its line."""
+class Changes(Tail[Run | str]):
+    """A row is a run of changes, or the cause of the one above it if that is too long to share its line."""
+
+    weight = 3
 
     def __init__(self, trace: Trace) -> None:
         super().__init__()
@@ -44,43 +49,48 @@ class Changes(Tail[Change | str]):
     def _take(self) -> None:
         title = line("Changes", f" to {self._path}" if self._path else "")
         self.set_titles(title, "older ones dropped" if self._trace.has_dropped(self._path) else "")
-        rows: list[Change | str] = []
-        room = self._room_for_cause
-        for change in self._trace.changes(self._path):
-            rows += [change] if len(cause_of(change)) <= room else [change, cause_of(change)]
+        rows: list[Run | str] = []
+        for run in self._trace.runs(self._path):
+            rows += [run] if self._has_room_for_cause(run) else [run, cause_of(run.whole)]
         self.show(rows)
+        if self.has_class("-traced") != (self._trace.name is not None):
+            self.toggle_class("-traced")
+            self.screen.refresh_bindings()
+        self.want(max(_FEWEST_LINES, len(rows)))
 
     def resized(self) -> None:
         self._take()
 
-    @property
-    def _room_for_cause(self) -> int:
-        return self.width - _FRAME_CELLS - _NARROWEST_CHANGE - 1
+    def _has_room_for_cause(self, run: Run) -> bool:
+        return len(cause_of(run.whole) + _count(run)) < self.width - _FRAME_CELLS - _NARROWEST_CHANGE
 
-    def identify(self, row: Change | str) -> int | None:
-        return None if isinstance(row, str) else int(row["seq"])
+    def identify(self, row: Run | str) -> int | None:
+        return None if isinstance(row, str) else int(row.first["seq"])
 
     def placeholder(self) -> Content:
         return line(("Nothing has changed yet. Let the game run, or press . to step.", MUTED))
 
-    def draw(self, row: Change | str) -> Content:
+    def draw(self, row: Run | str) -> Content:
         if isinstance(row, str):
             return line((row, MUTED)).pad_left(max(1, min(_FRAME_CELLS, self.width - len(row))))
-        frame = line((f"{row['frame']:,} ".rjust(_FRAME_CELLS), MUTED))
-        cause = line((f" {cause_of(row)}" if len(cause_of(row)) <= self._room_for_cause else "", MUTED))
-        room = self.width - frame.cell_length - cause.cell_length
-        what = self._what(row)
-        if what.cell_length > room and row["kind"] == "set":
-            what = line((row["path"], "$text-primary"), (" → ", MUTED), show_value(row["new"]))
-        return frame + what.truncate(room, ellipsis=True) + cause
+        change = row.whole
+        frame = line((f"{change['frame']:,} ".rjust(_FRAME_CELLS), MUTED))
+        tail = line((_count(row), NOTABLE), (f" {cause_of(change)}" if self._has_room_for_cause(row) else "", MUTED))
+        room = self.width - frame.cell_length - tail.cell_length
+        what = self._what(change)
+        if what.cell_length > room and change["kind"] == "set":
+            what = line((change["path"], "$text-primary"), (" → ", MUTED), show_value(change["new"]))
+        return frame + what.truncate(room, ellipsis=True) + tail
 
     def _what(self, change: Change) -> Content:
         path = line((change["path"], "$text-primary"))
         match change["kind"]:
             case "despawn":
-                return line((f"{change['entity']} despawned", f"bold {BAD}"))
+                return line((f"{format_id(change['entity'])} despawned", f"bold {BAD}"))
             case "follow":
-                return line((f"{change['entity']} takes the key", f"bold {GOOD}"))
+                return line((f"{format_id(change['entity'])} takes the key", f"bold {GOOD}"))
+            case "spawn":
+                return line((f"{format_id(change['entity'])} spawned", f"bold {GOOD}"))
             case "add":
                 return line(path, (" added", GOOD))
             case "remove":
@@ -91,9 +101,18 @@ class Changes(Tail[Change | str]):
 
     @key("enter", "details", "Show a change in full", when=lambda self: self.current)
     def explain(self) -> None:
-        change = self.current
-        assert isinstance(change, dict)
-        facts = {"entity": str(change["entity"]), "path": change["path"] or "(all of it)", "cause": change["cause"]}
+        run = self.current
+        assert isinstance(run, Run)
+        change = run.whole
+        facts = {"entity": format_id(change["entity"])} if change["entity"] else {}
+        facts |= {"path": change["path"] or "(all of it)", "cause": change["cause"]}
         facts |= {name: show_value(change[name], exact=True) for name in ("old", "new")}
         text = Content("\n").join(line((f"{name:>7}  ", MUTED), fact) for name, fact in facts.items())
-        self.app.push_screen(Reader(f"Frame {change['frame']:,}: {change['kind']}", text))
+        title = f"Frame {change['frame']:,}: {change['kind']}"
+        if run.count > 1:
+            title = f"Frames {change['frame']:,} to {run.last['frame']:,}: {run.count:,} changes"
+        self.app.push_screen(Reader(title, text))
+
+
+def _count(run: Run) -> str:
+    return f" ×{run.count:,}" if run.count > 1 else ""

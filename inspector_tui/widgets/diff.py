@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.kit.keys import key
@@ -82,10 +83,12 @@ class Diff(LineList):
         for each in result["resources"]:
             yield Line(line(" ", (each["path"], "$text-primary"), " ", old_to_new(each)), each["path"])
         for each in result["changed"]:
-            text = line((f" {each['entity']} ", MUTED), (each["path"], "$text-primary"), " ", old_to_new(each))
+            text = line(
+                (f" {format_id(each['entity'])} ", MUTED), (each["path"], "$text-primary"), " ", old_to_new(each)
+            )
             yield Line(text, (each["entity"], each["path"]), each["entity"])
         for name, style in (("spawned", GOOD), ("despawned", BAD)):
-            yield from (Line(line((f" {id} ", MUTED), (name, style)), (id, name), id) for id in result[name])
+            yield from (Line(line((f" {format_id(id)} ", MUTED), (name, style)), (id, name), id) for id in result[name])
         if left_out := sum(count - len(result[name]) for name, count in counts.items()):
             yield Line(line((f" and {left_out:,} more. The console's diff takes a filter.", MUTED)))
 

@@ -8,6 +8,7 @@ from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
+from debugserver.protocol.ids import format_id
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
@@ -31,6 +32,10 @@ _UNSORTED = "(unsorted)"
 
 def name_of(entity: Entity) -> str:
     return str(entity["name"] or entity["key"] or "")
+
+
+def title_of(entity: Entity) -> str:
+    return f"{format_id(entity['id'])} {name_of(entity)}".strip()
 
 
 def show_entities(sender: Widget) -> None:
@@ -153,7 +158,7 @@ class EntityList(RowList[Entity]):
             return _Column(path, lambda entity: line(value_at(entity["values"], path)), path, right=True)
 
         self._columns = [
-            _Column("id", lambda entity: line((str(entity["id"]), MUTED)), "id", right=True),
+            _Column("id", lambda entity: line((format_id(entity["id"]), MUTED)), "id", right=True),
             _Column("name", lambda entity: line(name_of(entity)), "Name.value"),
             _Column("state", self._states_of, "state"),
             *map(value_column, self._paths()),

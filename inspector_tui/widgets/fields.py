@@ -10,16 +10,20 @@ from textual.geometry import Region
 from debugserver.protocol.display import show_value
 from inspector_tui.game.feed import Params
 from inspector_tui.game.link import Link
-from inspector_tui.game.values import from_text, is_editable, leaves, to_text
+from inspector_tui.game.runs import Change
+from inspector_tui.game.targets import Pointer
+from inspector_tui.game.values import from_text, is_editable, is_number, leaves, to_text
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
 from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
+from inspector_tui.widgets.changes import cause_of, old_to_new
 
 _MOST_CHARACTERS_DRAWN = 400
 _VALUE_CELLS = 9
+_ROOM_FOR_OLD_VALUES = 72
 
 
 class Leaf(NamedTuple):
@@ -27,7 +31,7 @@ class Leaf(NamedTuple):
     value: Any
 
 
-class FieldList(RowList[Leaf]):
+class FieldList(RowList[Leaf], Pointer):
     def __init__(self, link: Link) -> None:
         super().__init__()
         self._link = link
@@ -42,6 +46,12 @@ class FieldList(RowList[Leaf]):
     def note(self, leaf: Leaf) -> Content:
         """What to say after a value."""
         return Content()
+
+    def text_of(self, leaf: Leaf) -> str:
+        return "" if leaf.value == {} and "." not in leaf.path else show_value(leaf.value)[:_MOST_CHARACTERS_DRAWN]
+
+    def is_on_number(self) -> bool:
+        return self.current is not None and is_number(self.current.value)
 
     def on_mount(self) -> None:
         self._link.info.subscribe(self, self._fade_marks)
@@ -67,10 +77,17 @@ class FieldList(RowList[Leaf]):
         head, dot, rest = row.path.partition(".")
         path = fit(line((head, "$text-primary"), (dot, MUTED), rest), self._path_column)
         is_fresh = self._just_changed(row.path)
-        value = "" if row.value == {} and not dot else show_value(row.value)[:_MOST_CHARACTERS_DRAWN]
         mark, style = ("•", NOTABLE) if is_fresh else (" ", "")
         note = self.note(row)
-        return line((mark, style), path, "  ", (value.ljust(_VALUE_CELLS if note else 0), style), note)
+        return line((mark, style), path, "  ", (self.text_of(row).ljust(_VALUE_CELLS if note else 0), style), note)
+
+    def change_note(self, change: Change | None) -> Content:
+        """Who last changed a value."""
+        if change is None or change["frame"] > self._link.status("frame", 0):
+            return Content()
+        is_roomy = self.width >= _ROOM_FOR_OLD_VALUES
+        was = old_to_new(change) + " " if is_roomy and change["kind"] == "set" else ""
+        return line("  ", was, cause_of(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
 
     def _just_changed(self, path: str) -> bool:
         """In the last second, or on a frozen game in the last step."""

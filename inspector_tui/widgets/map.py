@@ -12,13 +12,13 @@ from textual import events
 from textual.content import Content
 from textual.strip import Strip
 from textual.style import Style
-from textual.widget import Widget
 
 from debugserver.protocol.limits import MAX_MAP_CELLS
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.game.values import leaves
 from inspector_tui.kit.keys import activate, key
+from inspector_tui.kit.layout import Pane
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.text import MUTED, NOTABLE, line, spread
 
@@ -30,19 +30,17 @@ _SELECTED = "◆"
 _AUTOMATIC = "(automatic)"
 
 
-class MapView(Widget, can_focus=True):
-    HELP_TITLE = "Map"
-    HELP = "Larger dots are larger crowds, and dim ones are paused or disabled. Arrows and clicks select."
+class MapCanvas(Pane):
     ALLOW_SELECT = False
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, hz: float = 4) -> None:
         super().__init__()
         self._game = game
         self._position: str | None = None
         self._cells: dict[Place, Cell] = {}
         self._marked: Place | None = None
         self._strips: list[Strip] | None = None
-        self.feed = game.link.feed(self, "map", self._params, hz=4)
+        self.feed = game.link.feed(self, "map", self._params, hz=hz)
 
     def on_mount(self) -> None:
         self.feed.subscribe(self, self._take)
@@ -145,8 +143,6 @@ class MapView(Widget, can_focus=True):
         is_roomy = left.cell_length + right.cell_length < self.size.width
         return spread(left, right if is_roomy else line((result["position"], "$text-primary")), self.size.width)
 
-    # Keys and mouse
-
     def on_click(self, event: events.Click) -> None:
         self._select_nearest((event.x, event.y), list(self._cells))
 
@@ -155,6 +151,11 @@ class MapView(Widget, can_focus=True):
             # A character is about twice as tall as it is wide.
             nearest = min(places, key=lambda place: math.hypot(place[0] - origin[0], 2 * (place[1] - origin[1])))
             self._game.selection.choose(self._cells[nearest]["entity"])
+
+
+class MapView(MapCanvas, can_focus=True):
+    HELP_TITLE = "Map"
+    HELP = "Larger dots are larger crowds, and dim ones are paused or disabled. Arrows and clicks select."
 
     def _select_towards(self, dx: int, dy: int) -> None:
         x, y = self._marked or (self.size.width // 2, self.size.height // 2)

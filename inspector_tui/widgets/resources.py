@@ -4,8 +4,12 @@ from textual.content import Content
 
 from inspector_tui.game.feed import Params
 from inspector_tui.game.link import Link
+from inspector_tui.game.targets import Target
+from inspector_tui.game.trace import Trace
+from inspector_tui.game.values import is_inside
 from inspector_tui.kit.keys import activate, key
-from inspector_tui.widgets.fields import FieldList
+from inspector_tui.widgets.changes import Changes
+from inspector_tui.widgets.fields import FieldList, Leaf
 
 
 class Resources(FieldList):
@@ -14,15 +18,32 @@ class Resources(FieldList):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._feed = link.feed(self, "resources", hz=5)
+        self._names: list[str] = []
+        self.trace = Trace(link, self, self._chosen)
+        self.changes = Changes(self.trace)
 
     def on_mount(self) -> None:
         self._feed.subscribe(self, self._take)
+        self.trace.subscribe(self, self.redraw)
 
     def _take(self) -> None:
         resources = self._feed.result["resources"] if self._feed.result else []
         values = {resource["name"]: resource["value"] for resource in resources}
+        self._names = sorted(values, key=len, reverse=True)
         self.show_values(values, self._feed.frame, is_new_subject=not self.count)
         self.offer_cursor()
+
+    def _chosen(self) -> list[Params]:
+        return [{"resource": name} for name in self._names if is_inside(str(self.cursor), name)][:1]
+
+    def picked(self, row: Leaf) -> None:
+        self.trace.follow()
+
+    def target(self) -> Target | None:
+        return self.current and Target(None, self.current.path)
+
+    def note(self, leaf: Leaf) -> Content:
+        return self.change_note(self.trace.last_change(0, leaf.path))
 
     def placeholder(self) -> Content:
         return self._feed.if_empty("The world has no resources. A game adds one with world.resources.add(obj).")

@@ -137,4 +137,6 @@ class User:
             await asyncio.sleep(0.01)
 
     def _region(self, within):
-        return self.app.screen.query_one(within).region if within else self.app.screen.size.region
+        if within is None:
+            return self.app.screen.size.region
+        return max((pane.region for pane in self.app.screen.query(within)), key=bool)

@@ -104,7 +104,7 @@ async def test_a_trace_shows_each_cause_and_narrows_to_the_field_under_the_curso
     assert "drift" not in user.words("Changes")
 
     await user.press("escape")
-    await user.sees("1,199 Position.x 1209.0 → 1210.0 by drift", "older ones dropped", within="Changes")
+    await user.sees("0 Position.x 10.0 → 1210.0 ×1,200 by drift", within="Changes")
     await user.press("t")
     await user.misses("Changes")
 

@@ -46,7 +46,7 @@ async def test_a_million_entities_scroll_with_only_a_window_fetched(world, attac
 async def test_hidden_tabs_watch_nothing(watches, user):
     always = {"info", "states", "preview", "history", "breakpoint.list"}
     detail = {"entity", "trace.list"}
-    tabs = {"2": {"map", *detail}, "3": {"systems"}, "4": {"timeline"}, "5": {"resources"}, "6": {"logs"}}
+    tabs = {"2": {"map", *detail}, "3": {"systems"}, "4": {"timeline"}, "5": {"resources", "trace.list"}, "6": {"logs"}}
     for key, own in (tabs | {"1": {"entities", *detail}}).items():
         await user.press(key)
         await user.until(lambda own=own: sorted(method for method, _ in watches) == sorted(always | own))
