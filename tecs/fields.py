@@ -58,9 +58,13 @@ def is_frozen(cls: type) -> bool:
     return issubclass(cls, tuple) or cls.__setattr__.__name__ == "_frozen_setattrs"
 
 
-def annotations_of(cls: type) -> dict[str, Any]:
+def annotations_of(cls: type, extras: bool = False) -> dict[str, Any]:
     """Every annotation of a class and its bases, each resolved as far as it can be."""
-    return {name: annotation_of(cls, name) for owner in reversed(cls.__mro__) for name in _written_annotations(owner)}
+    return {
+        name: annotation_of(cls, name, extras)
+        for owner in reversed(cls.__mro__)
+        for name in _written_annotations(owner)
+    }
 
 
 def annotation_of(cls: type, name: str, extras: bool = False) -> Any:

@@ -1,131 +1,184 @@
 """Checkpoints: copies of a world's image that stay in memory."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from sys import getsizeof
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tecs.errors import ArgumentError
-from tecs.snapshot.attributes import can_overwrite, collector_paused, overwrite
-from tecs.snapshot.copying import Copier
-from tecs.snapshot.folding import Folded
-from tecs.snapshot.image import Image, TableImage, announce, archetypes_for, capture, come_to_rest, install
-from tecs.storage.archetype import Columns
+from tecs.snapshot.columnar import Columnar
+from tecs.snapshot.copying import Copier, collector_paused
+from tecs.snapshot.image import Image, announce, archetypes_for, capture, come_to_rest, install
+from tecs.snapshot.in_place import Places
+from tecs.snapshot.overwriting import can_update
+from tecs.snapshot.references import PutBack, put_back
+from tecs.snapshot.taking import Capturer, Taker
+from tecs.values.attributes import key_name
 
 if TYPE_CHECKING:
     from tecs.world import World
 
-T = TypeVar("T")
-
 # What the image holds besides its columns, as tracemalloc measures it. Most is the state of `random`.
-_IMAGE_BYTES = 27_000
+_IMAGE_BYTES = 28_000
 _TABLE_BYTES = 1_500
 
 
 class Checkpoint:
     """A world as it was. Make one with `World.checkpoint`, and pass it to `World.restore` any number of times."""
 
-    __slots__ = ("_image", "nbytes")
-
-    def __init__(self, image: Image, nbytes: int) -> None:
+    def __init__(self, world: "World", image: Image, taker: Taker) -> None:
         self._image = image
-        self.nbytes = nbytes
+        self._models, self._registry = world._models, world._registry
+        self._origins, self._references, self._followed = taker.origins, taker.references, taker.twins_followed
+        self._is_capture = isinstance(taker, Capturer)
+        self._passing: list[Any] = []
+        """In a capture, the resources that do not persist."""
+        arrays = [image.free, image.children, image.parents]
+        columns = [*arrays, *(column for table in image.tables for column in table.columns.values())]
+        notes = self._origins.nbytes + self._references.nbytes + _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
+        self.nbytes: int = taker.nbytes + sum(map(getsizeof, columns)) + notes
         """The memory that it holds, without what it keeps by reference."""
+        self.kept: Mapping[int, int] = self._references.sizes(self._models)
+        """The bytes of each asset or other large object that it keeps alive by reference, under the object's `id`."""
 
     @property
     def frame(self) -> int:
         return self._image.frame
 
-    def __deepcopy__(self, memo: object) -> "Checkpoint":
-        return self  # It never changes, so one kept in a resource is not copied into the next.
+    @cached_property
+    def not_rewound(self) -> list[str]:
+        """The paths, such as `Bag.items`, of what can change and is kept by reference, so that no restore undoes it."""
+        return self._references.paths(self._models, self._roots()) if self._references.lost else []
+
+    def _roots(self) -> Iterator[tuple[str, Any]]:
+        image, name_of = self._image, self._registry.name_of
+        yield from ((name_of(kind), resource) for kind, resource in image.resources.items())
+        yield from ((f"state_data({state!r})", data) for state, data in zip(image.stack, image.state_data, strict=True))
+        for table in image.tables:
+            for kind, column in table.columns.items():
+                if not isinstance(kind, type):
+                    continue
+                if isinstance(column, Columnar):
+                    for key, values in column.attributes.items():
+                        yield f"{name_of(kind)}.{key_name(key)}", list(values)
+                    column = column.whole.values()
+                yield from ((name_of(kind), component) for component in column)
 
     def __repr__(self) -> str:
         return f"<Checkpoint of frame {self.frame}>"
 
 
-def take(world: "World") -> Checkpoint:
+def take(world: "World", for_reading: bool = False) -> Checkpoint:
     come_to_rest(world, "take a checkpoint")
-    live = capture(world)
+    live, passing = capture(world), _passing(world)
+    followed: dict[int, Any] = {}
+    failed: dict[int, Any] = {}
+    # An attempt is spoilt if it meets a callback before that callback's object, or if a class's hook fails.
+    while True:
+        failures = len(failed)
+        taker = (Capturer if for_reading else Taker)(world._models, world._registry, followed, failed)
+        taker.memo.update({id(value): value for value in (world.random, *passing)})
+        with collector_paused():
+            image = _copied(live, taker, taker.table_column)
+            missed = taker.close()
+        if not missed and len(failed) == failures:
+            break
+        followed |= missed
+    for resource in passing if for_reading else ():
+        taker.refuse(resource)
+    checkpoint = Checkpoint(world, image, taker)
+    checkpoint._passing = passing if for_reading else []
+    return checkpoint
 
-    def copy(copier: Copier) -> Checkpoint:
-        image = _copy(live, copier, copier.fold)
-        columns = [column for table in image.tables for column in table.columns.values()]
-        overhead = _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
-        return Checkpoint(image, copier.nbytes + sum(map(getsizeof, columns)) + image.free.nbytes + overhead)
 
-    return _with_copier(world, copy)
-
-
-def restore(world: "World", checkpoint: Checkpoint) -> None:
+def restore(world: "World", checkpoint: Checkpoint, in_place: bool = False) -> None:
     if not isinstance(checkpoint, Checkpoint):
         raise ArgumentError(f"restore takes what world.checkpoint() returned, not {checkpoint!r:.80}.")
-    saved, resources = checkpoint._image, world.resources
+    if checkpoint._is_capture:
+        raise ArgumentError("a capture is only for View.open. Restore what world.checkpoint() returned.")
+    if in_place and checkpoint._models is not world._models:
+        raise ArgumentError("a checkpoint of another world cannot be restored in place: its objects are that world's.")
+    saved, resources, references = checkpoint._image, world.resources, checkpoint._references
     archetypes = archetypes_for(world, saved)
     come_to_rest(world, "restore a checkpoint")
-    live: dict[type, Any] = {
-        kind: resources[kind]
-        for kind, old in saved.resources.items()
-        if kind in resources and resources[kind] is not old and can_overwrite(resources[kind], old)
-    }
-
-    def copy(copier: Copier) -> tuple[Image, dict[type, Any]]:
-        # A resource is updated in place, so whatever referred to the saved one must refer to the live one.
-        copier.memo.update({id(saved.resources[kind]): resource for kind, resource in live.items()})
-        contents = {kind: copier.contents(saved.resources[kind]) for kind in live}
-        return _copy(saved, copier, lambda column: _unfolded(column, partial(copier.column, holders=1))), contents
-
-    image, contents = _with_copier(world, copy)
-    for kind, resource in live.items():
-        overwrite(resource, contents[kind])
+    copier = Copier(world._models, world._registry.transient, checkpoint._followed)
+    copier.memo.update({id(value): value for value in (world.random, *_passing(world))} | references.objects)
+    with collector_paused():
+        places = Places(world, saved) if in_place else None
+        if places:
+            copier.targets = checkpoint._origins.targets(world._models, places.pairs())
+        _target_resources(world, saved, copier)
+        image = _copied(saved, copier, lambda column: _objects(column, copier, places))
+        linked = [PutBack(value, *copier.whole([fields, links])) for value, fields, links in references.put_back]
+        put_back(world._models, linked)
     for kind in resources:
         if resources.persists(kind) and kind not in image.resources:
             resources.remove(kind)
+    for kind, resource in image.resources.items():
+        resources.add(resource, resources.persists(kind))
     install(world, image, archetypes)
     announce(world)
 
 
-def open_in(scratch: "World", world: "World", checkpoint: Checkpoint) -> "World":
+def open_in(
+    scratch: "World", world: "World", checkpoint: Checkpoint, pause: Callable[[], object] | None = None
+) -> "World":
     """Fill a new world with a checkpoint of `world`, sharing its arrays and the values in its components."""
+    step = pause or (lambda: None)
+
+    def objects(column: Columnar | list[Any]) -> list[Any]:
+        step()
+        return column.shared(step) if isinstance(column, Columnar) else list(column)
+
     vars(scratch._registry).update(vars(world._registry))
     scratch._states.created = world._states.created
-    scratch._codecs = world._codecs
-    tables = _converted(checkpoint._image, lambda array: array, lambda column: _unfolded(column, list))
-    image = dataclasses.replace(checkpoint._image, tables=tables, observers=[])
+    scratch._models = scratch._codecs = world._models.showing(checkpoint._references.noted)
+    image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
     install(scratch, image, archetypes_for(scratch, image))
+    for resource in checkpoint._passing:
+        scratch.resources.add(resource, persist=False)
     return scratch
 
 
-def _with_copier(world: "World", copy: Callable[[Copier], T]) -> T:
-    """Run `copy`, and again if it met a bound method before that method's object."""
-    resources, early = world.resources, set[int]()
-    kept: list[Any] = [world.random, *(resources[kind] for kind in resources if not resources.persists(kind))]
-    while True:
-        copier = Copier(world._codecs, world._registry.transient, early)
-        copier.memo.update({id(value): value for value in kept})
-        with collector_paused():
-            result = copy(copier)
-        if not (missed := copier.passed_too_soon() - early):
-            return result
-        early |= missed
+def _passing(world: "World") -> list[Any]:
+    return [world.resources[kind] for kind in world.resources if not world.resources.persists(kind)]
 
 
-def _copy(image: Image, copier: Copier, objects: Callable[[Any], Any]) -> Image:
+def _target_resources(world: "World", saved: Image, copier: Copier) -> None:
+    """A resource is updated in place by either kind of restore, and what referred to the saved one refers to it."""
+    for kind, old in saved.resources.items():
+        live: Any = world.resources.get(kind)
+        if live is not old and copier.targets.get(id(old)) is not live and can_update(live, old):
+            copier.targets = {key: target for key, target in copier.targets.items() if target is not live}
+            copier.targets[id(old)] = live
+
+
+def _objects(column: Columnar | list[Any], copier: Copier, places: Places | None) -> list[Any]:
+    if not isinstance(column, Columnar):
+        return copier.column(column, holders=1)
+    objects = column.filled(places.targets_of(column) if places else (), lambda each: copier.column(each, holders=1))
+    return column.merged(objects, copier.column(list(column.whole.values())))
+
+
+def _copied(image: Image, copier: Copier, objects: Callable[[Any], Any]) -> Image:
     resources = {kind: copier.value(resource) for kind, resource in image.resources.items()}
-    tables = _converted(image, np.ndarray.copy, objects)
+    state_data = tuple(map(copier.value, image.state_data))
+    image = _converted(image, np.ndarray.copy, objects)
     copier.finish()
     observers = [(observer, copier.follow(callback)) for observer, callback in image.observers]
-    return dataclasses.replace(image, tables=tables, resources=resources, observers=observers)
+    return dataclasses.replace(image, resources=resources, state_data=state_data, observers=observers)
 
 
-def _converted(image: Image, arrays: Callable[[Any], Any], objects: Callable[[Any], Any]) -> list[TableImage]:
-    def convert(columns: Columns) -> Columns:
-        return {key: arrays(each) if isinstance(each, np.ndarray) else objects(each) for key, each in columns.items()}
-
-    return [table._replace(columns=convert(table.columns)) for table in image.tables]
-
-
-def _unfolded(column: Folded | list[Any], copy: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
-    return column.unfold(copy) if isinstance(column, Folded) else copy(column)
+def _converted(image: Image, arrays: Callable[[Any], Any], objects: Callable[[Any], Any]) -> Image:
+    tables = [
+        table._replace(
+            columns={
+                key: (arrays if type(each) is np.ndarray else objects)(each) for key, each in table.columns.items()
+            }
+        )
+        for table in image.tables
+    ]
+    return dataclasses.replace(image, tables=tables)

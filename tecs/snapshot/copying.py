@@ -1,176 +1,117 @@
-"""The deep copy behind checkpoints.
+"""The deep copy behind checkpoints, which makes a *twin* of each object as its model says.
 
 Unlike `copy.deepcopy`, it leaves alone what is not game data (a Surface, a lock, a logger), follows chains
 of any length, and copies a column of like objects field by field, with the loops in C.
 """
 
-import copy
-import enum
-import logging
-import random
-from array import array
+import contextlib
+import gc
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import compress
-from operator import is_, not_
-from sys import getrefcount, getsizeof
-from types import BuiltinMethodType, MethodType, ModuleType, SimpleNamespace
+from itertools import chain, compress, repeat
+from operator import is_
+from sys import getsizeof
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from tecs.entities import Entities
-from tecs.events import Observer
-from tecs.query import Query
-from tecs.resources import Resources
-from tecs.snapshot.attributes import (
+from tecs.snapshot import following, hooks
+from tecs.snapshot.origins import Targets, referred
+from tecs.snapshot.overwriting import can_overwrite
+from tecs.values import Models
+from tecs.values.attributes import (
+    Key,
     apply_each,
+    attributes_of,
     blanks,
-    container_base,
+    clear_attributes,
     has_dict,
-    is_plain_class,
     own_dict,
+    read_attributes,
+    set_attributes,
     slots_of,
+    write_attribute,
 )
-from tecs.snapshot.codecs import Codecs, pygame_base
-from tecs.snapshot.folding import Attributes, Folded, read_attributes, write_attribute
-from tecs.storage.views import PackedView
+from tecs.values.known import known, known_base
+from tecs.values.model import BY_REFERENCE, Copying, Model
 
-_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_KEPT = (type, enum.Enum, ModuleType, logging.Logger, logging.LoggerAdapter, logging.Handler)
-_KEPT_OF_WORLD = (Entities, Query, Observer, Resources, PackedView)
-# Their Python classes wrap threads, locks and sockets, so a copy would be a broken twin.
-_KEPT_MODULES = frozenset({"asyncio", "concurrent", "multiprocessing", "threading", "typing", "weakref", "_weakrefset"})
+ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+FEW = 3
 _MAX_DEPTH = 40
-_FEW = 3
 _DICT_BYTES = getsizeof({"x": 0})
-_OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
 _FLOAT_BYTES = getsizeof(0.0)
+_INT_BYTES = getsizeof(1)
+_SMALL_ATOMS = frozenset({type(None), bool, int, float})
 
 Strategy = Callable[[Any], Any]
+Fill = Callable[[Any, Any], None]
 
 
 class Copier:
     """Copies values, keeping shared references shared across all its calls. Call `finish` after the last."""
 
-    def __init__(self, codecs: Codecs, transient: Collection[type] = (), early: Collection[int] = ()) -> None:
-        self._codecs = codecs
-        self._transient = transient
-        self.early = early
-        self._passed: set[int] = set()
+    def __init__(self, models: Models, transient: Collection[type] = (), followed: Collection[int] = ()) -> None:
+        self.models = models
+        self.followed = followed
+        """The ids of the objects that callbacks and weak references must follow, even if they are met first."""
         self.memo: dict[int, Any] = {}
-        """From the id of an original to its copy."""
+        """From the id of an original to its twin."""
+        self.targets: Targets = {}
+        """From the id of an original to an existing object that is to become its twin."""
+        self.temporaries: list[Any] = []
+        """Kept alive, so that their ids in the memo are not used again."""
+        self.unfinished: set[int] = set()
         self.nbytes = 0
-        """The memory that the copies hold, counting numbers and strings as their own."""
+        """The memory that the twins hold, counting numbers and strings as their own."""
+        self._transient = transient
         self._strategies: dict[type, Strategy] = {}
         self._depth = 0
-        self._postponed: list[tuple[Callable[[Any, Any], None], Any, Any]] = []
-        self._temporaries: list[Any] = []  # Kept alive, so that their ids in the memo are not used again.
+        self._postponed: list[Callable[[], None]] = []
 
-    def value(self, value: Any) -> Any:
+    def value(self, value: Any, is_referred: bool = True) -> Any:
         kind = type(value)
-        if kind in _ATOMS:
+        if kind in ATOMS:
             self.nbytes += getsizeof(value)
             return value
-        known = self.memo.get(id(value))
-        return self._strategy(kind)(value) if known is None else known
+        twin = self.memo.get(id(value))
+        if twin is None:
+            twin = (self._strategies.get(kind) or self.strategy(kind))(value)
+        if is_referred and twin is not value:
+            self._note_referred(twin, value)
+        return twin
 
     def column(self, values: Sequence[Any], holders: int = 2) -> list[Any]:
         """Copy a list's items into a new list. Each has `holders` known references: this list and its owner."""
         kinds = set(map(type, values))
-        if kinds <= _ATOMS:
-            self.nbytes += _FLOAT_BYTES * len(values) if kinds == {float} else sum(map(getsizeof, values))
+        if kinds <= ATOMS:
+            self.nbytes += _size_of_atoms(values, kinds)
             return list(values)
-        if len(kinds) == 1 and len(values) > _FEW and self._depth < _MAX_DEPTH:
-            kind = kinds.pop()
-            strategy = self._strategy(kind)
-            if strategy in (self._instance, self._by_attributes):
-                twins = self._all_at_once(kind, values, holders, plain=strategy == self._instance)
-                if twins is not None:
-                    return twins
-        return list(map(self.value, values))
+        flags = referred(values, holders)
+        if len(kinds) == 1 and len(values) > FEW and self._depth < _MAX_DEPTH:
+            twins = self._all_at_once(kinds.pop(), values, flags)
+            if twins is not None:
+                return twins
+        return list(map(self.value, values, flags or repeat(False)))
 
-    def contents(self, value: Any) -> Any:
-        """Copy a value that the memo already redirects, so that cycles through it reach the memo's entry."""
-        return self._strategy(type(value))(value)
+    def whole(self, value: Any) -> Any:
+        """A copy with nothing postponed, for the game's code to use."""
+        self.temporaries.append(value)
+        depth, mark, self._depth = self._depth, self.mark(), 0
+        twin = self.value(value, False)
+        self.finish(mark)
+        self._depth = depth
+        return twin
 
-    def fold(self, values: list[Any]) -> Folded | list[Any]:
-        """Copy a table's column, as attributes alone if its objects allow."""
-        kind = type(values[0])
-        if self._strategy(kind) == self._instance:
-            referred = _referred(values, holders=1)
-            loose = list(compress(values, map(not_, referred)))
-            if len(loose) > _FEW and (attributes := read_attributes(kind, loose)) is not None:
-                whole = {row: self.value(values[row]) for row in compress(range(len(values)), referred)}
-                copies: Attributes = {key: tuple(self.column(each)) for key, each in attributes.items()}
-                self.nbytes += sum(map(getsizeof, copies.values())) + getsizeof(whole)
-                return Folded(kind, len(values), copies, whole)
-            del loose
-        return self.column(values, holders=1)
+    def follow(self, value: Any) -> Any:
+        """The twin of an object that is part of the world, or else the object."""
+        model = self.models.of(type(value))
+        is_callback = model.copying in (Copying.CALLBACK, Copying.WEAK) and model.base is None
+        return self.value(value) if is_callback or id(value) in self.memo or id(value) in self.followed else value
 
-    def follow(self, function: Any) -> Any:
-        """A method or partial, bound to the copies of its objects. What is not part of the world stays."""
-        if isinstance(function, partial):
-            before = (function.func, *function.args, *function.keywords.values())
-            after, positional = list(map(self.follow, before)), 1 + len(function.args)
-            keywords = dict(zip(function.keywords, after[positional:], strict=True))
-            return function if all(map(is_, before, after)) else partial(after[0], *after[1:positional], **keywords)
-        if isinstance(function, MethodType | BuiltinMethodType):
-            owner = self.follow(function.__self__)
-            if owner is function.__self__:
-                return function
-            if isinstance(function, MethodType):
-                return MethodType(function.__func__, owner)
-            return getattr(owner, function.__name__)
-        if id(function) in self.memo or id(function) in self.early:
-            return self.value(function)
-        self._passed.add(id(function))
-        return function
-
-    def passed_too_soon(self) -> set[int]:
-        """The objects that `follow` left alone and that were copied later. Copy again with these as `early`."""
-        return self._passed & self.memo.keys()
-
-    def finish(self) -> None:
-        while self._postponed:
-            fill, twin, original = self._postponed.pop()
-            fill(twin, original)
-
-    def _strategy(self, kind: type) -> Strategy:
-        strategy = self._strategies.get(kind)
-        if strategy is None:
-            strategy = self._strategies[kind] = self._choose(kind)
-        return strategy
-
-    def _choose(self, kind: type) -> Strategy:
-        if kind in self._transient:
-            return _keep
-        if codec := self._codecs.find(kind):
-            return self._by_attributes if codec.fields else self._by_codec
-        if pygame_base(kind):
-            return self._native_subclass
-        if issubclass(kind, _KEPT + _KEPT_OF_WORLD) or kind.__module__.partition(".")[0] in _KEPT_MODULES:
-            return _keep
-        if hasattr(kind, "__deepcopy__") and is_plain_class(kind):
-            return self._by_own_method
-        for bases, strategy in (
-            ((MethodType, BuiltinMethodType, partial), self.follow),
-            ((tuple, frozenset), self._immutable),
-            ((list, dict, set, deque), self._container),
-            (np.ndarray, self._array),
-            ((msgspec.Struct, SimpleNamespace, bytearray, array), self._by_shallow_copy),
-            (random.SystemRandom, _keep),
-            ((random.Random, np.random.Generator, np.random.RandomState), self._generator),
-        ):
-            if issubclass(kind, bases):
-                return strategy
-        return self._instance if is_plain_class(kind) else _keep
-
-    def _made(self, twin: Any, original: Any, fill: Callable[[Any, Any], None] | None = None) -> Any:
-        """Record a copy, then fill it: now, or later if the Python stack has grown deep."""
-        self.memo.setdefault(id(original), twin)
+    def made(self, twin: Any, original: Any, fill: Fill | None = None) -> Any:
+        """Record a twin, then fill it: now, or later if the Python stack has grown deep."""
+        self.memo[id(original)] = twin
         self.nbytes += getsizeof(original)
         if fill is not None:
             if self._depth < _MAX_DEPTH:
@@ -178,126 +119,212 @@ class Copier:
                 fill(twin, original)
                 self._depth -= 1
             else:
-                self._postponed.append((fill, twin, original))
+                self._postponed.append(partial(fill, twin, original))
         return twin
 
-    def _all_at_once(self, kind: type, values: Sequence[Any], holders: int, plain: bool) -> list[Any] | None:
+    def mark(self) -> int:
+        return len(self._postponed)
+
+    def after(self, mark: int, action: Callable[[], None]) -> None:
+        """Do something as soon as all that was postponed since the mark is done."""
+        if self.mark() > mark:
+            self._postponed.insert(mark, action)
+        else:
+            action()
+
+    def finish(self, mark: int = 0) -> None:
+        while len(self._postponed) > mark:
+            self._postponed.pop()()
+
+    def strategy(self, kind: type) -> Strategy:
+        if kind not in self._strategies:
+            self._strategies[kind] = self.keep if kind in self._transient else self._choose(self.models.of(kind))
+        return self._strategies[kind]
+
+    # Taking a checkpoint adds to these.
+
+    def keep(self, value: Any) -> Any:
+        return value
+
+    def refuse(self, value: Any) -> Any:
+        """Keep by reference something that can change."""
+        return value
+
+    def fail(self, value: Any, error: Exception) -> Any:
+        """One of the value's hooks has raised, perhaps with half a copy made."""
+        raise error
+
+    def _note_referred(self, twin: Any, original: Any) -> None:
+        pass
+
+    def _note_twins(self, twins: list[Any], originals: Sequence[Any], flags: list[bool] | None) -> None:
+        pass
+
+    def _are_anchored(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
+        return False
+
+    # Strategies
+
+    def _choose(self, model: Model) -> Strategy:
+        if model.copying in BY_REFERENCE:
+            return self.keep
+        weak = following.weak_container if model.base else following.weak_reference
+        strategies: dict[Copying, Strategy] = {
+            Copying.ATTRIBUTES: self.instance,
+            Copying.NATIVE: self._native,
+            Copying.CONTAINER: self._container,
+            Copying.IMMUTABLE: self._immutable,
+            Copying.ARRAY: self._array,
+            Copying.CALLBACK: partial(following.callback, self),
+            Copying.WEAK: partial(weak, self),
+            Copying.REDUCE: partial(hooks.by_reduce, self),
+            Copying.DEEPCOPY: partial(hooks.by_deepcopy, self),
+            Copying.CODEC: partial(hooks.by_codec, self),
+        }
+        return strategies[model.copying]
+
+    def _all_at_once(self, kind: type, values: Sequence[Any], flags: list[bool] | None) -> list[Any] | None:
         """Copy objects of one class with the loops in C. None if they are shared, or not alike."""
-        referred = _referred(values, holders)
-        ids = list(map(id, compress(values, referred)))
-        attributes = read_attributes(kind, values) if plain else {}
-        if attributes is None or len(set(ids)) < len(ids) or not self.memo.keys().isdisjoint(ids):
+        strategy = self.strategy(kind)
+        if kind is tuple and ATOMS.issuperset(map(type, chain.from_iterable(values))):
+            self.nbytes += sum(map(getsizeof, values)) + _FLOAT_BYTES * sum(map(len, values))
+            return list(values)
+        is_vector = strategy == self._native and known(kind).number and known_base(kind) is kind
+        if strategy != self.instance and not is_vector:
             return None
-        twins = blanks(kind, len(values)) if plain else list(map(kind, values))
-        self.memo.update(zip(ids, compress(twins, referred), strict=True))
+        ids = list(map(id, compress(values, flags or ())))
+        if len(set(ids)) < len(ids) or not self.memo.keys().isdisjoint(ids):
+            return None
+        attributes = {} if is_vector else read_attributes(kind, values)
+        if attributes is None or self._are_anchored(kind, attributes.values()):
+            return None
+        found = list(map(self.targets.get, map(id, values))) if self.targets else []
+        if is_vector and not found:
+            twins = list(map(kind, values))
+        elif is_vector:
+            twins = [kind(value) if twin is None else twin for twin, value in zip(found, values, strict=True)]
+            apply_each(kind.__init__, twins, values)  # type: ignore[misc]
+        else:
+            twins = blanks(kind, len(values), found)
+        self.memo.update(zip(ids, compress(twins, flags or ()), strict=True))
+        self._note_twins(twins, values, flags)
         self.nbytes += (getsizeof(twins[0]) + _DICT_BYTES * has_dict(kind)) * len(twins)
-        if ids:  # As in `_instance`, for the sake of cycles.
-            for key, column in attributes.items():
-                write_attribute(kind, twins, key, column)
+        # As in `instance`, the originals' attributes stand in for the sake of cycles.
+        is_cyclic = bool(ids) and not ATOMS.issuperset(map(type, chain.from_iterable(attributes.values())))
+        for key, column in attributes.items() if is_cyclic else ():
+            write_attribute(kind, twins, key, column)
         self._depth += 1
         for key, column in attributes.items():
-            write_attribute(kind, twins, key, self.column(column))
+            write_attribute(kind, twins, key, self.column(column, holders=2 + is_cyclic))
         self._depth -= 1
         return twins
 
-    def _instance(self, value: Any) -> Any:
-        twin = object.__new__(type(value))
+    def instance(self, value: Any) -> Any:
+        attributes = attributes_of(value)
+        if self._are_anchored(type(value), [attributes.values()]):
+            return self.refuse(value)
+        twin = self.targets.get(id(value))
+        if twin is None:
+            twin = object.__new__(type(value))
+        else:
+            clear_attributes(twin)
         # The original's attributes stand in until they are copied, so that it can be hashed inside a cycle.
-        self._fill_attributes(twin, value, _keep)
-        return self._made(twin, value, self._fill_attributes)
+        set_attributes(twin, attributes.items())
+        return self.made(twin, value, partial(self._fill_with, attributes))
 
-    def _fill_attributes(self, twin: Any, original: Any, convert: Strategy | None = None) -> None:
-        convert = convert or self.value
-        if has_dict(type(original)):
-            attributes = own_dict(original)
-            self.nbytes += 0 if convert is _keep else getsizeof(attributes)
-            own_dict(twin).update({name: convert(item) for name, item in attributes.items()})
-        for slot in slots_of(type(original)):
-            try:
-                item = slot.__get__(original)
-            except AttributeError:
-                continue
-            slot.__set__(twin, convert(item))
+    def _fill_with(self, attributes: dict[Key, Any], twin: Any, original: Any) -> None:
+        self.nbytes += _DICT_BYTES * has_dict(type(twin))
+        parts = self.column(list(attributes.values()), holders=4)  # The twin and `attributes` hold them too.
+        set_attributes(twin, zip(attributes, parts, strict=True))
+
+    def _fill_attributes(self, twin: Any, original: Any) -> None:
+        kind = type(original)
+        if kind.__dictoffset__ or slots_of(kind):
+            attributes = attributes_of(original)
+            clear_attributes(twin)
+            set_attributes(twin, attributes.items())
+            self._fill_with(attributes, twin, original)
+
+    def _native(self, value: Any) -> Any:
+        entry, twin = known(type(value)), self.targets.get(id(value))
+        if twin is None:
+            twin = entry.blank(value)
+        else:
+            entry.assign(twin, value)
+        return self.made(twin, value, self._fill_attributes)
 
     def _container(self, value: Any) -> Any:
         kind = type(value)
-        twin = container_base(kind).__new__(kind)
-        if isinstance(value, deque):
-            deque.__init__(twin, (), value.maxlen)
-        elif isinstance(value, defaultdict):
-            twin.default_factory = self.value(value.default_factory)
-        return self._made(twin, value, self._fill_container)
-
-    def _fill_container(self, twin: Any, original: Any) -> None:
-        base = container_base(type(original))
-        if isinstance(original, dict):
-            keys, items = self._items(base.keys(original)), self._items(base.values(original))
-            apply_each(base.__setitem__, [twin] * len(keys), keys, items)
+        base, twin = self.models.of(kind).base, self.targets.get(id(value))
+        if twin is None:
+            twin = base.__new__(kind)
         else:
-            (base.update if base is set else base.extend)(twin, self._items(base.__iter__(original)))
-        self._fill_attributes(twin, original)
+            base.clear(twin)
+        if base is deque:
+            deque.__init__(twin, (), value.maxlen)
+        elif base is defaultdict:
+            twin.default_factory = self.value(value.default_factory)
+        return self.made(twin, value, partial(self._fill_container, base))
 
-    def _items(self, items: Iterable[Any]) -> list[Any]:
-        return self.column(list(items))
+    def _fill_container(self, base: Any, twin: Any, original: Any) -> None:
+        if issubclass(base, dict):
+            keys, items = self.column(list(base.keys(original))), self.column(list(base.values(original)))
+            apply_each(base.__setitem__, repeat(twin), keys, items)
+        else:
+            (base.update if base is set else base.extend)(twin, self.column(list(base.__iter__(original))))
+        if type(original) is not base:
+            self._fill_attributes(twin, original)
 
     def _immutable(self, value: Any) -> Any:
         # Innermost first and without recursion, since a tuple cannot be made now and filled later.
         pending = [value]
         while pending:
             top = pending[-1]
-            if inner := [item for item in top if type(item) is tuple and id(item) not in self.memo]:
+            base = self.models.of(type(top)).base
+            if inner := [item for item in base.__iter__(top) if type(item) is tuple and id(item) not in self.memo]:
                 pending += inner
                 continue
             pending.pop()
-            items = self._items(top)
-            if id(top) not in self.memo:  # A cycle through one of its items may have copied it meanwhile.
-                base: Any = tuple if isinstance(top, tuple) else frozenset
-                same = not has_dict(type(top)) and all(map(is_, items, top))
-                self._made(top if same else base.__new__(type(top), items), top, self._fill_attributes)
+            items = self.column(list(base.__iter__(top)))
+            if id(top) in self.memo:  # A cycle through one of its items has copied it meanwhile.
+                continue
+            target = self.targets.get(id(top))
+            if target is not None and len(target) == len(items) and all(map(is_, items, base.__iter__(target))):
+                self.made(target, top, self._fill_attributes)
+            elif all(map(is_, items, base.__iter__(top))) and not (has_dict(type(top)) and own_dict(top)):
+                self.made(top, top)
+            else:
+                self.made(base.__new__(type(top), items), top, self._fill_attributes)
         return self.memo[id(value)]
 
     def _array(self, value: Any) -> Any:
-        twin = value.copy(order="K")
+        twin = self.targets.get(id(value))
+        if twin is not None and can_overwrite(twin, value):
+            twin[...] = value
+        elif twin is None or twin.flags.writeable or not np.array_equal(twin, value):
+            twin = value.copy(order="K")
         self.nbytes += 0 if value.flags.owndata else value.nbytes
-        return self._made(twin, value, self._fill_array if value.dtype == object else None)
+        return self.made(twin, value, self._fill_array if value.dtype == object else None)
 
     def _fill_array(self, twin: Any, original: Any) -> None:
-        for position, item in np.ndenumerate(original):
-            twin[position] = self.value(item)
-
-    def _by_shallow_copy(self, value: Any) -> Any:
-        return self._made(copy.copy(value), value, self._fill_attributes)
-
-    def _by_own_method(self, value: Any) -> Any:
-        return self._made(value.__deepcopy__(self.memo), value)
-
-    def _generator(self, value: Any) -> Any:
-        return self._made(copy.deepcopy(value), value)
-
-    def _native_subclass(self, value: Any) -> Any:
-        base: Any = pygame_base(type(value))
-        twin = base.__new__(type(value))
-        base.__init__(twin, value)
-        return self._made(twin, value, self._fill_attributes)
-
-    def _by_attributes(self, value: Any) -> Any:
-        return self._made(type(value)(value), value)  # pygame's types copy themselves.
-
-    def _by_codec(self, value: Any) -> Any:
-        codec = self._codecs.find(type(value))
-        assert codec
-        data = codec.encode(value)
-        self._temporaries.append(data)
-        depth, self._depth = self._depth, 0  # The decoder needs its data whole, not postponed.
-        twin = codec.decode(self.value(data))
-        self._depth = depth
-        return self._made(twin, value)
+        items = self.column(list(np.asarray(original).flat), holders=3)
+        if twin.flags.writeable:
+            np.asarray(twin)[...] = np.fromiter(items, object, len(items)).reshape(twin.shape)
 
 
-def _referred(values: Sequence[Any], holders: int) -> list[bool]:
-    """Which have references beyond their known holders. The rest cannot be met again, so they skip the memo."""
-    return [count > holders + _OWN_REFERENCES for count in map(getrefcount, values)]
+def _size_of_atoms(values: Sequence[Any], kinds: set[type]) -> int:
+    if kinds <= _SMALL_ATOMS:
+        return len(values) * (_INT_BYTES if int in kinds else _FLOAT_BYTES * (float in kinds))
+    return sum(map(str.__sizeof__ if kinds == {str} else getsizeof, values))
 
 
-def _keep(value: Any) -> Any:
-    return value
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Making many objects that all survive would start one fruitless garbage collection after another."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -15,7 +15,7 @@ import msgspec
 
 from tecs.errors import SnapshotError
 from tecs.fields import Field, fields_of
-from tecs.snapshot.attributes import apply_each, blanks, has_dict, own_dict, slots_of, write_slot
+from tecs.values.attributes import apply_each, blanks, has_dict, own_dict, slots_of, write_attribute
 
 Attributes = dict[str, list[Any]]
 
@@ -106,7 +106,7 @@ def _assign(kind: type, records: list[Any], columns: Attributes) -> None:
     for name, column in columns.items():
         slot = getattr(kind, name, None)
         if type(slot) is MemberDescriptorType:
-            write_slot(kind, slot, records, column)
+            write_attribute(kind, records, slot, column)
         else:
             with contextlib.suppress(AttributeError):  # A read-only property gets its value from the extras.
                 apply_each(object.__setattr__, records, repeat(name), column)

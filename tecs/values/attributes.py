@@ -88,19 +88,31 @@ def key_name(key: Key) -> str:
 # Many objects of one class at a time, with the loops in C.
 
 
-def blanks(cls: type, count: int) -> list[Any]:
-    return list(map(object.__new__, repeat(cls, count)))
+def blanks(cls: type, count: int, used: Sequence[Any] = ()) -> list[Any]:
+    """Objects that are about to get all their attributes: the used ones, emptied, and a new one for each None."""
+    if not used:
+        return list(map(object.__new__, repeat(cls, count)))
+    instances = [object.__new__(cls) if each is None else each for each in used]
+    if has_dict(cls):
+        apply_each(dict.clear, _own_dicts(cls, instances))
+    return instances
 
 
 def read_attributes(cls: type, instances: Sequence[Any]) -> dict[Key, list[Any]] | None:
     """A column for each attribute, or None unless all the objects have the same ones."""
-    dicts = list(map(own_dict, instances)) if has_dict(cls) else [{}]
+    dicts = _own_dicts(cls, instances) if has_dict(cls) else [{}]
     try:
         columns: dict[Key, list[Any]] = {slot: _read_slot(cls, slot, instances) for slot in slots_of(cls)}
         columns.update({name: [each[name] for each in dicts] for name in dicts[0]})
     except (AttributeError, KeyError):
         return None
     return columns if len(set(map(len, dicts))) == 1 else None
+
+
+def _own_dicts(cls: type, instances: Sequence[Any]) -> list[dict[str, Any]]:
+    if class_attribute(cls, "__getattribute__") is object.__getattribute__:
+        return [each.__dict__ for each in instances]
+    return list(map(own_dict, instances))
 
 
 def _read_slot(cls: type, slot: MemberDescriptorType, instances: Sequence[Any]) -> list[Any]:

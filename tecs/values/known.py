@@ -28,6 +28,7 @@ class Known(NamedTuple):
     """Attributes that are the library's bookkeeping."""
     number: type | None = None
     """For a vector or the like: the type of its fields, which are the whole of it."""
+    is_float32: bool = False
     size: Callable[[Any], int] | None = None
     """The bytes that an asset holds outside Python."""
     blank: Callable[[Any], Any] = copy.copy
@@ -46,8 +47,7 @@ def _value(fields: str, number: type) -> Known:
         return twin
 
     def assign(target: Any, source: Any) -> None:
-        base = known_base(type(target))
-        base.__init__(target, *[vars(base)[name].__get__(source) for name in fields.split()])
+        known_base(type(target)).__init__(target, source)
 
     return Known(Copying.NATIVE, fields, number=number, blank=blank, assign=assign)
 
@@ -123,7 +123,7 @@ KNOWN: dict[str, Known] = {
     "pygame.Vector2": _value("x y", float),
     "pygame.Vector3": _value("x y z", float),
     "pygame.Rect": _value("x y w h", int),
-    "pygame.FRect": _value("x y w h", float),
+    "pygame.FRect": _value("x y w h", float)._replace(is_float32=True),
     "pygame.Color": _value("r g b a", int),
     "pygame.Sprite": Known(fields="image rect"),
     "pygame.AbstractGroup": Known(
@@ -182,6 +182,7 @@ KNOWN: dict[str, Known] = {
     "pyglet.DocumentLabel": Known(Copying.PUT_BACK, "x y text visible", read_only="position"),
     **_each("arcade.Texture pyglet.AbstractImage PIL.Image", _asset(_image_size)),
     **_each("arcade.Sound pyglet.Source pyglet.Font pyglet.Animation", _asset()),
+    "pyglet.EventDispatcher": Known(),
     "pyglet.BaseWindow": Known(Copying.REFERENCE),
     **_each("pyglet.Batch pyglet.Group", _CONSTANT),
 }
@@ -203,6 +204,7 @@ def known_base(cls: type) -> Any:
     return next((base for base in cls.__mro__ if _name(base) in KNOWN), None)
 
 
+@per_class
 def known(cls: type) -> Known:
     base = known_base(cls)
     return _UNKNOWN if base is None else KNOWN[_name(base)]

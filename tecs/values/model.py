@@ -86,10 +86,13 @@ class Model:
     base: Any = None
     """The built-in class that a container derives from."""
     codec: Codec | None = None
+    measure: Callable[[Any], int] | None = None
     hints: Mapping[str, Any] = MappingProxyType({})
     """The fields that every instance is expected to have, with their annotations."""
     positions: tuple[str, ...] = ()
     """The fields that a list may stand for, as `[1, 2]` does for a vector or a named tuple."""
+    float32_fields: frozenset[str] = frozenset()
+    """Fields that direct access gives with the noise of a widened C float, and `get` gives without."""
     is_closed = True
     """Whether an instance has no fields but those in `hints`."""
 
@@ -116,6 +119,13 @@ class Model:
     def arguments(self) -> Mapping[str, tuple[Any, bool]]:
         """What `make` needs or passes to the constructor: each name's hint, and whether it is required."""
         return {}
+
+    def size(self, value: Any) -> int:
+        """The bytes in an asset's or array's buffer, or 0."""
+        try:
+            return self.measure(value) if self.measure else 0
+        except Exception:  # Its library has freed it, as pygame does with a display that is closed.
+            return 0
 
     def plain(self, value: Any) -> Any:
         """The value of a standard type that stands for a scalar, a number or an enum member."""
@@ -241,6 +251,17 @@ def with_item(value: tuple[Any, ...], index: int, item: Any) -> tuple[Any, ...]:
     items = list(tuple.__iter__(value))
     items[index] = item
     return tuple.__new__(type(value), items)
+
+
+class TypedArray(Sequence):
+    """An `array.array`, whose C floats are read as NumPy's so that they keep their short form."""
+
+    def items(self, value: Any) -> Iterator[Any]:
+        return map(np.float32, super().items(value)) if value.typecode == "f" else super().items(value)
+
+    def get(self, value: Any, step: Any) -> Any:
+        item = super().get(value, step)
+        return np.float32(item) if value.typecode == "f" and item is not MISSING else item
 
 
 class Array(Sequence):

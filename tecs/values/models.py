@@ -9,11 +9,12 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from types import ModuleType, NoneType, SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tecs.errors import ArgumentError, check_function, suggest
+from tecs.fields import per_class
 from tecs.packed import Packed
 from tecs.storage.views import PackedColumn
 from tecs.values import model
@@ -30,13 +31,14 @@ _SCALARS: dict[type, Kind] = {
 }
 _MAPPINGS = (OrderedDict, defaultdict, dict, weakref.WeakKeyDictionary, weakref.WeakValueDictionary)
 _CONTAINERS: dict[type, tuple[type[model.Collection], Kind]] = {
-    **dict.fromkeys((list, tuple, deque, array.array), (model.Sequence, Kind.SEQUENCE)),
+    **dict.fromkeys((list, tuple, deque), (model.Sequence, Kind.SEQUENCE)),
+    array.array: (model.TypedArray, Kind.SEQUENCE),
     np.ndarray: (model.Array, Kind.ARRAY),
     **dict.fromkeys((set, frozenset, weakref.WeakSet), (model.Collection, Kind.SET)),
     **dict.fromkeys(_MAPPINGS, (model.Dictionary, Kind.MAPPING)),
 }
-# Their Python classes wrap threads, locks and sockets, so a copy would be a broken twin.
-_UNCOPYABLE_PACKAGES = frozenset({"asyncio", "concurrent", "multiprocessing", "threading", "weakref"})
+# Their Python classes wrap threads, locks, sockets and the graphics card's buffers, so a copy would be a broken twin.
+_UNCOPYABLE_PACKAGES = {"asyncio", "concurrent", "multiprocessing", "threading", "weakref", "arcade", "pyglet"}
 _COPY_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
 # These hooks are written by dataclasses and attrs, and do what copying the attributes does.
 _GENERATED_HOOKS = frozenset({"_dataclass_getstate", "_dataclass_setstate", "slots_getstate", "slots_setstate"})
@@ -63,7 +65,9 @@ class Models:
         except KeyError:
             if len(self._models) > _MOST_CACHED:  # A game that keeps making classes must not keep them all.
                 self._models.clear()
-            return self._models.setdefault(cls, self._classify(cls))
+            found = self._models[cls] = self._classify(cls)
+            found.measure = known(cls).size
+            return found
 
     def open(self, value: Any) -> tuple[Model, Any]:
         """What stands for a value, with its model: a built-in scalar, an encoded form, or itself.
@@ -126,9 +130,9 @@ class Models:
         loaded = (getattr(sys.modules.get(package), name, None) for package, _, name in vectors)
         return [*self._saving_codecs, *filter(None, loaded)]
 
-    def showing(self, noted: Mapping[type, Mapping[int, Any]]) -> "Models":
+    def showing(self, noted: Mapping[type, Mapping[int, Any]]) -> Self:
         """The same models, but some objects read as they once were: by class and id, their fields or encoded form."""
-        other = Models()
+        other = type(self)()
         vars(other).update(vars(self), _models={}, _noted=noted)
         return other
 
@@ -140,7 +144,7 @@ class Models:
             return model.Coded(cls, self._codecs[cls], Copying.CODEC, noted)
         if scalar := next((kind for base, kind in _SCALARS.items() if base in cls.__mro__), None):
             return (Model if scalar is Kind.OPAQUE else model.Scalar)(cls, scalar, Copying.CONSTANT)
-        base = next((base for base in _CONTAINERS if base in cls.__mro__), None)
+        base = container_base(cls)
         copying = _copying(cls, base)
         if base is not None and not declares_fields(cls):
             make, kind = _CONTAINERS[base]
@@ -151,6 +155,12 @@ class Models:
         record = _record_class(cls)(cls, copying, safe, noted)
         record.base = base
         return record
+
+
+@per_class
+def container_base(cls: type) -> Any:
+    """The built-in container that a class derives from. Its methods mean what they should; a subclass's may not."""
+    return next((base for base in _CONTAINERS if base in cls.__mro__), None)
 
 
 def _record_class(cls: type) -> type[Record]:
@@ -182,7 +192,8 @@ def _copying(cls: type, container: type | None) -> Copying:
     if container in (tuple, frozenset):
         # Only the extension that defines a tuple such as `time.struct_time` can make one.
         return Copying.IMMUTABLE if _can_be_made(cls, container) else Copying.CONSTANT
-    if hasattr(cls, "__del__") or not _UNCOPYABLE_PACKAGES.isdisjoint(map(package_of, cls.__mro__)):
+    unknown = (base for base in cls.__mro__ if known_base(base) is not base)
+    if hasattr(cls, "__del__") or not _UNCOPYABLE_PACKAGES.isdisjoint(map(package_of, unknown)):
         return Copying.REFERENCE
     if container is not None:
         return Copying.CONTAINER

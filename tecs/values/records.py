@@ -11,6 +11,8 @@ from functools import cached_property
 from types import GetSetDescriptorType, MemberDescriptorType, WrapperDescriptorType
 from typing import Any
 
+import numpy as np
+
 from tecs.components import Tag
 from tecs.errors import TecsError
 from tecs.fields import annotation_of, annotations_of, fields_of, is_frozen
@@ -27,10 +29,17 @@ def declares_fields(cls: type) -> bool:
     return fields_of(cls) is not None or issubclass(cls, Tag)
 
 
-def hints_of(owner: Any) -> dict[str, Any]:
-    """The annotations of a class or function. One that names something out of reach is `Untyped`, or left out."""
+def hints_of(owner: Any, extras: bool = True) -> dict[str, Any]:
+    """The annotations of a class or function. One that names something out of reach is `Untyped`, or left out.
+
+    `extras` keeps `Annotated`.
+    """
     try:
-        hints = annotations_of(owner) if isinstance(owner, type) else typing.get_type_hints(owner)
+        hints = (
+            annotations_of(owner, extras)
+            if isinstance(owner, type)
+            else typing.get_type_hints(owner, None, None, extras)
+        )
     except Exception:
         return {}
     return {name: _resolved(hint) for name, hint in hints.items() if typing.get_origin(hint) is not typing.ClassVar}
@@ -64,7 +73,11 @@ class Record(Model):
         self._read_only = self._readers.keys() - settable
         declared = fields_of(cls)
         hints = dict.fromkeys(self._readers, entry.number or Untyped)
-        hints |= hints_of(cls) if declared is None else {field.name: _resolved(field.type) for field in declared}
+        hints |= (
+            hints_of(cls, extras=False)
+            if declared is None
+            else {field.name: _resolved(field.type) for field in declared}
+        )
         hints |= {name: Untyped for name in self._slots if name not in hints}
         self.hints = {name: hint for name, hint in hints.items() if name in self._readers or self._is_stored(name)}
         self.is_closed = declares_fields(cls)
@@ -80,7 +93,7 @@ class Record(Model):
             parameters = inspect.signature(self.cls).parameters.values()
         except ValueError:  # A native constructor may have no signature.
             return {}
-        hints = {**self.hints, **({} if declares_fields(self.cls) else hints_of(self._attributes["__init__"]))}
+        hints = {**self.annotations, **({} if declares_fields(self.cls) else hints_of(self._attributes["__init__"]))}
         return {
             each.name: (hints.get(each.name, Any), each.default is each.empty)
             for each in parameters
@@ -178,6 +191,10 @@ def _reader(cls: type, name: str, attribute: Any) -> Callable[[Any], Any]:
     return (lambda value: attribute.__get__(value, cls)) if _is_descriptor(attribute) else (lambda value: attribute)
 
 
+def _shortened(read: Callable[[Any], float]) -> Callable[[Any], Any]:
+    return lambda value: plain(np.float32(read(value)))
+
+
 def _has_setter(attribute: Any) -> bool:
     return attribute.fset is not None if isinstance(attribute, property) else hasattr(type(attribute), "__set__")
 
@@ -234,6 +251,9 @@ class Vector(Record):
         self.positions = tuple(self._entry.fields.split())
         self._numbers = {name: vars(self._base)[name] for name in self.positions}
         self._readers |= {name: descriptor.__get__ for name, descriptor in self._numbers.items()}
+        if self._entry.is_float32:
+            self.float32_fields = frozenset(self.positions)
+            self._readers |= {name: _shortened(self._readers[name]) for name in self.positions}
         self._slots = {name: slot for name, slot in self._slots.items() if slot.__objclass__ is not self._base}
         numbers: dict[str, Any] = dict.fromkeys(self.positions, self._entry.number)
         self.hints = numbers | {
