@@ -10,13 +10,15 @@ from debugserver.monitors.logs import LogCapture, LogRecord
 from debugserver.monitors.ring import Limit, Since
 from debugserver.protocol.errors import did_you_mean, invalid_param, quoted
 from debugserver.protocol.roles import about
+from debugserver.values.fitting import Omitted, fitting
 
 Level = Annotated[int | str, about("The lowest level to give, such as `warning` or 30.")]
 
 
-class Logs(Struct):
+class Logs(Struct, omit_defaults=True):
     records: list[LogRecord]
     dropped: int
+    omitted: Omitted = 0
 
 
 @command("read")
@@ -27,7 +29,9 @@ def logs(
 
     It has only the records that the game's own log levels and filters let through.
     """
-    return Logs(*capture.read(since, _level_number(level), limit))
+    records, dropped = capture.read(since, _level_number(level), limit)
+    kept = fitting(records, newest=since is None)
+    return Logs(kept, dropped, len(records) - len(kept))
 
 
 def _level_number(level: int | str | None) -> int:

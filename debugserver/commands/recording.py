@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from debugserver.changes.worlds import WorldDifference
 from debugserver.commands.status import Info, Status
-from debugserver.core.declare import command
+from debugserver.core.declare import Read, command
 from debugserver.monitors.control import Control
 from debugserver.monitors.history import HistoryEvent
 from debugserver.monitors.recorder import DEFAULT_BUDGET_MB, MEGABYTE, Moment, Recorder
@@ -17,16 +17,18 @@ from debugserver.protocol.roles import Filter, about
 from debugserver.query.columns import Matches, join_ids
 from debugserver.query.filters import EntityFilter
 from debugserver.query.rows import components_of
-from tecs import World
+from debugserver.values.fitting import Omitted, fitting
+from tecs import Checkpoint, World
 from tecs.introspect import View
 
 _LARGEST_BUDGET_MB = 1_000_000
 
 
-class Timeline(Struct):
+class Timeline(Struct, omit_defaults=True):
     """`frames` are those with a checkpoint. `problem` says why recording stopped, if it did so by itself.
 
     `transitions` are the events of `history` since the first checkpoint, less those that a rewind abandoned.
+    If a reply cannot hold all, the oldest of `transitions` and then of `checkpoints` are left out.
     """
 
     frames: list[int]
@@ -37,6 +39,7 @@ class Timeline(Struct):
     problem: str | None
     checkpoints: list[Moment]
     transitions: list[HistoryEvent]
+    omitted: Omitted = 0
 
 
 class Changed(Struct):
@@ -114,15 +117,19 @@ def stop(recorder: Recorder, discard: Annotated[bool, about("Also free the check
 @command("read")
 def timeline(recorder: Recorder) -> Timeline:
     """List the frames that have a checkpoint, and the memory that they hold."""
+    frames, moments = list(recorder.frames), [each.moment for each in recorder.recorded]
+    checkpoints = fitting(moments, newest=True, beside=frames)
+    transitions = fitting(list(recorder.transitions), newest=True, beside=(frames, checkpoints, recorder.problem))
     return Timeline(
-        frames=list(recorder.frames),
+        frames=frames,
         recording=recorder.recording,
         every=recorder.every,
         used_mb=recorder.used / MEGABYTE,
         budget_mb=recorder.budget / MEGABYTE,
         problem=recorder.problem,
-        checkpoints=[each.moment for each in recorder.recorded],
-        transitions=list(recorder.transitions),
+        checkpoints=checkpoints,
+        transitions=transitions,
+        omitted=len(moments) - len(checkpoints) + len(recorder.transitions) - len(transitions),
     )
 
 
@@ -151,24 +158,33 @@ def rewind(
 
 @command("read")
 def diff(
-    view: View,
+    world: World,
     recorder: Recorder,
     from_frame: Annotated[int, about("The frame to compare from.")],
     to_frame: Annotated[int, about("The frame to compare with, if not the present one.")] | None = None,
     where: Filter | None = None,
     limit: Annotated[int, Meta(ge=0), about("The most to give of each list.")] = MAX_PAGE_ROWS,
-) -> Diff:
+) -> Read[Diff]:
     """Show what was spawned, despawned and changed between two frames.
 
     Each frame stands for the newest checkpoint at or before it, and the result says which those were.
     `where` keeps the entities that match at either end.
     """
+    old = recorder.at_or_before(from_frame)
+    is_now = to_frame is None or (to_frame == world.frame and to_frame not in recorder.frames)
+    new = None if to_frame is None or is_now else recorder.at_or_before(to_frame)
+
+    def opened(view: View, checkpoint: Checkpoint | None) -> View:
+        return view if checkpoint is None else View(view.open(checkpoint))
+
+    return Read(lambda view: compare(view, opened(view, old), opened(view, new), where, limit))
+
+
+def compare(view: View, old: View, new: View, where: str | None = None, limit: int = MAX_PAGE_ROWS) -> Diff:
+    """`view` is the world that knows the names in the filter."""
     if limit > MAX_PAGE_ROWS:
         raise CommandError("limit", f"A diff lists at most {MAX_PAGE_ROWS:,} of each. Narrow it with `where`.")
     matching = None if where is None else EntityFilter(view, where)
-    old = View(view.open(recorder.at_or_before(from_frame)))
-    is_now = to_frame is None or (to_frame == view.world.frame and to_frame not in recorder.frames)
-    new = view if to_frame is None or is_now else View(view.open(recorder.at_or_before(to_frame)))
     found = WorldDifference(old, new, matching, limit)
     spawned, despawned = (np.sort(join_ids(part.ids for part in parts)) for parts in (found.spawned, found.despawned))
     return Diff(

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import debugserver
@@ -81,12 +81,19 @@ def variables_of(frames: list[FrameType]) -> dict[str, object]:
     """The innermost function's variables, then those of its callers as `function.variable`."""
     variables: dict[str, object] = {}
     for depth, frame in enumerate(frames[:_FRAMES_WITH_LOCALS]):
+        prefix = f"{frame.f_code.co_name}." if depth else ""
         if frame.f_code.co_name != "<module>":
-            prefix = f"{frame.f_code.co_name}." if depth else ""
-            for name, value in frame.f_locals.items():
-                if name.isidentifier():
-                    variables.setdefault(prefix + name, value)
+            found = list(frame.f_locals.items())
+        else:  # A loop at the top of a script keeps its variables among its functions and imports.
+            found = [] if depth else [pair for pair in reversed(frame.f_locals.items()) if _is_data(*pair)]
+        for name, value in found:
+            if name.isidentifier():
+                variables.setdefault(prefix + name, value)
     return variables
+
+
+def _is_data(name: str, value: object) -> bool:
+    return not (name.startswith("__") or callable(value) or issubclass(type(value), ModuleType))
 
 
 def is_games(frame: FrameType) -> bool:
