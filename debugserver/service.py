@@ -18,6 +18,7 @@ from debugserver.core.declare import Part
 from debugserver.core.jobs import Invocation
 from debugserver.core.options import Options
 from debugserver.discovery import RunningGame, RuntimeFile
+from debugserver.edits.journal import Journal
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.breakpoints import Breakpoints
 from debugserver.monitors.collector import CollectorTimer
@@ -92,6 +93,7 @@ class Parts:
         add(Switches(view))
         add(SnapshotFolder(options))
         add(Scope())
+        add(Journal(view, caller))
         add(Controls(view))
         add(Screen(view, options))
 

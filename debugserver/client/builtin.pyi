@@ -16,6 +16,11 @@ class _Resource(Generic[Reply]):
     def set(self, path: str, value: Any) -> Reply:
         """Change one field of a resource. The value must be of the field's type."""
 
+class _Edits(Generic[Reply]):
+    def export(self) -> Reply:
+        """The edits that stand, one line for each path, as a script for `tecs-debug run` on the next
+        start."""
+
 class _System(Generic[Reply]):
     def enable(self, name: str) -> Reply:
         """Turn a system back on."""
@@ -76,6 +81,7 @@ class _Input(Generic[Reply]):
 class BuiltinCommands(Generic[Reply]):
     rpc: _Rpc[Reply]
     resource: _Resource[Reply]
+    edits: _Edits[Reply]
     system: _System[Reply]
     breakpoint: _Breakpoint[Reply]
     trace: _Trace[Reply]
@@ -128,6 +134,14 @@ class BuiltinCommands(Generic[Reply]):
         """The tables that entities are stored in, the largest first."""
     def resources(self) -> Reply:
         """Every resource with its value."""
+    def edits(self) -> Reply:
+        """Each `set`, `resource.set`, `add`, `remove`, `spawn`, `despawn` and `reparent` so far, oldest
+        first."""
+    def undo(self, skip: int = ...) -> Reply:
+        """Take back the newest edit that stands. The objects that were there come back, and so do
+        ids."""
+    def redo(self) -> Reply:
+        """Make the edit that was last undone again. A new edit ends that chance."""
     def systems(self) -> Reply:
         """Every system in run order, with the time that it takes."""
     def frames(self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...) -> Reply:

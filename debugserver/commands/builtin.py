@@ -12,6 +12,7 @@ FAMILIES: list[str] = [
     "editing",
     "components",
     "resources",
+    "undoing",
     "systems",
     "hitches",
     "logs",
