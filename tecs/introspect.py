@@ -4,6 +4,7 @@ Nothing read through the view may be changed, except `System.enabled`. Tables an
 until the next barrier, and show published entities only.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -122,7 +123,7 @@ class View:
 
     def codec(self, kind: type) -> Codec | None:
         """How this type turns into plain data, if the game or tecs has said."""
-        return self.world._codecs.find(kind)
+        return self.models.of(kind).codec
 
     # Entities
 
@@ -234,6 +235,10 @@ class View:
 
     # Checkpoints
 
-    def open(self, checkpoint: Checkpoint) -> World:
-        """A scratch world that shows a checkpoint, for reading only: it shares the checkpoint's objects."""
-        return checkpoints.open_in(World(self.world.timestep), self.world, checkpoint)
+    def capture(self) -> Checkpoint:
+        """The present, for `open` alone. It runs no hook of the game's, and covers what checkpoints leave out."""
+        return checkpoints.take(self.world, for_reading=True)
+
+    def open(self, checkpoint: Checkpoint, pause: Callable[[], object] | None = None) -> World:
+        """A scratch world that shows a checkpoint, for reading only. `pause` is called between small steps."""
+        return checkpoints.open_in(World(self.world.timestep), self.world, checkpoint, pause)

@@ -278,9 +278,9 @@ class World(Entities):
         """Copy the world in memory."""
         return checkpoints.take(self)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
-        """Go back to a checkpoint, which can be used again."""
-        checkpoints.restore(self, checkpoint)
+    def restore(self, checkpoint: Checkpoint, in_place: bool = False) -> None:
+        """Go back to a checkpoint, which can be used again. `in_place` puts the values back into the same objects."""
+        checkpoints.restore(self, checkpoint, in_place)
 
     def register_codec(
         self, kind: type[A], encode: Callable[[A], Any], decode: Callable[[Any], A], saves_only: bool = False

@@ -1,5 +1,6 @@
 """The image: everything that a save or checkpoint holds, in a form that belongs to no world."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from tecs.builtins import EntityKey
 from tecs.errors import BarrierError, SnapshotError, UnknownStateError
 from tecs.events import WORLD, SnapshotLoaded, Subscription
-from tecs.snapshot.attributes import overwrite
+from tecs.snapshot.overwriting import update_resource
 from tecs.storage.archetype import ID, Archetype, Columns
 from tecs.storage.index import NO_IDS, SLOT_MASK, IdArray
 from tecs.storage.table import Table
@@ -110,7 +111,9 @@ def clear(world: "World", used: int = 1, free: IdArray = NO_IDS, retired: IdArra
     world._keys.doubtful.clear()
 
 
-def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
+def install(
+    world: "World", image: Image, archetypes: list[Archetype], pause: Callable[[], object] | None = None
+) -> None:
     """Replace the world's contents with an image, whose columns and objects become the world's own."""
     store, index, keys, loop = world._store, world._index, world._keys, world._loop
     clear(world, slots_used(image), image.free, image.retired)
@@ -119,10 +122,12 @@ def install(world: "World", image: Image, archetypes: list[Archetype]) -> None:
         if EntityKey in columns:
             keys.holders.update(zip([key.value for key in columns[EntityKey]], columns[ID].tolist(), strict=True))
         store.adopt(Table(index, archetype, columns))
+        if pause is not None:
+            pause()
     world._family.load(image.children, image.parents)
     for kind, saved in image.resources.items():
         current: Any = world.resources.get(kind)
-        if current is None or not (current is saved or overwrite(current, saved)):
+        if current is None or not (current is saved or update_resource(current, saved)):
             world.resources.add(saved)
     world._states.restack(image.stack, image.state_data)
     world._states.settled = not loop.busy

@@ -15,7 +15,7 @@ from tecs.components import Tag
 from tecs.errors import ArgumentError, SnapshotError, suggest
 from tecs.packed import Packed
 from tecs.snapshot import format
-from tecs.snapshot.attributes import collector_paused
+from tecs.snapshot.copying import collector_paused
 from tecs.snapshot.decoding import Decoder, blaming, expect
 from tecs.snapshot.encoding import Encoder, encode_packed, little_endian
 from tecs.snapshot.image import (
@@ -99,8 +99,8 @@ def _encode(world: "World", image: Image) -> format.Body:
     registry = world._registry
 
     def objects(kind: type, values: list[Any], leave_out: str) -> list[format.Node]:
-        encoder = Encoder(world._codecs, leave_out.format(kind.__name__))
-        return encoder.checked(kind, values, Scope.of(kind, registry, world._codecs))
+        encoder = Encoder(world._models, leave_out.format(kind.__name__))
+        return encoder.checked(kind, values, Scope.of(kind, registry, world._models))
 
     def component(kind: type, columns: Columns) -> list[format.Node]:
         if issubclass(kind, Tag | Packed):
@@ -140,7 +140,7 @@ def _encode_state_data(world: "World", data: tuple[Any, ...]) -> list[format.Nod
     kept = tuple(None if type(each) in world._registry.transient else each for each in data)
     if all(each is None for each in kept):
         return []
-    encoder = Encoder(world._codecs, "leave it out of saves with world.register(cls, transient=True)")
+    encoder = Encoder(world._models, "leave it out of saves with world.register(cls, transient=True)")
     return encoder.checked(tuple, [kept], _state_data_scope(world))
 
 
@@ -148,13 +148,13 @@ def _decode_state_data(world: "World", body: format.Body) -> tuple[Any, ...]:
     if not body.state_data:
         return (None,) * len(body.stack)
     with blaming("state data"):
-        data: tuple[Any, ...] = Decoder(world._codecs, body.state_data).objects(tuple, 1, _state_data_scope(world))[0]
+        data: tuple[Any, ...] = Decoder(world._models, body.state_data).objects(tuple, 1, _state_data_scope(world))[0]
     expect(len(data) == len(body.stack), "the state data does not match the stack")
     return data
 
 
 def _state_data_scope(world: "World") -> Scope:
-    scope = Scope.of(tuple, world._registry, world._codecs)
+    scope = Scope.of(tuple, world._registry, world._models)
     pushed = {saved_name(kind, world._registry): kind for kind in world._states.data_types}
     return dataclasses.replace(scope, path="state data", annotated=(), classes={**scope.classes, **pushed})
 
@@ -199,7 +199,7 @@ def _decode_table(world: "World", table: format.SavedTable) -> TableImage:
         if kind in registry.transient:
             continue
         kinds.add(kind)
-        decoder, scope = Decoder(world._codecs, nodes), Scope.of(kind, registry, world._codecs)
+        decoder, scope = Decoder(world._models, nodes), Scope.of(kind, registry, world._models)
         with blaming(name):
             if issubclass(kind, Packed):
                 columns.update(decoder.packed(kind, len(ids), scope))
@@ -216,8 +216,8 @@ def _decode_resources(world: "World", saved: dict[str, list[format.Node]]) -> di
         kind = _known("resource", name, known, "Add one, or call world.register")
         if world.resources.persists(kind) and kind not in registry.transient:
             with blaming(name):
-                scope = Scope.of(kind, registry, world._codecs)
-                [resources[kind]] = Decoder(world._codecs, nodes).objects(kind, 1, scope)
+                scope = Scope.of(kind, registry, world._models)
+                [resources[kind]] = Decoder(world._models, nodes).objects(kind, 1, scope)
     return resources
 
 

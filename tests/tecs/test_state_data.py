@@ -46,7 +46,7 @@ def test_a_result_reaches_the_state_below(world):
     assert events == [tecs.StateFocus("level", "dialog", ["yes"])]
 
 
-@pytest.mark.parametrize("in_memory", [False])
+@pytest.mark.parametrize("in_memory", [False, True])
 def test_saves_and_checkpoints_hold_the_data(world, in_memory):
     with_states(world).push_state("level", data=Level(3, ["key"]))
     world.push_state("dialog", data={"text": "Sure?"})
