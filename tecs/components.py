@@ -69,6 +69,8 @@ class Registry:
         self.names: dict[type, str] = {}
         self.kinds: dict[str, type] = {}
         self.transient: set[type] = set()
+        self.registered: set[type] = set()
+        """Those that the game named itself, which lets a save take a plain class."""
         self.state_tags: set[type] = set()
         self.mixed: set[type] = set()
         """Kinds under which a host or a tool has stored a value of another class."""
@@ -89,6 +91,7 @@ class Registry:
             chosen = name or self.name_of(kind)
             self._check(kind, chosen)
             self._name(kind, chosen)
+            self.registered.add(kind)
             if transient:
                 self.transient.add(kind)
 
