@@ -44,8 +44,9 @@ $(VENV)/.runtime: pyproject.toml
 	$(PIP) --editable ".[demo]"
 	touch $@
 
-# Dependency groups need pip 25.1.
+# Dependency groups need pip 25.1. The mirror is tested against older espers too.
 $(VENV)/.tools: $(VENV)/.runtime
 	$(PIP) "pip>=25.1"
 	$(PIP) --group test --group bench
+	for version in 1.3 2.5; do $(PIP) --upgrade --target $(VENV)/esper/$$version esper==$$version; done
 	touch $@

@@ -17,11 +17,13 @@ from debugserver.protocol.roles import Filter, about
 from debugserver.query.columns import Matches, join_ids
 from debugserver.query.filters import EntityFilter
 from debugserver.query.rows import components_of
+from debugserver.slicing import pause
 from debugserver.values.fitting import Omitted, fitting
 from tecs import Checkpoint, World
 from tecs.introspect import View
 
 _LARGEST_BUDGET_MB = 1_000_000
+_OUTSIDE_A_HOSTS_WORLD = ("globals", "processors' attributes")
 
 
 class Timeline(Struct, omit_defaults=True):
@@ -135,7 +137,7 @@ def timeline(recorder: Recorder) -> Timeline:
 
 @command("write")
 def rewind(
-    world: World,
+    view: View,
     recorder: Recorder,
     control: Control,
     status: Status,
@@ -143,16 +145,19 @@ def rewind(
 ) -> Info:
     """Go to the newest checkpoint at or before a frame, and freeze.
 
+    The values go back into the objects that the game holds, and `not_rewound` lists those that could not.
     Later checkpoints stay until the game runs again, so a rewind can also go forward.
     """
-    checkpoint = recorder.at_or_before(frame)
+    world, checkpoint = view.world, recorder.at_or_before(frame)
     control.freeze()
+    version = view.version
     try:
-        world.restore(checkpoint)
+        world.restore(checkpoint, in_place=True)
     except Exception as error:
-        if world.frame != checkpoint.frame:
+        if view.version == version:
             raise
         raise failure("hook_failed", "The rewind happened, but an observer of SnapshotLoaded raised", error) from None
+    control.not_rewound = [*checkpoint.not_rewound, *(_OUTSIDE_A_HOSTS_WORLD if view.host else ())]
     return status.info()
 
 
@@ -175,7 +180,7 @@ def diff(
     new = None if to_frame is None or is_now else recorder.at_or_before(to_frame)
 
     def opened(view: View, checkpoint: Checkpoint | None) -> View:
-        return view if checkpoint is None else View(view.open(checkpoint))
+        return view if checkpoint is None else View(view.open(checkpoint, pause))
 
     return Read(lambda view: compare(view, opened(view, old), opened(view, new), where, limit))
 

@@ -28,7 +28,10 @@ class Stack(msgspec.Struct):
 
 
 class Info(msgspec.Struct):
-    """`engine` is "tecs" or "esper". `recording` is about checkpoints, and `black_box` is the run's file."""
+    """`engine` is "tecs" or "esper". `recording` is about checkpoints, and `black_box` is the run's file.
+
+    After a rewind, `not_rewound` has the paths of what may have changed and could not be put back.
+    """
 
     name: str
     pid: int
@@ -42,6 +45,7 @@ class Info(msgspec.Struct):
     fps: float
     frame_ms: float
     recording: bool
+    not_rewound: list[str] = []
     engine: str = "tecs"
     black_box: str | None = None
     replay: Replay | None = None
@@ -83,6 +87,7 @@ class Status(Part):
             fps=round(self._heartbeat.fps(), 1),
             frame_ms=round(self._timings.mean_frame_seconds() * 1000, 3),
             recording=self._recorder.recording,
+            not_rewound=self._control.not_rewound,
             engine=self._view.host or "tecs",
             black_box=self._past.file,
         )

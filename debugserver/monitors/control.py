@@ -51,6 +51,8 @@ class Control(Part, Monitor):
         self._holds = options.replaying
         self._is_held = False
         self._stop: Stop | None = None
+        self.not_rewound: list[str] = []
+        """What the last rewind could not restore, until the world is unfrozen or loaded."""
         self.interruptions = 0
         """Counts what ends a `step` early: freezes, unfreezes and stops."""
         if options.frozen:
@@ -86,7 +88,7 @@ class Control(Part, Monitor):
 
     def unfreeze(self) -> None:
         self.frozen = False
-        self._stop = None
+        self._stop, self.not_rewound = None, []
         self.interruptions += 1
 
     def stop(self, reason: Stop) -> None:
@@ -99,4 +101,4 @@ class Control(Part, Monitor):
         self._stop = None
 
     def loaded(self) -> None:
-        self._stop = None
+        self._stop, self.not_rewound = None, []

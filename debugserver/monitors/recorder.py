@@ -7,7 +7,7 @@ again. They stay until the game runs a frame.
 import logging
 import statistics
 from bisect import bisect_left, bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -47,6 +47,29 @@ class Recorded(NamedTuple):
     """That of the first transition after it."""
 
 
+class _KeptAlive:
+    """The objects, such as Surfaces, that some checkpoints hold by reference. Each counts once."""
+
+    def __init__(self) -> None:
+        self._holders: Counter[int] = Counter()
+        self._sizes: dict[int, int] = {}
+        self.nbytes = 0
+
+    def add(self, checkpoint: Checkpoint) -> None:
+        for key, size in checkpoint.kept.items():
+            if key not in self._sizes:
+                self._sizes[key] = size
+                self.nbytes += size
+            self._holders[key] += 1
+
+    def remove(self, checkpoint: Checkpoint) -> None:
+        for key in checkpoint.kept:
+            self._holders[key] -= 1
+            if not self._holders[key]:
+                self.nbytes -= self._sizes.pop(key)
+                del self._holders[key]
+
+
 class Recorder(Part, Monitor):
     def __init__(self, world: World, history: History, budget: Budget) -> None:
         self._stopwatch = budget.clock.stopwatch
@@ -66,12 +89,19 @@ class Recorder(Part, Monitor):
         self.recording = False
         self.every: int | None = None
         self.budget = DEFAULT_BUDGET_MB * MEGABYTE
-        self.used = 0
+        self._own_bytes = 0
+        self._kept = _KeptAlive()
+        self._kept_by_newest = 0
         self.problem: str | None = None
         """Why the recording stopped by itself."""
 
     def close(self) -> None:
         self.stop(discard=True)
+
+    @property
+    def used(self) -> int:
+        """What the newest checkpoint refers to is left out: the game still uses it, and would hold it anyway."""
+        return self._own_bytes + max(0, self._kept.nbytes - self._kept_by_newest)
 
     def hand_over(self) -> Any:
         settings = (self.budget, self.every) if self.recording else None
@@ -167,7 +197,9 @@ class Recorder(Part, Monitor):
         self._drop(place)
         self.recorded.insert(place.start, Recorded(checkpoint, moment, self._history.events.next_seq))
         self.frames.insert(place.start, moment.frame)
-        self.used += _size(checkpoint)
+        self._own_bytes += _size(checkpoint)
+        self._kept.add(checkpoint)
+        self._kept_by_newest = sum(self.recorded[-1].checkpoint.kept.values())
         while self.used > self.budget or (self.every is None and len(self.frames) > _MOST_UNASKED):
             victim = _least_missed(self.frames)
             self._drop(slice(victim, victim + 1))
@@ -191,8 +223,11 @@ class Recorder(Part, Monitor):
         return slice(bisect_left(self.frames, frame), bisect_right(self.frames, frame))
 
     def _drop(self, which: slice) -> None:
-        self.used -= sum(_size(each.checkpoint) for each in self.recorded[which])
+        for each in self.recorded[which]:
+            self._own_bytes -= _size(each.checkpoint)
+            self._kept.remove(each.checkpoint)
         del self.recorded[which], self.frames[which]
+        self._kept_by_newest = sum(self.recorded[-1].checkpoint.kept.values()) if self.recorded else 0
 
 
 def _least_missed(recorded: list[int]) -> int:

@@ -11,7 +11,7 @@ from concurrent.futures import Future, InvalidStateError
 from time import perf_counter
 
 from debugserver.core.declare import Read
-from debugserver.slicing import Task
+from debugserver.slicing import Task, pause
 from tecs import Checkpoint
 from tecs.introspect import View
 
@@ -66,6 +66,6 @@ class Moment:
                 if task.advance(min(left, _LOOK_UP_SECONDS)):
                     return task.result
             task.cancel()
-            self._capture = view.world.checkpoint()
+            self._capture = view.capture()
         capture = self._capture
-        return SlicedRead(lambda: work.function(View(view.open(capture))))
+        return SlicedRead(lambda: work.function(View(view.open(capture, pause))))

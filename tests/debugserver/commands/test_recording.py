@@ -4,6 +4,7 @@ import gc
 import itertools
 import time
 import tracemalloc
+import weakref
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -329,3 +330,54 @@ def test_an_empty_world_can_be_compared(game):
     game.despawn(where="True")
     game.record.start()
     assert game.diff(0)["total"] == 0
+
+
+@dataclass
+class Holder:
+    held: object = None
+
+
+def test_a_rewind_puts_values_back_into_the_objects_that_the_game_holds(world, game):
+    health = world.require(world.by_key("player"), Health)
+    game.record.start()
+    health.hp = 1
+    assert game.rewind(0)["not_rewound"] == []
+    assert (world.require(world.by_key("player"), Health) is health, health.hp) == (True, 10)
+
+
+def test_a_rewind_says_what_it_could_not_restore_until_the_game_runs_on(world, game):
+    world.spawn(Holder(number for number in range(3)))
+    game.record.start()
+    assert game.rewind(0)["not_rewound"] == game.step()["not_rewound"] == ["Holder.held"]
+    assert game.unfreeze()["not_rewound"] == []
+
+
+def test_the_surfaces_that_only_checkpoints_hold_count_towards_the_budget(world, game):
+    pygame = pytest.importorskip("pygame")
+
+    class Picture(pygame.Surface): ...
+
+    alive, holder = weakref.WeakSet(), Holder()
+    world.spawn(holder)
+    world.spawn(Holder(pygame.Surface((2_000, 2_000), depth=32)))  # The game's own, and larger than the budget.
+
+    def redraw(dt, world):
+        holder.held = Picture((500, 500), depth=32)
+        alive.add(holder.held)
+
+    world.add_system(redraw)
+    game.record.start(budget_mb=10, every=1)
+    game.step(60)
+    timeline = game.timeline()
+    assert timeline["recording"]
+    assert 8 <= len(alive) - 1 <= timeline["used_mb"] <= 10
+
+
+def test_a_timeline_of_a_very_deep_stack_fits_a_reply_and_says_what_it_left_out(world, game):
+    world.create_state("a rather long name for a state")
+    game.record.start()
+    for _ in range(1_000):
+        world.push_state("a rather long name for a state")
+    timeline = game.timeline()
+    assert len(timeline["transitions"]) + timeline["omitted"] == 1_000
+    assert len(timeline["transitions"][-1]["stack"]) == 1_001

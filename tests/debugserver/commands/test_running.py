@@ -37,6 +37,7 @@ def test_info_describes_the_game(serve):
             "fps": 0,
             "frame_ms": 0,
             "recording": False,
+            "not_rewound": [],
             "engine": "tecs",
             "black_box": None,
             "replay": None,
