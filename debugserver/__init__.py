@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from debugserver import testing
     from debugserver.client import connect, connect_sync
+    from debugserver.patches.tape import outside
+    from debugserver.play import blackbox
     from debugserver.protocol.errors import CommandError, NoGameError
     from debugserver.server import DebugServer
 
-__all__ = ["CommandError", "DebugServer", "NoGameError", "connect", "connect_sync", "testing"]
+__all__ = ["CommandError", "DebugServer", "NoGameError", "blackbox", "connect", "connect_sync", "outside", "testing"]
 
 # Each loads on first use, so that a client starts without NumPy, and a game without the client.
 _HOMES = {
     "CommandError": "debugserver.protocol.errors",
     "DebugServer": "debugserver.server",
     "NoGameError": "debugserver.protocol.errors",
+    "blackbox": "debugserver.play",
+    "outside": "debugserver.patches.tape",
     "connect": "debugserver.client",
     "connect_sync": "debugserver.client",
 }

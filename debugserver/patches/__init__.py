@@ -1,1 +1,15 @@
-"""All patching of Python and pygame. `wrapping` is the one way to do it."""
+"""All patching of Python and pygame.
+
+wrapping         the one way to do it
+callers          whose a call is: the game's, or the debugger's
+tape             a *source* is a function through which a game reads the outside; the *tape* has what it gave
+plain            values as the tape holds them
+sources          the table of Python's sources: time, chance, the terminal and other threads
+pygame_sources   the table of pygame's
+file_sources     the table of the file system's
+sandbox          in a replay, keeps the game from changing anything outside itself
+imports          the game's code: noting what is imported, and importing what was recorded
+hashes           makes sets of the game's objects keep one order
+worlds           tells when a world is updated
+signals          Ctrl-C and its like
+"""

@@ -38,6 +38,8 @@ class Layer(enum.IntEnum):
     SANDBOX = enum.auto()
     MIRROR = enum.auto()
     BLACK_BOX = enum.auto()
+    LOOP = enum.auto()
+    """Where a mirrored game's frames begin and end."""
 
 
 class _Front:

@@ -16,10 +16,14 @@ _NOTHING = contextlib.nullcontext()
 
 class Hooks:
     replaying = False
+    path: Path | None = None
+    """The file that is being recorded."""
+    update = -1
+    """The number of the update that was entered last."""
 
-    def server_starting(self, world: World, options: Options, catalog: Catalog) -> bool:
-        """A `DebugServer` is about to start. False means that it must not, as in a replay."""
-        return True
+    def server_starting(self, world: World, options: Options, catalog: Catalog) -> Options | None:
+        """A `DebugServer` is about to start, with the options that this gives. In a replay it must not: None."""
+        return options
 
     def poll(self, serve: Callable[[], bool]) -> bool:
         """`DebugServer.poll` does all of its work through this."""
@@ -38,11 +42,6 @@ class Hooks:
     def flush(self) -> Path | None:
         """Write out all that has been recorded, and give the file. None if nothing is being recorded."""
         return None
-
-    @property
-    def update(self) -> int:
-        """The number of the update that was entered last, or -1."""
-        return -1
 
 
 box = Hooks()

@@ -1,0 +1,240 @@
+"""The file system's sources: what the game reads, whether a file exists, and how its writes turned out.
+
+A key has the file's name and not its folder, since a player's folders are not the developer's. A replay reads
+from the tape, and also makes each change, in the sandbox beneath, for the reads that the tape does not have.
+"""
+
+import contextlib
+import functools
+import inspect
+import io
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from debugserver.patches.callers import Role, roles
+from debugserver.patches.plain import freeze, thaw
+from debugserver.patches.tape import Call, Source, also_run, run_anyway
+from debugserver.patches.wrapping import Layer, original, wrap
+
+LARGEST_FILE = 16 * 2**20
+"""A larger one counts as an asset."""
+
+_SEPARATOR = re.compile(r"[/\\]")
+_ASSETS = frozenset(
+    """.bmp .gif .ico .jpeg .jpg .png .svg .tga .tif .tiff .webp .flac .it .mid .mod .mp3 .ogg .opus .wav .xm
+    .avi .mp4 .webm .fon .otf .ttc .ttf .woff .dll .dylib .pyd .so .py .pyc .pyw""".split()  # noqa: SIM905
+)
+
+
+def _path(call: Call) -> str | None:
+    path = call.args[0] if call.args else call.kwargs.get("file", call.kwargs.get("path", "."))
+    return os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
+
+
+def _by_name(name: str, call: Call) -> str | None:
+    path = _path(call)
+    if path is None or call.kwargs.get("dir_fd") is not None:
+        return None
+    kind = name.rpartition(".")[2]
+    return ascii(f"{kind} {_SEPARATOR.split(path.rstrip('/'))[-1]}")[1:-1]
+
+
+def _mode(call: Call) -> str:
+    return str(call.argument(1, "mode", "r"))
+
+
+def _needs_content(mode: str) -> bool:
+    return "r" in mode or ("+" in mode and "a" in mode)
+
+
+def _open_key(name: str, call: Call) -> str | None:
+    path, mode = _path(call), _mode(call)
+    if path is None or call.argument(7, "opener") is not None:
+        return None
+    if not _needs_content(mode):
+        return _by_name("write", call)
+    if roles[path] is not Role.GAME and os.path.isabs(path):  # A library's own.
+        return None
+    if os.path.splitext(path)[1].lower() in _ASSETS:
+        call.tape.use_asset(path)
+        return None
+    return _by_name("read", call)
+
+
+def _content(call: Call, path: str) -> bytes | None:
+    status = original(os, "stat")(path)
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    if status.st_size > LARGEST_FILE:
+        call.tape.use_asset(path)
+        return None
+    with io.FileIO(path) as file:
+        return file.readall()
+
+
+def _record_open(call: Call, file: Any) -> bytes:
+    """The text's encoding, whose default depends on the machine; then a zero byte and the content, if it is kept."""
+    content = _content(call, str(_path(call))) if _needs_content(_mode(call)) else None
+    encoding: bytes = getattr(file, "encoding", "").encode()
+    return encoding if content is None else encoding + b"\0" + content
+
+
+class _Recorded(io.BytesIO):
+    """A file in memory, since forks of a replay would share the position of one on disk."""
+
+    name: Any
+    mode = "rb"
+
+    def writable(self) -> bool:
+        return False
+
+
+def _replay_open(call: Call, plain: bytes) -> Any:
+    encoding, is_kept, content = plain.partition(b"\0")
+    path, mode = call.argument(0, "file"), _mode(call)
+    text = {"encoding": encoding.decode(), "errors": call.argument(4, "errors"), "newline": call.argument(5, "newline")}
+    if "r" in mode and "+" not in mode and is_kept:
+        raw = _Recorded(content)
+        raw.name = os.fspath(path)
+        if "b" in mode:
+            return io.BufferedReader(raw)
+        file = io.TextIOWrapper(io.BufferedReader(raw), **text)
+        file.mode = mode  # type: ignore[misc]
+        return file
+    if is_kept:
+        with call.function(path, "wb") as copy:
+            copy.write(content)
+    return call.function(
+        path, mode.replace("x", "w"), call.argument(2, "buffering", -1), **({} if "b" in mode else text)
+    )
+
+
+def _record_database(call: Call, connection: object) -> bytes | None:
+    with contextlib.suppress(OSError):
+        return _content(call, str(_path(call)))
+    return None
+
+
+def _replay_database(call: Call, content: bytes | None) -> Any:
+    if content is not None:
+        with open(call.args[0], "wb") as copy:
+            copy.write(content)
+    return call.run()
+
+
+def _record_status(call: Call, status: os.stat_result) -> list[Any]:
+    return [status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _replay_status(call: Call, plain: list[Any]) -> os.stat_result:
+    mode, size, modified, changed = plain
+    times = {"st_atime": modified, "st_mtime": modified, "st_ctime": changed}
+    extras: dict[str, Any] = {f"{name}_ns": ns for name, ns in times.items()}
+    extras |= {name: ns // 10**9 + ns % 10**9 * 1e-9 for name, ns in times.items()}
+    extras |= {"st_file_attributes": 0, "st_reparse_tag": 0} if os.name == "nt" else {}
+    inode = hash(os.path.abspath(str(_path(call)))) % 2**32  # For `samefile`.
+    return os.stat_result((mode, inode, 0, 1, 0, 0, size, *(ns // 10**9 for ns in times.values())), extras)
+
+
+class _Entry:
+    """An `os.DirEntry`."""
+
+    def __init__(self, folder: str, name: str, is_dir: bool) -> None:
+        self.name, self.path, self._is_dir = name, os.path.join(folder, name), is_dir
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+        return self._is_dir
+
+    def is_file(self, *, follow_symlinks: bool = True) -> bool:
+        return not self._is_dir
+
+    def is_symlink(self) -> bool:
+        return False
+
+    is_junction = is_symlink
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        return os.stat(self.path)
+
+
+class _Entries:
+    """What `os.scandir` gives."""
+
+    def __init__(self, entries: list[Any]) -> None:
+        self._left = iter(entries)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        return next(self._left)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._left = iter(())
+
+
+def _record_entries(call: Call, entries: object) -> Any:
+    with call.run() as again:  # The game's own iterator must stay unread.
+        return freeze([(os.fsdecode(entry.name), entry.is_dir()) for entry in again])
+
+
+def _replay_entries(call: Call, plain: Any) -> _Entries:
+    return _Entries([_Entry(str(_path(call)), name, is_dir) for name, is_dir in thaw(plain)])
+
+
+def _folder_key(name: str, call: Call) -> str | None:
+    """The game's own folder goes by other names elsewhere, so listings are told apart only by their order."""
+    return name if _by_name(name, call) else None
+
+
+def _file(owner: str, names: str, **how: Any) -> Source:
+    return Source(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, **how})
+
+
+def _result_here(call: Call, plain: None) -> Any:
+    with contextlib.suppress(OSError):
+        return call.run()
+    return call.argument(1, "dst")
+
+
+SOURCES = [
+    _file("builtins", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
+    _file("io", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
+    _file("sqlite3", "connect", record=_record_database, replay=_replay_database, large=True),
+    _file("os", "stat lstat", record=_record_status, replay=_replay_status),
+    _file("os", "access"),
+    _file("os", "listdir", key=_folder_key),
+    _file("os", "scandir", record=_record_entries, replay=_replay_entries, key=_folder_key),
+    _file("os", "chdir chmod mkdir makedirs remove rename replace rmdir unlink utime", replay=also_run),
+    _file("shutil", "rmtree", replay=also_run),
+    _file("shutil", "copy copy2 copyfile copytree move", record=lambda call, result: None, replay=_result_here),
+]
+
+
+def install() -> None:
+    """On Windows these tests are written in C. Through `os.stat`, they are recorded as they are everywhere else."""
+    for name, test in {"exists": bool, "isfile": stat.S_ISREG, "isdir": stat.S_ISDIR}.items():
+        if inspect.isbuiltin(getattr(os.path, name)):
+            wrap(os.path, name, Layer.BLACK_BOX, functools.partial(_through_stat, test))
+
+
+def _through_stat(test: Callable[[int], bool], inner: object) -> Callable[[Any], bool]:
+    def ask(path: Any) -> bool:
+        try:
+            return test(os.stat(path).st_mode)
+        except (OSError, ValueError):
+            return False
+
+    return ask

@@ -1,0 +1,170 @@
+"""Sources, and the tape that they are recorded on and replayed from.
+
+A *source* is a function through which the game reads the outside. Its *readings* are kept under a *key*, in a
+queue for each update, so one more call of one source does not shift the others. A call is *heard* when it is
+the game's own, on the game's thread. Whatever is not heard goes to the real function.
+"""
+
+import contextlib
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from threading import get_ident
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from debugserver.patches.callers import steers_game
+from debugserver.patches.plain import Loans, freeze, thaw
+from debugserver.patches.wrapping import Layer, when_imported, wrap
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Call(NamedTuple):
+    """One call of a source."""
+
+    tape: "Tape"
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def run(self) -> Any:
+        return self.function(*self.args, **self.kwargs)
+
+    def argument(self, position: int, name: str, default: Any = None) -> Any:
+        return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
+
+
+class Last(NamedTuple):
+    """A key's latest reading, and about how many seconds of play have passed since. None: there was none."""
+
+    plain: Any
+    seconds: float
+
+
+class NoStandIn(Exception):
+    """The game cannot go on without a real reading."""
+
+
+def repeat_last(call: Call, last: Last) -> Any:
+    return call.run() if last.plain is None else thaw(last.plain)
+
+
+def run_anyway(call: Call, last: Last) -> Any:
+    return call.run()
+
+
+def give_up(call: Call, last: Last) -> Any:
+    raise NoStandIn
+
+
+@dataclass(frozen=True)
+class Source:
+    """How some functions are recorded and replayed. By default the result is kept, and a replay makes no call."""
+
+    owner: str
+    """A module, or `module:Class`."""
+    names: str
+    """The functions, with spaces between. One that this version of the library lacks is skipped."""
+    record: Callable[[Call, Any], Any] = lambda call, result: freeze(result)
+    """Turns a call's result into plain data."""
+    replay: Callable[[Call, Any], Any] = lambda call, plain: thaw(plain)
+    """Turns that back into the result."""
+    stand_in: Callable[[Call, Last], Any] = repeat_last
+    """The result of a call that was not recorded, which changed code may make."""
+    key: Callable[[str, Call], str | None] | None = None
+    """Makes the key from the function's name and the call. With None for a key, the call is not recorded."""
+    waits: Callable[[Call], float] | None = None
+    """For how many seconds the call may block."""
+    varies: bool = False
+    """Whether libraries make more or fewer such calls on another machine, so that a spare one means nothing."""
+    large: bool = False
+    """Whether a reading is worth comparing with the last, so as not to store it again."""
+    hears: Callable[[FrameType], bool] = steers_game
+
+
+class Tape:
+    """The recorder or the playback, as the patches see it."""
+
+    replaying = False
+
+    def __init__(self) -> None:
+        self.thread: int | None = get_ident()
+        """The game's."""
+        self.deaf = 0
+        """Above 0 while the game's thread runs something that a replay will not."""
+        self.has_threads = False
+        """Whether another thread may hand things to the game's."""
+        self.loans = Loans()
+
+    @property
+    def listens(self) -> bool:
+        return not self.deaf and get_ident() == self.thread
+
+    def read(self, source: Source, key: str, call: Call) -> Any:
+        """The result of a call that is heard."""
+        raise NotImplementedError
+
+    def use_asset(self, path: str) -> None:
+        """The game is loading a file whose content is not recorded."""
+
+    def signalled(self, number: int) -> None:
+        """A signal's handler is about to run."""
+
+
+current: Tape | None = None
+
+
+def install(tape: Tape, sources: Iterable[Source]) -> None:
+    global current
+    current = tape
+    for source in sources:
+        when_imported(source.owner.partition(":")[0], functools.partial(_patch, tape, source))
+
+
+def _patch(tape: Tape, source: Source, module: ModuleType) -> None:
+    path = source.owner.partition(":")[2]
+    owner = getattr(module, path, None) if path else module
+    for name in source.names.split():
+        if hasattr(owner, name):
+            key = f"{source.owner.rpartition(':')[2].removeprefix('pygame.')}.{name}"
+            wrap(owner, name, Layer.BLACK_BOX, functools.partial(listener, tape, source, key))
+
+
+def listener(tape: Tape, source: Source, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """What stands in the place of one of a source's functions."""
+    hears, make_key = source.hears, source.key
+
+    def listen(*args: Any, **kwargs: Any) -> Any:
+        if tape.deaf or get_ident() != tape.thread or not hears(sys._getframe(1)):
+            return function(*args, **kwargs)
+        call = Call(tape, function, args, kwargs)
+        key = name if make_key is None else make_key(name, call)
+        return function(*args, **kwargs) if key is None else tape.read(source, key, call)
+
+    return listen
+
+
+def also_run(call: Call, plain: Any) -> Any:
+    """For `replay`: make the call for its effect, and give the recorded result whatever comes of it."""
+    with contextlib.suppress(Exception):
+        call.run()
+    return thaw(plain)
+
+
+_OUTSIDE = Source("debugserver", "outside")
+
+
+def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call `fn` and record its result, or its exception. A replay gives that back without calling `fn`.
+
+    It is for whatever the black box does not know to record, such as a network, a sensor or a library written in
+    C. With no black box it just calls.
+    """
+    if current is None or not current.listens:
+        return fn(*args, **kwargs)
+    name = getattr(fn, "__name__", type(fn).__name__)
+    result: T = current.read(_OUTSIDE, f"outside {name}", Call(current, fn, args, kwargs))
+    return result

@@ -1,0 +1,28 @@
+"""Tells when a world is updated or stepped, which is how a game's world is found with no edit to the game."""
+
+from collections.abc import Callable
+from typing import Any
+
+from debugserver.patches.wrapping import Layer, wrap
+from tecs import World
+
+
+def install(advancing: Callable[[World, bool], None]) -> None:
+    """`advancing` is called first in each `update` and `step`, with the world and whether this is a step."""
+
+    def updating(inner: Callable[..., None]) -> Callable[..., None]:
+        def update(self: World, dt: float) -> None:
+            advancing(self, False)
+            inner(self, dt)
+
+        return update
+
+    def stepping(inner: Callable[..., None]) -> Callable[..., None]:
+        def step(self: World, *args: Any, **kwargs: Any) -> None:
+            advancing(self, True)
+            inner(self, *args, **kwargs)
+
+        return step
+
+    wrap(World, "update", Layer.BLACK_BOX, updating)
+    wrap(World, "step", Layer.BLACK_BOX, stepping)

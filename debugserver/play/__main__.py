@@ -1,0 +1,3 @@
+from debugserver.play import main
+
+main()

@@ -1,0 +1,103 @@
+"""Runs a game under the black box, and says where the file is if it crashes."""
+
+import atexit
+import os
+import shlex
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import TracebackType
+
+from debugserver.play.arguments import Arguments
+from debugserver.recording import folders, hooks
+from debugserver.recording.actions import ActionRecorder
+from debugserver.recording.following import Follower
+from debugserver.recording.playback import Playback
+from debugserver.recording.program import Program, without_tools
+from debugserver.recording.recorder import Recorder, warn
+
+KEEP = 5
+
+
+def play(arguments: Arguments) -> None:
+    from debugserver.play.serving import Serving  # A shipped game loads no server.
+
+    class Played(Serving, ActionRecorder): ...
+
+    make = Program.of_module if arguments.is_module else Program.of_script
+    program = make(arguments.program, arguments.rest)
+    title = arguments.name or program.title
+    box = Played(program, title, is_shipped=False)
+    box.arguments, box.title = arguments, title
+    if not arguments.record:
+        box.stand_by()
+    elif arguments.output is None:
+        box.start(lambda: folders.new_run(title, program.absolute(program.name), None, KEEP))
+    else:
+        box.start(lambda: _made(Path(str(arguments.output))))
+    _mirror_esper(box)
+    ending: BaseException | None = None
+    try:
+        program.run(box.source_of)
+    except BaseException as error:
+        ending = error
+        _hide_tools_from(sys.excepthook)
+        raise
+    finally:
+        # A game whose loop is on another thread plays on.
+        if ending is None and box.thread not in (None, threading.get_ident()):
+            atexit.register(_finish, box, None)
+        else:
+            _finish(box, ending)
+
+
+def ship(directory: str | None, keep: int) -> None:
+    if isinstance(hooks.box, Playback):
+        hooks.box.listen()
+    elif not isinstance(hooks.box, Follower):
+        if (program := Program.running()) is None:
+            warn("this run is not being recorded, since the program is not in a file.")
+            return
+        box = ActionRecorder(program, program.title, is_shipped=True)
+        folder = None if directory is None else Path(directory)
+        box.start(lambda: folders.new_run(program.title, program.absolute(program.name), folder, keep))
+        _mirror_esper(box)
+        # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
+        atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), now=True))
+
+
+def _mirror_esper(box: Follower) -> None:
+    pass
+
+
+def _made(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _finish(box: Recorder, ending: BaseException | None, now: bool = False) -> None:
+    path = box.path
+    end = box.finish(ending)
+    if end is None or end.kind != "crash" or isinstance(ending, KeyboardInterrupt):
+        return
+    file = subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
+    message = (
+        f"this run is recorded in {path}\n"
+        f"  To stand at the crash and look around:  tecs-inspect {file}\n"
+        f"  To see its line and variables:          tecs-replay {file} info\n"
+        f"  After an edit, to see if it is fixed:   tecs-replay {file} retry"
+    )
+    if now:
+        warn(message)
+    else:
+        atexit.register(warn, message)  # After the traceback.
+
+
+def _hide_tools_from(hook: Callable[..., object]) -> None:
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        error.__traceback__ = without_tools(traceback)
+        hook(kind, error, error.__traceback__)
+
+    sys.excepthook = report

@@ -1,0 +1,103 @@
+"""A playback's place in its file, with the entries of the update that is being played."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import msgspec
+
+from debugserver.recording import format as entries
+from debugserver.recording.file import Entry, Reader
+from debugserver.recording.format import Action
+from debugserver.recording.summary import Summary
+
+
+class Raised(NamedTuple):
+    """A reading that was an exception."""
+
+    error: Any
+
+
+class Cursor:
+    def __init__(self, summary: Summary) -> None:
+        self.readings: dict[str, deque[Any]] = {}
+        self.actions: deque[Action] = deque()
+        self.caught: list[int] = []
+        self.assets: list[tuple[str, str]] = []
+        self.has_frame = False
+        """Whether this update's frame was recorded to its end, and has yet to be played."""
+        self.is_cut = False
+        """Whether the entries end in this update, with nothing to say that the program ended."""
+        self.is_last = False
+        """Whether no update follows."""
+        self._summary = summary
+        self._reader = Reader(summary.path)
+        self._chunk: deque[Entry] = deque()
+        self._used = 0
+        self._contents: dict[str, Any] = {}
+        self._next_checksum: int | None = None
+        self._read()
+
+    @property
+    def has_more(self) -> bool:
+        """Whether anything of this update is still to be played."""
+        return self.has_frame or bool(self.actions) or any(self.readings.values())
+
+    def advance(self) -> int | None:
+        """Go on to the next update, and give its checksum. Past the last, there is nothing in it."""
+        checksum = self._next_checksum
+        self.readings, self.caught, self.has_frame = {}, [], False
+        self.actions.clear()
+        if checksum is not None:
+            self._read()
+        return checksum
+
+    def read_on(self) -> bool:
+        """Take in what has been added to a file that was cut. False if nothing has."""
+        used = self._used
+        self._summary.refresh()
+        self._read()
+        return self._used > used
+
+    def _read(self) -> None:
+        self._next_checksum, self.is_cut, self.is_last = None, False, True
+        chunk, readings, length = self._chunk, self.readings, self._summary.length
+        while self._used < length:
+            if not chunk:
+                if (more := self._reader.next_chunk()) is None:
+                    break
+                chunk.extend(more)
+                continue
+            key, value = chunk.popleft()
+            self._used += 1
+            if key == entries.UPDATE:
+                self._next_checksum, self.is_last = value[1] if type(value[1]) is int else -1, False
+                return
+            if key == entries.END:
+                return
+            if key[:1] == "#" and not (reading := self._special(key, value)):
+                continue
+            if key[:1] == "#":
+                key, value = reading  # type: ignore[misc]
+            elif type(value) is bytes and key.startswith(("read ", "write ", "connect ")):
+                self._contents[key] = value
+            (readings.get(key) or readings.setdefault(key, deque())).append(value)
+        self.is_cut = True
+
+    def _special(self, key: str, value: Any) -> Entry | None:
+        """Take note of one of the black box's own entries. Two kinds stand for a reading, which this gives."""
+        try:
+            if key == entries.FRAME:
+                self.has_frame = True
+            elif key == entries.RAISED:
+                return str(value[0]), Raised(value[1])
+            elif key == entries.AGAIN:
+                return str(value), self._contents.get(value)
+            elif key == entries.ACTION:
+                self.actions.append(msgspec.convert(value, Action))
+            elif key == entries.CAUGHT:
+                self.caught.append(value)
+            elif key == entries.ASSET:
+                self.assets.append(msgspec.convert(value, tuple[str, str]))
+        except (msgspec.ValidationError, TypeError, LookupError):  # If it mattered, a checksum will tell.
+            pass
+        return None

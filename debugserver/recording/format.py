@@ -1,0 +1,105 @@
+"""The entries of a file. Each is a key and a value. A key that starts with `#` is below; any other is a source's."""
+
+import math
+from typing import Any, Final, Literal
+
+from msgspec import Struct
+
+HEADER: Final = "#header"
+UPDATE: Final = "#u"
+"""An update is entered: `[the change in the world's frame number, a cheap checksum]`."""
+FRAME: Final = "#f"
+"""Its frame has ended, and took this long: see `ticks_of`."""
+CLOCK: Final = "#t"
+"""Milliseconds since the run began."""
+RAISED: Final = "#raised"
+"""A source raised: `[its key, the error]`."""
+AGAIN: Final = "#again"
+"""The source with this key gave what it gave last time."""
+CAUGHT: Final = "#caught"
+"""A breakpoint kept an exception from the game. The value counts those raised in this update."""
+ACTION: Final = "#action"
+MARK: Final = "#mark"
+SOURCE: Final = "#source"
+ASSET: Final = "#asset"
+"""`[its path from the game's folder, a digest]`."""
+LIBRARY: Final = "#library"
+"""`[a name, its version]`."""
+END: Final = "#end"
+
+
+class Header(Struct, frozen=True):
+    tecs: str
+    python: str
+    platform: str
+    name: str
+    started: float
+    folder: str
+    """The current folder when the run began."""
+    home: str
+    """The folder of the script, or the one that holds the module's top package."""
+    program: str
+    """The script's name in `home`, or the module's."""
+    is_module: bool
+    arguments: list[str]
+    hash_seed: int | None
+    seed: int
+    """That of `random`, and of NumPy's global generator."""
+    is_shipped: bool
+    """Whether the game's own call of `blackbox` began the recording."""
+
+
+class Source(Struct, frozen=True, array_like=True):
+    """One of the game's modules, as it was imported."""
+
+    path: str
+    """From `home`, with `/` between folders."""
+    module: str
+    digest: str
+    """The id that git gives the text, with LF at the end of each line."""
+    crlf_digest: str
+
+
+ActionKind = Literal["command", "frozen", "speed", "step", "allow_frames", "commit", "checkpoint", "restore", "signal"]
+
+
+class Action(Struct, frozen=True, array_like=True):
+    """Something that was done to the game, and not asked for by it."""
+
+    kind: ActionKind
+    at: int
+    """How many readings and other *points* the update had passed."""
+    is_late: bool
+    """Whether the game's code ran on after the last of those, so that this belongs just before the next."""
+    arguments: list[Any]
+
+
+class Mark(Struct, frozen=True):
+    """Something to show on a timeline. `data` is the new stack, or the fields of a stop."""
+
+    update: int
+    frame: int
+    kind: Literal["stack", "load", "stop", "command", "reload"]
+    text: str = ""
+    data: Any = None
+
+
+class End(Struct, frozen=True):
+    """How the program ended. `error` is the exception's last line, and `error_type` the name of its class."""
+
+    kind: Literal["exit", "crash", "interrupt"]
+    frame: int
+    checksum: int = 0
+    error_type: str | None = None
+    error: str | None = None
+    traceback: str | None = None
+    system: str | None = None
+
+
+def ticks_of(seconds: float) -> int:
+    """A frame's time on a scale of logarithms: eight steps to each doubling, from a microsecond."""
+    return round(8 * math.log2(max(1.0, seconds * 1e6)))
+
+
+def seconds_of(ticks: int) -> float:
+    return float(2 ** (min(ticks, 400) / 8)) / 1e6

@@ -1,0 +1,142 @@
+"""Where a recorded program is on this machine, and where its recorded source is: on disk, in the store, or in git.
+
+A file is data. One from another machine may start only a program that is inside the current folder.
+"""
+
+import hashlib
+import io
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from debugserver.protocol.errors import CommandError
+from debugserver.recording import folders
+from debugserver.recording.format import Source
+from debugserver.recording.program import Program
+from debugserver.recording.summary import Summary
+
+_DIGEST = re.compile(r"[0-9a-f]{40}")
+_LARGEST_SOURCE = 64 * 2**20
+_ASSET_BYTES = 2**18
+_GIT_SECONDS = 10
+_MOST_NAMED = 10
+
+
+def describe_source(path: str, module: str, text: bytes) -> Source:
+    """Line ends do not count, since git changes them on Windows, and Python does not mind."""
+    unix = text.replace(b"\r\n", b"\n")
+    return Source(path, module, _git_id(unix), _git_id(unix.replace(b"\n", b"\r\n")))
+
+
+def _git_id(text: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(text), text), usedforsecurity=False).hexdigest()
+
+
+def asset_digest(file: str) -> str | None:
+    """Of its size and its start, so that a long piece of music does not hold up a frame."""
+    start = read_file(file, _ASSET_BYTES)
+    return None if start is None else _git_id(b"%d %b" % (os.path.getsize(file), start))[:16]
+
+
+def read_file(file: str, most: int = _LARGEST_SOURCE) -> bytes | None:
+    try:
+        if os.path.isfile(file):
+            with io.FileIO(file) as stream:
+                return stream.read(min(most, os.path.getsize(file)))
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+def find_source(program: Program, source: Source) -> bytes | None:
+    versions = (each for each in _versions(program, source) if each is not None)
+    return next((text for text in versions if describe_source("", "", text).digest == source.digest), None)
+
+
+def _versions(program: Program, source: Source) -> Iterator[bytes | None]:
+    yield read_file(program.absolute(source.path))
+    if _DIGEST.fullmatch(source.digest) and _DIGEST.fullmatch(source.crlf_digest):
+        yield folders.stored_source(source.digest)
+        for digest in (source.digest, source.crlf_digest):
+            yield _from_git(program.home, digest)
+
+
+def _from_git(folder: str, digest: str) -> bytes | None:
+    command = ["git", "cat-file", "blob", digest]
+    try:
+        found = subprocess.run(command, cwd=folder, capture_output=True, input=b"", timeout=_GIT_SECONDS, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return found.stdout
+
+
+def recorded_sources(program: Program, summary: Summary) -> dict[str, bytes]:
+    """The text of each module that the run imported, by its digest. Raises `source_mismatch`."""
+    found = {}
+    missing: list[str] = []
+    for source in dict.fromkeys(summary.imports):
+        # Beyond a few, asking git about each would only delay the refusal.
+        text = find_source(program, source) if len(missing) < _MOST_NAMED * 10 else None
+        if text is None:
+            missing.append(source.path)
+        else:
+            found[source.digest] = text
+    if missing:
+        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+        message = (
+            f"The recorded run had other code in {', '.join(missing[:_MOST_NAMED])}{more}, and neither the source "
+            f"store nor git has it. Replay it in the folder of the version that was played; this is {program.home}."
+        )
+        raise CommandError("source_mismatch", message, files=missing[: _MOST_NAMED * 100])
+    return found
+
+
+def find_program(summary: Summary) -> Program:
+    """The recorded program as it lies here: in or under the current folder, or else where it was recorded."""
+    header, here = summary.header, os.path.realpath(os.getcwd())
+    names = header.program.split(".") if header.is_module else [header.program]
+    if any(name in ("", "..") or re.search(r"[/\\:\0]", name) for name in names):
+        raise CommandError("not_allowed", f"The file names {header.program[:200]!r} as its program, which is no name.")
+    parts = [part for part in re.split(r"[/\\:\0]", header.home) if part not in ("", ".", "..")][-8:]
+    homes = [os.path.join(here, *parts[start:]) for start in reversed(range(len(parts) + 1))]
+    programs = [Program(home, header.program, header.is_module, header.arguments) for home in homes]
+    programs = [each for each in programs if _is_inside(_main_file(each), here)]
+    if summary.local:
+        programs.append(Program(header.home, header.program, header.is_module, header.arguments))
+    if not programs:
+        message = (
+            f"{header.program} is not in the current folder, {here}. A file that was recorded on another machine "
+            "may start only a program that is. Go to the game's folder, and try again."
+        )
+        raise CommandError("source_mismatch", message, files=[header.program])
+    # The nearest, unless only another has a file that is as it was: many games have a main.py.
+    return next((each for each in programs if _has_recorded_file(each, summary)), programs[0])
+
+
+def _main_file(program: Program) -> str | None:
+    if not program.is_module:
+        files = [program.name]
+    elif (top := program.name.partition(".")[0]) in sys.stdlib_module_names or (
+        top in sys.modules and not _is_inside(getattr(sys.modules[top], "__file__", None), program.home)
+    ):
+        return None  # That is the module that `-m` would run.
+    else:
+        files = [program.name.replace(".", "/") + end for end in ("/__main__.py", ".py")]
+    return next(filter(os.path.isfile, map(program.absolute, files)), None)
+
+
+def _is_inside(file: str | None, folder: str) -> bool:
+    return file is not None and Path(os.path.realpath(file)).is_relative_to(folder)
+
+
+def may_run(summary: Summary, file: str) -> bool:
+    """Whether a recording may say what code this file holds."""
+    return summary.local or _is_inside(file, os.path.realpath(os.getcwd()))
+
+
+def _has_recorded_file(program: Program, summary: Summary) -> bool:
+    texts = ((source, read_file(program.absolute(source.path))) for source in summary.imports[:100])
+    return any(text and describe_source("", "", text).digest == source.digest for source, text in texts)

@@ -1,0 +1,445 @@
+"""Plays a recording back in this process: it runs the program again, and answers its sources from the file."""
+
+import contextlib
+import importlib.util
+import linecache
+import os
+import random
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, NoReturn
+
+import msgspec
+
+from debugserver.core.catalog import Catalog
+from debugserver.core.options import Options
+from debugserver.patches import hashes, imports, pygame_sources, signals, sources
+from debugserver.patches.callers import Role, games_line, roles
+from debugserver.patches.plain import Unrecordable, thaw_error
+from debugserver.patches.sandbox import Sandbox
+from debugserver.patches.tape import Call, Last, NoStandIn, Source
+from debugserver.recording import format as entries
+from debugserver.recording import hooks, launch, origins
+from debugserver.recording.actions import repeat
+from debugserver.recording.checksums import Part, differing_part, full_checksum
+from debugserver.recording.cursor import Cursor, Raised
+from debugserver.recording.format import Action
+from debugserver.recording.session import POLL, Session, crash_of, versions
+from debugserver.recording.summary import Summary
+from debugserver.reload import sources as reloading
+from tecs import Checkpoint, World
+from tecs.introspect import System, View
+
+Reason = Literal["code_changed", "unrecorded_input", "unknown"]
+
+# A game that asks this often in one update for what was never recorded is waiting for something that will not come.
+_MOST_SPARE_READINGS = 20_000
+_NEEDS_TRUST = ("eval", "reload")
+_TRUST = "The file is from another machine. If you trust whoever sent it, replay it with --trust."
+
+
+class Mismatch(NamedTuple):
+    update: int
+    frame: int
+    agreed_update: int
+    """The last update that is known to have been as recorded."""
+    reason: Reason
+    detail: str
+    part: Part | Literal["ending"]
+
+
+class Driver:
+    """What steers a playback. It is called on the game's stack, and the game stands still until it returns."""
+
+    def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+        """This world is followed from now on. `options` and `catalog` are those of the game's own server."""
+
+    def entered(self) -> None:
+        """An update has been entered, and its recorded commands are still to come."""
+
+    def execute(self, name: str, params: Any) -> None:
+        """Run a recorded command."""
+
+    def diverged(self, mismatch: Mismatch) -> None:
+        """The game has left its recorded course. If this returns, it plays on where it can."""
+
+    def ended(self, error: BaseException | None) -> None:
+        """The program has ended, or the recording has. If this returns, so does the process, unless the file grew."""
+
+
+class Playback(Session):
+    replaying = True
+
+    def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
+        """Raises a `CommandError` if the recorded program or its source is not to be had."""
+        super().__init__(origins.find_program(summary))
+        self.summary = summary
+        self.home = Path(self.program.home)
+        self.strict = not todays_code
+        """Make it False once the code is not the recorded code. The game may then end otherwise, or not at all."""
+        self.mismatch: Mismatch | None = None
+        self.verified_update = -1
+        """The last update that checksums have shown to be as recorded. It is one past the last once all are."""
+        self.environment_reads: dict[str, tuple[int, str | None, str]] = {}
+        """The update, system and line at which the game last read each environment variable."""
+        self._driver = driver
+        self._is_trusted = trust or summary.local
+        self._todays_code = todays_code
+        self._texts = {} if todays_code else origins.recorded_sources(self.program, summary)
+        self._imported: dict[str, int] = {}
+        self._cursor = Cursor(summary)
+        self._last: dict[str, tuple[Any, int]] = {}
+        self._spare = 0
+        self._is_acting = False
+        self._checkpoints: dict[int, Checkpoint] = {}
+        self._changed: dict[str, None] = {}
+        self._suspects: deque[str] = deque(maxlen=1)
+        self._sandbox: Sandbox | None = None
+
+    def run(self, before: Callable[[], object] = lambda: None) -> NoReturn:
+        """Run the program, on the main thread. `before` is called when the game's sources have been patched."""
+        self._before = before
+        self._sandbox = sandbox = Sandbox(self._suspects.append, None if self._is_trusted else self._unpickling)
+        pygame_sources.silence(sandbox.folder)
+        self.program.claim()
+        sandbox.install()
+        imports.install(self._source_of)
+        if not self._todays_code:
+            files = {each.module: self.program.absolute(each.path) for each in self.summary.sources.values()}
+            imports.RecordedModules({name: file for name, file in files.items() if origins.may_run(self.summary, file)})
+        if sys.platform != "win32":
+            self._survive_forks(sandbox)
+        hooks.box = self
+        if not self.summary.header.is_shipped:
+            self.listen()
+        ending: BaseException | None = None
+        try:
+            self.program.run(self._source_of)
+        except BaseException as error:
+            ending = error
+        for thread in threading.enumerate():
+            if thread.ident == self.thread and thread is not threading.current_thread():
+                thread.join()
+        self._end(ending)
+
+    def listen(self) -> None:
+        """Begin to replay the game's sources. A game that recorded itself began at its call of `blackbox`."""
+        if "_before" in vars(self):
+            self._listen(self.summary.header.seed)
+            sources.watch_environment(self, self._environment_read)
+            vars(self).pop("_before")()
+
+    def close(self) -> None:
+        """Delete the scratch folder. End the process with `os._exit`, since the game cannot be unwound."""
+        if self._sandbox is not None:
+            self._sandbox.close()
+
+    @property
+    def verified_to(self) -> int:
+        """The frame of `verified_update`."""
+        frames, end = self.summary.frames, self.summary.end
+        if end is not None and self.verified_update >= len(frames):
+            return end.frame
+        return frames[min(max(0, self.verified_update), len(frames) - 1)] if frames else 0
+
+    @property
+    def differences(self) -> list[str]:
+        """How this machine and the game's assets differ from what was recorded, as far as has been seen."""
+        header = self.summary.header
+        pairs = zip(("tecs ", "Python ", ""), (header.tecs, header.python, header.platform), versions(), strict=True)
+        found = [f"It was recorded under {name}{then}, and this is {now}." for name, then, now in pairs if then != now]
+        if header.hash_seed is None or header.hash_seed != launch.hash_seed():
+            found.append("Its hash seed could not be repeated, so a set of strings may be in another order.")
+        return [*found, *self._changed]
+
+    def source(self, file: str) -> bytes | None:
+        """The text of one of the game's files, as it runs here."""
+        return reloading.running.get(file)
+
+    @contextlib.contextmanager
+    def _driving(self) -> Iterator[Driver]:
+        self.deaf += 1
+        try:
+            yield self._driver
+        finally:
+            self.deaf -= 1
+
+    def _survive_forks(self, sandbox: Sandbox) -> None:
+        kept: list[Any] = []
+
+        def before() -> None:
+            events = sys.modules.get("asyncio.events")
+            kept[:] = [random.getstate(), events, events and events._get_running_loop()]
+
+        def in_child() -> None:
+            state, events, loop = kept
+            random.setstate(state)
+            if loop is not None:
+                events._set_running_loop(loop)
+            sandbox.forked()
+
+        if sys.platform != "win32":
+            os.register_at_fork(before=before, after_in_child=in_child)
+
+    # Sources
+
+    def read(self, source: Source, key: str, call: Call) -> Any:
+        cursor = self._cursor
+        if cursor.actions:
+            self._act(late=True)
+        if not (queue := cursor.readings.get(key)):
+            return self._read_spare(source, key, call)
+        self._points += 1
+        plain = queue.popleft()
+        self.deaf += 1
+        try:
+            if type(plain) is not Raised:
+                self._last[key] = (plain, self.update)
+                return source.replay(call, plain)
+            error = thaw_error(plain.error)
+        except Unrecordable as problem:
+            self._halt("unrecorded_input", f"At {games_line(sys._getframe())} the game was given {problem}.")
+        except Exception as problem:
+            self._halt("unknown", f"What {key} gave at {games_line(sys._getframe())} cannot be replayed: {problem!r}.")
+        finally:
+            self.deaf -= 1
+        raise error
+
+    def _read_spare(self, source: Source, key: str, call: Call) -> Any:
+        if self._is_running_out and not (source.varies and self._cursor.has_more):
+            self._run_out()
+            return self.read(source, key, call)
+        self._spare += 1
+        plain, update = self._last.get(key, (None, 0))
+        if not source.varies:
+            self._suspects.append(f"At {games_line(sys._getframe())} it called {key}, and the recorded run did not.")
+        self.deaf += 1
+        try:
+            if self._spare > _MOST_SPARE_READINGS or (self.strict and key.startswith("outside ") and plain is None):
+                raise NoStandIn
+            return source.stand_in(call, Last(plain, max(0, self.update - update) / 60 + self._spare / 10_000))
+        except NoStandIn:
+            self._halt("unknown", f"The game waits for {key}, of which the recording has no more.")
+        finally:
+            self.deaf -= 1
+
+    def _environment_read(self, name: str, line: str) -> None:
+        system = None if self.world is None else View(self.world).running_system
+        self.environment_reads[name] = (self.update, None if system is None else system.name, line)
+
+    def _unpickling(self, name: str) -> None:
+        self._halt("unrecorded_input", f"Unpickling would import {name}. {_TRUST}")
+
+    def _note_library(self, name: str, version: str) -> None:
+        if (then := self.summary.libraries.get(name, version)) != version:
+            self._changed[f"It was recorded with {name} {then}, and this is {version}."] = None
+
+    def _check_assets(self) -> None:
+        while self._cursor.assets:
+            path, digest = self._cursor.assets.pop()
+            if not path.startswith("..") and origins.asset_digest(self.program.absolute(path)) != digest:
+                self._changed[f"{path} is not the file that was recorded."] = None
+
+    # The game's code
+
+    def _source_of(self, module: str, file: str) -> bytes:
+        path = self.program.relative(os.path.realpath(file))
+        versions = [each for each in self.summary.imports if each.path == path or each.module == module != "__main__"]
+        if versions and self.strict and origins.may_run(self.summary, file):
+            times = self._imported[path] = self._imported.get(path, 0) + 1
+            text = self._text_of(versions[min(times, len(versions)) - 1])
+        else:
+            text = reloading.read(file)
+        reloading.remember(file, text)
+        # With no time of change, `linecache` never looks at the file.
+        linecache.cache[file] = (len(text), None, importlib.util.decode_source(text).splitlines(True), file)
+        return text
+
+    def _text_of(self, source: entries.Source) -> bytes:
+        text = self._texts.get(source.digest)
+        if text is None and (text := origins.find_source(self.program, source)) is None:
+            self._halt("code_changed", f"The recorded version of {source.path} is not in the source store, or in git.")
+        return text
+
+    def _replay_edits(self, call: Call, plain: Any) -> dict[str, bytes]:
+        edits = msgspec.convert(plain, list[entries.Source])
+        return {self.program.absolute(each.path): self._text_of(each) for each in edits}
+
+    # The debugger's actions
+
+    def server_starting(self, world: World, options: Options, catalog: Catalog) -> None:
+        if not self.deaf:
+            super().server_starting(world, options, catalog)
+
+    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+        self._act(late=True)
+        super()._follow(world, options, catalog)
+        with self._driving() as driver:
+            driver.follow(world, options, catalog)
+        self._points += 1
+        self._act(late=False)
+
+    def poll(self, serve: Callable[[], bool]) -> bool:
+        if not self.listens or self._is_busy or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL:
+            return False
+        self._pass_point()
+        return bool(self.read(POLL, "poll", Call(self, bool, (), {})))
+
+    def _pass_point(self) -> None:
+        self._act(late=True)
+        self._points += 1
+        self._act(late=False)
+
+    def _act(self, late: bool, everything: bool = False) -> None:
+        """Repeat the actions that are due. A step among them enters the next update, whose own then follow."""
+        while actions := self._cursor.actions:
+            action = actions[0]
+            is_due = everything or (action.at <= self._points and (late or not action.is_late))
+            if self._is_acting and (not everything or action.kind in ("step", "command")):
+                return
+            if not is_due or (self._is_busy and action.kind != "signal"):
+                return
+            was_acting, self._is_acting = self._is_acting, True
+            try:
+                self._repeat(actions.popleft())
+            finally:
+                self._is_acting = was_acting
+
+    def _repeat(self, action: Action) -> None:
+        hashes.align()
+        if action.kind == "signal":
+            signals.deliver(action.arguments[0])
+        elif action.kind == "command":
+            name, is_built_in, params = action.arguments
+            if is_built_in and name in _NEEDS_TRUST and not self._is_trusted:
+                self._halt("unrecorded_input", f"The recorded run had the command {name}, which runs code. {_TRUST}")
+            if self.strict or not (is_built_in and name == "reload"):
+                self._driver.execute(f"tecs.{name}" if is_built_in else name, msgspec.json.decode(params))
+        elif self.world is not None:
+            self.deaf += action.kind == "checkpoint"
+            try:
+                # The live debugger kept such an error from the game too. Any other shows in the next checksum.
+                with contextlib.suppress(Exception):
+                    repeat(action, self.world, self._checkpoints, self.summary.restored)
+            finally:
+                self.deaf -= action.kind == "checkpoint"
+
+    def system_failed(self, system: System | None, error: Exception) -> bool:
+        super().system_failed(system, error)
+        return self._failures in self._cursor.caught
+
+    # Updates
+
+    def _enter(self) -> None:
+        assert self._checksums is not None
+        self._act(late=True, everything=True)
+        while self._is_running_out:
+            self._run_out()
+            self._act(late=True, everything=True)
+        self._check_assets()
+        recorded = self._cursor.advance()
+        self.update += 1
+        self._points = self._failures = self._spare = 0
+        self.deaf += 1
+        try:
+            checksum = self._cheap_checksum()
+        finally:
+            self.deaf -= 1
+        if recorded is None:
+            if self.strict:
+                self._diverge("ending", "The game plays on where the recorded run ended.")
+        elif checksum != recorded:
+            part = differing_part(checksum, recorded)
+            what = "state of `random` is" if part == "chance" else f"{part} are"
+            self._diverge(part, f"The {what} not as recorded.")
+        elif self.mismatch is None:
+            self.verified_update = max(self.verified_update, self._checksums.covered)
+        with self._driving() as driver:
+            driver.entered()
+        self._act(late=False)
+        if not self._is_acting:
+            while self._is_running_out and not self._cursor.has_more:
+                self._run_out()
+                self._act(late=False)
+
+    def frame_started(self) -> None:
+        super().frame_started()
+        while self._is_running_out and not self._cursor.has_frame:
+            self._run_out()
+
+    def frame_finished(self) -> None:
+        self._cursor.has_frame = False
+        self._pass_point()
+
+    @property
+    def _is_running_out(self) -> bool:
+        """Whether this is the last update of a recording that has no proper end."""
+        return self.strict and self._cursor.is_cut
+
+    def _run_out(self) -> None:
+        with self._driving() as driver:
+            driver.ended(None)
+            if self.strict and not self._cursor.read_on():
+                self._exit()
+
+    def _end(self, ending: BaseException | None) -> NoReturn:
+        with contextlib.suppress(BaseException):
+            self._act(late=True, everything=True)
+        end, error = self.summary.end, crash_of(ending)
+        if end is not None and end.kind == "exit" and isinstance(ending, SystemExit):
+            error = None
+        self.failed_system = self._system_of(error)
+        with self._driving() as driver:
+            if self.strict and not self._cursor.is_cut:
+                self._compare_ending(error)
+            driver.ended(error)
+        self._exit()
+
+    def _compare_ending(self, error: BaseException | None) -> None:
+        end, kind = self.summary.end, error and type(error).__name__
+        if not self._cursor.is_last or end is None or kind != end.error_type:
+            here = "ended" if error is None else f"raised {kind}: {str(error)[:200]}"
+            there = (
+                "played on"
+                if end is None or not self._cursor.is_last
+                else f"raised {end.error}"
+                if end.error
+                else "ended"
+            )
+            self._diverge("ending", f"The game {here}, where the recorded run {there}.")
+        elif self.world is not None and full_checksum(self.world) != end.checksum:
+            self._diverge("ending", "At its end the world is not as recorded.")
+        elif self.mismatch is None:
+            self.verified_update = self.update + 1
+
+    def _diverge(self, part: Part | Literal["ending"], what: str, reason: Reason | None = None) -> None:
+        if self.mismatch is not None:
+            return
+        with self._driving() as driver:
+            self._check_assets()
+            is_refusal = any(each.startswith("The game") for each in self._suspects)
+            differences = self.differences
+            if reason in (None, "unknown"):
+                is_changed = self._todays_code or self._changed or self.summary.header.tecs != versions()[0]
+                reason = "unrecorded_input" if is_refusal else "code_changed" if is_changed else "unknown"
+            detail = " ".join([what, *self._suspects, *differences[:10]])
+            frame = 0 if self.world is None else self.world.frame
+            self.mismatch = Mismatch(self.update, frame, self.verified_update, reason or "unknown", detail, part)
+            driver.diverged(self.mismatch)
+
+    def _halt(self, reason: Reason, what: str) -> NoReturn:
+        """The game cannot go on from here."""
+        self._diverge("ending", what, reason)
+        with self._driving() as driver:
+            driver.ended(None)
+        self._exit()
+
+    def _exit(self) -> NoReturn:
+        self.close()
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        os._exit(0)

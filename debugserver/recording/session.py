@@ -1,0 +1,131 @@
+"""What recording and playing back have in common: the patches, and counting updates and points.
+
+A *point* is a place in an update by which the debugger's actions are timed: each reading of a source, the end of a
+frame, a `poll`, and a change of the followed world.
+"""
+
+import platform
+import sys
+import threading
+from importlib import metadata
+from types import ModuleType
+from typing import Any
+
+from debugserver.core.catalog import Catalog
+from debugserver.core.options import Options
+from debugserver.patches import file_sources, hashes, pygame_sources, signals, sources, tape
+from debugserver.patches.tape import Call, Source, Tape
+from debugserver.patches.wrapping import when_imported
+from debugserver.recording.checksums import Checksums
+from debugserver.recording.following import Follower
+from debugserver.recording.program import Program
+from tecs import World
+from tecs.introspect import Monitor, System, View
+
+POLL = Source("debugserver", "poll", stand_in=lambda call, last: False, waits=lambda call: 0)
+_LIBRARIES = ("numpy", "pygame", "esper", "pymunk", "tcod")
+
+
+def versions() -> tuple[str, str, str]:
+    """Those of tecs, Python and the platform."""
+    try:
+        tecs = metadata.version("tecs")
+    except metadata.PackageNotFoundError:  # It was copied or frozen into the game.
+        tecs = "unknown"
+    return tecs, platform.python_version(), sys.platform
+
+
+class Session(Follower, Tape, Monitor):
+    def __init__(self, program: Program) -> None:
+        Follower.__init__(self)
+        Tape.__init__(self)
+        self.program = program
+        self.update = -1
+        self.failed_system: str | None = None
+        """The system that the latest exception came out of."""
+        self._points = 0
+        self._failures = 0
+        self._failure: int | None = None
+        self._checksums: Checksums | None = None
+
+    def _listen(self, seed: int) -> None:
+        """Patch every source. What the game reads from here on is recorded, or replayed."""
+        edited = Source(
+            "debugserver.reload.sources", "edited", self._record_edits, self._replay_edits, hears=lambda frame: True
+        )
+        tape.install(self, [*sources.SOURCES, *pygame_sources.SOURCES, *file_sources.SOURCES, edited])
+        sources.install(self, seed)
+        pygame_sources.install(self)
+        file_sources.install()
+        hashes.install()
+        signals.install(self)
+        for name in _LIBRARIES:
+            when_imported(name, self._library_imported)
+        self.install()
+
+    def _library_imported(self, module: ModuleType) -> None:
+        version = getattr(module, "__version__", None) or getattr(module, "version", None)
+        edition = "-ce" if getattr(module, "IS_CE", False) else ""
+        self._note_library(module.__name__, f"{version if isinstance(version, str) else '?'}{edition}")
+
+    def advancing(self, world: World, is_step: bool = False) -> None:
+        if not self.deaf or world is self.world:
+            super().advancing(world, is_step)
+
+    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+        if self.thread is not None:
+            self.thread = threading.get_ident()
+        # A game's server has a thread, from which `on_request` may wake the game through a queue.
+        self.has_threads = self.has_threads or options is not None
+        if world is not self.world:
+            if self.world is not None:
+                self.world.remove_monitor(self)
+            world.add_monitor(self)  # Before any of a server's, so that an update is entered before its commands.
+            self._checksums = Checksums(world)
+        super()._follow(world, options, catalog)
+
+    @property
+    def _is_busy(self) -> bool:
+        return self.world is not None and View(self.world).busy
+
+    def _cheap_checksum(self) -> int:
+        assert self._checksums is not None
+        return self._checksums.take(self.update)
+
+    def between_frames(self) -> None:
+        self._enter()
+
+    def frame_started(self) -> None:
+        if self._is_stepping:
+            self._is_stepping = False
+            self._enter()
+
+    def system_failed(self, system: System | None, error: Exception) -> bool:
+        self._failures += 1
+        self._failure, self.failed_system = id(error), None if system is None else system.name
+        return False
+
+    def _system_of(self, error: BaseException | None) -> str | None:
+        return self.failed_system if id(error) == self._failure else None
+
+    # What each side does in its own way
+
+    def _enter(self) -> None:
+        raise NotImplementedError
+
+    def _note_library(self, name: str, version: str) -> None:
+        raise NotImplementedError
+
+    def _record_edits(self, call: Call, edits: dict[str, bytes]) -> Any:
+        raise NotImplementedError
+
+    def _replay_edits(self, call: Call, plain: Any) -> dict[str, bytes]:
+        raise NotImplementedError
+
+
+def crash_of(ending: BaseException | None) -> BaseException | None:
+    """The exception that ended a program, also where the game caught it only to report it and exit with an error."""
+    if isinstance(ending, SystemExit):
+        cause = ending.__context__
+        return cause if ending.code and isinstance(cause, Exception) else None
+    return ending

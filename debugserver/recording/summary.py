@@ -1,0 +1,133 @@
+"""What a file says of its run, found without running anything."""
+
+import os
+from array import array
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from debugserver.recording import folders
+from debugserver.recording import format as entries
+from debugserver.recording.file import Reader, refusal
+from debugserver.recording.format import Action, End, Header, Mark, Source
+
+# No recorder comes near these. They bound the time and memory that a made-up file can take.
+_MOST_ENTRIES_PER_BYTE = 20
+_FREE_ENTRIES = 500_000
+_MOST_BYTES_PER_UPDATE = 32 * 2**20
+_MOST_UPDATES = 20_000_000
+_MOST_KEPT = 100_000
+
+
+class Summary:
+    header: Header
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.frames = array("q")
+        """The world's frame number on entry to each update."""
+        self.seconds = array("f")
+        """The time that each update's frame took, or 0 where none ran."""
+        self.elapsed = array("f")
+        """Roughly how many seconds after the start each update was entered."""
+        self.marks: list[Mark] = []
+        self.imports: list[Source] = []
+        self.sources: dict[str, Source] = {}
+        """Each of the game's files, as it was first imported."""
+        self.libraries: dict[str, str] = {}
+        self.restored: set[int] = set()
+        """The checkpoints that a rewind went back to. A playback that began before one was added cannot repeat it."""
+        self.end: End | None = None
+        """None if the game was killed or is still running, or the end of the file is lost."""
+        self.length = 0
+        """How many entries a playback may use."""
+        self._reader = Reader(path, folders.secret_key())
+        self._refused: str | None = None
+        self._clock = (0, 0.0)
+        self._update_began = 0
+        self._signal: tuple[int, int] | None = None
+        self.refresh()
+        if not hasattr(self, "header"):
+            raise refusal(path, self.damage or "nothing was recorded in it.")
+
+    @property
+    def local(self) -> bool:
+        """Whether it was recorded on this machine, by this user, and not changed since."""
+        return self._reader.is_sealed
+
+    @property
+    def damage(self) -> str | None:
+        """Why the file could not be read to its end."""
+        return self._refused or self._reader.damage
+
+    def update_of(self, frame: int) -> int | None:
+        """The newest update that was entered at a frame."""
+        try:
+            return len(self.frames) - 1 - self.frames[::-1].index(frame)
+        except ValueError:
+            return None
+
+    def refresh(self) -> None:
+        """Read what has been added to the file."""
+        reader = self._reader
+        while self.end is None and self._refused is None and (chunk := reader.next_chunk()) is not None:
+            try:
+                for key, value in chunk:
+                    if self.end is None and (key[:1] == "#" or not self.length):
+                        self._note(key, value)
+                    self.length += self.end is None or self.end.kind != "interrupt"
+            except (msgspec.ValidationError, ValueError, TypeError, LookupError, OverflowError, RecursionError):
+                self._refused = f"The file is damaged before byte {reader.offset:,}."
+            if (
+                self.length > _FREE_ENTRIES + _MOST_ENTRIES_PER_BYTE * reader.offset
+                or reader.mixed_bytes - self._update_began > _MOST_BYTES_PER_UPDATE
+                or len(self.frames) > _MOST_UPDATES
+                or len(self.imports) + len(self.libraries) + len(self.restored) > _MOST_KEPT
+            ):
+                self._refused = f"The file holds more than a replay can take, by byte {reader.offset:,}."
+
+    def _note(self, key: str, value: Any) -> None:
+        if not self.length:
+            self.header = msgspec.convert(value, Header)
+        elif key == entries.UPDATE:
+            change, _ = value
+            self.frames.append(change + (self.frames[-1] if self.frames else 0))
+            self.seconds.append(0)
+            self.elapsed.append(self._clock[1])
+            self._update_began = self._reader.mixed_bytes
+        elif key == entries.FRAME and self.seconds:
+            self.seconds[-1] = entries.seconds_of(value)
+        elif key == entries.CLOCK:
+            (first, then), now, count = self._clock, value / 1000, len(self.frames)
+            for update in range(first, count):
+                self.elapsed[update] = then + (now - then) * (update - first + 1) / (count - first)
+            self._clock = (count, now)
+        elif key == entries.MARK and len(self.marks) < _MOST_KEPT:
+            self.marks.append(msgspec.convert(value, Mark))
+        elif key == entries.SOURCE:
+            self.imports.append(source := msgspec.convert(value, Source))
+            self.sources.setdefault(source.path, source)
+        elif key == entries.LIBRARY:
+            self.libraries.update([msgspec.convert(value, tuple[str, str])])
+        elif key == entries.ACTION:
+            action = msgspec.convert(value, Action)
+            if action.kind == "restore":
+                self.restored.add(action.arguments[0])
+            elif action.kind == "signal":
+                self._signal = (self.length, len(self.frames))
+        elif key == entries.END:
+            self._ended(msgspec.convert(value, End))
+
+    def _ended(self, end: End) -> None:
+        if self._signal is not None and len(self.frames) - self._signal[1] <= 1:
+            # A signal lands between any two instructions, so what it ended is replayed up to it and no further.
+            self.length, updates = self._signal
+            del self.frames[updates:], self.seconds[updates:], self.elapsed[updates:]
+            end = End("interrupt", self.frames[-1] + bool(self.seconds[-1]) if updates else 0)
+        self.end = end
+
+
+def read_summary(path: str | os.PathLike[str]) -> Summary:
+    """Raises a `CommandError` of the kind `bad_replay` if not even the start of the file can be read."""
+    return Summary(Path(path).absolute())
