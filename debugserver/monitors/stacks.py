@@ -35,7 +35,7 @@ def current_cause(view: View, caller: Caller) -> str:
     """
     system = view.running_system
     who = f"system {system.name}" if system else caller.client
-    frame = next((frame for frame in _callers() if not _is_ours(frame)), None)
+    frame = next((frame for frame in _callers() if not is_ours(frame)), None)
     line = frame and f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
     return " at ".join(filter(None, (who, line))) or "unknown"
 
@@ -73,7 +73,11 @@ def format_frames(frames: list[FrameType]) -> str | None:
 
 
 def show_locals(view: View, frames: list[FrameType]) -> dict[str, Any]:
-    shown: dict[str, Any] = show(view, variables_of(frames), _LOCALS_BUDGET)
+    return show_variables(view, variables_of(frames))
+
+
+def show_variables(view: View, variables: dict[str, object]) -> dict[str, Any]:
+    shown: dict[str, Any] = show(view, variables, _LOCALS_BUDGET)
     return shown
 
 
@@ -98,14 +102,14 @@ def _is_data(name: str, value: object) -> bool:
 
 def is_games(frame: FrameType) -> bool:
     """Whether a frame runs the game's own code, and not ours or a library's."""
-    return not _is_ours(frame) and str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
+    return not is_ours(frame) and str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
 
 
 def is_debuggers(file: str) -> bool:
     return file.startswith(_DEBUGGER) and not file.startswith(_DEMO)
 
 
-def _is_ours(frame: FrameType) -> bool:
+def is_ours(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     return file.startswith(_WORLD) or is_debuggers(file)
 
