@@ -99,12 +99,10 @@ class DebugServer:
 
     def start(self) -> Self:
         """Listen for clients. Raises `OSError` if the port is busy."""
-        if (
-            self._enabled
-            and self._service is None
-            and hooks.box.server_starting(self._world, self._options, self._catalog)
-        ):
-            self._service = Service(self._world, self._options, self._catalog, self._wake_game)
+        if not self._enabled or self._service is not None:
+            return self
+        if options := hooks.box.server_starting(self._world, self._options, self._catalog):
+            self._service = Service(self._world, options, self._catalog, self._wake_game)
             self._url = self._service.url
             _running.add(self)
         return self

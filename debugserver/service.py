@@ -88,8 +88,8 @@ class Parts:
         add(Traces(view, blame))
 
         # What commands keep from one call to the next.
-        past = add(Past(view, caller))
-        add(Status(view, options, control, heartbeat, timings, recorder, past))
+        add(Past(view, caller))
+        add(Status(view, options, control, heartbeat, timings, recorder))
         add(Switches(view))
         add(SnapshotFolder(options))
         add(Scope())

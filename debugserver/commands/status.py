@@ -12,8 +12,9 @@ from debugserver.monitors.control import Control, Stop
 from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.recorder import Recorder
 from debugserver.monitors.timings import Timings
-from debugserver.past import Past, Replay
+from debugserver.past import Replay
 from debugserver.protocol.limits import PROTOCOL_VERSION
+from debugserver.recording import hooks
 from tecs.introspect import View
 
 
@@ -62,11 +63,9 @@ class Status(Part):
         heartbeat: Heartbeat,
         timings: Timings,
         recorder: Recorder,
-        past: Past,
     ) -> None:
         self._view = view
         self._world = view.world
-        self._past = past
         self._timings = timings
         self._options = options
         self._control = control
@@ -89,7 +88,7 @@ class Status(Part):
             recording=self._recorder.recording,
             not_rewound=self._control.not_rewound,
             engine=self._view.host or "tecs",
-            black_box=self._past.file,
+            black_box=str(path) if (path := hooks.box.path) else None,
         )
 
 
