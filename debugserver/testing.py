@@ -1,13 +1,20 @@
 """Testing a whole game from outside, through its socket."""
 
+import base64
 import contextlib
+import shutil
 import subprocess
+import tempfile
 import time
+import warnings
 from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from debugserver.client import ChildGame, CommandError, NoGameError, SyncClient
 from debugserver.client.child import StrPath
+from debugserver.client.crashes import Crashes
 
 __all__ = ["LaunchedGame", "launch"]
 
@@ -18,17 +25,71 @@ __tracebackhide__ = True  # pytest then shows a refusal at the line of the test 
 # A dying game closes its socket a moment before it prints its traceback.
 _SECONDS_TO_DIE = 5
 
+open_games: list["LaunchedGame"] = []
+"""Those whose `launch` block has not ended, for the pytest plugin."""
+
 
 class LaunchedGame(SyncClient):
     """A client of a child process. When the game dies, the error shows what it printed."""
 
-    def __init__(self, child: ChildGame, url: str) -> None:
+    def __init__(self, child: ChildGame, url: str, strict: bool = False) -> None:
         self.child = child
+        self._strict = strict
+        self._crashes = Crashes(self._glance, strict, partial(warnings.warn, category=RuntimeWarning))
+        self._recording: str | None = None
+        self._copies: list[Path] = []
         super().__init__(url)
 
-    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+    def call(self, method: str, /, *args: Any, **params: Any) -> Any:
+        return self._crashes.call(method, partial(super().call, method, *args, **params))
+
+    def keep_evidence(self) -> str:
+        """Save a screenshot now, and the run's replay when the game ends. Say where they are."""
         try:
-            return super()._run(work)
+            png = self._run(self._client.call("tecs.screenshot"), patience=_SECONDS_TO_DIE)["png"]
+        except (CommandError, NoGameError, TimeoutError) as error:
+            png, lines = None, [f"No screenshot. {error if isinstance(error, CommandError) else 'The game is gone.'}"]
+        folder = Path(tempfile.mkdtemp(prefix="tecs-failure-") if png or self._recording else "")
+        if png:
+            (folder / "screenshot.png").write_bytes(base64.b64decode(png))
+            lines = [f"Screenshot: {folder / 'screenshot.png'}"]
+        if self._recording is None:
+            return "\n".join([*lines, "No replay. To get one, launch the game through tecs-play."])
+        # A copy, since the black box keeps only the newest runs.
+        self._copies.append(folder / "run.replay")
+        self._copy_recording()
+        return "\n".join([*lines, f"Replay: {self._copies[-1]}", "Open it with tecs-inspect, from the game's folder."])
+
+    def _glance(self) -> Any:
+        """A mere warning is not worth waiting for a game that is stuck."""
+        return self._run(self._client.call("info"), patience=None if self._strict else 1)
+
+    def _is_ticking(self) -> bool:
+        """A game may load its assets for longer than a request waits."""
+        try:
+            self._recording = super().call("info").get("black_box")
+        except CommandError as error:
+            if error.kind != "not_ticking":
+                raise
+            return False
+        return True
+
+    def _check_ending(self) -> None:
+        """A game that crashed after the test's last call, or between two that did not show it, still counts."""
+        try:
+            self._crashes.look()
+        except NoGameError:
+            if self._strict and self.child.process.poll():
+                raise self.child.explain("The game crashed.") from None
+
+    def _copy_recording(self) -> None:
+        for copy in self._copies if self._recording else ():
+            with contextlib.suppress(OSError):
+                shutil.copyfile(str(self._recording), copy)
+
+    def _run(self, work: Coroutine[Any, Any, T], patience: float | None = None) -> T:
+        try:
+            return super()._run(work, patience)
         except NoGameError as error:
             if not self._open:
                 raise
@@ -45,30 +106,32 @@ def launch(
     cwd: StrPath | None = None,
     frozen: bool = True,
     timeout: float = 60,
+    strict: bool = False,
 ) -> Iterator[LaunchedGame]:
     """Run a game as a child process for the length of a `with` block, and give a client of it.
 
     The game has run `STARTUP` and stands at frame 0, unless `frozen` is false. `env` adds to this process's
-    environment. `timeout` is how long the game may take to start.
+    environment. `timeout` is how long the game may take to start. A game that stops on an error gives a warning,
+    or with `strict` fails the block. An exception that leaves the block says where a screenshot and the replay are.
     """
     deadline = time.monotonic() + timeout
-    with (
-        ChildGame(argv, env={"TECS_FROZEN": "1" if frozen else "", **(env or {})}, cwd=cwd) as child,
-        LaunchedGame(child, child.wait_for_url(timeout)) as game,
-    ):
-        while not _is_ticking(game):
+    with contextlib.ExitStack() as stack:
+        last = stack.enter_context(contextlib.ExitStack())
+        variables = {"TECS_FROZEN": "1" if frozen else "", **(env or {})}
+        child = stack.enter_context(ChildGame(argv, env=variables, cwd=cwd))
+        game = stack.enter_context(LaunchedGame(child, child.wait_for_url(timeout), strict))
+        last.callback(game._copy_recording)
+        while not game._is_ticking():
             if time.monotonic() > deadline:
                 where = game.stack()["stack"].rstrip()
                 raise child.explain(f"The game has not begun to update within {timeout:g} s:\n{where}\n")
-        yield game
-
-
-def _is_ticking(game: SyncClient) -> bool:
-    """A game may load its assets for longer than a request waits."""
-    try:
-        game.info()
-    except CommandError as error:
-        if error.kind != "not_ticking":
+        open_games.append(game)
+        stack.callback(open_games.remove, game)
+        try:
+            yield game
+            game._check_ending()
+        except BaseException as error:
+            # pytest's own `fail` and `raises` are no Exception, and nor are a skip and Ctrl-C.
+            if isinstance(error, Exception) or type(error).__name__ == "Failed":
+                error.add_note(game.keep_evidence())
             raise
-        return False
-    return True

@@ -1,54 +1,90 @@
 """Picks the verb, and turns its outcome into an exit status."""
 
+import errno
 import importlib.util
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 
-from debugserver.cli import helping, output, scripts, watching
+from debugserver.cli import files, helping, output, scripts, watching
 from debugserver.cli.options import Options, UsageError, parse_options
 from debugserver.cli.paging import send
 from debugserver.client import CommandError, NoGameError, running_games
 from debugserver.protocol.display import table
 from debugserver.protocol.errors import COMMAND_ERROR
+from debugserver.protocol.reports import built_in_name
 from debugserver.protocol.syntax import parse_words
 
 DONE, REFUSED, BAD_USAGE, NO_GAME = 0, 1, 2, 3
+
+_QUOTING = (
+    r"""cmd.exe takes no single quotes. Use double ones, with \" inside: spawn "{\"Health\": {\"hp\": 3}}" """.strip()
+)
 
 
 def run(argv: Sequence[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A game's text may not fit the terminal's encoding.
+    argv = sys.argv[1:] if argv is None else argv
     try:
-        _dispatch(parse_options(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(parse_options(argv))
         sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes the output once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (CommandError, NoGameError, UsageError) as error:
         output.print_error(error)
         if isinstance(error, NoGameError):
             return NO_GAME
+        if _kept_single_quotes(argv):
+            print(_QUOTING, file=sys.stderr)
         return REFUSED if isinstance(error, CommandError) and error.code == COMMAND_ERROR else BAD_USAGE
-    return DONE
+    except OSError as error:
+        # This is how Windows says that a pipe's reader has left.
+        if not (isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)):
+            raise
+        # Python flushes the output once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    return status
 
 
-def _dispatch(options: Options) -> None:
+def _kept_single_quotes(words: Sequence[str]) -> bool:
+    return re.search(r"(^|\0)(\w+=)?'.*'($|\0)", "\0".join(words)) is not None
+
+
+def _dispatch(options: Options) -> int:
     if not options.words and not options.help:
         raise UsageError("Give a command, such as `states`. `tecs-debug help` lists them.")
     if not options.words:
         helping.print_usage()
-        return
+        return DONE
     if options.help and options.words[0] != "demo":
         options.words = ["help", options.words[0]]
-    _VERBS.get(options.words[0], _send_command)(options)
+    elif options.strict and options.words[0] != "run":
+        raise UsageError("--strict is for `run`.")
+    elif options.output is not None and options.words[0] in _VERBS:
+        raise UsageError(f"{options.words[0]} cannot take --output.")
+    # Where any value will do, the mangled JSON would pass for text.
+    if sys.platform == "win32" and any(re.match(r"(\w+=)?'[{\[]", word) for word in options.words):
+        raise UsageError("The quotes around this JSON were left in.")
+    if options.words[0] not in _VERBS:
+        return _send_command(options)
+    _VERBS[options.words[0]](options)
+    return DONE
 
 
-def _send_command(options: Options) -> None:
+def _send_command(options: Options) -> int:
     with options.connect() as game:
-        call = parse_words(options.words, options.catalog_for(game, options.words[0]))
-        output.print_result(call.method, send(game, call, options.all), options)
+        catalog = options.catalog_for(game, options.words[0])
+        call = parse_words(options.words, catalog)
+        name = built_in_name(call.method, catalog)
+        if options.output is not None:
+            files.check(call, catalog)
+        result = send(game, call, options.all)
+    if options.output is not None:
+        result = files.write(name, result, options.output)
+    output.print_result(name, result, options)
+    return REFUSED if name == "retry" and result["outcome"] != "fixed" else DONE
 
 
 def _list_games(options: Options) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from debugserver.cli import output
 from debugserver.cli.options import Options, UsageError
 from debugserver.client import NoGameError
-from debugserver.protocol.catalog import Catalog, CommandInfo, ParamInfo
+from debugserver.protocol.catalog import BUILT_IN_PREFIX, Catalog, CommandInfo, ParamInfo
 from debugserver.protocol.display import block, pairs
 from debugserver.protocol.text import printable
 
@@ -26,6 +26,7 @@ Options:
   --json          Print JSON, which is the default in a pipe.
   --table         Print tables, which is the default on a terminal.
   --all           Fetch every page.
+  --output FILE   Save the picture of `screenshot`, or the script of `edits.export`.
 
 Exit status: 0 done, 1 refused, 2 bad usage, 3 no game reached."""
 
@@ -33,7 +34,10 @@ VERBS = {
     "list": ("list", "List the running games."),
     "help": ("help [COMMAND]", "List the game's commands, or explain one."),
     "watch": ("watch COMMAND … [hz=10]", "Show a command's result whenever it changes."),
-    "run": ("run FILE", "Run a command a line, up to the first failure. - is standard input."),
+    "run": (
+        "run [--strict] FILE",
+        "Run a command a line, up to the first failure. - is standard input. --strict fails if the game crashes.",
+    ),
     "demo": ("demo [--entities N]", "Run the demo game. It also takes --seed S and --name NAME."),
     "mcp": ("mcp", "Serve the game's commands as MCP tools, over stdio."),
 }
@@ -60,13 +64,18 @@ def help(options: Options) -> None:
     catalog = Catalog(document)
     command = None if name is None else catalog.command(name)
     if options.json:
-        output.print_json(next(each for each in document["methods"] if each["name"] == name) if name else document)
+        output.print_json(_description(document, name) if name else document)
     elif command:
         print(*_explain(command), sep="\n")
     else:
         print_usage()
         summaries = [(each.name, printable(each.summary)) for each in catalog if each.name not in VERBS]
         print("", note, *_indented(summaries), "", "`tecs-debug help COMMAND` explains one.", sep="\n")
+
+
+def _description(document: dict[str, Any], name: str) -> Any:
+    by_name = {each["name"]: each for each in document["methods"]}
+    return by_name.get(name) or by_name[name.removeprefix(BUILT_IN_PREFIX)]
 
 
 def _discover(options: Options) -> tuple[dict[str, Any], str]:

@@ -22,6 +22,8 @@ class Options:
     json: bool | None = None
     """`None` leaves it to where the output goes."""
     all: bool = False
+    output: str | None = None
+    strict: bool = False
     help: bool = False
     words: list[str] = field(default_factory=list)
 
@@ -54,6 +56,8 @@ def parse_options(argv: Sequence[str]) -> Options:
     style.add_argument("--json", action="store_true")
     style.add_argument("--table", action="store_false", dest="json")
     parser.add_argument("--all", action="store_true")
+    parser.add_argument("--output")
+    parser.add_argument("--strict", action="store_true")
     parser.add_argument("--help", action="store_true")
 
     end = argv.index("--") if "--" in argv else len(argv)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from debugserver.cli.output import progress_line
 from debugserver.client import SyncClient
+from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.syntax import Call
 
@@ -12,11 +14,13 @@ _RINGS = {"history": "events", "logs": "records", "changes": "changes"}
 
 def send(game: SyncClient, call: Call, every_page: bool) -> Any:
     """With `every_page`, a `limit` sets the size of the pages."""
-    if every_page and call.method == "entities":
+    name = call.method.removeprefix(BUILT_IN_PREFIX)  # No game may take these names.
+    if every_page and name == "entities":
         return _all_entities(game, {"limit": MAX_PAGE_ROWS, **call.params})
-    if every_page and call.method in _RINGS:
-        return _whole_ring(game, call.method, {"since": 0, **call.params})
-    return game.call(call.method, **call.params)
+    if every_page and name in _RINGS:
+        return _whole_ring(game, name, {"since": 0, **call.params})
+    with progress_line() as show:
+        return game.call_with_progress(call.method, call.params, show)
 
 
 def _all_entities(game: SyncClient, params: dict[str, Any]) -> Any:

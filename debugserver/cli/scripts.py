@@ -1,16 +1,31 @@
 """`tecs-debug run FILE`: a command a line, up to the first failure."""
 
+import codecs
+import contextlib
+import io
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from debugserver.cli import output
 from debugserver.cli.options import Options, UsageError
 from debugserver.cli.paging import send
-from debugserver.client import CommandError, NoGameError
-from debugserver.protocol.syntax import parse_words
+from debugserver.client import CommandError, NoGameError, SyncClient
+from debugserver.client.crashes import Crashes
+from debugserver.protocol.reports import built_in_name
+from debugserver.protocol.syntax import Call, check_values, parse_words
 from debugserver.protocol.text import printable
 from debugserver.protocol.words import split
+
+_BATCH_BYTES = 16 << 20
+
+
+class _Line(NamedTuple):
+    place: str
+    text: str
+    call: Call
+    report: str
 
 
 def run(options: Options) -> None:
@@ -19,37 +34,65 @@ def run(options: Options) -> None:
         raise UsageError("run takes one file, or - for standard input.")
     path = options.words[1]
     name = "<stdin>" if path == "-" else path
-    # A file is read whole, so that nothing runs if its end is unreadable. Typed lines run as they come.
-    lines: Iterable[str] = _read(sys.stdin.fileno(), name) if path == "-" else list(_read(path, name))
+    # Lines that arrive together are all checked before the first of them runs. A file arrives whole.
+    batches = _read(sys.stdin.fileno(), name) if path == "-" else ["".join(_read(path, name))]
     results: list[Any] = []
     with options.connect() as game:
-        catalog = game.catalog()
+        crashes = Crashes(game.info, options.strict, output.print_warning)
         try:
-            for number, line in enumerate(lines, start=1):
-                try:
-                    if not (words := split(line)):
-                        continue
-                    if words[0] not in catalog:
-                        catalog = options.catalog_for(game, words[0])
-                    call = parse_words(words, catalog)
-                    results.append(send(game, call, options.all))
-                except (CommandError, NoGameError) as error:
-                    error.add_note(f"{name}:{number}")
-                    raise
-                if not output.wants_json(options):
-                    print(f"> {printable(line.strip())}")
-                    output.print_result(call.method, results.pop(), options)
+            for line in _parse(batches, name, game, options):
+                with _at(line.place):
+                    result = crashes.call(line.call.method, partial(send, game, line.call, options.all))
+                if output.wants_json(options):
+                    results.append(result)
+                else:
+                    print(f"> {printable(line.text.strip())}")
+                    output.print_result(line.report, result, options)
                     print()
+            # A script may well end by closing the game.
+            with _at(name), contextlib.suppress(*(() if options.strict else (NoGameError,))):
+                crashes.look()
         finally:
             if output.wants_json(options):
                 output.print_json(results)
 
 
-def _read(source: str | int, name: str) -> Iterator[str]:
+def _parse(batches: Iterable[str], name: str, game: SyncClient, options: Options) -> Iterator[_Line]:
+    catalog, number = game.catalog(), 0
+    for batch in batches:
+        lines = []
+        for text in batch.removesuffix("\n").split("\n"):
+            number += 1
+            with _at(place := f"{name}:{number}"):
+                if not (words := split(text)):
+                    continue
+                if words[0] not in catalog:
+                    catalog = options.catalog_for(game, words[0])
+                call = parse_words(words, catalog)
+                check_values(call, catalog)
+                lines.append(_Line(place, text, call, built_in_name(call.method, catalog)))
+        yield from lines
+
+
+@contextlib.contextmanager
+def _at(place: str) -> Iterator[None]:
     try:
-        with open(source, encoding="utf-8-sig", closefd=isinstance(source, str)) as file:
-            for line in file:
-                yield line.removesuffix("\n")
+        yield
+    except (CommandError, NoGameError) as error:
+        error.add_note(place)
+        raise
+
+
+def _read(source: str | int, name: str) -> Iterator[str]:
+    """Whole lines, as many at a time as have arrived."""
+    decoder, rest = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True), ""
+    try:
+        with open(source, "rb", buffering=0, closefd=isinstance(source, str)) as file:
+            while data := file.read(_BATCH_BYTES):
+                lines, end, rest = (rest + decoder.decode(data)).rpartition("\n")
+                if end:
+                    yield lines + end
+            yield rest + decoder.decode(b"", final=True)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -6,16 +6,18 @@ import shlex
 import shutil
 import sys
 import threading
+import time
 
 from debugserver.cli import output
 from debugserver.cli.options import Options, UsageError
 from debugserver.client import NoGameError, SyncClient, Update
 from debugserver.protocol.catalog import Catalog
-from debugserver.protocol.reports import report
+from debugserver.protocol.reports import built_in_name, report
 from debugserver.protocol.syntax import Call, parse_words
 from debugserver.protocol.text import printable
 
 _CLEAR_SCREEN = "\x1b[H\x1b[J"
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 def watch(options: Options) -> None:
@@ -25,13 +27,14 @@ def watch(options: Options) -> None:
     if options.all:
         raise UsageError("watch shows one page, so it cannot take --all. Raise limit= instead.")
     with options.connect() as game:
-        call, hz = _parse(words, options.catalog_for(game, words[0]))
+        catalog = options.catalog_for(game, words[0])
+        call, hz = _parse(words, catalog)
         reader_left = _close_when_reader_leaves(game)
         try:
             for update in game.watch_updates(call.method, call.params, hz):
                 if update.error:
                     raise update.error
-                _show(update, words, options)
+                _show(update, words, built_in_name(call.method, catalog), options)
         except NoGameError:
             if not reader_left.is_set():
                 raise
@@ -44,12 +47,12 @@ def _parse(words: list[str], catalog: Catalog) -> tuple[Call, float | None]:
     return call, parse_words(["watch", call.method, *rate], catalog).params.get("hz")
 
 
-def _show(update: Update, words: list[str], options: Options) -> None:
+def _show(update: Update, words: list[str], name: str, options: Options) -> None:
     if output.wants_json(options):
         print(json.dumps(update.result), flush=True)
         return
     title = f"{printable(shlex.join(words))}, as of frame {update.frame:,}"
-    lines = [title, "", *report(words[0], update.result, output.width()).split("\n")]
+    lines = [title, "", *report(name, update.result, output.width()).split("\n")]
     if not sys.stdout.isatty():
         print(*lines, "", sep="\n", flush=True)
         return
@@ -62,14 +65,25 @@ def _show(update: Update, words: list[str], options: Options) -> None:
 def _close_when_reader_leaves(game: SyncClient) -> threading.Event:
     """`watch states | head -1` must end even if the result never changes, so no write ever fails."""
     left = threading.Event()
-    if sys.platform != "win32" and not sys.stdout.isatty():
-        poller = select.poll()
-        poller.register(sys.stdout, select.POLLERR)
 
-        def wait() -> None:
-            if poller.poll()[0][1] & (select.POLLERR | select.POLLHUP):
-                left.set()
-                game.close()
+    def wait(descriptor: int) -> None:
+        if _await_readers_leaving(descriptor):
+            left.set()
+            game.close()
 
-        threading.Thread(target=wait, daemon=True).start()
+    if not sys.stdout.isatty():
+        threading.Thread(target=wait, args=[sys.stdout.fileno()], daemon=True).start()
     return left
+
+
+def _await_readers_leaving(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        from debugserver.client.windows import reader_has_left
+
+        while not reader_has_left(descriptor):
+            time.sleep(_LOOK_AGAIN_SECONDS)
+        return True
+    else:  # noqa: RET505 (mypy skips the branch that is not its platform's)
+        poller = select.poll()
+        poller.register(descriptor, select.POLLERR)
+        return bool(poller.poll()[0][1] & (select.POLLERR | select.POLLHUP))

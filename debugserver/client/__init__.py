@@ -3,7 +3,7 @@
 from debugserver.client.asynchronous import Client, connect
 from debugserver.client.blocking import SyncClient, connect_sync
 from debugserver.client.child import ChildGame, start_demo
-from debugserver.client.connection import Update
+from debugserver.client.connection import Progress, Update
 from debugserver.discovery import RunningGame, running_games
 from debugserver.protocol.errors import CommandError, NoGameError
 
@@ -12,6 +12,7 @@ __all__ = [
     "Client",
     "CommandError",
     "NoGameError",
+    "Progress",
     "RunningGame",
     "SyncClient",
     "Update",

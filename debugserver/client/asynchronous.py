@@ -1,11 +1,11 @@
 """The async client."""
 
-from collections.abc import AsyncGenerator, Coroutine, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
 from contextlib import aclosing
 from typing import Any, Self
 
 from debugserver.client.builtin import BuiltinCommands
-from debugserver.client.connection import Connection, Update
+from debugserver.client.connection import Connection, Progress, Update
 from debugserver.client.dialing import dial
 from debugserver.client.methods import Method, method_for
 from debugserver.protocol.catalog import Catalog
@@ -63,6 +63,12 @@ class Client(BuiltinCommands[Coroutine[Any, Any, dict[str, Any]]]):
         if args and params:
             return await self._connected().call(method, await self._by_name(method, args, params))
         return await self._connected().call(method, list(args) or params)
+
+    async def call_with_progress(
+        self, method: str, params: Mapping[str, Any], report: Callable[[Progress], None]
+    ) -> Any:
+        """Like `call`, telling `report` how long work gets on. Cancelling either one ends the work in the game."""
+        return await self._connected().call(method, dict(params), report)
 
     async def catalog(self) -> Catalog:
         """The game's commands as they are now, for help, completion and the command-line syntax."""

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from debugserver.client.asynchronous import DEFAULT_TIMEOUT, connect
 from debugserver.client.builtin import BuiltinCommands
-from debugserver.client.connection import Update
+from debugserver.client.connection import Progress, Update
 from debugserver.client.methods import Method, method_for
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.errors import CommandError, NoGameError
@@ -79,6 +79,10 @@ class SyncClient(BuiltinCommands[dict[str, Any]]):
         """Run a command, with params by position, by name or both. A refusal raises `CommandError`."""
         return self._run(self._client.call(method, *args, **params))
 
+    def call_with_progress(self, method: str, params: Mapping[str, Any], report: Callable[[Progress], None]) -> Any:
+        """Like `call`, telling `report` how long work gets on. That runs on the client's own thread."""
+        return self._run(self._client.call_with_progress(method, params, report))
+
     def catalog(self) -> Catalog:
         """The game's commands as they are now, for help, completion and the command-line syntax."""
         return self._run(self._client.catalog())
@@ -100,7 +104,7 @@ class SyncClient(BuiltinCommands[dict[str, Any]]):
         while True:
             yield self._run(anext(items))
 
-    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+    def _run(self, work: Coroutine[Any, Any, T], patience: float | None = None) -> T:
         with self._lock:
             if not self._open:
                 work.close()
@@ -109,11 +113,11 @@ class SyncClient(BuiltinCommands[dict[str, Any]]):
         try:
             if self._serve_until:
                 self._serve_until(future)
-            return future.result()
+            return future.result(patience)
         except (CommandError, NoGameError) as error:
             raise error.with_traceback(None) from None  # The other thread's frames would tell the caller nothing.
         finally:
-            future.cancel()  # Only Ctrl-C leaves it unfinished.
+            future.cancel()  # If Ctrl-C or the end of `patience` left it unfinished, the game is told.
 
     def _run_loop(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:

@@ -1,39 +1,29 @@
 """A game as a child process that never outlives its parent.
 
 The child finds a *launch id* in `TECS_LAUNCH` and its server puts that in the runtime file, so the parent
-knows its own game from others, even behind a wrapper such as `uv run`. A *guard* is a tiny second process
-that kills the game if the parent dies first.
+knows its own game from others, even behind a wrapper such as `uv run`.
 """
 
 import asyncio
 import contextlib
 import os
 import secrets
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from debugserver.client.dialing import RETRY_SECONDS
+from debugserver.client.family import Family
 from debugserver.discovery import running_games, runtime_directory
 from debugserver.protocol.errors import NoGameError
 
 StrPath = str | os.PathLike[str]
 
-_SECONDS_TO_QUIT = 2
 _OUTPUT_BYTES = 16_000
-
-# The guard's input is a pipe from the parent, which the system closes however the parent ends.
-_GUARD = """
-import os, signal, sys
-signal.signal(signal.SIGTERM, signal.SIG_IGN)
-pid = sys.stdin.read()
-os.killpg(os.getpid(), signal.SIGKILL) if os.name == "posix" else os.kill(int(pid), 1)
-"""
 
 
 class ChildGame:
@@ -51,6 +41,7 @@ class ChildGame:
         variables = {
             **os.environ,
             "PYTHONUNBUFFERED": "1",
+            **({"PYTHONIOENCODING": "utf-8"} if sys.platform == "win32" else {}),
             "TECS_RUNTIME_DIR": str(runtime_directory().absolute()),
             **(env or {}),
             "TECS_LAUNCH": self._launch,
@@ -59,11 +50,7 @@ class ChildGame:
         with contextlib.ExitStack() as cleanup:
             # A file, not a pipe, so that a talkative game never blocks. Appending lets us read it meanwhile.
             self._output = cleanup.enter_context(tempfile.TemporaryFile("a+b"))
-            # The guard leads a process group, so a wrapper and its children all end together.
-            guard_argv = [sys.executable, "-I", "-S", "-c", _GUARD]
-            self._guard = subprocess.Popen(guard_argv, stdin=subprocess.PIPE, bufsize=0, process_group=0)
-            cleanup.callback(self._guard.communicate)
-            cleanup.callback(self._guard.kill)
+            self._family = cleanup.enter_context(contextlib.closing(Family()))
             self.process = subprocess.Popen(
                 argv,
                 env=variables,
@@ -71,11 +58,10 @@ class ChildGame:
                 stdin=subprocess.PIPE,
                 stdout=self._output,
                 stderr=self._output,
-                process_group=self._guard.pid,
+                **self._family.popen_options,
             )
             cleanup.callback(self._end_game)
-            assert self._guard.stdin
-            self._guard.stdin.write(b"%d" % self.process.pid)
+            self._family.adopt(self.process)
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -104,8 +90,9 @@ class ChildGame:
         """The end of what the game has written to its standard output and error."""
         if self._output.closed:
             return ""
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
-        return self._output.read().decode(errors="replace")
+        with self._reader() as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
+            return file.read().decode(errors="replace").replace("\r\n", "\n")
 
     def explain(self, problem: str) -> NoGameError:
         """An error that adds how the game ended, if it did, and what it printed."""
@@ -114,6 +101,11 @@ class ChildGame:
         output = self.output().rstrip()
         printed = f" Its output:\n{output}" if output else " It printed nothing."
         return NoGameError(problem + ending + printed)
+
+    def _reader(self) -> contextlib.AbstractContextManager[IO[bytes]]:
+        if sys.platform == "win32":  # There a child does not inherit appending, so our seek would move its writes.
+            return open(self._output.name, "rb", opener=lambda path, flags: os.open(path, flags | os.O_TEMPORARY))
+        return contextlib.nullcontext(self._output)
 
     def _look_for_url(self, timeout: float) -> Iterator[str | None]:
         deadline = time.monotonic() + timeout
@@ -125,12 +117,7 @@ class ChildGame:
         raise self.explain("The game ended before it could be reached.")
 
     def _end_game(self) -> None:
-        """Ask the game to quit, then kill whatever is left of it."""
-        if sys.platform != "win32":
-            for number in (signal.SIGTERM, signal.SIGKILL):
-                with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                    os.killpg(self._guard.pid, number)
-                    self.process.wait(_SECONDS_TO_QUIT)
+        self._family.end(self.process)
         self.process.kill()
         self.process.communicate()
         running_games(self._directory)  # Sweeps the runtime file of a game that had to be killed.

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ from websockets.exceptions import ConnectionClosed
 from debugserver.client.encoding import encode_request
 from debugserver.protocol.errors import CommandError, NoGameError
 from debugserver.protocol.limits import MAX_WAITING_REQUESTS
-from debugserver.protocol.messages import WATCH_UPDATE, Params
+from debugserver.protocol.messages import PROGRESS, WATCH_UPDATE, Params
 
 _PROBES_PER_TIMEOUT = 5
 
@@ -23,6 +24,14 @@ class Update(NamedTuple):
     frame: int
     result: Any
     error: CommandError | None
+
+
+class Progress(NamedTuple):
+    """How far a long command has come."""
+
+    done: float
+    total: float
+    text: str
 
 
 class Watch:
@@ -60,6 +69,7 @@ class Connection:
         self._ids = itertools.count(1)
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._reports: dict[int, Callable[[Progress], None]] = {}
         self._starting: dict[int, Watch] = {}  # By the id of the request that asked for it.
         self._watches: dict[int, Watch] = {}
         self._silent_rounds = 0
@@ -67,13 +77,20 @@ class Connection:
         if timeout is not None:
             self._tasks.append(asyncio.create_task(self._notice_silence(timeout)))
 
-    async def call(self, method: str, params: Params) -> Any:
+    async def call(self, method: str, params: Params, report: Callable[[Progress], None] | None = None) -> Any:
         id = self._send(method, params)
+        if report:
+            self._reports[id] = report
         self._calls[id] = asyncio.get_running_loop().create_future()
         try:
             return await self._calls[id]
+        except asyncio.CancelledError:
+            if not self.why_closed:
+                self._send("rpc.cancel", [id])
+            raise
         finally:
             del self._calls[id]
+            self._reports.pop(id, None)
 
     def start_watch(self, params: Params) -> Watch:
         watch = self._starting[self._send("watch", params)] = Watch()
@@ -124,6 +141,11 @@ class Connection:
             update = message["params"]
             if watch := self._watches.get(update["watch"]):
                 watch.put(Update(update["frame"], update.get("result"), _error_in(update)))
+        elif message.get("method") == PROGRESS:
+            progress = message["params"]
+            if report := self._reports.get(progress["id"]):
+                # Apart from the reader, which a fault in it must not end.
+                asyncio.get_running_loop().call_soon(report, Progress(*map(progress.get, Progress._fields)))
         elif (call := self._calls.get(message["id"])) and not call.done():
             if error := _error_in(message):
                 call.set_exception(error)

@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
-from debugserver.discovery import RunningGame, running_games
+from debugserver.discovery import RunningGame, running_games, runtime_directory
 from debugserver.protocol.errors import NoGameError, did_you_mean, quoted
 from debugserver.protocol.limits import MAX_CONNECTIONS, MAX_REPLY_BYTES
 
@@ -53,11 +53,13 @@ def _find(target: str | None) -> str | None:
 
 
 def _nobody_found(target: str | None) -> str:
+    # An assistant's host, a service or sudo may start this with other variables than the game got.
+    place = f" Looked in {runtime_directory()}, which TECS_RUNTIME_DIR sets for both ends."
     if not target:
-        return "No game is running. A game shows up here once it starts a DebugServer."
+        return f"No game is running. A game shows up once it starts a DebugServer, or runs under tecs-play.{place}"
     games = running_games()
     hint = did_you_mean(target, [game.name for game in games])
-    others = f" Running: {_listed(games)}." if games else ""
+    others = f" Running: {_listed(games)}." if games else place
     return f"No game named {quoted(target)} is running.{hint}{others}"
 
 

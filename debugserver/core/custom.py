@@ -3,12 +3,18 @@
 import dataclasses
 import enum
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
-from debugserver.core.declare import Command, declare
+from msgspec import UNSET
+
+from debugserver.core.declare import REQUIRED, Command, Param, declare
+from debugserver.core.enums import EnumParam, by_name, has_enum
 from debugserver.core.openrpc import has_schema
-from debugserver.protocol.errors import CommandError
+from debugserver.protocol.errors import CommandError, invalid_param
+from debugserver.values.inputs import convert
+from debugserver.values.shapes import Shapes
 from debugserver.values.showing import show
 from tecs.introspect import View
 
@@ -21,14 +27,18 @@ def custom_command(function: Callable[..., Any], name: str | None, read_only: bo
     if command.long_running or inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError(f"Command {command.name!r} runs between two frames, so it cannot await or yield.")
     for param in command.params.values():
-        if not has_schema(param.type):
+        if not has_schema(by_name(param.type)):
             raise TypeError(
                 f"JSON cannot fill the param {param.name!r} of {command.name!r}, which is {param.type!r}. "
                 "Take numbers, strings, enums, lists, dicts or dataclasses of those."
             )
+    params = {name: _with_names(param) for name, param in command.params.items()}
 
     def run(**arguments: Any) -> object:
         view = arguments.pop(_VIEW)
+        for key, param in params.items():
+            if isinstance(param, EnumParam) and key in arguments:
+                arguments[key] = _members(view, param, arguments[key])
         # It may return the game's own objects, which only the game's thread may look at.
         try:
             return show(view, function(**arguments))
@@ -36,13 +46,34 @@ def custom_command(function: Callable[..., Any], name: str | None, read_only: bo
             refusal.data.update(show(view, refusal.data))
             raise
 
-    # An enum is shown by its name, which is not what its schema would say.
-    is_described = has_schema(command.result_type) and not isinstance(command.result_type, enum.EnumType)
-
+    result_type = by_name(command.result_type)
     return dataclasses.replace(
         command,
         function=run,
+        params=params,
         is_built_in=False,
         injected={**command.injected, _VIEW: View},
-        result_type=command.result_type if is_described else Any,
+        result_type=result_type if has_schema(result_type) else Any,
     )
+
+
+def _with_names(param: Param) -> Param:
+    if not has_enum(param.type):
+        return param
+    default = param.default
+    if isinstance(default, enum.Enum):
+        default = default.name
+    elif default is not None and default is not REQUIRED:
+        default = UNSET  # Its members would be described by their values.
+    return EnumParam(param.name, Any, default, param.type)
+
+
+def _members(view: View, param: EnumParam, data: Any) -> Any:
+    """As `set` converts it, so a member's value does too. A name is never digits, and the shell sends those as text."""
+    readings = [data, int(data)] if isinstance(data, str) and re.fullmatch("-?[0-9]{1,20}", data) else [data]
+    for reading in readings:
+        try:
+            return convert(Shapes(view), reading, param.declared, repr(param.name))
+        except CommandError as refusal:
+            message = refusal.message
+    raise invalid_param(param.name, f"The param {message}")

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from debugserver.core.declare import REQUIRED, Command, Param
+from debugserver.core.enums import EnumParam, by_name
 from debugserver.protocol.limits import PROTOCOL_VERSION
 
 Schema = dict[str, Any]
@@ -44,7 +45,7 @@ class OpenRpc(msgspec.Struct):
 def describe(title: str, commands: Iterable[Command]) -> OpenRpc:
     commands = list(commands)
     # All in one call, which gives two structs of the same name different references.
-    types = [hint for each in commands for hint in (*(p.type for p in each.params.values()), each.result_type)]
+    types = [hint for each in commands for hint in (*map(_wire_type, each.params.values()), each.result_type)]
     schemas, components = _schemas(types)
     remaining = iter(schemas)
     methods = [
@@ -69,6 +70,10 @@ def has_schema(hint: object) -> bool:
     except (TypeError, NameError, ValueError):
         return False
     return True
+
+
+def _wire_type(param: Param) -> Any:
+    return by_name(param.declared) if isinstance(param, EnumParam) else param.type
 
 
 def _schemas(types: list[Any]) -> tuple[tuple[Schema, ...], dict[str, Schema]]:

@@ -6,6 +6,7 @@ The first *word* is the command. A word that starts with a plain name and a sing
 The others fill the remaining params in order. A param's schema decides what its word means.
 """
 
+import operator
 import re
 import shlex
 from collections.abc import Sequence
@@ -14,18 +15,19 @@ from typing import Any, NamedTuple
 import msgspec
 
 from debugserver.protocol.catalog import Catalog, CommandInfo, ParamInfo, Schema, json_type, json_types
-from debugserver.protocol.errors import CommandError, invalid_param, quoted
+from debugserver.protocol.errors import CommandError, did_you_mean, invalid_param, quoted
 from debugserver.protocol.limits import MAX_NESTING
 from debugserver.protocol.words import Word, scan, split
 
 _NAMED = re.compile(r"([^\W\d]\w*)=(?!=)")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_BOUNDS = {"minimum": operator.ge, "maximum": operator.le, "exclusiveMinimum": operator.gt}
 _WANTED = {
     "boolean": "true or false",
     "integer": "a whole number",
     "number": "a number",
     "array": "a list, such as a,b or '[1, 2]'",
-    "object": """a JSON object, in single quotes: '{"name": 1}'""",
+    "object": """a JSON object, in single quotes: '{"name": 1}' (in cmd.exe: "{\\"name\\": 1}")""",
     "null": "null",
 }
 
@@ -51,6 +53,24 @@ def parse_words(words: Sequence[str], catalog: Catalog) -> Call:
             raise invalid_param(param.name, message)
     params = {name: _convert_param(command.param(name), text, catalog) for name, text in texts.items()}
     return Call(command.name, params)
+
+
+def check_values(call: Call, catalog: Catalog) -> None:
+    """Refuse now a choice or a number that a built-in command would refuse when its turn came."""
+    command = catalog.command(call.method)
+    for name, value in call.params.items() if command.built_in else ():
+        param = command.param(name)
+        if value is not None and not any(_allows(option, value) for option in param.options):
+            hint = did_you_mean(str(value), map(str, param.choices))
+            raise invalid_param(name, f"The param {name!r} of {command.name} cannot be {quoted(str(value))}.{hint}")
+
+
+def _allows(option: Schema, value: Any) -> bool:
+    if "enum" in option:
+        return value in option["enum"]
+    if type(value) in (int, float) and option.get("type") in ("integer", "number"):
+        return all(holds(value, option[bound]) for bound, holds in _BOUNDS.items() if bound in option)
+    return option.get("type") in (None, json_type(value))
 
 
 def _split_name(word: str) -> tuple[str | None, str]:

@@ -24,7 +24,11 @@ class Rejection(NamedTuple):
 def check_handshake(request: Request, token: str, connections: int) -> Rejection | None:
     # Browsers always send an Origin, and no other client needs to.
     if request.headers.get_all("Origin"):
-        return Rejection(HTTPStatus.FORBIDDEN, "A web page may not connect to a game.")
+        reason = (
+            "A web page may not connect to a game, so a handshake with an Origin header is refused. "
+            "Leave that header out: in websocket-client, pass suppress_origin=True."
+        )
+        return Rejection(HTTPStatus.FORBIDDEN, reason)
     if not any(hmac.compare_digest(offer, token.encode()) for offer in _offered_tokens(request)):
         return Rejection(HTTPStatus.UNAUTHORIZED, "The token is wrong or missing. Use the game's whole URL.")
     if connections >= MAX_CONNECTIONS:

@@ -12,23 +12,9 @@ from . import drawing, menus, play, window
 from .components import COMPONENTS
 
 
-def add_commands(server: DebugServer) -> None:
-    @server.command
-    def key(name: str, down: bool = True, up: bool = True) -> None:
-        """Tap a key, such as `space` or `escape`. With up=false it stays held, until down=false."""
-        for wanted, kind in ((down, pygame.KEYDOWN), (up, pygame.KEYUP)):
-            if wanted:
-                pygame.event.post(pygame.event.Event(kind, key=pygame.key.key_code(name)))
-
-    @server.command
-    def close_window() -> None:
-        """Click the window's close button."""
-        pygame.event.post(pygame.event.Event(pygame.QUIT))
-
-    @server.command
-    def screenshot(world: tecs.World, path: str) -> None:
-        """Save what the window shows, as a PNG file."""
-        pygame.image.save(world.resources[window.Window].screen, path)
+def close_window() -> None:
+    """Click the window's close button."""
+    pygame.event.post(pygame.event.Event(pygame.QUIT))
 
 
 def main() -> None:
@@ -46,7 +32,7 @@ def main() -> None:
 
     clock = pygame.Clock()
     with DebugServer(world, name="asteroids") as server:
-        add_commands(server)
+        server.command(close_window)
         while world.resources[window.Window].open:
             world.update(clock.tick(60) / 1000)
     pygame.quit()

@@ -35,8 +35,7 @@ def open_pause(world: tecs.World) -> None:
 
 
 def open_game_over(world: tecs.World) -> None:
-    progress = world.resources[Progress]
-    note = f"You scored {progress.score:,} and reached level {progress.level}"
+    note = world.state_data() or ""
     world.spawn(Name("game over"), Menu("GAME OVER", ["New game", "Load", "Main menu"], note))
 
 

@@ -45,7 +45,7 @@ def fly_ship(dt: float, world: tecs.World) -> None:
     keyboard = world.resources[Keyboard]
     turn = keyboard.is_down(pygame.K_RIGHT, pygame.K_d) - keyboard.is_down(pygame.K_LEFT, pygame.K_a)
     thrusting = keyboard.is_down(pygame.K_UP, pygame.K_w)
-    for _, ship, body, sprite in world.query(Ship, Body, Sprite, exclude=INACTIVE):
+    for entity, ship, body, sprite in world.query(Ship, Body, Sprite, exclude=INACTIVE):
         body.spin = turn * TURN_SPEED
         forward = UP.rotate(body.angle)
         body.vel = body.vel * DRAG**dt + forward * THRUST * dt * thrusting
@@ -55,7 +55,8 @@ def fly_ship(dt: float, world: tecs.World) -> None:
         if keyboard.is_down(pygame.K_SPACE) and ship.reload == 0:
             ship.reload = RELOAD_SECONDS
             bullet = Body(body.pos + forward * body.radius, body.vel + forward * BULLET_SPEED)
-            world.spawn(Name("bullet"), Bullet, bullet, Sprite("bullet"), Lifetime(0.9))
+            # As its children, a ship's bullets are lost with it.
+            world.spawn(Name("bullet"), Bullet, bullet, Sprite("bullet"), Lifetime(0.9), parent=entity)
 
 
 def move(dt: float, world: tecs.World) -> None:
@@ -97,7 +98,7 @@ def crash_ship(dt: float, world: tecs.World) -> None:
             if progress.lives > 0:
                 _spawn_ship(world)
             else:
-                world.push_state("game over")
+                world.push_state("game over", data=f"You scored {progress.score:,} and reached level {progress.level}")
 
 
 def finish_level(dt: float, world: tecs.World) -> None:

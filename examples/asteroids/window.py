@@ -18,12 +18,12 @@ class Window:
 
 @dataclass
 class Keyboard:
-    held: set[int] = field(default_factory=set)
     pressed: set[int] = field(default_factory=set)
     """The keys that went down since the last frame."""
 
     def is_down(self, *keys: int) -> bool:
-        return any(key in self.held or key in self.pressed for key in keys)
+        held = pygame.key.get_pressed()
+        return any(held[key] or key in self.pressed for key in keys)
 
     def take(self, *keys: int) -> bool:
         """Use up a press, so that one Esc cannot both open and close a menu."""
@@ -47,10 +47,7 @@ def read_events(dt: float, world: tecs.World) -> None:
         if event.type == pygame.QUIT:
             world.resources[Window].open = False
         elif event.type == pygame.KEYDOWN:
-            keyboard.held.add(event.key)
             keyboard.pressed.add(event.key)
-        elif event.type == pygame.KEYUP:
-            keyboard.held.discard(event.key)
 
 
 def forget_presses(dt: float, world: tecs.World) -> None:

@@ -10,7 +10,7 @@ HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 @pytest.fixture
 def start(request):
     argv = [sys.executable, "-m", "examples.asteroids", "--seed", "1"]
-    return lambda: launch(argv, env=HEADLESS, cwd=request.config.rootpath)
+    return lambda: launch(argv, env=HEADLESS, cwd=request.config.rootpath, strict=True)
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def game(start):
 
 def tap(game, *keys):
     for key in keys:
-        game.key(key)
+        game.input.key(key)
         game.step()
 
 
@@ -46,9 +46,8 @@ def test_a_whole_game_is_played_with_the_keys(game):
     tap(game, "return")
     assert stack(game) == ["menu", "level"]
 
-    game.key("up", up=False)
+    game.input.key("up", 20)
     game.step(20)
-    game.key("up", down=False)
     game.wait(where="Ship and Body.pos.y < 290 and Body.vel.y < 0", timeout=0)
 
     tap(game, "space")
@@ -65,6 +64,7 @@ def test_a_whole_game_is_played_with_the_keys(game):
         put_on_a_rock(game, "player")
         game.step()
     assert stack(game) == ["menu", "level", "game over"]
+    game.wait(where="'reached level 2' in Menu.note", timeout=0)
 
     tap(game, "return")
     assert (stack(game), progress(game)) == (["menu", "level"], {"level": 1, "score": 0, "lives": 3})
@@ -92,11 +92,9 @@ def test_a_game_saved_in_the_pause_menu_goes_on_the_same_in_a_new_process(start)
         assert bodies(game) == expected
 
 
-def test_the_window_draws_while_frozen_and_is_right_after_a_rewind(game, tmp_path):
+def test_the_window_draws_while_frozen_and_is_right_after_a_rewind(game):
     def picture():
-        game.info()  # One more turn of the game's loop, so that it has drawn what came before.
-        game.screenshot(str(tmp_path / "screen.png"))
-        return (tmp_path / "screen.png").read_bytes()
+        return game.screenshot()["png"]
 
     tap(game, "return")
     game.record.start()

@@ -14,7 +14,7 @@ from debugserver import DebugServer, connect_sync
 from debugserver.client import running_games
 from tests.debugserver.harness import small_world, ticking
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and terminals")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and terminals")
 
 TECS_DEBUG = [sys.executable, "-m", "debugserver.cli"]
 
@@ -51,6 +51,7 @@ def test_sending_a_command_loads_nothing_heavy(server):
     assert not packages & {"numpy", "textual", "rich", "tecs", "mcp"}
 
 
+@posix_only
 def test_a_terminal_gets_a_table(server):
     ours, theirs = os.openpty()
     with open(ours, "rb", 0) as terminal, open(theirs, "wb"), started("entity", "player", stdout=theirs) as process:
@@ -58,6 +59,7 @@ def test_a_terminal_gets_a_table(server):
         assert terminal.readline().split()[0] == b"id"
 
 
+@posix_only
 def test_watch_prints_a_line_for_each_update_until_ctrl_c(server):
     with started("watch", "entities", "Paused", "limit=0", "hz=50") as process, connect_sync() as game:
         assert json.loads(process.stdout.readline())["total"] == 0
@@ -76,7 +78,7 @@ def test_watch_ends_quietly_when_its_reader_leaves_though_nothing_changes(server
 
 def test_watch_says_when_the_game_ends(server):
     with started("watch", "states", "--table") as process:
-        assert process.stdout.readline() == b"states, as of frame 0\n"
+        assert process.stdout.readline().strip() == b"states, as of frame 0"
         server.close()
         status, said = ending(process)
     assert status == 3
@@ -93,12 +95,14 @@ def test_a_script_on_standard_input_runs_as_it_is_typed(server):
     with started("run", "-", stdin=PIPE, bufsize=0) as process, connect_sync() as game:
         process.stdin.write("\ufeffpush pause\r\n".encode())
         game.wait(state="pause", timeout=60)
-        process.stdin.write(b"push nowhere\n")
+        process.stdin.write(b"pop\npsuh\n")
         status, said = ending(process)
-    assert status == 1
-    assert said.startswith(b"<stdin>:2: ")
+        assert game.states()["top"] == "pause"
+    assert status == 2
+    assert said.startswith(b"<stdin>:3: ")
 
 
+@posix_only
 def test_demo_runs_until_ctrl_c_and_leaves_nothing_behind():
     with started("demo", "--entities", "50", "--name", "mine") as process, connect_sync("mine", wait=60) as game:
         game.wait(state="game", where="Drone", count=25, timeout=60)

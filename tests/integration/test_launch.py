@@ -32,11 +32,11 @@ def game_that(code="pass"):
 
 
 def test_the_child_is_frozen_after_startup_however_long_it_loads_and_is_gone_afterwards():
-    with launch(game_that("print('loading' * 50_000); time.sleep(0.5)")) as game:
+    with launch(game_that("print('loading' * 50_000, 'é'); time.sleep(0.5)")) as game:
         info = game.info()
         assert (info["frozen"], info["frame"], info["entities"]) == (True, 0, 1)
         assert game.step(3)["frame"] == 3
-        assert game.child.output().endswith("loading\n")
+        assert game.child.output().endswith("loading é\n")
     assert game.child.process.returncode is not None
     assert os.listdir(os.environ["TECS_RUNTIME_DIR"]) == []
 
@@ -104,8 +104,11 @@ def test_a_suspended_game_times_out_and_the_connection_outlasts_it():
         assert game.ping()["frame"] == 0
 
 
-def test_the_demo_ends_when_its_parent_is_killed():
-    code = "from debugserver.client import start_demo; child = start_demo(10); print(child.wait_for_url()); input()"
+@pytest.mark.parametrize("shell", [[], ["cmd", "/c"] if sys.platform == "win32" else ["sh", "-c", '"$@"; :', "sh"]])
+def test_a_game_ends_when_its_parent_is_killed(tmp_path, shell):
+    (tmp_path / "game.py").write_text(game_that()[-1])
+    argv = [*shell, sys.executable, str(tmp_path / "game.py")]
+    code = f"from debugserver.client import ChildGame; child = ChildGame({argv}); print(child.wait_for_url()); input()"
     with subprocess.Popen([sys.executable, "-uc", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         url = parent.stdout.readline().decode().strip()
         assert [game.url for game in running_games()] == [url]

@@ -1,14 +1,18 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 
-import jsonschema
-import mcp
+import pytest
 
 from debugserver import DebugServer, connect
 from tests.debugserver.harness import small_world
+
+jsonschema, mcp = pytest.importorskip("jsonschema"), pytest.importorskip("mcp")
+
+ODD_NAME = "龍 " * 40
 
 
 @dataclass
@@ -36,8 +40,13 @@ def assistant(**options):
 async def test_every_command_is_a_tool_that_works():
     async with DebugServer(small_world()) as server, connect() as game, assistant() as client:
         server.command(bury)
+        server.command(lambda: "own", name="trace_list")
+        server.command(lambda: "odd", name=ODD_NAME)
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert list(tools) == [command.name for command in await game.catalog()]
+        assert all(re.fullmatch("[A-Za-z0-9_-]{1,64}", name) for name in tools)
+        assert {each.name for each in await game.catalog() if each.name.replace(".", "_") not in tools} == {
+            *("watch", "unwatch", "rpc.cancel", ODD_NAME)
+        }
         assert tools["bury"].description == "Bury a chest."
         assert (tools["states"].annotations.read_only_hint, tools["pop"].annotations.read_only_hint) == (True, False)
 
@@ -54,6 +63,12 @@ async def test_every_command_is_a_tool_that_works():
         assert refused.is_error
         assert "Did you mean 'pause'" in refused.content[0].text
 
+        names = ("trace_list", "trace_list_2", "trace.list", "_" * 64)
+        texts = [(await client.call_tool(name)).content[0].text for name in names]
+        assert texts == ['"own"', '{"traces": []}', '{"traces": []}', '"odd"']
+        with pytest.raises(mcp.MCPError, match="Did you mean 'push'"):
+            await client.call_tool("psuh")
+
 
 async def test_the_bridge_waits_for_a_game_and_follows_its_restarts():
     tools_changed = asyncio.Event()
@@ -67,7 +82,17 @@ async def test_the_bridge_waits_for_a_game_and_follows_its_restarts():
         for name in ("first", "second"):
             missing = await client.call_tool("info")
             assert missing.is_error
+            assert os.environ["TECS_RUNTIME_DIR"] in missing.content[0].text
             async with DebugServer(small_world(), name=name) as server:
                 server.command(bury)
                 assert (await client.call_tool("info")).structured_content["name"] == name
                 await tools_changed.wait()
+
+
+async def test_a_host_on_the_newest_protocol_hears_of_a_games_own_commands_without_calling_anything():
+    async with assistant() as client, client.listen(tools_list_changed=True) as changes:
+        assert "bury" not in [tool.name for tool in (await client.list_tools()).tools]
+        async with DebugServer(small_world()) as server:
+            server.command(bury)
+            await anext(aiter(changes))
+            assert "bury" in [tool.name for tool in (await client.list_tools()).tools]

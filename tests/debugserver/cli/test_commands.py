@@ -40,6 +40,11 @@ def test_words_that_start_with_a_dash_are_values(game, cli):
         (["--url", "asteroids", "info"], 2, "--game"),
         (["--game", "a", "--url", "ws://127.0.0.1", "info"], 2, "not allowed with"),
         (["list", "all"], 2, "takes no params"),
+        (["spawn", "'{Enemy:", "{},", "Health:", "{}}'"], 2, r'"{\"Health\": '),
+        (["entities", "where='Enemy'"], 1, "cmd.exe"),
+        (["spawn", "{Enemy: {}}"], 2, r'"{\"name\": 1}"'),
+        (["states", "--output", "states.png"], 2, "--output saves"),
+        (["states", "--strict"], 2, "is for `run`"),
         (["watch"], 2, "needs a command"),
         (["watch", "states", "hz=often"], 2, "'hz' takes a number"),
         (["--game", "asteriods", "info"], 3, "Did you mean 'asteroids'?"),
@@ -54,6 +59,7 @@ def test_a_failure_has_its_exit_status_and_goes_to_stderr_alone(game, cli, words
 
 def test_with_no_game_commands_fail_but_list_and_help_work(cli):
     assert cli("states").status == 3
+    assert f"Looked in {os.environ['TECS_RUNTIME_DIR']}" in cli("states").err
     assert cli("list").json() == []
     assert "no game was reached" in cli("help").out
     assert "Usage: tecs-debug push STATE" in cli("help", "push").out
@@ -76,6 +82,16 @@ def test_help_covers_a_games_own_commands(game, cli):
     assert "amount  (integer; default 10)" in cli("heal", "--help").out
     assert cli("help", "heal", "--json").json()["params"][0]["name"] == "amount"
     assert cli("heal", "3").json() == 3
+
+
+def test_a_games_own_command_gets_nothing_that_is_meant_for_the_built_in_of_that_name(game, cli, tmp_path):
+    for name in ("screenshot", "retry", "why"):
+        game.command(lambda: {"png": "mine"}, name=name, read_only=True)
+        assert cli(name, "--table") == (0, "png  mine\n", "")
+    outcome = cli("screenshot", "--output", str(tmp_path / "shot.png"))
+    assert (outcome.status, "tecs.screenshot" in outcome.err, (tmp_path / "shot.png").exists()) == (2, True, False)
+    assert "no window" in cli("tecs.screenshot").err
+    assert cli("tecs.states", "--table") == cli("states", "--table")
 
 
 def test_wait_covers_a_command_that_a_starting_game_has_yet_to_add(server, play, cli):

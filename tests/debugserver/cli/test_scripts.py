@@ -35,15 +35,46 @@ def test_as_tables_each_result_follows_its_line(game, run):
     assert "count=2 timeout=0\nframe  0\n\n> pop\n" in run(SCRIPT, "--table").out
 
 
-@pytest.mark.parametrize(
-    ("line", "status"), [("wait state=game timeout=0", 1), ("push nowhere", 1), ("psuh", 2), ('push "pause', 2)]
-)
-def test_a_script_stops_at_the_first_failure_and_names_its_line(world, game, run, tmp_path, line, status):
+@pytest.mark.parametrize("line", ["wait state=game timeout=0", "push nowhere"])
+def test_a_script_stops_at_the_first_failure_and_names_its_line(world, game, run, tmp_path, line):
     outcome = run(f"# \f\u2028\npush pause\n\n{line}\npop\n")
-    assert outcome.status == status
+    assert outcome.status == 1
     assert outcome.err.startswith(f"{tmp_path / 'my script.tecs'}:4: ")
     assert [result["top"] for result in json.loads(outcome.out)] == ["pause"]
     assert world.list_states() == ["game", "pause"]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("unfreez", "Did you mean 'unfreeze'?"),
+        ("entities limt=2", "Did you mean 'limit'?"),
+        ("preview psuh pause", "Did you mean 'push'?"),
+        ("step 0", "cannot be '0'"),
+        ("step many", "a whole number"),
+        ("push", "needs the param"),
+        ('push "pause', "never closed"),
+    ],
+)
+def test_a_fault_in_writing_the_last_line_is_refused_before_the_first_runs(world, game, run, line, said):
+    outcome = run(f"push pause\n{line}")
+    assert (outcome.status, world.list_states()) == (2, ["game"])
+    assert "script.tecs:2: " in outcome.err
+    assert said in outcome.err
+
+
+@pytest.mark.parametrize(
+    "script", ["step 5\nstep\n", "unfreeze\nwait pause timeout=0.1", "unfreeze\nwait game\nstates"]
+)
+def test_a_game_that_stops_on_an_error_fails_a_strict_script_and_warns_in_another(world, game, run, script):
+    world.add_system(lambda dt, world: 1 / 0, name="divide")
+    lenient, strict = (
+        run("breakpoint.add error\n" * first + script, *flags) for first, flags in [(1, []), (0, ["--strict"])]
+    )
+    assert lenient.status == ("timeout" in script)
+    assert "warning: The game stopped on an error" in lenient.err
+    assert strict.status == 1
+    assert "ZeroDivisionError" in strict.err
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])

@@ -2,6 +2,7 @@ import asyncio
 import enum
 import logging
 import math
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,11 @@ import pytest
 
 import tecs
 from debugserver import CommandError, DebugServer, NoGameError, connect
+from debugserver.core.caller import Caller
+from debugserver.core.catalog import Catalog
+from debugserver.core.declare import declare
 from debugserver.protocol.limits import MAX_WATCHES
+from debugserver.server import service_of
 from tests.debugserver.harness import Health
 
 
@@ -195,3 +200,18 @@ async def test_the_token_is_never_logged(server, caplog):
     async with connect() as game:
         await game.ping()
     assert server.url.partition("token=")[2] not in caplog.text
+
+
+async def test_long_work_tells_its_progress_and_ends_when_its_call_is_cancelled(world, game):
+    work, heard = Future(), asyncio.Queue()
+
+    def search(caller: Caller) -> Future[int]:
+        caller.progress()(1, 4, "looking")
+        return work
+
+    service_of(world).parts.by_class[Catalog].add(declare(search, "debugger"))
+    call = asyncio.create_task(game.call_with_progress("search", {}, heard.put_nowait))
+    assert await heard.get() == (1, 4, "looking")
+    call.cancel()
+    await asyncio.wait([asyncio.wrap_future(work)])
+    assert work.cancelled()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import stat
 import sys
@@ -62,6 +63,12 @@ def test_any_text_can_be_a_token(serve):
 @pytest.mark.parametrize("origins", [["http://localhost"], ["null"], [""], ["http://a", "http://b"]])
 def test_a_web_page_gets_403_even_with_the_token(server, origins):
     assert status(server.url, additional_headers=[("Origin", origin) for origin in origins]) == 403
+
+
+def test_that_refusal_says_how_a_script_avoids_it(server):
+    with pytest.raises(InvalidStatus) as refusal:
+        Wire(server.url, origin="http://127.0.0.1")
+    assert re.search(b"Origin header.*suppress_origin=True", refusal.value.response.body)
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,75 @@ def test_params_become_their_declared_types(server, live):
     assert "'spell'" in live.refusal("magic.cast", {"element": "mud"})["message"]
 
 
+class Way(enum.Enum):
+    UP = (0, -1)
+    DOWN = (0, 1)
+
+
+class Level(enum.IntEnum):
+    LOW = 1
+    HIGH = 2
+
+
+@dataclass
+class Plan:
+    ways: list[Way]
+    level: Level = Level.LOW
+    then: "Plan | None" = None
+
+
+@pytest.mark.parametrize(
+    ("hint", "sent", "received"),
+    [
+        (Element | None, "ICE", Element.ICE),
+        (Element | None, None, None),
+        (Way, "UP", Way.UP),
+        (list[Level], ["HIGH", "LOW"], [Level.HIGH, Level.LOW]),
+        (tuple[Element, int], ["ICE", 2], (Element.ICE, 2)),
+        (dict[Element, Way], {"FIRE": "DOWN"}, {Element.FIRE: Way.DOWN}),
+        (Spell, {"element": "ICE", "power": 2.0}, Spell(Element.ICE, 2.0)),
+        (
+            Plan,
+            {"ways": [], "level": "HIGH", "then": {"ways": ["UP"], "level": "LOW", "then": None}},
+            Plan([], Level.HIGH, Plan([Way.UP])),
+        ),
+    ],
+)
+def test_an_enum_goes_by_its_members_names_wherever_it_stands(server, live, hint, sent, received):
+    seen = []
+
+    @server.command
+    def echo(value: hint) -> hint:
+        seen.append(value)
+        return value
+
+    assert (live.call("echo", value=sent), seen) == (sent, [received])
+    jsonschema = pytest.importorskip("jsonschema")
+    method, components = described(live, "echo"), live.call("rpc.discover")["components"]
+    for schema in (method["params"][0]["schema"], method["result"]["schema"]):
+        validator = jsonschema.Draft202012Validator({**schema, "components": components})
+        assert validator.is_valid(sent)
+        assert not validator.is_valid("ice")
+
+
+def test_an_enums_value_is_still_taken_and_a_wrong_name_gets_the_nearest(server, live):
+    @server.command
+    def pick(level: Level = Level.HIGH) -> int:
+        return level.value
+
+    assert [live.call("pick", given) for given in (1, "1", "LOW", None)] == [1, 1, 1, 2]
+    assert described(live, "pick")["params"][0]["schema"]["default"] == "HIGH"
+    refusal = live.refusal("pick", "HIHG")
+    assert (refusal["code"], "Did you mean 'HIGH'?" in refusal["message"]) == (-32602, True)
+
+
+def test_a_games_own_command_wins_over_a_later_built_in_which_keeps_a_prefixed_name(server, live):
+    server.command(lambda: "mine", name="screenshot")
+    assert live.call("screenshot") == "mine"
+    assert live.refusal("tecs.screenshot")["data"]["kind"] == "no_window"
+    assert [described(live, name)["x-built-in"] for name in ("screenshot", "tecs.screenshot")] == [False, True]
+
+
 def test_a_game_may_subclass_its_world():
     class Arena(tecs.World): ...
 
