@@ -1,10 +1,10 @@
 """The async client."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
 from contextlib import aclosing
 from typing import Any, Self
 
-from debugserver.client.builtin import BuiltinCommands
+from debugserver.client.builtin import AsyncCommands
 from debugserver.client.connection import Connection, Progress, Update
 from debugserver.client.dialing import dial
 from debugserver.client.methods import Method, method_for
@@ -24,7 +24,7 @@ def connect(url: str | None = None, wait: float = 0, *, timeout: float | None = 
     return Client(url, wait, timeout)
 
 
-class Client(BuiltinCommands[Coroutine[Any, Any, dict[str, Any]]]):
+class Client(AsyncCommands):
     """A connection to a game, made by `connect`. Every command is a method, and gives plain JSON data."""
 
     def __init__(self, target: str | None, wait: float, timeout: float | None) -> None:

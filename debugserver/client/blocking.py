@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapp
 from typing import Any, Self, TypeVar
 
 from debugserver.client.asynchronous import DEFAULT_TIMEOUT, connect
-from debugserver.client.builtin import BuiltinCommands
+from debugserver.client.builtin import SyncCommands
 from debugserver.client.connection import Progress, Update
 from debugserver.client.methods import Method, method_for
 from debugserver.protocol.catalog import Catalog
@@ -23,7 +23,7 @@ def connect_sync(url: str | None = None, wait: float = 0, *, timeout: float | No
     return SyncClient(url, wait, timeout=timeout)
 
 
-class SyncClient(BuiltinCommands[dict[str, Any]]):
+class SyncClient(SyncCommands):
     """A connection to a game, made by `connect_sync`. Every command is a method that waits for its result."""
 
     def __init__(

@@ -1,9 +1,10 @@
-"""The built-in commands, for editors and type checkers. They read builtin.pyi, which is generated."""
+"""The built-in commands, for editors and type checkers. They read builtin.pyi, which is generated.
 
-from typing import Generic, TypeVar
+These are empty at run time, where every command takes the same path as a game's own.
+"""
 
-Reply = TypeVar("Reply")
+
+class SyncCommands: ...
 
 
-class BuiltinCommands(Generic[Reply]):
-    """Empty at run time, where every command takes the same path as a game's own."""
+class AsyncCommands: ...

@@ -1,110 +1,561 @@
 # Generated from the commands' declarations by `python -m scripts.client_stub`. Do not edit.
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Coroutine, Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
 
-Reply = TypeVar("Reply")
+class _Pong(TypedDict):
+    frame: int
+    idle_s: float
+    busy: str | None
 
-class _Rpc(Generic[Reply]):
-    def discover(self) -> Reply:
+class _Stack(TypedDict):
+    stack: str
+
+class _OpenRpc(TypedDict):
+    openrpc: str
+    info: dict[str, str]
+    methods: list[_MethodDescription]
+    components: dict[str, dict[str, dict[str, Any]]]
+
+_MethodDescription = TypedDict(
+    "_MethodDescription",
+    {
+        "name": str,
+        "summary": str,
+        "description": str,
+        "params": list[_ParamDescription],
+        "result": _ResultDescription,
+        "x-access": str,
+        "x-built-in": bool,
+    },
+)
+
+class _ParamDescription(TypedDict):
+    name: str
+    description: str
+    required: bool
+    schema: dict[str, Any]
+
+class _ResultDescription(TypedDict):
+    name: str
+    schema: dict[str, Any]
+
+class _Info(TypedDict):
+    name: str
+    pid: int
+    protocol: int
+    frame: int
+    frozen: bool
+    stopped: _Stop | None
+    speed: float
+    read_only: bool
+    entities: int
+    fps: float
+    frame_ms: float
+    recording: bool
+    not_rewound: list[str]
+    engine: str
+    black_box: str | None
+    replay: _Replay | None
+
+class _Stop(TypedDict):
+    breakpoint: int
+    frame: int
+    system: str | None
+    entity: int | None
+    traceback: str | None
+    locals: dict[str, Any] | None
+    on: str | None
+    state: str | None
+    cause: str | None
+    error: str | None
+    file: str | None
+    line: int | None
+    code: str | None
+    owners: dict[str, _Owner] | None
+
+class _Owner(TypedDict):
+    entity: int | None
+    path: str
+
+class _Replay(TypedDict):
+    file: str
+    frames: int
+    verified_to: int
+    crash: _Stop | None
+    update: int
+    updates: int
+    seconds: float
+    divergence: _Divergence | None
+
+class _Divergence(TypedDict):
+    frame: int
+    reason: Literal["code_changed", "nondeterministic", "unknown", "unrecorded_input"]
+    system: str | None
+    entity: int | None
+    path: str | None
+    values: list[Any] | None
+    update: int
+    message: str
+
+class _States(TypedDict):
+    stack: list[str]
+    top: str | None
+    states: list[_StateSummary]
+    untagged: int
+    warnings: list[_StateWarning]
+
+class _StateSummary(TypedDict):
+    name: str
+    entities: int
+    paused: int
+    disabled: int
+    policies: dict[str, _Policy]
+
+class _Policy(TypedDict):
+    action: str | None
+    call: str | None
+
+class _StateWarning(TypedDict):
+    kind: Literal["duplicate", "leaked", "never_resumed"]
+    state: str
+    message: str
+
+class _Transition(TypedDict):
+    stack: list[str]
+    top: str | None
+    states: list[_StateSummary]
+    untagged: int
+    warnings: list[_StateWarning]
+    effects: list[_Effect]
+
+class _Effect(TypedDict):
+    state: str
+    hook: str
+    action: str | None
+    entities: int
+    call: str | None
+
+class _Preview(TypedDict):
+    effects: list[_Effect]
+
+class _Events(TypedDict):
+    events: list[_HistoryEvent]
+    dropped: int
+
+class _HistoryEvent(TypedDict):
+    seq: int
+    frame: int
+    kind: Literal["pop", "push", "switch"]
+    state: str
+    stack: list[str]
+    cause: str
+
+class _EntityPage(TypedDict):
+    total: int
+    offset: int
+    entities: list[_EntityRow]
+
+class _EntityRow(TypedDict):
+    id: int
+    name: str | None
+    key: str | None
+    states: list[str]
+    components: list[str]
+    values: dict[str, Any]
+
+class _Spawned(TypedDict):
+    id: int
+
+class _Despawned(TypedDict):
+    despawned: int
+
+class _Previous(TypedDict):
+    previous: Any
+
+class _ComponentTypes(TypedDict):
+    components: list[_ComponentType]
+
+class _ComponentType(TypedDict):
+    name: str
+    kind: Literal["object", "packed", "tag"]
+    entities: int
+    fields: list[_ComponentField]
+    paths: dict[str, str]
+    positions: list[str]
+
+class _ComponentField(TypedDict):
+    name: str
+    type: str
+    required: bool
+    frozen: bool
+
+class _Archetypes(TypedDict):
+    archetypes: list[_Archetype]
+
+class _Archetype(TypedDict):
+    entities: int
+    states: list[str]
+    components: list[str]
+
+class _Resources(TypedDict):
+    resources: list[_Resource]
+
+class _Resource(TypedDict):
+    name: str
+    value: Any
+    persistent: bool
+
+class _Edits(TypedDict):
+    edits: list[_Edit]
+    omitted: int
+
+class _Edit(TypedDict):
+    seq: int
+    frame: int
+    command: str
+    undone: bool
+    client: str | None
+
+class _Script(TypedDict):
+    script: str
+    omitted: int
+
+class _Systems(TypedDict):
+    systems: list[_SystemRow]
+    frame: int | None
+
+class _SystemRow(TypedDict):
+    name: str
+    phase: str
+    enabled: bool
+    ran: bool
+    mean_ms: float
+    max_ms: float
+
+class _Frames(TypedDict):
+    frames: list[_FrameRow]
+
+class _FrameRow(TypedDict):
+    frame: int
+    ms: float
+    outside_ms: float
+    gc_ms: float
+    slowest: list[_SystemTime]
+    debugger_ms: float
+
+class _SystemTime(TypedDict):
+    system: str
+    ms: float
+
+class _Functions(TypedDict):
+    functions: list[_FunctionRow]
+    frames: int
+
+class _FunctionRow(TypedDict):
+    function: str
+    file: str | None
+    line: int | None
+    calls: int
+    own_ms: float
+    total_ms: float
+
+class _Logs(TypedDict):
+    records: list[_LogRecord]
+    dropped: int
+    omitted: int
+
+class _LogRecord(TypedDict):
+    seq: int
+    frame: int
+    level: str
+    levelno: int
+    logger: str
+    message: str
+    traceback: str | None
+
+class _Map(TypedDict):
+    position: str | None
+    width: int
+    height: int
+    bounds: _Bounds | None
+    total: int
+    unplaced: int
+    cells: list[_Cell]
+
+class _Bounds(TypedDict):
+    min_x: float
+    min_y: float
+    max_x: float
+    max_y: float
+
+class _Cell(TypedDict):
+    x: int
+    y: int
+    state: str | None
+    count: int
+    paused: int
+    entity: int
+
+class _WatchId(TypedDict):
+    watch: int
+
+class _Reached(TypedDict):
+    frame: int
+    pace: NotRequired[_Pace]
+
+class _Pace(TypedDict):
+    every: int
+    cost_ms: float
+
+class _Cancelled(TypedDict):
+    cancelled: bool
+
+class _Stepped(TypedDict):
+    name: str
+    pid: int
+    protocol: int
+    frame: int
+    frozen: bool
+    stopped: _Stop | None
+    speed: float
+    read_only: bool
+    entities: int
+    fps: float
+    frame_ms: float
+    recording: bool
+    not_rewound: list[str]
+    engine: str
+    black_box: str | None
+    replay: _Replay | None
+    ended_by: Literal["breakpoint", "client", "frames", "until"]
+
+class _BreakpointRow(TypedDict):
+    id: int
+    on: Literal["despawn", "error", "match", "pop", "push"]
+    state: str | None
+    where: str | None
+    hits: int
+    pace: NotRequired[_Pace]
+
+class _BreakpointList(TypedDict):
+    breakpoints: list[_BreakpointRow]
+
+class _TraceList(TypedDict):
+    traces: list[_Trace]
+
+class _Trace(TypedDict):
+    entity: int | None
+    key: str | None
+    alive: bool
+
+class _Changes(TypedDict):
+    changes: list[_Change]
+    dropped: int
+
+class _Change(TypedDict):
+    seq: int
+    frame: int
+    entity: int
+    key: str | None
+    kind: Literal["add", "despawn", "follow", "more", "remove", "set"]
+    path: str
+    old: Any
+    new: Any
+    cause: str
+
+class _Timeline(TypedDict):
+    frames: list[int]
+    recording: bool
+    every: int | None
+    used_mb: float
+    budget_mb: float
+    problem: str | None
+    checkpoints: list[_Moment]
+    transitions: list[_HistoryEvent]
+    omitted: int
+
+class _Moment(TypedDict):
+    frame: int
+    entities: int
+    stack: list[str]
+
+class _Diff(TypedDict):
+    from_frame: int
+    to_frame: int
+    spawned: list[int]
+    despawned: list[int]
+    changed: list[_Changed]
+    stack: _Stacks
+    total: int
+    counts: _Counts
+    groups: list[_Group]
+    resources: list[_ChangedResource]
+
+class _Changed(TypedDict):
+    entity: int
+    path: str
+    old: Any
+    new: Any
+
+class _Stacks(TypedDict):
+    old: list[str]
+    new: list[str]
+
+class _Counts(TypedDict):
+    spawned: int
+    despawned: int
+    changed: int
+
+class _Group(TypedDict):
+    states: list[str]
+    components: list[str]
+    spawned: int
+    despawned: int
+
+class _ChangedResource(TypedDict):
+    path: str
+    old: Any
+    new: Any
+
+class _SnapshotFile(TypedDict):
+    name: str
+    bytes: int
+    saved: str
+    path: str
+
+class _SnapshotList(TypedDict):
+    snapshots: list[_SnapshotFile]
+    directory: str
+
+class _Screenshot(TypedDict):
+    png: NotRequired[str]
+    rgb: NotRequired[str]
+    width: int
+    height: int
+    frame: int
+    display: list[int]
+
+class _Planned(TypedDict):
+    frame: int
+    frames: int
+
+class _Reloaded(TypedDict):
+    changed: list[str]
+    refused: list[_Refusal]
+
+class _Refusal(TypedDict):
+    file: str
+    line: int
+    reason: str
+
+class _Evaluated(TypedDict):
+    value: Any
+    output: str
+
+class _SyncRpcCommands:
+    def discover(self) -> _OpenRpc:
         """Describe every command, the game's own too, as an OpenRPC document."""
-    def cancel(self, id: int | str) -> Reply:
+    def cancel(self, id: int | str) -> _Cancelled:
         """End a request that is under way, such as a long read, a `wait` or a `step`. It fails as
         `cancelled`."""
 
-class _Resource(Generic[Reply]):
-    def set(self, path: str, value: Any) -> Reply:
+class _SyncResourceCommands:
+    def set(self, path: str, value: Any) -> _Previous:
         """Change one field of a resource. The value must be of the field's type."""
 
-class _Edits(Generic[Reply]):
-    def export(self) -> Reply:
+class _SyncEditsCommands:
+    def __call__(self) -> _Edits:
+        """Each `set`, `resource.set`, `add`, `remove`, `spawn`, `despawn` and `reparent` so far, oldest
+        first."""
+    def export(self) -> _Script:
         """The edits that stand, one line for each path, as a script for `tecs-debug run` on the next
         start."""
 
-class _System(Generic[Reply]):
-    def enable(self, name: str) -> Reply:
+class _SyncSystemCommands:
+    def enable(self, name: str) -> _Systems:
         """Turn a system back on."""
-    def disable(self, name: str) -> Reply:
+    def disable(self, name: str) -> _Systems:
         """Turn a system off, until it is enabled or the server closes."""
 
-class _Breakpoint(Generic[Reply]):
+class _SyncBreakpointCommands:
     def add(
         self, on: Literal["despawn", "error", "match", "pop", "push"], state: str | None = ..., where: str | None = ...
-    ) -> Reply:
+    ) -> _BreakpointRow:
         """Freeze the world at the end of the frame in which something happens. `info` then says
         what."""
-    def list(self) -> Reply:
+    def list(self) -> _BreakpointList:
         """List the breakpoints, and how often each was hit."""
-    def remove(self, id: int) -> Reply:
+    def remove(self, id: int) -> _BreakpointRow:
         """Remove a breakpoint. A world that it froze stays frozen."""
 
-class _Trace(Generic[Reply]):
-    def add(self, entity: int | str) -> Reply:
+class _SyncTraceCommands:
+    def add(self, entity: int | str) -> _TraceList:
         """Start noting every change to an entity, for `changes` to show."""
-    def list(self) -> Reply:
+    def list(self) -> _TraceList:
         """List the traced entities."""
-    def remove(self, entity: int | str) -> Reply:
+    def remove(self, entity: int | str) -> _TraceList:
         """Stop tracing an entity, by both key and id. The changes that were noted stay."""
 
-class _Record(Generic[Reply]):
-    def start(self, budget_mb: float = ..., every: int | None = ...) -> Reply:
+class _SyncRecordCommands:
+    def start(self, budget_mb: float = ..., every: int | None = ...) -> _Timeline:
         """Take a checkpoint now and more as the game runs, for `rewind` and `diff`."""
-    def stop(self, discard: bool = ...) -> Reply:
+    def stop(self, discard: bool = ...) -> _Timeline:
         """Take no more checkpoints. Those already taken stay, unless discarded."""
 
-class _Snapshot(Generic[Reply]):
-    def save(self, name: str) -> Reply:
+class _SyncSnapshotCommands:
+    def save(self, name: str) -> _SnapshotFile:
         """Save the world under a name, replacing any snapshot of that name."""
-    def load(self, name: str) -> Reply:
+    def load(self, name: str) -> _Info:
         """Replace the world with a saved one."""
-    def list(self) -> Reply:
+    def list(self) -> _SnapshotList:
         """List this game's snapshots, by name."""
 
-class _Input(Generic[Reply]):
-    def key(self, name: str, frames: int = ...) -> Reply:
+class _SyncInputCommands:
+    def key(self, name: str, frames: int = ...) -> _Planned:
         """Press a key, and let it go some frames later."""
-    def down(self, name: str) -> Reply:
+    def down(self, name: str) -> _Planned:
         """Hold a key down until `input.up`, even if this client leaves."""
-    def up(self, name: str | None = ...) -> Reply:
+    def up(self, name: str | None = ...) -> _Planned:
         """Let a key go. With no name, let everything go, and drop the input that is queued."""
-    def type(self, text: str) -> Reply:
+    def type(self, text: str) -> _Planned:
         """Type text, all in one frame."""
-    def click(self, x: float, y: float, button: Literal["left", "middle", "right"] | int = ...) -> Reply:
+    def click(self, x: float, y: float, button: Literal["left", "middle", "right"] | int = ...) -> _Planned:
         """Move the mouse and press a button, which comes up in the frame after."""
-    def move(self, x: float, y: float) -> Reply:
+    def move(self, x: float, y: float) -> _Planned:
         """Move the mouse."""
-    def drag(self, x: float, y: float, to_x: float, to_y: float, frames: int = ...) -> Reply:
+    def drag(self, x: float, y: float, to_x: float, to_y: float, frames: int = ...) -> _Planned:
         """Press the left button, move in a straight line, and let go. It takes at least two frames."""
-    def scroll(self, y: int, x: int = ...) -> Reply:
+    def scroll(self, y: int, x: int = ...) -> _Planned:
         """Turn the mouse's wheel."""
 
-class BuiltinCommands(Generic[Reply]):
-    rpc: _Rpc[Reply]
-    resource: _Resource[Reply]
-    edits: _Edits[Reply]
-    system: _System[Reply]
-    breakpoint: _Breakpoint[Reply]
-    trace: _Trace[Reply]
-    record: _Record[Reply]
-    snapshot: _Snapshot[Reply]
-    input: _Input[Reply]
-    def ping(self) -> Reply:
+class SyncCommands:
+    rpc: _SyncRpcCommands
+    resource: _SyncResourceCommands
+    edits: _SyncEditsCommands
+    system: _SyncSystemCommands
+    breakpoint: _SyncBreakpointCommands
+    trace: _SyncTraceCommands
+    record: _SyncRecordCommands
+    snapshot: _SyncSnapshotCommands
+    input: _SyncInputCommands
+    def ping(self) -> _Pong:
         """Check that the server answers, even while the game is stuck."""
-    def stack(self) -> Reply:
+    def stack(self) -> _Stack:
         """Show where the game's thread is now, even while it is stuck."""
-    def info(self) -> Reply:
+    def info(self) -> _Info:
         """Show the game's name, frame, size and pace, and whether it is frozen."""
-    def states(self) -> Reply:
+    def states(self) -> _States:
         """The stack, every created state with its entities and policies, and likely mistakes."""
-    def push(self, state: str) -> Reply:
+    def push(self, state: str) -> _Transition:
         """Push a state onto the stack."""
-    def pop(self) -> Reply:
+    def pop(self) -> _Transition:
         """Pop the top state off the stack."""
-    def switch(self, state: str) -> Reply:
+    def switch(self, state: str) -> _Transition:
         """Replace the top state with another."""
-    def preview(self, action: Literal["pop", "push", "switch"], state: str | None = ...) -> Reply:
+    def preview(self, action: Literal["pop", "push", "switch"], state: str | None = ...) -> _Preview:
         """What a push, pop or switch would do, without running any hook."""
-    def history(self, since: int | None = ..., limit: int | None = ...) -> Reply:
+    def history(self, since: int | None = ..., limit: int | None = ...) -> _Events:
         """Recent transitions with their causes, oldest first."""
     def entities(
         self,
@@ -114,72 +565,264 @@ class BuiltinCommands(Generic[Reply]):
         sort: str | None = ...,
         offset: int = ...,
         limit: int = ...,
-    ) -> Reply:
+    ) -> _EntityPage:
         """List entities, paused and disabled ones too."""
-    def entity(self, entity: int | str) -> Reply:
+    def entity(self, entity: int | str) -> _EntityRow:
         """One entity with all of its values."""
-    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> Reply:
+    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> _Spawned:
         """Create an entity from component types that the world knows."""
-    def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> Reply:
+    def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> _Despawned:
         """Despawn one entity, or all that match a filter."""
-    def set(self, entity: int | str, path: str, value: Any) -> Reply:
+    def set(self, entity: int | str, path: str, value: Any) -> _Previous:
         """Change one field of a component. The value must be of the field's type."""
-    def add(self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...) -> Reply:
+    def add(self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...) -> _EntityRow:
         """Give an entity a component, or replace the one that it has."""
-    def remove(self, entity: int | str, component: str) -> Reply:
+    def remove(self, entity: int | str, component: str) -> _EntityRow:
         """Take a component from an entity, if it has one."""
-    def components(self) -> Reply:
+    def components(self) -> _ComponentTypes:
         """Every component type that the world knows, with its fields and how many entities have it."""
-    def archetypes(self) -> Reply:
+    def archetypes(self) -> _Archetypes:
         """The tables that entities are stored in, the largest first."""
-    def resources(self) -> Reply:
+    def resources(self) -> _Resources:
         """Every resource with its value."""
-    def edits(self) -> Reply:
-        """Each `set`, `resource.set`, `add`, `remove`, `spawn`, `despawn` and `reparent` so far, oldest
-        first."""
-    def undo(self, skip: int = ...) -> Reply:
+    def undo(self, skip: int = ...) -> _Edit:
         """Take back the newest edit that stands. The objects that were there come back, and so do
         ids."""
-    def redo(self) -> Reply:
+    def redo(self) -> _Edit:
         """Make the edit that was last undone again. A new edit ends that chance."""
-    def systems(self) -> Reply:
+    def systems(self) -> _Systems:
         """Every system in run order, with the time that it takes."""
-    def frames(self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...) -> Reply:
+    def frames(self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...) -> _Frames:
         """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
-    def profile(self, frames: int = ..., system: str | None = ...) -> Reply:
+    def profile(self, frames: int = ..., system: str | None = ...) -> _Functions:
         """Profile the next frames, or one system in them, and give the functions with the most time of
         their own."""
-    def logs(self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...) -> Reply:
+    def logs(self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...) -> _Logs:
         """Recent records from Python's `logging`, oldest first."""
-    def map(self, width: int, height: int, where: str | None = ..., position: str | None = ...) -> Reply:
+    def map(self, width: int, height: int, where: str | None = ..., position: str | None = ...) -> _Map:
         """Count entities by cell and state, on a grid that spans them all."""
-    def unwatch(self, watch: int) -> Reply:
+    def unwatch(self, watch: int) -> _WatchId:
         """End one of this connection's watches."""
     def wait(
         self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
-    ) -> Reply:
+    ) -> _Reached:
         """Wait until `state` is on top and an entity matches `where`."""
-    def freeze(self) -> Reply:
+    def freeze(self) -> _Info:
         """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
-    def unfreeze(self) -> Reply:
+    def unfreeze(self) -> _Info:
         """Let the world's time run again."""
-    def speed(self, factor: float) -> Reply:
+    def speed(self, factor: float) -> _Info:
         """Slow the world down or speed it up, by scaling each frame's `dt`."""
-    def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Reply:
+    def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> _Stepped:
         """Freeze the world, and run some frames as fast as possible."""
     def changes(
         self, since: int | None = ..., entity: int | str | None = ..., limit: int | None = ..., path: str | None = ...
-    ) -> Reply:
+    ) -> _Changes:
         """Recent changes to the traced entities, oldest first, each with its cause."""
-    def timeline(self) -> Reply:
+    def timeline(self) -> _Timeline:
         """List the frames that have a checkpoint, and the memory that they hold."""
-    def rewind(self, frame: int) -> Reply:
+    def rewind(self, frame: int) -> _Info:
         """Go to the newest checkpoint at or before a frame, and freeze."""
-    def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> Reply:
+    def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> _Diff:
         """Show what was spawned, despawned and changed between two frames."""
-    def screenshot(self, width: int | None = ..., height: int | None = ..., raw: bool = ...) -> Reply:
+    def screenshot(self, width: int | None = ..., height: int | None = ..., raw: bool = ...) -> _Screenshot:
         """Take a picture of the game's window, as a PNG in base64."""
-    def reload(self) -> Reply:
+    def reload(self) -> _Reloaded:
         """Put the edits that you have saved into the running game, and keep its state."""
-    def eval(self, code: str) -> Reply:
+    def eval(self, code: str) -> _Evaluated:
+        """Run Python code in the game, if its server has `allow_eval=True`."""
+
+class _AsyncRpcCommands:
+    def discover(self) -> Coroutine[Any, Any, _OpenRpc]:
+        """Describe every command, the game's own too, as an OpenRPC document."""
+    def cancel(self, id: int | str) -> Coroutine[Any, Any, _Cancelled]:
+        """End a request that is under way, such as a long read, a `wait` or a `step`. It fails as
+        `cancelled`."""
+
+class _AsyncResourceCommands:
+    def set(self, path: str, value: Any) -> Coroutine[Any, Any, _Previous]:
+        """Change one field of a resource. The value must be of the field's type."""
+
+class _AsyncEditsCommands:
+    def __call__(self) -> Coroutine[Any, Any, _Edits]:
+        """Each `set`, `resource.set`, `add`, `remove`, `spawn`, `despawn` and `reparent` so far, oldest
+        first."""
+    def export(self) -> Coroutine[Any, Any, _Script]:
+        """The edits that stand, one line for each path, as a script for `tecs-debug run` on the next
+        start."""
+
+class _AsyncSystemCommands:
+    def enable(self, name: str) -> Coroutine[Any, Any, _Systems]:
+        """Turn a system back on."""
+    def disable(self, name: str) -> Coroutine[Any, Any, _Systems]:
+        """Turn a system off, until it is enabled or the server closes."""
+
+class _AsyncBreakpointCommands:
+    def add(
+        self, on: Literal["despawn", "error", "match", "pop", "push"], state: str | None = ..., where: str | None = ...
+    ) -> Coroutine[Any, Any, _BreakpointRow]:
+        """Freeze the world at the end of the frame in which something happens. `info` then says
+        what."""
+    def list(self) -> Coroutine[Any, Any, _BreakpointList]:
+        """List the breakpoints, and how often each was hit."""
+    def remove(self, id: int) -> Coroutine[Any, Any, _BreakpointRow]:
+        """Remove a breakpoint. A world that it froze stays frozen."""
+
+class _AsyncTraceCommands:
+    def add(self, entity: int | str) -> Coroutine[Any, Any, _TraceList]:
+        """Start noting every change to an entity, for `changes` to show."""
+    def list(self) -> Coroutine[Any, Any, _TraceList]:
+        """List the traced entities."""
+    def remove(self, entity: int | str) -> Coroutine[Any, Any, _TraceList]:
+        """Stop tracing an entity, by both key and id. The changes that were noted stay."""
+
+class _AsyncRecordCommands:
+    def start(self, budget_mb: float = ..., every: int | None = ...) -> Coroutine[Any, Any, _Timeline]:
+        """Take a checkpoint now and more as the game runs, for `rewind` and `diff`."""
+    def stop(self, discard: bool = ...) -> Coroutine[Any, Any, _Timeline]:
+        """Take no more checkpoints. Those already taken stay, unless discarded."""
+
+class _AsyncSnapshotCommands:
+    def save(self, name: str) -> Coroutine[Any, Any, _SnapshotFile]:
+        """Save the world under a name, replacing any snapshot of that name."""
+    def load(self, name: str) -> Coroutine[Any, Any, _Info]:
+        """Replace the world with a saved one."""
+    def list(self) -> Coroutine[Any, Any, _SnapshotList]:
+        """List this game's snapshots, by name."""
+
+class _AsyncInputCommands:
+    def key(self, name: str, frames: int = ...) -> Coroutine[Any, Any, _Planned]:
+        """Press a key, and let it go some frames later."""
+    def down(self, name: str) -> Coroutine[Any, Any, _Planned]:
+        """Hold a key down until `input.up`, even if this client leaves."""
+    def up(self, name: str | None = ...) -> Coroutine[Any, Any, _Planned]:
+        """Let a key go. With no name, let everything go, and drop the input that is queued."""
+    def type(self, text: str) -> Coroutine[Any, Any, _Planned]:
+        """Type text, all in one frame."""
+    def click(
+        self, x: float, y: float, button: Literal["left", "middle", "right"] | int = ...
+    ) -> Coroutine[Any, Any, _Planned]:
+        """Move the mouse and press a button, which comes up in the frame after."""
+    def move(self, x: float, y: float) -> Coroutine[Any, Any, _Planned]:
+        """Move the mouse."""
+    def drag(self, x: float, y: float, to_x: float, to_y: float, frames: int = ...) -> Coroutine[Any, Any, _Planned]:
+        """Press the left button, move in a straight line, and let go. It takes at least two frames."""
+    def scroll(self, y: int, x: int = ...) -> Coroutine[Any, Any, _Planned]:
+        """Turn the mouse's wheel."""
+
+class AsyncCommands:
+    rpc: _AsyncRpcCommands
+    resource: _AsyncResourceCommands
+    edits: _AsyncEditsCommands
+    system: _AsyncSystemCommands
+    breakpoint: _AsyncBreakpointCommands
+    trace: _AsyncTraceCommands
+    record: _AsyncRecordCommands
+    snapshot: _AsyncSnapshotCommands
+    input: _AsyncInputCommands
+    def ping(self) -> Coroutine[Any, Any, _Pong]:
+        """Check that the server answers, even while the game is stuck."""
+    def stack(self) -> Coroutine[Any, Any, _Stack]:
+        """Show where the game's thread is now, even while it is stuck."""
+    def info(self) -> Coroutine[Any, Any, _Info]:
+        """Show the game's name, frame, size and pace, and whether it is frozen."""
+    def states(self) -> Coroutine[Any, Any, _States]:
+        """The stack, every created state with its entities and policies, and likely mistakes."""
+    def push(self, state: str) -> Coroutine[Any, Any, _Transition]:
+        """Push a state onto the stack."""
+    def pop(self) -> Coroutine[Any, Any, _Transition]:
+        """Pop the top state off the stack."""
+    def switch(self, state: str) -> Coroutine[Any, Any, _Transition]:
+        """Replace the top state with another."""
+    def preview(
+        self, action: Literal["pop", "push", "switch"], state: str | None = ...
+    ) -> Coroutine[Any, Any, _Preview]:
+        """What a push, pop or switch would do, without running any hook."""
+    def history(self, since: int | None = ..., limit: int | None = ...) -> Coroutine[Any, Any, _Events]:
+        """Recent transitions with their causes, oldest first."""
+    def entities(
+        self,
+        where: str | None = ...,
+        state: str | None = ...,
+        values: Sequence[str] | None = ...,
+        sort: str | None = ...,
+        offset: int = ...,
+        limit: int = ...,
+    ) -> Coroutine[Any, Any, _EntityPage]:
+        """List entities, paused and disabled ones too."""
+    def entity(self, entity: int | str) -> Coroutine[Any, Any, _EntityRow]:
+        """One entity with all of its values."""
+    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> Coroutine[Any, Any, _Spawned]:
+        """Create an entity from component types that the world knows."""
+    def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> Coroutine[Any, Any, _Despawned]:
+        """Despawn one entity, or all that match a filter."""
+    def set(self, entity: int | str, path: str, value: Any) -> Coroutine[Any, Any, _Previous]:
+        """Change one field of a component. The value must be of the field's type."""
+    def add(
+        self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...
+    ) -> Coroutine[Any, Any, _EntityRow]:
+        """Give an entity a component, or replace the one that it has."""
+    def remove(self, entity: int | str, component: str) -> Coroutine[Any, Any, _EntityRow]:
+        """Take a component from an entity, if it has one."""
+    def components(self) -> Coroutine[Any, Any, _ComponentTypes]:
+        """Every component type that the world knows, with its fields and how many entities have it."""
+    def archetypes(self) -> Coroutine[Any, Any, _Archetypes]:
+        """The tables that entities are stored in, the largest first."""
+    def resources(self) -> Coroutine[Any, Any, _Resources]:
+        """Every resource with its value."""
+    def undo(self, skip: int = ...) -> Coroutine[Any, Any, _Edit]:
+        """Take back the newest edit that stands. The objects that were there come back, and so do
+        ids."""
+    def redo(self) -> Coroutine[Any, Any, _Edit]:
+        """Make the edit that was last undone again. A new edit ends that chance."""
+    def systems(self) -> Coroutine[Any, Any, _Systems]:
+        """Every system in run order, with the time that it takes."""
+    def frames(
+        self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...
+    ) -> Coroutine[Any, Any, _Frames]:
+        """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
+    def profile(self, frames: int = ..., system: str | None = ...) -> Coroutine[Any, Any, _Functions]:
+        """Profile the next frames, or one system in them, and give the functions with the most time of
+        their own."""
+    def logs(
+        self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...
+    ) -> Coroutine[Any, Any, _Logs]:
+        """Recent records from Python's `logging`, oldest first."""
+    def map(
+        self, width: int, height: int, where: str | None = ..., position: str | None = ...
+    ) -> Coroutine[Any, Any, _Map]:
+        """Count entities by cell and state, on a grid that spans them all."""
+    def unwatch(self, watch: int) -> Coroutine[Any, Any, _WatchId]:
+        """End one of this connection's watches."""
+    def wait(
+        self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
+    ) -> Coroutine[Any, Any, _Reached]:
+        """Wait until `state` is on top and an entity matches `where`."""
+    def freeze(self) -> Coroutine[Any, Any, _Info]:
+        """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
+    def unfreeze(self) -> Coroutine[Any, Any, _Info]:
+        """Let the world's time run again."""
+    def speed(self, factor: float) -> Coroutine[Any, Any, _Info]:
+        """Slow the world down or speed it up, by scaling each frame's `dt`."""
+    def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Coroutine[Any, Any, _Stepped]:
+        """Freeze the world, and run some frames as fast as possible."""
+    def changes(
+        self, since: int | None = ..., entity: int | str | None = ..., limit: int | None = ..., path: str | None = ...
+    ) -> Coroutine[Any, Any, _Changes]:
+        """Recent changes to the traced entities, oldest first, each with its cause."""
+    def timeline(self) -> Coroutine[Any, Any, _Timeline]:
+        """List the frames that have a checkpoint, and the memory that they hold."""
+    def rewind(self, frame: int) -> Coroutine[Any, Any, _Info]:
+        """Go to the newest checkpoint at or before a frame, and freeze."""
+    def diff(
+        self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...
+    ) -> Coroutine[Any, Any, _Diff]:
+        """Show what was spawned, despawned and changed between two frames."""
+    def screenshot(
+        self, width: int | None = ..., height: int | None = ..., raw: bool = ...
+    ) -> Coroutine[Any, Any, _Screenshot]:
+        """Take a picture of the game's window, as a PNG in base64."""
+    def reload(self) -> Coroutine[Any, Any, _Reloaded]:
+        """Put the edits that you have saved into the running game, and keep its state."""
+    def eval(self, code: str) -> Coroutine[Any, Any, _Evaluated]:
         """Run Python code in the game, if its server has `allow_eval=True`."""

@@ -2,14 +2,19 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from scripts.client_stub import STUB, generate
+
+pytest.importorskip("mypy")
 
 PROGRAM = """\
 from debugserver import connect, connect_sync
 
 async def main() -> None:
     async with connect() as game:
-        top: str = (await game.push("pause"))["top"]
+        top: str | None = (await game.push("pause"))["top"]
+        (await game.info())["fame"]  # typeddict-item
         await game.snapshot.save(name="one")
         await game.heal(amount=5)
         await game.push(5)  # arg-type
@@ -18,6 +23,8 @@ async def main() -> None:
 
 with connect_sync() as game:
     total: int = game.entities("Enemy", limit=5)["total"]
+    name: int = game.entities()["entities"][0]["name"]  # assignment
+    game.edits()["edits"][0]["command"].split(game.edits.export()["script"])
     game.cheats.heal(5)
     game.entities(limt=5)  # call-arg
     game.preview("shove")  # arg-type
