@@ -112,6 +112,10 @@ class View:
         """Whether an entity has ever had this type, which registering it or querying for it does not imply."""
         return kind in self.world._store.archetypes.carried
 
+    def is_transient(self, kind: type) -> bool:
+        """Whether saves leave this type out, and checkpoints keep it by reference."""
+        return kind in self.world._registry.transient
+
     def is_uniform(self, kind: type) -> bool:
         """False once a `Host` has stored a value of another class under this type."""
         return kind not in self.world._registry.mixed

@@ -1,0 +1,122 @@
+"""Wraps esper, and the calls of pygame's by which a turn is recognised."""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from debugserver.esper.held_time import HeldTime
+from debugserver.esper.turns import Turns
+from debugserver.patches.wrapping import Layer, Undo, Wrapper, when_imported, wrap
+from tecs import World
+from tecs.introspect import View
+
+_CHANGES = ("add_component", "remove_component", "try_remove_component", "delete_entity")
+
+
+def install(on_world: Callable[[World], object]) -> Undo:
+    """Mirror whichever esper the game imports. Until it imports one, nothing is patched.
+
+    `on_world` gets the mirror once, on the game's thread, just before clients could first be served.
+    """
+    patches = _Patches(on_world)
+    patches.undo.callback(when_imported(lambda name: name.rpartition(".")[2] == "esper", patches.add))
+    return patches.undo.close
+
+
+class _Patches:
+    def __init__(self, on_world: Callable[[World], object]) -> None:
+        self.undo = contextlib.ExitStack()
+        self._on_world = on_world
+        self._turns: Turns | None = None
+        self._owners: list[Any] = []
+
+    def add(self, module: ModuleType) -> None:
+        owner: Any = module if hasattr(module, "_entities") else getattr(module, "World", None)
+        # A package named esper may only pass on the names of a module inside it.
+        if not (hasattr(module, "Processor") and hasattr(owner, "create_entity")) or owner in self._owners:
+            return
+        self._owners.append(owner)
+        turns = self._turns = self._turns or self._start()
+        hosts = [module.Processor] if owner is module else [module.Processor, owner]
+        View(turns.mirror.world).models.keep_holders_of(*hosts)
+        for name, wrapper in _wrappers(turns).items():
+            if hasattr(owner, name):
+                self._wrap(
+                    owner, name, Layer.MIRROR, partial(_on_module, wrapper, module) if owner is module else wrapper
+                )
+
+    def _start(self) -> Turns:
+        held_time = HeldTime()
+        self.undo.callback(held_time.install())
+        turns = Turns(self._on_world, held_time)
+
+        def watch(pygame: Any) -> None:
+            for owner, names, action in (
+                (pygame.display, ("flip", "update"), turns.before_flip),
+                (pygame.event, ("get", "poll", "wait", "pump"), turns.before_events),
+                (pygame.key, ("get_pressed",), turns.before_input),
+                (pygame.mouse, ("get_pressed", "get_pos"), turns.before_input),
+            ):
+                for name in names:
+                    self._wrap(owner, name, Layer.LOOP, partial(_preceded, action))
+
+        self.undo.callback(when_imported("pygame", watch))
+        return turns
+
+    def _wrap(self, owner: object, name: str, layer: Layer, wrapper: Wrapper) -> None:
+        self.undo.callback(wrap(owner, name, layer, wrapper))
+
+
+def _wrappers(turns: Turns) -> dict[str, Wrapper]:
+    """For each function, its wrapper as a method, whose first argument is the owner."""
+
+    def creating(inner: Any) -> Any:
+        def create(owner: Any, /, *args: Any, **named: Any) -> Any:
+            entity = inner(owner, *args, **named)
+            turns.changed(owner, entity)
+            return entity
+
+        return create
+
+    def changing(inner: Any) -> Any:
+        def change(owner: Any, /, *args: Any, **named: Any) -> Any:
+            result = inner(owner, *args, **named)
+            turns.changed(owner, args[0] if args else named.get("entity"))
+            return result
+
+        return change
+
+    def followed_by(action: Callable[[Any], None], inner: Any) -> Any:
+        def call(owner: Any, /, *args: Any, **named: Any) -> Any:
+            result = inner(owner, *args, **named)
+            action(owner)
+            return result
+
+        return call
+
+    def processing(inner: Any) -> Any:
+        return lambda owner, /, *args, **named: turns.process(owner, partial(inner, owner, *args, **named))
+
+    return {
+        "create_entity": creating,
+        **dict.fromkeys(_CHANGES, changing),
+        "clear_database": partial(followed_by, turns.cleared),
+        "switch_world": partial(followed_by, turns.switched),
+        **dict.fromkeys(("process", "timed_process"), processing),
+    }
+
+
+def _on_module(wrapper: Wrapper, module: ModuleType, inner: Any) -> Any:
+    return partial(wrapper(lambda _, /, *args, **named: inner(*args, **named)), module)
+
+
+def _preceded(action: Callable[[], None], inner: Any) -> Any:
+    """Runs `action` while Python looks up `__call__`, so that the layers beneath still see the game as the caller."""
+
+    def look_up(self: object) -> Any:
+        action()
+        return inner
+
+    return type("Preceded", (), {"__call__": property(look_up)})()
