@@ -29,6 +29,8 @@ class Imports(Part, Monitor):
             self._count = len(sys.modules)
             sources.discover()
 
+    frame_finished = between_frames
+
 
 class SaveWatcher:
     def __init__(self) -> None:

@@ -9,6 +9,7 @@ from importlib.util import decode_source
 from types import ModuleType
 
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_DEMO = os.path.join(_OURS, "demo", "")
 _NOT_THE_GAMES = tuple(
     os.path.join(folder, "")
     for folder in (_OURS, os.path.join(os.path.dirname(_OURS), "tecs"), sysconfig.get_path("stdlib"))
@@ -37,6 +38,8 @@ def discover() -> None:
 
 
 def is_library(file: str) -> bool:
+    if file.startswith(_DEMO):
+        return False
     return file.startswith(_NOT_THE_GAMES) or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
 
 

@@ -11,7 +11,7 @@ from debugserver.reload import sources, versions
 from debugserver.reload.census import Census
 from debugserver.reload.constants import Scope
 from debugserver.reload.functions import Functions
-from debugserver.reload.outlines import names_in
+from debugserver.reload.outlines import behaviour, names_in
 from debugserver.reload.plan import Plan, Refusal, RefusedError, summary
 from debugserver.reload.scopes import Statements
 from debugserver.reload.versions import Version
@@ -53,6 +53,20 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
         # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
         linecache.cache[file] = (len(version.source), None, lines, file)
     return list(dict.fromkeys(plan.changed))
+
+
+def changed_functions(edits: Mapping[str, bytes]) -> list[str]:
+    """The names of the functions that differ in some source, whether or not it can be swapped in."""
+    changed = []
+    for file, after in _parsed(edits).items():
+        before = versions.current(file)
+        kept = {new: old for old, new in versions.pair(before.outermost, after.outermost).items()}
+        changed += [
+            each.name
+            for each in after.definitions
+            if each not in kept or behaviour(kept[each].node) != behaviour(each.node)
+        ]
+    return changed
 
 
 def _parsed(edits: Mapping[str, bytes]) -> dict[str, Version]:

@@ -6,6 +6,7 @@ A *definition* is a `def` or a `lambda`. Its *successor* is the same function in
 import ast
 import difflib
 import inspect
+import linecache
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
@@ -120,14 +121,14 @@ def definition_of(code: CodeType) -> Definition | None:
     return definition
 
 
-def locate(code: CodeType, line: int) -> tuple[int, str | None]:
+def locate(code: CodeType, line: int) -> tuple[int, str]:
     """A line of some code as the running source numbers it, and its text. A main loop keeps its first numbers."""
     source = sources.running.get(code.co_filename)
     if source is None:
-        return line, None
+        return line, linecache.getline(code.co_filename, line).strip()
     written = origin.source if (origin := origin_of(code)) else source
     lines = _lines(written)
-    text = lines[line - 1].strip() if 0 < line <= len(lines) else None
+    text = lines[line - 1].strip() if 0 < line <= len(lines) else ""
     return (line if written == source else _moved(written, source).get(line, line)), text
 
 
