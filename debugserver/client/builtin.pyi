@@ -104,6 +104,7 @@ class _States(TypedDict):
     states: list[_StateSummary]
     untagged: int
     warnings: list[_StateWarning]
+    data: list[Any]
 
 class _StateSummary(TypedDict):
     name: str
@@ -127,6 +128,7 @@ class _Transition(TypedDict):
     states: list[_StateSummary]
     untagged: int
     warnings: list[_StateWarning]
+    data: list[Any]
     effects: list[_Effect]
 
 class _Effect(TypedDict):
@@ -142,6 +144,7 @@ class _Preview(TypedDict):
 class _Events(TypedDict):
     events: list[_HistoryEvent]
     dropped: int
+    omitted: int
 
 class _HistoryEvent(TypedDict):
     seq: int
@@ -155,6 +158,7 @@ class _EntityPage(TypedDict):
     total: int
     offset: int
     entities: list[_EntityRow]
+    omitted: int
 
 class _EntityRow(TypedDict):
     id: int
@@ -163,18 +167,42 @@ class _EntityRow(TypedDict):
     states: list[str]
     components: list[str]
     values: dict[str, Any]
+    parent: int | None
+    children: int
+    links: list[_Link]
+    depth: NotRequired[int]
+
+class _Link(TypedDict):
+    path: str
+    entity: int
+    name: str | None
+    alive: bool
+
+class _References(TypedDict):
+    references: list[_Reference]
+    total: int
+
+class _Reference(TypedDict):
+    entity: int
+    path: str
+    target: int
+    alive: bool
 
 class _Spawned(TypedDict):
     id: int
 
 class _Despawned(TypedDict):
     despawned: int
+    descendants: int
 
-class _Previous(TypedDict):
-    previous: Any
+class _Written(TypedDict):
+    previous: NotRequired[Any]
+    changed: NotRequired[int]
 
 class _ComponentTypes(TypedDict):
     components: list[_ComponentType]
+    omitted: int
+    omitted_paths: int
 
 class _ComponentType(TypedDict):
     name: str
@@ -192,6 +220,7 @@ class _ComponentField(TypedDict):
 
 class _Archetypes(TypedDict):
     archetypes: list[_Archetype]
+    omitted: int
 
 class _Archetype(TypedDict):
     entities: int
@@ -200,11 +229,16 @@ class _Archetype(TypedDict):
 
 class _Resources(TypedDict):
     resources: list[_Resource]
+    omitted: int
 
 class _Resource(TypedDict):
     name: str
     value: Any
     persistent: bool
+    links: list[_Link]
+
+class _Previous(TypedDict):
+    previous: Any
 
 class _Edits(TypedDict):
     edits: list[_Edit]
@@ -547,11 +581,11 @@ class SyncCommands:
         """Show the game's name, frame, size and pace, and whether it is frozen."""
     def states(self) -> _States:
         """The stack, every created state with its entities and policies, and likely mistakes."""
-    def push(self, state: str) -> _Transition:
+    def push(self, state: str, data: Any = ...) -> _Transition:
         """Push a state onto the stack."""
-    def pop(self) -> _Transition:
+    def pop(self, result: Any = ...) -> _Transition:
         """Pop the top state off the stack."""
-    def switch(self, state: str) -> _Transition:
+    def switch(self, state: str, data: Any = ...) -> _Transition:
         """Replace the top state with another."""
     def preview(self, action: Literal["pop", "push", "switch"], state: str | None = ...) -> _Preview:
         """What a push, pop or switch would do, without running any hook."""
@@ -565,26 +599,35 @@ class SyncCommands:
         sort: str | None = ...,
         offset: int = ...,
         limit: int = ...,
+        tree: bool = ...,
+        around: int | str | None = ...,
     ) -> _EntityPage:
         """List entities, paused and disabled ones too."""
     def entity(self, entity: int | str) -> _EntityRow:
         """One entity with all of its values."""
-    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> _Spawned:
+    def references(self, entity: int | str | None = ..., limit: int = ...) -> _References:
+        """The fields that refer to an entity, which may be dead. With none, every reference to a dead
+        one."""
+    def spawn(self, components: Mapping[str, Any], state: str | None = ..., parent: int | str | None = ...) -> _Spawned:
         """Create an entity from component types that the world knows."""
     def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> _Despawned:
-        """Despawn one entity, or all that match a filter."""
-    def set(self, entity: int | str, path: str, value: Any) -> _Previous:
-        """Change one field of a component. The value must be of the field's type."""
+        """Despawn one entity, or all that match a filter. Their descendants go too."""
+    def set(
+        self, entity: int | str | None = ..., path: str = ..., value: Any = ..., where: str | None = ...
+    ) -> _Written:
+        """Change one field of a component, in one entity or in all that match a filter."""
     def add(self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...) -> _EntityRow:
         """Give an entity a component, or replace the one that it has."""
     def remove(self, entity: int | str, component: str) -> _EntityRow:
         """Take a component from an entity, if it has one."""
+    def reparent(self, entity: int | str, parent: int | str | None = ...) -> _EntityRow:
+        """Make an entity the last child of another. With no `parent`, detach it."""
     def components(self) -> _ComponentTypes:
         """Every component type that the world knows, with its fields and how many entities have it."""
     def archetypes(self) -> _Archetypes:
         """The tables that entities are stored in, the largest first."""
-    def resources(self) -> _Resources:
-        """Every resource with its value."""
+    def resources(self, name: str | None = ...) -> _Resources:
+        """Every resource with its value, or just one."""
     def undo(self, skip: int = ...) -> _Edit:
         """Take back the newest edit that stands. The objects that were there come back, and so do
         ids."""
@@ -728,11 +771,11 @@ class AsyncCommands:
         """Show the game's name, frame, size and pace, and whether it is frozen."""
     def states(self) -> Coroutine[Any, Any, _States]:
         """The stack, every created state with its entities and policies, and likely mistakes."""
-    def push(self, state: str) -> Coroutine[Any, Any, _Transition]:
+    def push(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _Transition]:
         """Push a state onto the stack."""
-    def pop(self) -> Coroutine[Any, Any, _Transition]:
+    def pop(self, result: Any = ...) -> Coroutine[Any, Any, _Transition]:
         """Pop the top state off the stack."""
-    def switch(self, state: str) -> Coroutine[Any, Any, _Transition]:
+    def switch(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _Transition]:
         """Replace the top state with another."""
     def preview(
         self, action: Literal["pop", "push", "switch"], state: str | None = ...
@@ -748,28 +791,39 @@ class AsyncCommands:
         sort: str | None = ...,
         offset: int = ...,
         limit: int = ...,
+        tree: bool = ...,
+        around: int | str | None = ...,
     ) -> Coroutine[Any, Any, _EntityPage]:
         """List entities, paused and disabled ones too."""
     def entity(self, entity: int | str) -> Coroutine[Any, Any, _EntityRow]:
         """One entity with all of its values."""
-    def spawn(self, components: Mapping[str, Any], state: str | None = ...) -> Coroutine[Any, Any, _Spawned]:
+    def references(self, entity: int | str | None = ..., limit: int = ...) -> Coroutine[Any, Any, _References]:
+        """The fields that refer to an entity, which may be dead. With none, every reference to a dead
+        one."""
+    def spawn(
+        self, components: Mapping[str, Any], state: str | None = ..., parent: int | str | None = ...
+    ) -> Coroutine[Any, Any, _Spawned]:
         """Create an entity from component types that the world knows."""
     def despawn(self, entity: int | str | None = ..., where: str | None = ...) -> Coroutine[Any, Any, _Despawned]:
-        """Despawn one entity, or all that match a filter."""
-    def set(self, entity: int | str, path: str, value: Any) -> Coroutine[Any, Any, _Previous]:
-        """Change one field of a component. The value must be of the field's type."""
+        """Despawn one entity, or all that match a filter. Their descendants go too."""
+    def set(
+        self, entity: int | str | None = ..., path: str = ..., value: Any = ..., where: str | None = ...
+    ) -> Coroutine[Any, Any, _Written]:
+        """Change one field of a component, in one entity or in all that match a filter."""
     def add(
         self, entity: int | str, component: str, fields: Mapping[str, Any] | None = ...
     ) -> Coroutine[Any, Any, _EntityRow]:
         """Give an entity a component, or replace the one that it has."""
     def remove(self, entity: int | str, component: str) -> Coroutine[Any, Any, _EntityRow]:
         """Take a component from an entity, if it has one."""
+    def reparent(self, entity: int | str, parent: int | str | None = ...) -> Coroutine[Any, Any, _EntityRow]:
+        """Make an entity the last child of another. With no `parent`, detach it."""
     def components(self) -> Coroutine[Any, Any, _ComponentTypes]:
         """Every component type that the world knows, with its fields and how many entities have it."""
     def archetypes(self) -> Coroutine[Any, Any, _Archetypes]:
         """The tables that entities are stored in, the largest first."""
-    def resources(self) -> Coroutine[Any, Any, _Resources]:
-        """Every resource with its value."""
+    def resources(self, name: str | None = ...) -> Coroutine[Any, Any, _Resources]:
+        """Every resource with its value, or just one."""
     def undo(self, skip: int = ...) -> Coroutine[Any, Any, _Edit]:
         """Take back the newest edit that stands. The objects that were there come back, and so do
         ids."""

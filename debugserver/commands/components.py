@@ -1,22 +1,23 @@
 """The world's component types, and the tables that hold them."""
 
-from collections import Counter
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
 from debugserver.core.declare import command
-from debugserver.query.outline import outline, positions
+from debugserver.query.outline import outline, positions, tables_by_type
 from debugserver.query.rows import components_of
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
+from debugserver.values.fitting import Omitted, fitting
 from debugserver.values.hints import hint_text
-from debugserver.values.records import record_of
-from debugserver.values.shapes import Shape, Shapes
 from tecs import Packed, Tag
-from tecs.introspect import View
+from tecs.introspect import Kind, Table, View
 
 
 class ComponentField(Struct):
-    """`required` says that `spawn` and `add` need it, and `frozen` that `set` refuses it."""
+    """`required` says that `spawn` and `add` need it, and `frozen` that it cannot change in place."""
 
     name: str
     type: str
@@ -35,8 +36,12 @@ class ComponentType(Struct):
     positions: list[str]
 
 
-class ComponentTypes(Struct):
+class ComponentTypes(Struct, omit_defaults=True):
+    """Where a reply cannot hold everything, the nested paths go first. `omitted_paths` counts them."""
+
     components: list[ComponentType]
+    omitted: Omitted = 0
+    omitted_paths: int = 0
 
 
 class Archetype(Struct):
@@ -45,41 +50,46 @@ class Archetype(Struct):
     components: list[str]
 
 
-class Archetypes(Struct):
+class Archetypes(Struct, omit_defaults=True):
     archetypes: list[Archetype]
+    omitted: Omitted = 0
 
 
 @command("read")
 def components(view: View) -> ComponentTypes:
     """Every component type that the world knows, with its fields and how many entities have it."""
-    counts: Counter[type] = Counter()
-    for table in view.tables():
-        counts.update(dict.fromkeys(table.types, len(table)))
-    shapes = Shapes(view)
-    return ComponentTypes([_describe(shapes, name, cls, counts[cls]) for name, cls in sorted(view.types().items())])
+    tables = tables_by_type(view)
+    types = [_describe(view, name, cls, tables[cls]) for name, cls in sorted(view.types().items())]
+    if len(fitting(types)) == len(types):
+        return ComponentTypes(types)
+    paths = sum(len(each.paths) for each in types)
+    for each in paced(types):
+        each.paths = dict(islice(each.paths.items(), len(each.fields)))
+    kept = fitting(types)
+    return ComponentTypes(kept, len(types) - len(kept), paths - sum(len(each.paths) for each in types))
 
 
 @command("read")
 def archetypes(view: View) -> Archetypes:
     """The tables that entities are stored in, the largest first."""
     tables = sorted(view.tables(), key=len, reverse=True)
-    return Archetypes([Archetype(len(table), table.states, list(components_of(view, table))) for table in tables])
+    kept = fitting([Archetype(len(table), table.states, list(components_of(view, table))) for table in paced(tables)])
+    return Archetypes(kept, len(tables) - len(kept))
 
 
-def _describe(shapes: Shapes, name: str, cls: type, entities: int) -> ComponentType:
-    paths = outline(shapes, name, cls)
-    record = record_of(cls) if shapes.of(cls) is Shape.RECORD else None
-    optional = {field for field, (_, required) in record.arguments.items() if not required} if record else set()
+def _describe(view: View, name: str, cls: type, tables: list[Table]) -> ComponentType:
+    pause()
+    paths, model = outline(view, name, cls, tables), view.models.of(cls)
     fields = []
     for path, hint in paths.items():
         if len(path.steps) == 1:
             field = str(path.steps[0])
-            required = record is None or (field in record.arguments and field not in optional)
-            fields.append(ComponentField(field, hint_text(hint), required, bool(record and record.is_frozen(field))))
+            required = model.kind is not Kind.RECORD or model.arguments.get(field, (hint, False))[1]
+            fields.append(ComponentField(field, hint_text(hint), required, model.is_frozen(field)))
     return ComponentType(
         name,
         "tag" if issubclass(cls, Tag) else "packed" if issubclass(cls, Packed) else "object",
-        entities,
+        sum(map(len, tables)),
         fields,
         {str(path): hint_text(hint) for path, hint in paths.items()},
         list(map(str, positions(paths))),

@@ -1,114 +1,194 @@
-"""Making, changing and removing entities."""
+"""Making, changing and removing entities. Each of these edits can be undone."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
+from debugserver.core.catalog import Catalog
 from debugserver.core.declare import command
-from debugserver.protocol.errors import CommandError, invalid_param
-from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName, about
-from debugserver.query.filters import EntityFilter
-from debugserver.query.names import check_state, component_named, find_entity
-from debugserver.query.paths import rooted
+from debugserver.edits.entities import Despawn, PutComponent, Reparent, as_refusals
+from debugserver.edits.fields import inputs_of, locate, plan
+from debugserver.edits.journal import Journal
+from debugserver.edits.many import plan_for_all
+from debugserver.edits.script import Line, Who, as_json, where_word
+from debugserver.protocol.catalog import BUILT_IN_PREFIX
+from debugserver.protocol.errors import invalid_param
+from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName, about, role
+from debugserver.query.filters import WORLD, EntityFilter
+from debugserver.query.names import check_is_tecs, check_state, component_named, find_entity
 from debugserver.query.rows import EntityRow, entity_row
 from debugserver.query.syntax import parse_path
-from debugserver.values.edits import Edit
-from debugserver.values.inputs import convert
-from debugserver.values.shapes import Shapes
-from tecs import ComponentError, DuplicateKeyError
-from tecs.introspect import View
+from debugserver.values.hints import is_reference
+from debugserver.values.showing import show
+from tecs import EntityKey
+from tecs.introspect import MISSING, Kind, View
 
 Fields = Annotated[dict[str, Any], about('Field values, such as `{"hp": 3}`. The rest take their defaults.')]
-Components = Annotated[dict[str, dict[str, Any]], about('Such as `{"Health": {"hp": 3}, "Enemy": {}}`.')]
+Components = Annotated[dict[str, Any], about('Such as `{"Health": {"hp": 3}, "Enemy": {}}`.')]
 NewValue = Annotated[Any, about("The new value, in the form in which it is shown.")]
+Parent = Annotated[int | str, role("entity", "The parent's id or key.")]
 
 
 class Spawned(Struct):
     id: int
 
 
-class Despawned(Struct):
+class Despawned(Struct, omit_defaults=True):
+    """`descendants` counts those that went with them, if any did."""
+
     despawned: int
+    descendants: int = 0
 
 
 class Previous(Struct):
     previous: Any
 
 
+class Written(Struct):
+    """For one entity, the value that was there. With `where`, how many entities were changed."""
+
+    previous: Any = UNSET
+    changed: int | UnsetType = UNSET
+
+
 @command("write")
-def spawn(view: View, components: Components, state: StateName | UnsetType | None = UNSET) -> Spawned:
+def spawn(
+    view: View,
+    journal: Journal,
+    components: Components,
+    state: StateName | UnsetType | None = UNSET,
+    parent: Parent | None = None,
+) -> Spawned:
     """Create an entity from component types that the world knows.
 
-    It belongs to the top state, unless `state` names another or is null.
+    It belongs to its parent's state, or else the top one, unless `state` names another or is null.
     """
-    if state is UNSET:
-        state = view.world.peek_state()
-    if state is not None:
-        check_state(view, state)
+    words: list[str | Who] = ["spawn", as_json(components)]
+    options: dict[str, Any] = {}
+    if state is not UNSET:
+        if state is not None:
+            check_state(view, state)
+        options["state"] = state
+        words.append(f"state={'null' if state is None else state}")
+    if parent is not None:
+        check_is_tecs(view, "children")
+        options["parent"] = find_entity(view, parent)
+        words.append(Who.of(view, options["parent"], "parent="))
     made = [_make(view, name, fields) for name, fields in components.items()]
-    with _as_refusals():
-        return Spawned(view.world.spawn(*made, state=state))
+    with as_refusals():
+        entity = view.world.spawn(*made, **options)
+    keyless = None if view.world.has(entity, EntityKey) else entity
+    journal.record(Line(words, spawned=keyless), Despawn(np.array([entity])))
+    return Spawned(entity)
 
 
 @command("write")
-def despawn(view: View, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
-    """Despawn one entity, or all that match a filter."""
+def despawn(view: View, journal: Journal, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
+    """Despawn one entity, or all that match a filter. Their descendants go too."""
+    word: str | Who
     if entity is not None and where is None:
-        return Despawned(int(view.world.despawn(find_entity(view, entity))))
-    if where is not None and entity is None:
-        ids = EntityFilter(view, where).ids()
-        view.world.despawn_many(ids)
-        return Despawned(len(ids))
-    raise invalid_param("entity", "despawn takes exactly one of the params 'entity' and 'where'.")
+        ids = np.array([find_entity(view, entity)])
+        word = Who.of(view, int(ids[0]))
+    elif where is not None and entity is None:
+        ids, word = EntityFilter(view, where).ids(), where_word(where)
+    else:
+        raise invalid_param("entity", "despawn takes exactly one of the params 'entity' and 'where'.")
+    if not len(ids):
+        return Despawned(0)
+    revive = Despawn(ids).apply(view)
+    journal.record(Line(["despawn", word]), revive)
+    return Despawned(len(ids), len(revive.ids) - len(ids))
 
 
 @command("write", "set")
-def set_field(view: View, entity: EntityRef, path: FieldPath, value: NewValue) -> Previous:
-    """Change one field of a component. The value must be of the field's type."""
-    target = find_entity(view, entity)
-    parsed = rooted(parse_path(path, "bad_value"), view.types())
-    cls = component_named(view, parsed.name)
-    if not view.world.has(target, cls):
-        raise CommandError("unknown_component", f"Entity {target} has no {parsed.name}. Use add to give it one.")
-    component: object = view.world.get(target, cls)
-    edit = Edit(Shapes(view), parsed, value)
-    if (edited := edit.apply(component)) is not component:
-        view.world.set(target, edited)
-    return Previous(edit.previous)
+def set_field(
+    view: View,
+    journal: Journal,
+    *,
+    entity: EntityRef | None = None,
+    path: FieldPath,
+    value: NewValue,
+    where: Filter | None = None,
+) -> Written:
+    """Change one field of a component, in one entity or in all that match a filter.
+
+    The value must be of the field's type. With `where` it is all or nothing, and one edit.
+    """
+    if entity is not None and where is None:
+        return Written(previous=set_one(view, journal, find_entity(view, entity), path, value))
+    if entity is not None or where is None:
+        raise invalid_param("entity", "set takes exactly one of the params 'entity' and 'where'.")
+    parsed = parse_path(path, "bad_value")
+    selection = EntityFilter(view, where).select(view.tables())
+    change = plan_for_all(view, selection, parsed, value)
+    if selection:
+        # A filter that reads what is set may pick other entities next time.
+        place = () if parsed.name in where else (where_word(where), parsed.name, *parsed.steps)
+        words = ["set", where_word(where), f"path={parsed}", f"value={as_json(value)}"]
+        journal.record(Line(words, place), change.apply(view))
+    return Written(changed=sum(map(len, selection)))
+
+
+def set_one(view: View, journal: Journal, entity: int, path: str, value: Any) -> Any:
+    """Set a field of an entity or a resource, and give what was there, as it is shown."""
+    entity, cls, trail = locate(view, entity, parse_path(path, "bad_value"))
+    previous = show(view, trail.value)
+    change = plan(view, entity, cls, trail, value, previous)
+    if is_reference(trail.hint) and type(change.value) is int and change.value.bit_length() < 64:
+        value = Who.of(view, change.value).key or change.value
+    head: list[str | Who] = ["resource.set"] if entity == WORLD else ["set", Who.of(view, entity)]
+    place = _place(view, entity, cls, trail.path.name, *trail.path.steps)
+    journal.record(Line([*head, str(trail.path), as_json(value)], place), change.apply(view))
+    return previous
 
 
 @command("write")
-def add(view: View, entity: EntityRef, component: ComponentName, fields: Fields | None = None) -> EntityRow:
+def add(
+    view: View, journal: Journal, entity: EntityRef, component: ComponentName, fields: Fields | None = None
+) -> EntityRow:
     """Give an entity a component, or replace the one that it has."""
-    target = find_entity(view, entity)
-    made = _make(view, component, fields or {})
-    with _as_refusals():
-        view.world.set(target, made)
-    view.world.commit()
-    return entity_row(view, target)
+    target, cls = find_entity(view, entity), component_named(view, component)
+    change = PutComponent(target, cls, _make(view, component, fields or {}))
+    words: list[str | Who] = ["add", Who.of(view, target), component, *([as_json(fields)] if fields else [])]
+    journal.record(Line(words, _place(view, target, cls, component)), change.apply(view))
+    return _row_afterwards(view, target)
 
 
 @command("write")
-def remove(view: View, entity: EntityRef, component: ComponentName) -> EntityRow:
+def remove(view: View, journal: Journal, entity: EntityRef, component: ComponentName) -> EntityRow:
     """Take a component from an entity, if it has one."""
-    target = find_entity(view, entity)
-    view.world.remove(target, component_named(view, component))
+    target, cls = find_entity(view, entity), component_named(view, component)
+    if view.world.has(target, cls):
+        line = Line(["remove", Who.of(view, target), component], _place(view, target, cls, component))
+        journal.record(line, PutComponent(target, cls, MISSING).apply(view))
+    return _row_afterwards(view, target)
+
+
+@command("write")
+def reparent(
+    view: View, journal: Journal, catalog: Catalog, entity: EntityRef, parent: Parent | None = None
+) -> EntityRow:
+    """Make an entity the last child of another. With no `parent`, detach it."""
+    check_is_tecs(view, "children")
+    family = [find_entity(view, each) for each in (entity, parent) if each is not None]
+    name = "reparent" if catalog.find("reparent").is_built_in else f"{BUILT_IN_PREFIX}reparent"
+    line = Line([name, *(Who.of(view, each) for each in family)])
+    journal.record(line, Reparent(family[0], None if parent is None else family[1]).apply(view))
+    return _row_afterwards(view, family[0])
+
+
+def _make(view: View, name: str, fields: Any) -> object:
+    cls = component_named(view, name)
+    empties: dict[Kind, object] = {Kind.SEQUENCE: [], Kind.SET: [], Kind.SCALAR: "" if issubclass(cls, str) else 0}
+    return inputs_of(view).convert(empties.get(view.models.of(cls).kind, {}) if fields == {} else fields, cls, name)
+
+
+def _place(view: View, entity: int, cls: type, *path: object) -> tuple[object, ...]:
+    """Later lines name an entity by its new key, so no change of a key is ever superseded."""
+    return () if cls is EntityKey else (Who.of(view, entity).word, *path)
+
+
+def _row_afterwards(view: View, entity: int) -> EntityRow:
     view.world.commit()
-    return entity_row(view, target)
-
-
-def _make(view: View, name: str, fields: dict[str, Any]) -> object:
-    return convert(Shapes(view), fields, component_named(view, name), name)
-
-
-@contextmanager
-def _as_refusals() -> Iterator[None]:
-    """The world makes these checks before it changes anything."""
-    try:
-        yield
-    except DuplicateKeyError as error:
-        raise CommandError("duplicate_key", str(error)) from None
-    except ComponentError as error:
-        raise CommandError("bad_value", str(error)) from None
+    return entity_row(view, entity)

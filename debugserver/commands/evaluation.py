@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import sys
 from typing import Annotated, Any
 
 import msgspec
@@ -25,11 +26,18 @@ class Evaluated(msgspec.Struct):
     output: str
 
 
+class _Names(dict[str, Any]):
+    """Behind its own names stand the globals of the game's script, as they are now."""
+
+    def __missing__(self, name: str) -> Any:
+        return vars(sys.modules["__main__"])[name]
+
+
 class Scope(Part):
     """The names that evaluated code has defined, kept from one `eval` to the next."""
 
     def __init__(self) -> None:
-        self.names: dict[str, Any] = {"__name__": "__eval__", "tecs": tecs}
+        self.names = _Names(__name__="__eval__", tecs=tecs)
 
 
 @command("write", "eval")
@@ -42,8 +50,8 @@ def evaluate(
 ) -> Evaluated:
     """Run Python code in the game, if its server has `allow_eval=True`.
 
-    `world` and `tecs` are in scope, and so are names from earlier calls. It gives the value of the last
-    expression, and what the code printed.
+    `world` and `tecs` are in scope, and so are names from earlier calls and the globals of `__main__`. To assign
+    to one of those, `import __main__`. It gives the value of the last expression, and what the code printed.
     """
     if not options.allow_eval:
         raise CommandError("not_allowed", "eval is off. The game turns it on with allow_eval=True.")

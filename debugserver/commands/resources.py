@@ -1,62 +1,54 @@
 """The world's resources."""
 
-from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec import Struct
 
-from debugserver.commands.editing import NewValue, Previous
+from debugserver.commands.editing import NewValue, Previous, set_one
 from debugserver.core.declare import command
-from debugserver.protocol.roles import ResourcePath
-from debugserver.query.names import find
-from debugserver.query.paths import rooted
-from debugserver.query.syntax import parse_path
-from debugserver.values.edits import Edit
-from debugserver.values.shapes import Shapes
+from debugserver.edits.journal import Journal
+from debugserver.protocol.roles import ResourcePath, role
+from debugserver.query.filters import WORLD
+from debugserver.query.names import resource_named, resource_types
+from debugserver.query.rows import Link, Linker
+from debugserver.values.chunks import paced
+from debugserver.values.fitting import Omitted, fitting
 from debugserver.values.showing import show_all
 from tecs.introspect import View
 
+ResourceName = Annotated[str, role("resource_path", "The name of the one resource to give.")]
 
-class Resource(Struct):
-    """`persistent` says whether saves and checkpoints hold it."""
+
+class Resource(Struct, omit_defaults=True):
+    """`persistent` says whether saves and checkpoints hold it. `links` are its references, if it has any."""
 
     name: str
     value: Any
     persistent: bool
+    links: list[Link] = []
 
 
-class Resources(Struct):
+class Resources(Struct, omit_defaults=True):
     resources: list[Resource]
+    omitted: Omitted = 0
 
 
 @command("read")
-def resources(view: View) -> Resources:
-    """Every resource with its value."""
-    held, types = view.world.resources, _resource_types(view)
-    values = show_all(view, [held[cls] for cls in types.values()])
-    return Resources(
-        [Resource(name, value, held.persists(cls)) for (name, cls), value in zip(types.items(), values, strict=True)]
+def resources(view: View, name: ResourceName | None = None) -> Resources:
+    """Every resource with its value, or just one."""
+    held = view.world.resources
+    types = resource_types(view) if name is None else {name: resource_named(view, name)}
+    values, linker = show_all(view, [held[cls] for cls in types.values()]), Linker(view, len(types))
+    kept = fitting(
+        [
+            Resource(label, value, held.persists(cls), linker.links(WORLD, [(label, cls)]))
+            for (label, cls), value in paced(zip(types.items(), values, strict=True))
+        ]
     )
+    return Resources(kept, len(types) - len(kept))
 
 
 @command("write", "resource.set")
-def set_resource(view: View, path: ResourcePath, value: NewValue) -> Previous:
+def set_resource(view: View, journal: Journal, path: ResourcePath, value: NewValue) -> Previous:
     """Change one field of a resource. The value must be of the field's type."""
-    held, types = view.world.resources, _resource_types(view)
-    parsed = rooted(parse_path(path, "bad_value"), types)
-    cls = find("resource", parsed.name, types)
-    edit = Edit(Shapes(view), parsed, value)
-    if (edited := edit.apply(held[cls])) is not held[cls]:
-        held.add(edited, persist=held.persists(cls))
-    return Previous(edit.previous)
-
-
-def _resource_types(view: View) -> dict[str, type]:
-    """Resources by their class's name. Of several with one name, the second is `Name_2`."""
-    seen: Counter[str] = Counter()
-    types = {}
-    for cls in view.world.resources:
-        name = cls.__name__
-        seen[name] += 1
-        types[name if seen[name] == 1 else f"{name}_{seen[name]}"] = cls
-    return types
+    return Previous(set_one(view, journal, WORLD, path, value))

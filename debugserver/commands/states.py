@@ -1,22 +1,29 @@
 """The state stack: looking at it, changing it, and how it got this way."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct, structs
 
 from debugserver.core.declare import command
+from debugserver.edits.fields import inputs_of
 from debugserver.monitors.history import History, HistoryEvent
 from debugserver.monitors.ring import Limit, Since
 from debugserver.protocol.errors import CommandError, failure, invalid_param, quoted
 from debugserver.protocol.roles import StateName, about
-from debugserver.query.names import check_state
+from debugserver.query.names import check_is_tecs, check_state
+from debugserver.values.chunks import paced
+from debugserver.values.fitting import Omitted, fitting
+from debugserver.values.showing import show_all
 from tecs import Disabled, Hook, Paused
 from tecs.errors import function_name
 from tecs.introspect import View
 
 Action = Literal["push", "pop", "switch"]
+Data = Annotated[Any, about("Any JSON, for `world.state_data()` to give.")]
+Result = Annotated[Any, about("Any JSON, for the state below to get as `StateFocus.result`.")]
 
 _UNDOING = {"pause": "resume", "disable": "enable"}
 
@@ -43,13 +50,14 @@ class StateWarning(Struct):
 
 
 class States(Struct):
-    """`stack` is bottom first. `untagged` counts the entities that belong to no state."""
+    """`stack` is bottom first, and `data` goes beside it. `untagged` counts the entities that belong to no state."""
 
     stack: list[str]
     top: str | None
     states: list[StateSummary]
     untagged: int
     warnings: list[StateWarning]
+    data: list[Any]
 
 
 class Effect(Struct):
@@ -70,9 +78,12 @@ class Preview(Struct):
     effects: list[Effect]
 
 
-class Events(Struct):
+class Events(Struct, omit_defaults=True):
+    """`dropped` counts the earlier events that are missing: no longer held, or `omitted` from the old end."""
+
     events: list[HistoryEvent]
     dropped: int
+    omitted: Omitted = 0
 
 
 @command("read")
@@ -80,10 +91,10 @@ def states(view: View) -> States:
     """The stack, every created state with its entities and policies, and likely mistakes."""
     summaries = {
         name: StateSummary(name, policies={key: _policy(hook) for key, hook in state.hooks.items()})
-        for name, state in view.states().items()
+        for name, state in paced(view.states().items())
     }
     untagged = 0
-    for table in view.tables():
+    for table in paced(view.tables()):
         size, names = len(table), table.states
         untagged += 0 if names else size
         for name in names:
@@ -91,26 +102,27 @@ def states(view: View) -> States:
             summaries[name].paused += size if Paused in table.types else 0
             summaries[name].disabled += size if Disabled in table.types else 0
     stack = view.world.list_states()
-    warnings = [warning for summary in summaries.values() for warning in _warnings(summary, stack)]
-    return States(stack, view.world.peek_state(), list(summaries.values()), untagged, warnings)
+    times, top = Counter(stack), view.world.peek_state()
+    warnings = [each for name, summary in summaries.items() for each in _warnings(summary, times[name], name == top)]
+    return States(stack, top, list(summaries.values()), untagged, warnings, show_all(view, view.state_data()))
 
 
 @command("write")
-def push(view: View, state: StateName) -> Transition:
+def push(view: View, state: StateName, data: Data = None) -> Transition:
     """Push a state onto the stack."""
-    return _transition(view, "push", state, partial(view.world.push_state, state))
+    return _transition(view, "push", state, partial(view.world.push_state, state, _checked(view, data, "data")))
 
 
 @command("write")
-def pop(view: View) -> Transition:
+def pop(view: View, result: Result = None) -> Transition:
     """Pop the top state off the stack."""
-    return _transition(view, "pop", None, view.world.pop_state)
+    return _transition(view, "pop", None, partial(view.world.pop_state, _checked(view, result, "result")))
 
 
 @command("write")
-def switch(view: View, state: StateName) -> Transition:
+def switch(view: View, state: StateName, data: Data = None) -> Transition:
     """Replace the top state with another."""
-    return _transition(view, "switch", state, partial(view.world.switch_state, state))
+    return _transition(view, "switch", state, partial(view.world.switch_state, state, _checked(view, data, "data")))
 
 
 @command("read")
@@ -127,7 +139,14 @@ def preview(
 @command("read")
 def history(log: History, since: Since | None = None, limit: Limit | None = None) -> Events:
     """Recent transitions with their causes, oldest first."""
-    return Events(log.events.read(since, limit), log.events.dropped(since))
+    events = log.events.read(since, limit)
+    kept = fitting(events, newest=since is None)
+    omitted = len(events) - len(kept)
+    return Events(kept, log.events.dropped(since) + (omitted if since is None else 0), omitted)
+
+
+def _checked(view: View, data: Any, param: str) -> Any:
+    return inputs_of(view).convert(data, Any, param)
 
 
 def _transition(view: View, action: Action, state: str | None, run: Callable[[], None]) -> Transition:
@@ -144,6 +163,7 @@ def _transition(view: View, action: Action, state: str | None, run: Callable[[],
 
 def _effects(view: View, action: Action, state: str | None) -> list[Effect]:
     """Plan a transition, or refuse it."""
+    check_is_tecs(view, "state stack")
     if state is not None:
         check_state(view, state)
     elif view.world.peek_state() is None:
@@ -167,8 +187,8 @@ def _call_name(function: object) -> str | None:
     return None if function is None else function_name(function)
 
 
-def _warnings(state: StateSummary, stack: list[str]) -> Iterator[StateWarning]:
-    name, times = state.name, stack.count(state.name)
+def _warnings(state: StateSummary, times: int, is_top: bool) -> Iterator[StateWarning]:
+    name = state.name
     if state.entities and not times:
         count = "1 entity belongs" if state.entities == 1 else f"{state.entities:,} entities belong"
         yield StateWarning("leaked", name, f"{count} to {name!r}, which is not on the stack.")
@@ -179,7 +199,7 @@ def _warnings(state: StateSummary, stack: list[str]) -> Iterator[StateWarning]:
     undoing = _UNDOING.get(blur.action or "")
     if undoing and focus.action not in (undoing, "despawn"):
         # A function may undo it by hand, so then only entities that stay behind are evidence.
-        is_stuck = stack[-1:] == [name] and (state.paused if blur.action == "pause" else state.disabled)
+        is_stuck = is_top and (state.paused if blur.action == "pause" else state.disabled)
         if focus.call is None or is_stuck:
             message = f'{name!r} has on_blur="{blur.action}" and nothing undoes it. Add on_focus="{undoing}".'
             yield StateWarning("never_resumed", name, message)

@@ -71,9 +71,7 @@ def weigh(models: Models, value: Any, seen: set[int] | None = None, levels: int 
         return 8
     seen.add(id(value))
     model = models.of(type(value))
-    own = _OBJECT_BYTES + (
-        len(value) if type(value) in (str, bytes, bytearray) else getattr(model, "size", lambda _: 0)(value)
-    )
+    own = _OBJECT_BYTES + (len(value) if type(value) in (str, bytes, bytearray) else model.size(value))
     if not levels or model.kind is Kind.ARRAY:
         return own
     if model.kind is Kind.RECORD:

@@ -1,12 +1,10 @@
-"""A path, read for many entities of one table at once."""
+"""A path, followed for many entities of one table at once."""
 
-import enum
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress, repeat
-from operator import is_not
+from itertools import chain, compress, islice
 from types import FunctionType
 from typing import Any
 
@@ -14,16 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.protocol.paths import Step
-from debugserver.values.records import MISSING, record_of
-from debugserver.values.shapes import LARGEST_EXACT_INT, PLAIN_TYPES, Shape, Shapes, base_of, entries, items, length
-from tecs.introspect import Table
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
+from debugserver.values.showing import LARGEST_EXACT_INT
+from debugserver.values.steps import getter
+from tecs.introspect import PLAIN_TYPES, Models, Table, View
 
 Ids = NDArray[np.int64]
 Rows = NDArray[np.intp] | None
 """Some rows of a table in rising order, or None for all of them."""
 
-_Found = tuple[list[Any], set[type]]
+Found = tuple[list[Any], set[type]]
 """Values, and their classes. Knowing those is what makes it safe to treat the values in bulk."""
+
+FEW = 8
+"""Up to this many entities, finding each is quicker than a pass over the world."""
+_ROWS_AT_ONCE = 32_768
+_NUMPY_NUMBERS = frozenset(np.dtype(code).type for code in "?efd" + np.typecodes["AllInteger"])
 
 
 class Matches:
@@ -40,10 +45,35 @@ class Matches:
     def __len__(self) -> int:
         return len(self.table if self.rows is None else self.rows)
 
+    def column(self, cls: type) -> Any:
+        """A copy of these rows of `Table.column`."""
+        column, rows = self.table.column(cls), self.rows
+        if isinstance(column, dict):
+            return {name: array.copy() if rows is None else array[rows] for name, array in column.items()}
+        return list(column if rows is None else _Picked(column, rows))
+
 
 def join_ids(parts: Iterable[Ids]) -> Ids:
     """The ids of several tables as one new array."""
     return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def matches_of(view: View, ids: Ids) -> list[Matches]:
+    """Where the living ones among some entities are."""
+    if len(ids) <= FEW:
+        return [Matches(place[0], np.array([place[1]])) for place in map(view.locate, ids.tolist()) if place]
+    ordered = np.sort(ids)
+    parts = (Matches(table, np.flatnonzero(search(ordered, table.ids)[1])) for table in paced(view.tables()))
+    return [part for part in parts if len(part)]
+
+
+def search(ordered: Ids, wanted: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each wanted id is among sorted ones, of which there are some, and whether it is there at all."""
+    places = np.empty(len(wanted), np.intp)
+    for start in range(0, len(wanted), _ROWS_AT_ONCE):
+        pause()
+        places[start : start + _ROWS_AT_ONCE] = ordered[:-1].searchsorted(wanted[start : start + _ROWS_AT_ONCE])
+    return places, ordered[places] == wanted
 
 
 @dataclass(slots=True)
@@ -51,79 +81,61 @@ class Cells:
     """One value for each row: an array if they are all numbers, or else a list."""
 
     values: NDArray[Any] | list[Any]
+    is_plain: bool = True
+    """Otherwise the list holds the game's own objects, whose operators must not run, or `MISSING`."""
     present: NDArray[np.bool_] | None = None
-    """The rows that have a value, if some do not."""
+    """The rows that have a value, if some hold only a filler."""
 
     def tolist(self) -> list[Any]:
-        return self.values if isinstance(self.values, list) else self.values.tolist()
+        if isinstance(self.values, list):
+            return self.values
+        return as_shown(self.values).tolist()  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Opaque:
-    """Stands in for an object that a comparison need not enter, and keeps its operators from running."""
-
-    value: object
-    is_true: bool = True
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _Opaque and other.value is self.value
-
-    def __bool__(self) -> bool:
-        return self.is_true
+def is_narrow(array: NDArray[Any]) -> bool:
+    """Whether it holds floats that are shown with fewer digits than they have as Python's floats."""
+    return array.dtype.char in "ef"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Member:
-    """An enum member inside a container, which a filter may give by its name or its value."""
-
-    name: str
-    value: object
-
-    def __eq__(self, other: object) -> bool:
-        if type(other) is _Member:
-            return other.name == self.name
-        return other == self.name or (type(self.value) in PLAIN_TYPES and other == self.value)
+def as_shown(array: NDArray[Any]) -> NDArray[Any]:
+    """The numbers that a flat array's are shown as: 0.99 for the float32 that is nearest to 0.99."""
+    if not is_narrow(array):
+        return array
+    distinct, places = np.unique(array, return_inverse=True)
+    return np.array([float(str(number)) for number in paced(distinct)])[places]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Named:
-    """A dict or a record. `in` looks at its real keys, and not at the text that shows them."""
-
-    values: dict[str, Any]
-    keys: list[Any]
-    is_ordered: bool
-    """Whether it also equals the list of its values, as a `Vector2` or a named tuple does."""
-
-    def __eq__(self, other: object) -> bool:
-        if type(other) is _Named:
-            return other.values == self.values
-        return self.is_ordered and other == list(self.values.values())
-
-    def __contains__(self, key: object) -> bool:
-        return key in self.keys
-
-    def __bool__(self) -> bool:
-        return bool(self.values)
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    """The cells of several tables, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    present = None
+    if any(part.present is not None for part in parts):
+        masks = [np.ones(len(part.values), np.bool_) if part.present is None else part.present for part in parts]
+        present = np.concatenate(masks)
+    arrays = [part.values for part in parts if isinstance(part.values, np.ndarray)]
+    if len(arrays) == len(parts) and len({array.dtype for array in arrays}) == 1:
+        return Cells(np.concatenate(arrays), present=present)
+    values = list(paced(chain.from_iterable(part.tolist() for part in parts)))
+    return Cells(values, all(part.is_plain for part in parts), present)
 
 
-def read(shapes: Shapes, part: Matches, cls: type, steps: Sequence[Step], depth: int = 0) -> Cells:
-    """Follow a path from a component that the table has. Containers are entered `depth` levels deep."""
+def read(view: View, part: Matches, cls: type, steps: Sequence[Step]) -> Cells:
+    """Follow steps from a component that the table has."""
     column, rows = part.table.column(cls), part.rows
     if isinstance(column, dict):
         array = column[steps[0]] if rows is None else column[steps[0]][rows]
-        return Cells(array) if array.dtype.kind != "c" else _cells(shapes, array.tolist(), {complex}, depth)
-    values, kinds = follow(shapes, column if rows is None else _Picked(column, rows), cls, steps)
-    return _cells(shapes, values, kinds, depth)
+        return Cells(array) if array.dtype.kind != "c" else Cells(list(paced(array)), is_plain=False)
+    values, kinds = follow(view, column if rows is None else _Picked(column, rows), cls, steps)
+    array = _as_array(values, kinds)
+    return Cells(values, kinds <= PLAIN_TYPES) if array is None else Cells(array)
 
 
-def follow(shapes: Shapes, objects: Iterable[Any], cls: type, steps: Sequence[Step]) -> _Found:
-    """What the steps lead to from each instance of a class, with `MISSING` where they lead nowhere.
-
-    `objects` must not be an iterator: it is read a second time if one of them lacks the attribute.
-    """
-    kinds = {cls}
+def follow(view: View, components: "list[Any] | _Picked", cls: type, steps: Sequence[Step]) -> Found:
+    """What the steps lead to from each component of a type, with `MISSING` where they lead nowhere."""
+    objects, kinds = components, {cls} if view.is_uniform(cls) else set(map(type, paced(components)))
     for step in steps:
-        objects, kinds = _take_step(shapes, objects, kinds, step)
+        objects, kinds = take_step(view.models, objects, step, kinds)
     return objects if isinstance(objects, list) else list(objects), kinds
 
 
@@ -134,6 +146,9 @@ class _Picked:
     column: list[Any]
     rows: NDArray[np.intp]
 
+    def __len__(self) -> int:
+        return len(self.rows)
+
     def __iter__(self) -> Iterator[Any]:
         if len(self.rows) * 8 < len(self.column):
             return map(self.column.__getitem__, self.rows.tolist())
@@ -143,29 +158,55 @@ class _Picked:
         return compress(self.column, wanted.tobytes())
 
 
-def _take_step(shapes: Shapes, values: Iterable[Any], kinds: set[type], step: Step) -> _Found:
-    if kinds and all(shapes.is_direct(kind, step) for kind in kinds):
+def take_step(models: Models, values: list[Any] | _Picked, step: Step, kinds: set[type] | None = None) -> Found:
+    """What one step leads to from each value. `kinds` are their classes, if those are known."""
+    kinds = set(map(type, paced(values))) if kinds is None else kinds
+    if isinstance(step, str) and kinds and all(models.of(kind).is_direct(step) for kind in kinds):
+        is_float32 = {step in models.of(kind).float32_fields for kind in kinds}
         try:
-            return _attribute_reader(step)(values)
+            if is_float32 == {False}:
+                return _read_in_chunks(_attribute_reader(step), values)
+            if is_float32 == {True}:
+                numbers, _ = _read_in_chunks(_attribute_reader(step), values)
+                return list(paced(np.array(numbers, np.float32))), {np.float32}
         except AttributeError:
             pass
-    getters = {kind: shapes.getter(kind, step) for kind in kinds}
-    found = [getters[type(value)](value) for value in values]
-    return found, set(map(type, found))
+    getters = {kind: getter(models, kind, step) for kind in kinds}
+    children: dict[int, Any] = {}  # By holder, since a step may run a codec.
+    found = []
+    for value in paced(values):
+        if id(value) not in children:
+            children[id(value)] = getters[type(value)](value)
+        found.append(children[id(value)])
+    return found, set(map(type, paced(found)))
 
 
-def _read_attribute(objects: Iterable[Any]) -> _Found:
-    values, kinds, last = [], set(), None
+_Reader = Callable[[Iterable[Any], list[Any], set[type]], None]
+
+
+def _read_in_chunks(reader: _Reader, objects: list[Any] | _Picked) -> Found:
+    """Unlike `paced`, this copies no chunk, which would fetch each object from memory once more."""
+    values: list[Any] = []
+    kinds: set[type] = set()
+    rest = iter(objects)
+    for _ in range((len(objects) - 1) // _ROWS_AT_ONCE):
+        reader(islice(rest, _ROWS_AT_ONCE), values, kinds)
+        pause()
+    reader(rest, values, kinds)
+    return values, kinds
+
+
+def _read_attribute(objects: Iterable[Any], values: list[Any], kinds: set[type]) -> None:
+    last = None
     for each in objects:
         value = each.ATTRIBUTE
         if type(value) is not last:
             kinds.add(last := type(value))
         values.append(value)
-    return values, kinds
 
 
 @lru_cache(maxsize=256)
-def _attribute_reader(name: str) -> Callable[[Iterable[Any]], _Found]:
+def _attribute_reader(name: str) -> _Reader:
     """`_read_attribute` for one name.
 
     The interpreter specialises `each.name`, which makes it twice as fast as `attrgetter`. Only an entry of
@@ -178,8 +219,11 @@ def _attribute_reader(name: str) -> Callable[[Iterable[Any]], _Found]:
 
 def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     """The values as an array, if they are numbers and it holds every one exactly."""
+    if len(kinds) == 1 and (kind := next(iter(kinds))) in _NUMPY_NUMBERS:
+        return np.fromiter(paced(values), kind, len(values))
     if not (kinds <= {int, float} or kinds == {bool}):
         return None
+    pause()
     code = "d" if float in kinds else "q" if int in kinds else "?"
     try:
         # Twice as fast as np.fromiter.
@@ -187,46 +231,3 @@ def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     except (struct.error, OverflowError):
         return None
     return None if len(kinds) > 1 and (np.abs(array) >= LARGEST_EXACT_INT).any() else array
-
-
-def _cells(shapes: Shapes, values: list[Any], kinds: set[type], depth: int) -> Cells:
-    if kinds <= PLAIN_TYPES:
-        array = _as_array(values, kinds)
-        return Cells(values if array is None else array)
-    if all(issubclass(kind, enum.Enum) and shapes.of(kind) is Shape.SCALAR for kind in kinds):
-        # There are few members, however many rows there are.
-        members = {id(value): value for value in values}
-        names = {key: _comparable(shapes, member, depth) for key, member in members.items()}
-        return Cells([names[id(value)] for value in values])
-    plain = [_comparable(shapes, value, depth) for value in values]
-    return Cells(plain, np.frombuffer(bytearray(map(is_not, plain, repeat(MISSING))), np.bool_))
-
-
-def _comparable(shapes: Shapes, value: Any, depth: int) -> Any:
-    """A value as it is shown, made only of built-in types whose operators run no game code."""
-    cls = type(value)
-    if cls in PLAIN_TYPES or value is MISSING:
-        return value
-    if depth and (cls is list or cls is tuple) and PLAIN_TYPES.issuperset(map(type, value)):
-        return list(value)
-    try:
-        shape, opened = shapes.open(value)
-    except Exception:
-        return MISSING
-    if shape is Shape.SCALAR:
-        return opened
-    if shape is Shape.FOREIGN or not depth:
-        return _Opaque(value, shape in (Shape.FOREIGN, Shape.RECORD) or length(opened) > 0)
-    if shape in (Shape.SEQUENCE, Shape.SET):
-        return [_item(shapes, item, depth - 1) for item in items(opened)]
-    named = entries(opened) if shape is Shape.MAPPING else record_of(type(opened)).fields(opened)
-    values = {name: _comparable(shapes, item, depth - 1) for name, item in named.items()}
-    keys = [_item(shapes, key, depth) for key in base_of(opened).keys(opened)] if shape is Shape.MAPPING else [*named]
-    codec = shapes.codec(cls)
-    return _Named(values, keys, is_ordered=issubclass(cls, tuple) or bool(codec and codec.fields))
-
-
-def _item(shapes: Shapes, value: Any, depth: int) -> Any:
-    """Like `_comparable`, for what a container holds."""
-    plain = _comparable(shapes, value, depth)
-    return _Member(plain, value._value_) if issubclass(type(value), enum.Enum) and type(plain) is str else plain

@@ -1,46 +1,44 @@
-"""Comparing the values of many entities at once, with the result that Python gives for each.
-
-Where Python would raise, as for `None < 3`, the comparison is false.
-"""
+"""Comparing the values of many entities at once, with the result that Python gives for each as it is shown."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import repeat
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from debugserver.query.arrays import compare_numbers
 from debugserver.query.columns import Cells
+from debugserver.query.objects import MEMBERSHIPS, OPERATORS, ORDERINGS, Comparer, holds
 from debugserver.query.syntax import Constant
-from debugserver.values.shapes import LARGEST_EXACT_INT
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
+from tecs.introspect import PLAIN_TYPES
 
 Mask = bool | NDArray[np.bool_]
 """Which rows match: one answer for all of them, or one each."""
+Side = Cells | Constant
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "in": lambda item, container: item in container,
-    "not in": lambda item, container: item not in container,
-    "is": operator.is_,
-    "is not": operator.is_not,
-}
-ORDERINGS = frozenset({"<", "<=", ">", ">="})
-MEMBERSHIPS = frozenset({"in", "not in"})
 _ARITHMETIC = ORDERINGS | {"==", "!="}
+_NUMBERS = (np.ndarray, int, float, bool)
+_LONGEST_PLAIN_LIST = 1_000
 
 
-def compare(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask:
+def compare(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
     """Compare row by row. A row where either side has no value does not match."""
     if isinstance(left, Constant) and isinstance(right, Constant):
-        return holds(left.value, symbol, right.value)
-    mask = _vectorised(left, symbol, right)
-    if mask is None:
+        return comparer.holds(left.value, symbol, right.value)
+    a: Any = left.value if isinstance(left, Constant) else left.values
+    b: Any = right.value if isinstance(right, Constant) else right.values
+    mask: Mask
+    if not (_is_plain(left) and _is_plain(right)):
+        mask = _once_each(comparer, left, symbol, right)
+    elif symbol in _ARITHMETIC and type(a) in _NUMBERS and type(b) in _NUMBERS:
+        mask = compare_numbers(a, OPERATORS[symbol], b)
+    elif type(a) is np.ndarray and isinstance(right, Constant):
+        mask = _numbers_with_other(a, symbol, b)
+    else:
         mask = _one_by_one(left, symbol, right)
     for side in (left, right):
         if isinstance(side, Cells) and side.present is not None:
@@ -48,84 +46,64 @@ def compare(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mas
     return mask
 
 
-def holds(left: object, symbol: str, right: object) -> bool:
-    try:
-        return bool(OPERATORS[symbol](left, right))
-    except TypeError:
-        return False
-
-
-def truth(cells: Cells) -> Mask:
+def truth(comparer: Comparer, side: Side) -> Mask:
     """The rows whose value Python counts as true."""
-    if isinstance(cells.values, np.ndarray):
-        return cells.values.astype(np.bool_)
-    mask = _to_mask(map(bool, cells.values))
-    return mask if cells.present is None else mask & cells.present
+    if isinstance(side, Constant):
+        return comparer.is_true(side.value)
+    if isinstance(side.values, np.ndarray):
+        mask = side.values.astype(np.bool_)
+    else:
+        mask = _to_mask(map(bool if side.is_plain else comparer.is_true, paced(side.values)))
+    return mask if side.present is None else mask & side.present
 
 
-def _vectorised(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask | None:
-    """NumPy's answer, or None if a side is neither an array of numbers nor a constant."""
-    a: Any = left.value if isinstance(left, Constant) else left.values
-    b: Any = right.value if isinstance(right, Constant) else right.values
-    if symbol in _ARITHMETIC and _are_alike(a, b):  # The usual case, and breakpoints meet it after every system.
-        return cast("Mask", OPERATORS[symbol](a, b))
-    if any(isinstance(side, Cells) and isinstance(side.values, list) for side in (left, right)):
-        return None
-    if symbol in MEMBERSHIPS and isinstance(b, list):
-        found = np.zeros(len(a), np.bool_)
-        for item in b:
-            found |= compare(left, "==", Constant(item))
+def _is_plain(side: Side) -> bool:
+    """Whether Python's own operators may have it. A resource's value is a constant too."""
+    if isinstance(side, Cells):
+        return side.is_plain
+    if type(side.value) is list:
+        return len(side.value) <= _LONGEST_PLAIN_LIST and PLAIN_TYPES.issuperset(map(type, side.value))
+    return type(side.value) in PLAIN_TYPES
+
+
+def _numbers_with_other(column: NDArray[Any], symbol: str, other: Any) -> Mask:
+    if symbol in MEMBERSHIPS and isinstance(other, list):
+        found = np.zeros(len(column), np.bool_)
+        for item in other:
+            pause()
+            if type(item) in _NUMBERS:
+                found |= compare_numbers(column, operator.eq, item)
         return found if symbol == "in" else ~found
-    if symbol in _ARITHMETIC and all(isinstance(each, np.ndarray | int | float) for each in (a, b)):
-        a, b = _widened(a), _widened(b)
-        if _is_float(a) == _is_float(b) or (_fits_a_float(a) and _fits_a_float(b)):
-            return cast("Mask", OPERATORS[symbol](a, b))
-        return None
-    column, other = (a, b) if isinstance(a, np.ndarray) else (b, a)
     if column.dtype == np.bool_ and isinstance(other, bool) and symbol in ("is", "is not"):
-        return compare(left, "==" if symbol == "is" else "!=", right)
+        return column == (other if symbol == "is" else not other)  # type: ignore[no-any-return]
     # Every number gives the same answer here, as in `x is None` and `x == "a"`.
-    return holds(0, symbol, b) if column is a and not isinstance(b, np.ndarray) else holds(other, symbol, 0)
+    return holds(0, symbol, other)
 
 
-def _are_alike(column: Any, other: Any) -> bool:
-    """Whether NumPy compares the two exactly as they are."""
-    if type(column) is not np.ndarray:
-        return False
-    if type(other) is np.ndarray:
-        return bool(column.dtype == other.dtype)
-    if column.dtype.char == "d":
-        return type(other) is float or (type(other) is int and abs(other) <= LARGEST_EXACT_INT)
-    return column.dtype.kind in "iu" and type(other) is int
-
-
-def _widened(numbers: Any) -> Any:
-    """NumPy would round a constant to a float32 column's precision, and has no room in a bool for 2**70."""
-    if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "fb":
-        return numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int8, copy=False)
-    return numbers
-
-
-def _is_float(numbers: Any) -> bool:
-    return numbers.dtype.kind == "f" if isinstance(numbers, np.ndarray) else isinstance(numbers, float)
-
-
-def _fits_a_float(numbers: Any) -> bool:
-    if _is_float(numbers):
-        return True
-    low, high = (numbers.min(), numbers.max()) if isinstance(numbers, np.ndarray) else (numbers, numbers)
-    return bool(low >= -LARGEST_EXACT_INT and high <= LARGEST_EXACT_INT)
-
-
-def _one_by_one(left: Cells | Constant, symbol: str, right: Cells | Constant) -> Mask:
-    lefts, rights = (repeat(side.value) if isinstance(side, Constant) else side.tolist() for side in (left, right))
+def _one_by_one(left: Side, symbol: str, right: Side) -> Mask:
     try:
         if symbol in MEMBERSHIPS:
-            found = _to_mask(map(operator.contains, rights, lefts))
+            found = _to_mask(map(operator.contains, _each(right), _each(left)))
             return found if symbol == "in" else ~found
-        return _to_mask(map(OPERATORS[symbol], lefts, rights))
+        return _to_mask(map(OPERATORS[symbol], _each(left), _each(right)))
     except TypeError:
-        return _to_mask(map(holds, lefts, repeat(symbol), rights))
+        return _to_mask(map(holds, _each(left), repeat(symbol), _each(right)))
+
+
+def _once_each(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
+    """Rows that share their objects, or an enum's members, share the answer."""
+    answers: dict[int, bool] = {}
+    found = bytearray()
+    for a, b in zip(_each(left), _each(right), strict=False):
+        key = id(a) << 64 | id(b)
+        if key not in answers:
+            answers[key] = comparer.holds(a, symbol, b)
+        found.append(answers[key])
+    return np.frombuffer(found, np.bool_)
+
+
+def _each(side: Side) -> Iterable[Any]:
+    return repeat(side.value) if isinstance(side, Constant) else paced(side.tolist())
 
 
 def _to_mask(answers: Iterable[bool]) -> NDArray[np.bool_]:

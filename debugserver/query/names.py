@@ -1,5 +1,6 @@
 """Finding what a client names. An unknown name is refused with the nearest known one."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import chain, islice
 from typing import TypeVar
@@ -24,18 +25,44 @@ def find(noun: str, name: str, known: Mapping[str, T], advice: str = "") -> T:
     raise CommandError(f"unknown_{noun}", message)
 
 
+def check_is_tecs(view: View, feature: str) -> None:
+    if view.host is not None:
+        raise CommandError("not_supported", f"This game runs on {view.host}, which has no {feature}.")
+
+
 def check_state(view: View, name: str) -> None:
+    check_is_tecs(view, "state stack")
     find("state", name, view.states())
 
 
 def component_named(view: View, name: str) -> type:
-    types = view.types()
+    types, resources = view.types(), resource_types(view)
     if name in types:
         return types[name]
-    advice = did_you_mean(name, types)
+    if name in resources:
+        return find("component", name, types, f" It is a resource, which `resources {name}` shows.")
+    advice = did_you_mean(name, [*types, *resources])
     if name in view.states():
         advice += f" It is a state, which a filter writes as state == {name!r}."
-    return find("component", name, types, advice or " If the game has yet to use it, call world.register first.")
+    unused = " If the game has yet to spawn it, or to add it as a resource, call world.register first."
+    return find("component", name, types, advice or unused)
+
+
+def resource_types(view: View) -> dict[str, type]:
+    """Resources by their class's name. Of several with one name, the second is `Name_2`."""
+    seen: Counter[str] = Counter()
+    types = {}
+    for cls in view.world.resources:
+        name = cls.__name__
+        seen[name] += 1
+        types[name if seen[name] == 1 else f"{name}_{seen[name]}"] = cls
+    return types
+
+
+def resource_named(view: View, name: str) -> type:
+    resources = resource_types(view)
+    is_component = name not in resources and name in view.types()
+    return find("resource", name, resources, " It is a component, so name an entity too." if is_component else "")
 
 
 def entity_id(view: View, reference: int | str) -> int | None:

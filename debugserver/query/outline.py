@@ -3,38 +3,57 @@
 They come from annotations, and from a few living instances where those say nothing.
 """
 
+from collections import defaultdict
+from decimal import Decimal
+from fractions import Fraction
+from itertools import chain, islice
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from debugserver.protocol.paths import Path
-from debugserver.query.paths import declared_fields, samples
+from debugserver.query.paths import declared_fields
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
 from debugserver.values.hints import class_of, options
-from debugserver.values.shapes import Shapes
+from debugserver.values.steps import members
+from tecs import Packed, Tag
+from tecs.introspect import PLAIN_TYPES, Table, View
 
 _SAMPLES = 4
 _MOST_STEPS = 4
 _MOST_PATHS = 200
-_NUMBERS = (int, float, np.integer, np.floating)
+_NUMBERS = (int, float, Decimal, Fraction, np.integer, np.floating)
 
 
-def outline(shapes: Shapes, name: str, cls: type) -> dict[Path, Any]:
+def tables_by_type(view: View) -> dict[type, list[Table]]:
+    """The tables of each component type, which is none for a type that no entity has."""
+    tables = defaultdict(list)
+    for table in paced(view.tables()):
+        for cls in table.types:
+            tables[cls].append(table)
+    return tables
+
+
+def outline(view: View, name: str, cls: type, tables: list[Table]) -> dict[Path, Any]:
     """Each path into a component with its hint, the shortest first."""
+    columns = () if issubclass(cls, Tag | Packed) else (table.column(cls) for table in tables)
     found: dict[Path, Any] = {}
-    queue: list[tuple[Path, Any, list[Any]]] = [(Path(name), cls, samples(shapes, cls, (), _SAMPLES))]
+    queue: list[tuple[Path, Any, list[Any]]] = [(Path(name), cls, list(islice(chain.from_iterable(columns), _SAMPLES)))]
     for parent, hint, instances in queue:
-        members = [shapes.members(instance) for instance in instances]
-        declared = declared_fields(shapes, hint)
-        for field in declared | {field: Any for each in members for field in each}:
-            values = [each[field] for each in members if each.get(field) is not None]
+        pause()
+        held = [members(view.models, instance) for instance in instances]
+        declared = declared_fields(view.models, hint)
+        for field in declared | {field: Any for each in held for field in islice(each, _MOST_PATHS)}:
+            values = [each[field] for each in held if each.get(field) is not None]
             field_hint = declared.get(field, Any)
             if values and options(field_hint) == [Any]:
                 field_hint = type(values[0])
             found[parent.child(field)] = field_hint
             if len(found) == _MOST_PATHS:
                 return found
-            if len(parent.steps) + 1 < _MOST_STEPS:
+            if len(parent.steps) + 1 < _MOST_STEPS and not _is_plain(field_hint, values):
                 queue.append((parent.child(field), field_hint, values))
     return found
 
@@ -49,3 +68,8 @@ def is_numeric(hint: Any, if_unknown: bool = False) -> bool:
     """Whether a hint allows numbers, and nothing else but None."""
     classes = [class_of(option) for option in options(hint) if option is not NoneType]
     return bool(classes) and all(if_unknown if cls is None else issubclass(cls, _NUMBERS) for cls in classes)
+
+
+def _is_plain(hint: Any, values: list[Any]) -> bool:
+    """Most fields are, and have nothing inside to look for."""
+    return type(hint) is type and PLAIN_TYPES.issuperset([hint, *map(type, values)])

@@ -1,33 +1,53 @@
 """Paths, checked against a world.
 
+A path *starts* at a component, a resource, `id` or `parent`. After a reference it may start again, at the entity
+that is referred to: `Turret.target.Health.hp` has the two *legs* `Turret.target` and `Health.hp`.
+
 A misspelt field must be an error and not an empty list. Annotations settle most steps. Where they say
-nothing, the entities that exist now are asked.
+nothing, the objects that exist now are asked.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from types import NoneType
-from typing import Any, is_typeddict
+from typing import Any, Literal, is_typeddict
 
 from debugserver.protocol.paths import Path, Step, no_such_step
-from debugserver.query.columns import follow
-from debugserver.query.names import component_named
-from debugserver.values.hints import class_of, hint_text, item_hint, sole
-from debugserver.values.records import MISSING, declares_fields, hints_of, record_of
-from debugserver.values.shapes import Shape, Shapes
+from debugserver.query.columns import Found, follow
+from debugserver.query.names import component_named, resource_named, resource_types
+from debugserver.query.syntax import ID, PARENT
+from debugserver.values.chunks import paced
+from debugserver.values.hints import Entity, class_of, field_hint, hint_text, is_reference, item_hint, sole
+from debugserver.values.steps import INDEXED, child, descend, members
 from tecs import Packed, Tag
+from tecs.introspect import MISSING, Kind, Models, View, hints_of
+
+Start = Literal["component", "resource", "id", "parent"]
 
 _MOST_SAMPLES = 20
 
 
-@dataclass(frozen=True)
-class ComponentPath:
-    """A path that starts at a component type and is known to lead somewhere."""
+@dataclass(frozen=True, eq=False)
+class CheckedPath:
+    """A path that is known to lead somewhere. `start`, `cls` and `steps` are its first leg, and `then` the rest."""
 
-    cls: type
     path: Path
+    start: Start
+    cls: type
+    steps: tuple[Step, ...]
     hint: Any
+    """That of the value at its very end."""
+    then: "CheckedPath | None" = None
+
+    @property
+    def last(self) -> "CheckedPath":
+        return self if self.then is None else self.then.last
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it ends at a whole component or resource."""
+        return self.last.start in ("component", "resource") and not self.last.steps
 
 
 def rooted(path: Path, names: Collection[str]) -> Path:
@@ -38,78 +58,107 @@ def rooted(path: Path, names: Collection[str]) -> Path:
     return path
 
 
-def check_path(shapes: Shapes, path: Path) -> ComponentPath:
-    """Refuse a path that no entity could have, as `unknown_component` or `bad_filter`."""
-    path = rooted(path, shapes.view.types())
-    cls = component_named(shapes.view, path.name)
-    hint: Any = cls
+def check_path(view: Any, path: Path, of: Literal["entity", "resource"] | None = None) -> CheckedPath:
+    """Refuse a path that leads nowhere, as `unknown_component`, `unknown_resource` or `bad_filter`.
+
+    Unless it is known what the path is `of`, a class that was ever spawned is a component.
+    """
+    leg = first_leg(getattr(view, "view", view), path, of)
+    view = getattr(view, "view", view)
+    path, hint = leg.path, leg.hint
     for taken, step in enumerate(path.steps):
+        so_far = replace(leg, path=Path(path.name, path.steps[:taken]), steps=path.steps[:taken], hint=hint)
+        if is_reference(hint) and isinstance(step, str):
+            then = check_path(view, Path(step, path.steps[taken + 1 :]), "entity")
+            return replace(so_far, path=path, hint=then.hint, then=then)
         if is_typeddict(typed := class_of(sole(hint))) and step not in (keys := hints_of(typed)):
-            raise no_such_step("bad_filter", Path(path.name, path.steps[:taken]), step, keys, "an empty TypedDict")
-        declared = step_hint(shapes, hint, step)
+            raise no_such_step("bad_filter", so_far.path, step, keys, "an empty TypedDict")
+        declared = step_hint(view.models, hint, step)
         if declared is MISSING:
-            _check_against_entities(shapes, cls, Path(path.name, path.steps[:taken]), hint, step)
-        hint = Any if declared is MISSING else declared
-    return ComponentPath(cls, path, hint)
+            _check_against_objects(view, so_far, step)
+            holder = class_of(sole(hint))
+            declared = Any if holder is None else field_hint(view.models.of(holder), str(step))
+        hint = declared
+    return replace(leg, hint=hint)
 
 
-def declared_fields(shapes: Shapes, hint: Any) -> dict[str, Any]:
+def first_leg(view: View, path: Path, of: Literal["entity", "resource"] | None) -> CheckedPath:
+    """Where a path starts, with its steps unchecked and the hint of its start."""
+    types, resources = view.types(), resource_types(view)
+    path = rooted(path, resources if of == "resource" else types)
+    cls = types.get(path.name) or resources.get(path.name)
+    if of == "resource":
+        cls = resource_named(view, path.name)
+    elif path.name == ID.name and not (path.steps and cls):
+        return CheckedPath(path, "id", Entity, path.steps, Entity)
+    elif path.name == PARENT.name and cls is None:
+        return CheckedPath(path, "parent", Entity, path.steps, Entity | None)
+    elif cls is None or of == "entity" or (path.name in types and not is_only_a_resource(view, cls)):
+        cls = component_named(view, path.name)
+        return CheckedPath(path, "component", cls, path.steps, cls)
+    return CheckedPath(path, "resource", cls, path.steps, cls)
+
+
+def is_only_a_resource(view: View, cls: type) -> bool:
+    return cls in view.world.resources and not view.was_spawned(cls)
+
+
+def declared_fields(models: Models, hint: Any) -> dict[str, Any]:
     """The fields that a hint promises, with their own hints."""
     cls = class_of(sole(hint))
-    if cls is None:
-        return {}
-    if codec := shapes.codec(cls):
-        return dict(codec.fields)
-    return record_of(cls).hints if shapes.of(cls) is Shape.RECORD else {}
+    return dict(models.of(cls).annotations) if cls is not None and models.of(cls).kind is Kind.RECORD else {}
 
 
-def step_hint(shapes: Shapes, hint: Any, step: Step) -> Any:
+def step_hint(models: Models, hint: Any, step: Step) -> Any:
     """The hint of what a step leads to, or `MISSING` if the annotations do not promise the step."""
     cls = class_of(sole(hint))
-    if cls is not None and _holds_items(shapes.of(cls), step):
+    if cls is not None and _holds_items(models.of(cls).kind, step):
         return item_hint(sole(hint), step)
-    return declared_fields(shapes, hint).get(step, MISSING) if isinstance(step, str) else MISSING
+    return declared_fields(models, hint).get(step, MISSING) if isinstance(step, str) else MISSING
 
 
-def samples(shapes: Shapes, cls: type, steps: Sequence[Step], count: int) -> list[Any]:
-    """What a path leads to in the first few entities that have an object component, None left out."""
-    components = list(islice(chain.from_iterable(_object_columns(shapes, cls)), count))
-    values, _ = follow(shapes, components, cls, steps)
-    return [value for value in values if value is not MISSING and value is not None]
-
-
-def _holds_items(shape: Shape, step: Step) -> bool:
+def _holds_items(kind: Kind, step: Step) -> bool:
     """Keys and indexes are data: that nothing has one now does not make it a mistake."""
-    return shape is Shape.MAPPING or (shape is Shape.SEQUENCE and isinstance(step, int))
+    return kind is Kind.MAPPING or (kind in INDEXED and isinstance(step, int))
 
 
-def _object_columns(shapes: Shapes, cls: type) -> Iterator[list[Any]]:
-    if not issubclass(cls, Tag | Packed):
-        yield from (table.column(cls) for table in shapes.view.tables() if cls in table.types)
+def _found(view: View, leg: CheckedPath, steps: Sequence[Step], most: int | None = None) -> Iterator[Found]:
+    """What steps lead to from the start of a leg: in its resource, or table by table."""
+    if leg.start == "resource":
+        value = descend(view.models, view.world.resources.get(leg.cls), steps)
+        yield [value], {type(value)}
+    elif not issubclass(leg.cls, Tag | Packed):
+        for table in paced(view.tables()):
+            if leg.cls in table.types:
+                column = table.column(leg.cls)
+                yield follow(view, column if most is None else column[:most], leg.cls, steps)
 
 
-def _check_against_entities(shapes: Shapes, cls: type, parent: Path, hint: Any, step: Step) -> None:
-    few = samples(shapes, cls, parent.steps, _MOST_SAMPLES)
-    if any(shapes.child(value, step) is not MISSING for value in few):
+def _check_against_objects(view: View, parent: CheckedPath, step: Step) -> None:
+    models = view.models
+    firsts = chain.from_iterable(values for values, _ in _found(view, parent, parent.steps, _MOST_SAMPLES))
+    few = list(islice(firsts, _MOST_SAMPLES))
+    if any(child(models, value, step) is not MISSING for value in few):
         return
     # A single entity may be the only one with the field, so all are asked before it is called a mistake.
     held: set[type] = set()
-    for column in _object_columns(shapes, cls):
-        held |= follow(shapes, column, cls, parent.steps)[1] - {NoneType, type(MISSING)}
-        if any(_holds_items(shapes.of(kind), step) for kind in held):
+    for (_, kinds), (_, after) in zip(
+        *(_found(view, parent, (*parent.steps, *more)) for more in ((), (step,))), strict=True
+    ):
+        held |= kinds - {NoneType, type(MISSING)}
+        if after != {type(MISSING)} or any(_holds_items(models.of(kind).kind, step) for kind in kinds):
             return
-        if follow(shapes, column, cls, (*parent.steps, step))[1] != {type(MISSING)}:
-            return
-    if held or str(step).startswith("_") or _is_fully_declared(shapes, hint):
-        fields = [*declared_fields(shapes, hint), *(name for value in few for name in shapes.members(value))]
-        holds = " | ".join(sorted(kind.__name__ for kind in held)) or hint_text(hint)
-        raise no_such_step("bad_filter", parent, step, dict.fromkeys(fields), f"of type {holds}")
+    if held or str(step).startswith("_") or _is_fully_declared(models, parent.hint):
+        fields = [*declared_fields(models, parent.hint), *(name for value in few for name in members(models, value))]
+        holds = " | ".join(sorted(kind.__name__ for kind in held)) or hint_text(parent.hint)
+        if step in view.types() and (int in held or sole(parent.hint) is int):
+            holds += ". If it is an entity's id, annotate it as tecs.Entity"
+        raise no_such_step("bad_filter", parent.path, step, dict.fromkeys(fields), f"of type {holds}")
 
 
-def _is_fully_declared(shapes: Shapes, hint: Any) -> bool:
+def _is_fully_declared(models: Models, hint: Any) -> bool:
     cls = class_of(sole(hint))
     if cls is None or cls.__module__ == "collections.abc":
         return False
-    if codec := shapes.codec(cls):
-        return bool(codec.fields)
-    return shapes.of(cls) is not Shape.RECORD or declares_fields(cls)
+    model = models.of(cls)
+    return model.is_closed if model.kind is Kind.RECORD else model.kind is not Kind.CODED

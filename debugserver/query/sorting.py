@@ -4,63 +4,80 @@ Numbers come first, then strings. Entities with nothing to sort by (no such comp
 either direction. Ties keep the world's stable order.
 """
 
-from collections.abc import Sequence
-from itertools import chain
+import heapq
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.protocol.errors import CommandError
-from debugserver.query.columns import Cells, Ids, Matches, join_ids, read
+from debugserver.query.columns import Cells, Ids, Matches, join_cells, join_ids
+from debugserver.query.objects import SIMPLE, plain
 from debugserver.query.paths import check_path, declared_fields
-from debugserver.query.syntax import ID, STATE, parse_path
+from debugserver.query.reading import Reading
+from debugserver.query.syntax import STATE, parse_path
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
 from debugserver.values.hints import class_of, hint_text, sole
-from debugserver.values.shapes import Shape, Shapes
-from tecs.introspect import View
+from tecs.introspect import Kind, View
+
+_SORTED_AT_ONCE = 4_096
 
 
 def sorted_page(view: View, selection: Sequence[Matches], sort: str, start: int, stop: int) -> list[int]:
     """The entities from place `start` up to place `stop`, sorted by a path such as `-Health.hp`."""
     text = sort.strip()
     descending = text.startswith("-")
-    keys = _keys(Shapes(view), selection, text.removeprefix("-" if descending else "+"))
+    keys = _keys(view, selection, text.removeprefix("-" if descending else "+"))
     keyed = [(part.ids, cells) for part, cells in zip(selection, keys, strict=True) if cells is not None]
     unkeyed = [part.ids for part, cells in zip(selection, keys, strict=True) if cells is None]
-    ids = join_ids(ids for ids, _ in keyed)
-    arrays = [cells.values for _, cells in keyed if isinstance(cells.values, np.ndarray)]
-    if len(arrays) == len(keyed) and len({array.dtype for array in arrays}) == 1:
-        page, rest = _page_of_numbers(view, ids, np.concatenate(arrays), descending, start, stop)
+    ids, cells = join_ids(ids for ids, _ in keyed), join_cells([cells for _, cells in keyed])
+    if cells.present is not None:
+        unkeyed.append(ids[~cells.present])
+        values = cells.values
+        kept = (
+            values[cells.present] if isinstance(values, np.ndarray) else list(compress(values, cells.present.tolist()))
+        )
+        ids, cells = ids[cells.present], Cells(kept, cells.is_plain)
+    if isinstance(cells.values, np.ndarray):
+        page, rest = _page_of_numbers(view, ids, cells.values, descending, start, stop)
     else:
-        values = list(chain.from_iterable(cells.tolist() for _, cells in keyed))
-        page, rest = _page_of_values(view, ids, values, descending, start, stop)
+        page, rest = _page_of_values(view, ids, _shown(view, cells), descending, start, stop)
     ranked = len(ids) - len(rest)
     if stop > ranked:
         page += view.page([rest, *unkeyed], max(0, start - ranked), stop - max(start, ranked))
     return page
 
 
-def _keys(shapes: Shapes, selection: Sequence[Matches], text: str) -> list[Cells | None]:
+def _keys(view: View, selection: Sequence[Matches], text: str) -> list[Cells | None]:
     path = parse_path(text, "bad_filter")
-    if path == ID:
-        return [Cells(part.ids) for part in selection]
     if path == STATE:
-        names = sorted(shapes.view.states())
+        places = {name: place for place, name in enumerate(sorted(view.states()))}
         return [
-            Cells(np.full(len(part), names.index(states[0]))) if (states := part.table.states) else None
-            for part in selection
+            Cells(np.full(len(part), places[states[0]])) if (states := part.table.states) else None
+            for part in paced(selection)
         ]
-    checked = check_path(shapes, path)
+    checked = check_path(view, path, "entity")
     cls = class_of(sole(checked.hint))
-    fields = declared_fields(shapes, checked.hint)
-    if cls is not None and (fields or shapes.of(cls) not in (Shape.SCALAR, Shape.CODED)):
+    if cls is not None and view.models.of(cls).kind not in (*SIMPLE, Kind.CODED) and view.is_uniform(cls):
+        fields = declared_fields(view.models, cls)
         advice = f" Try {path.child(next(iter(fields)))}." if fields else ""
         message = f"Only numbers and text can be sorted, and {path} is {hint_text(checked.hint)}.{advice}"
         raise CommandError("bad_filter", message)
-    return [
-        read(shapes, part, checked.cls, checked.path.steps) if checked.cls in part.table.types else None
-        for part in selection
-    ]
+    reading = Reading(view)
+    return [reading.cells(part, checked) for part in paced(selection)]
+
+
+def _shown(view: View, cells: Cells) -> list[Any]:
+    values = cells.tolist()
+    if cells.is_plain:
+        return values
+    distinct = {id(value): value for value in paced(values)}
+    shown = {key: plain(view.models, value) for key, value in paced(distinct.items())}
+    return [shown[id(value)] for value in paced(values)]
 
 
 def _page_of_numbers(
@@ -90,13 +107,21 @@ def _page_of_values(
     view: View, ids: Ids, values: list[Any], descending: bool, start: int, stop: int
 ) -> tuple[list[int], Ids]:
     stable = np.argsort(view.rank(ids)).tolist()
-    texts = [index for index in stable if type(values[index]) is str]
-    numbers = [] if len(texts) == len(values) else [index for index in stable if _is_number(values[index])]
-    for group in (numbers, texts):
-        group.sort(key=values.__getitem__, reverse=descending)
-    order = numbers + texts
-    return ids[order[start:stop]].tolist(), ids[:0] if len(order) == len(ids) else np.delete(ids, order)
+    texts = [index for index in paced(stable) if type(values[index]) is str]
+    numbers = [] if len(texts) == len(values) else [index for index in paced(stable) if _is_number(values[index])]
+    order = chain(_in_order(numbers, values, descending), _in_order(texts, values, descending))
+    page = ids[list(islice(paced(islice(order, stop)), start, None))].tolist()
+    return page, ids[:0] if len(numbers) + len(texts) == len(ids) else np.delete(ids, numbers + texts)
+
+
+def _in_order(indexes: list[int], values: list[Any], descending: bool) -> Iterator[int]:
+    """A stable sort that can pause, and that does only as much merging as is asked for."""
+    runs = []
+    for first in range(0, len(indexes), _SORTED_AT_ONCE):
+        pause()
+        runs.append(sorted(indexes[first : first + _SORTED_AT_ONCE], key=values.__getitem__, reverse=descending))
+    yield from heapq.merge(*runs, key=values.__getitem__, reverse=descending)
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float, bool) and value == value
+    return type(value) in (int, float, bool, Fraction) and value == value

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from debugserver.protocol.errors import CommandError, quoted
+from debugserver.protocol.ids import ID_TEXT, parse_id
 from debugserver.protocol.limits import MAX_FILTER_CHARACTERS, MAX_NESTING
 from debugserver.protocol.paths import Path
 
@@ -48,6 +49,7 @@ Condition = Path | Constant | Comparison | Not | And | Or
 
 ID = Path("id")
 STATE = Path("state")
+PARENT = Path("parent")
 
 _OPERATORS = {
     ast.Eq: "==",
@@ -61,7 +63,9 @@ _OPERATORS = {
     ast.Is: "is",
     ast.IsNot: "is not",
 }
-_STRING_OR_BRACKET = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){}]""")
+_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+_STRING_OR_BRACKET = re.compile(_STRING + r"|[][(){}]")
+_STRING_OR_ID = re.compile(_STRING + rf"|(?<![\w.]){ID_TEXT.pattern}\b")
 _FILTER_HELP = 'A filter is like: Enemy and not Paused and Health.hp < 10 and state == "game".'
 _PATH_HELP = "A path is like Health.hp or Bag.items[0].count."
 
@@ -101,7 +105,7 @@ def _parse(text: str, noun: str) -> ast.expr:
     try:
         # The parser warns about such things as "\d", which must not reach the game's terminal.
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval").body
+            tree = ast.parse(_STRING_OR_ID.sub(_as_number, text.strip()), mode="eval").body
     except SyntaxError as error:
         raise _UnsupportedError(error.msg) from None
     except ValueError:
@@ -111,6 +115,12 @@ def _parse(text: str, noun: str) -> ast.expr:
     if _tree_depth(tree) > MAX_NESTING:
         raise too_deep
     return tree
+
+
+def _as_number(token: re.Match[str]) -> str:
+    """Python has no literal such as `16v7`."""
+    entity = parse_id(token[0])
+    return token[0] if entity is None else str(entity)
 
 
 def _bracket_depth(text: str) -> int:

@@ -8,7 +8,7 @@ import types
 import weakref
 from typing import Any
 
-from debugserver.values.records import class_attribute
+from tecs.introspect import class_attribute
 
 MAX_LENGTH = 200
 

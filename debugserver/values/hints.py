@@ -6,9 +6,13 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
 from debugserver.protocol.paths import Step
-from debugserver.values.records import Untyped, hints_of
+from tecs.introspect import ENTITY, Model, Untyped, hints_of
 
 _WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
+
+
+class Entity(int):
+    """The option that `tecs.Entity` becomes: the hint of a *reference*."""
 
 
 def options(hint: Any) -> list[Any]:
@@ -16,6 +20,8 @@ def options(hint: Any) -> list[Any]:
     origin = get_origin(hint)
     if origin in (typing.Union, UnionType):
         return [option for member in get_args(hint) for option in options(member)]
+    if origin is typing.Annotated and any(each is ENTITY for each in hint.__metadata__):
+        return [Entity]
     if origin in _WRAPPERS:
         return options(get_args(hint)[0])
     if isinstance(hint, typing.NewType):
@@ -33,6 +39,30 @@ def sole(hint: Any) -> Any:
     """The one type that a hint allows beside None, or `Any`."""
     others = [option for option in options(hint) if option is not NoneType]
     return others[0] if len(others) == 1 else Any
+
+
+def is_reference(hint: Any) -> bool:
+    return Entity in options(hint)
+
+
+def field_hint(model: Model, name: str) -> Any:
+    """A field's annotation. A plain class may mark a reference on its constructor's parameter of that name."""
+    hint = model.annotations.get(name, Untyped)
+    if hint is Untyped and not model.is_closed and name in model.arguments:
+        given = model.arguments[name][0]
+        return given if _mentions_entity(given) else hint
+    return hint
+
+
+def input_hint(model: Model, name: str) -> Any:
+    """The hint of a field that a new record is given. The constructor's own comes first."""
+    given = model.arguments.get(name, (Any,))[0]
+    declared = model.annotations.get(name, Untyped if name not in model.arguments else Any)
+    return declared if given in (Any, Untyped) or _mentions_entity(declared) else given
+
+
+def _mentions_entity(hint: Any) -> bool:
+    return hint is ENTITY or any(map(_mentions_entity, get_args(hint)))
 
 
 def class_of(hint: Any) -> type | None:

@@ -14,13 +14,16 @@ field is cut and the small one after it is not.
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
+from debugserver.slicing import pause
 from debugserver.values.foreign import describe, type_name
-from debugserver.values.records import declares_fields, record_of
-from debugserver.values.shapes import LARGEST_EXACT_INT, MAX_ITEMS, Shape, Shapes, entries, items, length
-from tecs.introspect import View
+from debugserver.values.keys import MAX_ITEMS, entries
+from tecs.introspect import Kind, Model, Models, View
 
+LARGEST_EXACT_INT = 2**53
+"""Beyond this, floats and so most JSON readers skip some whole numbers."""
 REPLY_BUDGET = 1_000_000
 MAX_DEPTH = 24
 MAX_STRING = 10_000
@@ -37,7 +40,7 @@ def show(view: View, value: object, budget: int = REPLY_BUDGET) -> Any:
 
 def show_all(view: View, values: Sequence[object], budget: int = REPLY_BUDGET) -> list[Any]:
     """All the values of one reply as strict JSON. They share its budget."""
-    return _Walk(Shapes(view)).siblings(values, budget, depth=0)
+    return _Walk(view.models).siblings(values, budget, depth=0)
 
 
 def show_number(number: int | float) -> Any:
@@ -57,11 +60,28 @@ def show_text(text: str, limit: int = MAX_STRING) -> str:
     return cut.encode(errors="backslashreplace").decode()
 
 
+def is_shown_as(data: Any, shown: Any) -> bool:
+    """Whether JSON from a client is just what the walk gave for a value, with nothing cut."""
+    if type(data) in (int, float):
+        data = show_number(data)
+    if type(data) is not type(shown):
+        return False
+    if type(data) is list:
+        return len(data) == len(shown) and all(map(is_shown_as, data, shown))
+    if type(data) is dict:
+        return (
+            "$more" not in shown and list(data) == list(shown) and all(map(is_shown_as, data.values(), shown.values()))
+        )
+    return bool(data == shown)
+
+
 class _Walk:
-    def __init__(self, shapes: Shapes) -> None:
-        self._shapes = shapes
+    def __init__(self, models: Models) -> None:
+        self._models = models
         self._spent = 0
         self._ancestors: set[int] = set()
+        self._encoded: dict[int, tuple[object, Model, Any]] = {}
+        self._sorted: dict[int, tuple[object, list[Any]]] = {}
 
     def siblings(self, values: Sequence[Any], allowance: int, depth: int) -> list[Any]:
         end = self._spent + allowance
@@ -83,42 +103,64 @@ class _Walk:
     def _value(self, value: object, allowance: int, depth: int) -> Any:
         if id(value) in self._ancestors:
             return {"$cycle": True}
+        pause()
         self._ancestors.add(id(value))
         try:
-            return self._by_shape(value, allowance, depth)
+            return self._by_kind(value, allowance, depth)
         except Exception as error:  # A codec failed, or another thread changed a container.
             return {"$type": type_name(value), "$repr": f"<could not be read: {type_name(error)}>"}
         finally:
             self._ancestors.discard(id(value))
 
-    def _by_shape(self, value: object, allowance: int, depth: int) -> Any:
-        shape, opened = self._shapes.open(value)
-        if shape is Shape.SCALAR:
+    def _by_kind(self, value: object, allowance: int, depth: int) -> Any:
+        model, opened = self._open(value)
+        kind = model.kind
+        if kind is Kind.RECORD:
+            return self._record(model, opened, allowance, depth)
+        if kind is Kind.SCALAR or kind is Kind.ENUM:
             if isinstance(opened, str):
                 return self._string(opened, allowance)
             return opened if opened is None else show_number(opened)
-        if shape is Shape.FOREIGN:
+        if kind is Kind.NUMBER:
+            return self._foreign(model.plain(opened)) | {"$type": type_name(opened)}
+        if kind is Kind.OPAQUE:
             return self._foreign(opened)
-        if shape is Shape.RECORD:
-            return self._record(opened, allowance, depth)
-        total = length(opened)
+        total = model.length(opened)
         if total and depth >= MAX_DEPTH:
             return {"$more": total}
         room = min(MAX_ITEMS, max(0, allowance // _ITEM_COST))
-        if shape is Shape.MAPPING:
-            return self._object(entries(opened, room), total, allowance, depth)
-        shown = self.siblings(items(opened, room), allowance, depth + 1)
+        if kind is Kind.MAPPING:
+            return self._object(entries(self._models, opened, room), total, allowance, depth)
+        items = self._in_order(model, opened) if kind is Kind.SET and total <= MAX_ITEMS else model.items(opened)
+        shown = self.siblings(list(islice(items, room)), allowance, depth + 1)
         return shown if len(shown) == total else [*shown, {"$more": total - len(shown)}]
 
-    def _record(self, instance: object, allowance: int, depth: int) -> Any:
-        fields = record_of(type(instance)).fields(instance)
-        if not fields and depth and not declares_fields(type(instance)):
+    def _open(self, value: object) -> tuple[Model, Any]:
+        """A codec runs once for an object, however many hold it. The entry keeps its id from being used again."""
+        if self._models.of(type(value)).kind is not Kind.CODED:
+            return self._models.open(value)
+        if id(value) not in self._encoded:
+            self._encoded[id(value)] = (value, *self._models.open(value))
+        return self._encoded[id(value)][1:]
+
+    def _in_order(self, model: Model, members: object) -> list[Any]:
+        """A set of strings or of numbers is sorted."""
+        if id(members) not in self._sorted:
+            found = list(model.items(members))
+            kinds = set(map(type, found))
+            self._sorted[id(members)] = members, sorted(found) if kinds == {str} or kinds <= {int, float} else found
+        return self._sorted[id(members)][1]
+
+    def _record(self, model: Model, instance: object, allowance: int, depth: int) -> Any:
+        fields = model.fields(instance)
+        if not fields and depth and not model.is_closed:
             return self._foreign(instance)
         # A component's own fields are what was asked for, so the budget never cuts them.
         if fields and depth and (allowance <= 0 or depth >= MAX_DEPTH):
             return {"$more": len(fields)}
         is_usual = len(fields) <= MAX_ITEMS and all(map(str.isidentifier, fields))
-        return self._object(fields if is_usual else entries(fields, MAX_ITEMS), len(fields), allowance, depth)
+        named = fields if is_usual else entries(self._models, fields, MAX_ITEMS)
+        return self._object(named, len(fields), allowance, depth)
 
     def _object(self, fields: dict[str, Any], total: int, allowance: int, depth: int) -> dict[str, Any]:
         names = sum(map(len, fields))

@@ -117,6 +117,7 @@ def test_set_writes_in_the_fields_own_type_and_gives_the_previous_value(world, g
         ("Brain.target", None, 2, None),
         ("Stats.speed", 2, 1.0, 2.0),
         ("Stats.home", [1, 2], {"x": 0, "y": 0}, Cell(1, 2)),
+        ("Stats.home.x", 5, 1, 5),
         ("Plain.hp", 7.5, 10, 7.5),
         ("Box.value[1][0]", 9, 0, np.uint8(9)),
         ("Box.other", [3, 4], [1, 2], (3, 4)),
@@ -191,8 +192,7 @@ def test_a_wrong_value_names_the_field_and_what_it_takes(hero, refused):
 
 def test_set_reaches_only_what_is_shown_and_not_frozen(world, hero, refused):
     world.set(1, Box(world, math))
-    for path in ("EntityKey.value", "Brain.born", "Stats.home.x"):
-        assert "frozen" in refused("bad_value", "set", hero, path, 1)
+    assert "frozen" in refused("bad_value", "set", hero, "Brain.born", 1)
     for path in (
         *("Plain._secret", "Plain['_secret']", "Plain.new", "Health.__class__", "Health.__dict__['hp']", "Health"),
         *("Bag.items[5].count", "Bag.counts['silver']", "Bag.held.name", "Body.rect.centerx", "Health.hp.real"),

@@ -15,6 +15,9 @@ def test_a_row_says_who_an_entity_is_and_has_values_only_on_request(world, game)
         "states": ["game"],
         "components": ["EntityKey", "Health", "Name", "Position"],
         "values": {},
+        "parent": None,
+        "children": 0,
+        "links": [],
     }
     assert game.entities(limit=1) == {"total": 3, "offset": 0, "entities": [row]}
     rows = game.entities(values=["Health", "Enemy"], limit=2)["entities"]
@@ -33,7 +36,8 @@ def test_a_key_that_looks_like_a_number_is_a_key(world, game):
 
 def test_an_entity_with_no_components_or_an_odd_name_is_listed(world, game):
     bare, odd = world.spawn(state=None), world.spawn(tecs.Name(7))
-    assert game.entity(bare) == {"id": bare, "name": None, "key": None, "states": [], "components": [], "values": {}}
+    nothing = {"name": None, "key": None, "states": [], "components": [], "values": {}, "parent": None, "links": []}
+    assert game.entity(bare) == {"id": bare, "children": 0, **nothing}
     assert game.entity(odd)["name"] == "7"
 
 

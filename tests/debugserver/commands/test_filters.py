@@ -275,10 +275,12 @@ def random_filter(world, chance, depth):
 
     def path(text):
         name, _, rest = text.partition(".")
-        return (
-            text,
-            lambda entity: entity if text == "id" else operator.attrgetter(rest)(world.get(entity, types[name])),
-        )
+
+        def read(entity):
+            value = entity if text == "id" else operator.attrgetter(rest)(world.get(entity, types[name]))
+            return round(value, 6) if text == "Small.heat" else value  # As a float32 is shown.
+
+        return text, read
 
     def constant(value):
         return repr(value).replace("inf", "1e999"), lambda entity: value

@@ -112,6 +112,19 @@ class Purse:
     money: Money
 
 
+@dataclass
+class Run:
+    gold: int = 0
+    wave: int = 1
+    boss: tecs.Entity | None = None
+
+
+@dataclass
+class Turret:
+    target: tecs.Entity | None = None
+    seen: list[tecs.Entity] = field(default_factory=list)
+
+
 def trapped_values(calls):
     """Objects that append to `calls` if any of their own code runs."""
 

@@ -1,0 +1,90 @@
+"""One value that a client names with `entity? path`, to be read again and again."""
+
+from typing import Any, NamedTuple
+
+from debugserver.protocol.paths import Step
+from debugserver.query.filters import WORLD
+from debugserver.query.names import entity_id
+from debugserver.query.objects import plain
+from debugserver.query.paths import CheckedPath, check_path
+from debugserver.query.reading import referred
+from debugserver.query.syntax import parse_path
+from debugserver.values.showing import LARGEST_EXACT_INT
+from debugserver.values.steps import descend
+from tecs.introspect import MISSING, Kind, View
+
+
+class Place(NamedTuple):
+    """Where a value is, with every reference on the way followed. `entity` is `WORLD` for a resource."""
+
+    entity: int
+    cls: type
+    steps: tuple[Step, ...]
+
+
+def root_of(view: View, entity: int, cls: type) -> Any:
+    """An entity's component or the world's resource, or `MISSING`."""
+    root: object = view.world.resources.get(cls) if entity == WORLD else view.world.get(entity, cls)
+    return MISSING if root is None else root
+
+
+class Target:
+    """It holds nothing of the game's, so it stays right as the world changes. Each method may read another view."""
+
+    def __init__(self, view: View, entity: int | str | None, path: str) -> None:
+        """With no entity, the path starts at a resource. The entity need not be alive, and a key is followed."""
+        self._view = view
+        self._entity = entity
+        self._checked = check_path(view, parse_path(path, "bad_filter"), "resource" if entity is None else "entity")
+        self.path = str(self._checked.path)
+        self.cls = self._checked.cls
+
+    def entity(self, view: View | None = None) -> int | None:
+        """The id at which the path starts now, or None if nobody has the key."""
+        return WORLD if self._entity is None else entity_id(view or self._view, self._entity)
+
+    def read(self, view: View | None = None) -> Any:
+        """The game's own value, or `MISSING`."""
+        view = view or self._view
+        entity, leg = self._last_leg(view)
+        return _read(view, entity, leg)
+
+    def number(self, view: View | None = None) -> int | float | None:
+        """The value as it is shown, if it is a number. An enum member gives its value."""
+        models, value = (view or self._view).models, self.read(view)
+        number = plain(models, value._value_ if models.of(type(value)).kind is Kind.ENUM else value)
+        if number is None or number is MISSING or isinstance(number, str):
+            return None
+        if isinstance(number, float):
+            return number
+        return float(number) if number.denominator > 1 and abs(number) < LARGEST_EXACT_INT else int(number)
+
+    def place(self, view: View | None = None) -> Place | None:
+        entity, leg = self._last_leg(view or self._view)
+        return None if entity is None or leg.start in ("id", "parent") else Place(entity, leg.cls, leg.steps)
+
+    def holder(self, view: View | None = None) -> tuple[Any, Step] | None:
+        """The object that has the value as a field or an item, and the step to it."""
+        view = view or self._view
+        place = self.place(view)
+        if place is None or not place.steps:
+            return None
+        holder = descend(view.models, root_of(view, place.entity, place.cls), place.steps[:-1])
+        return None if holder is MISSING else (holder, place.steps[-1])
+
+    def _last_leg(self, view: View) -> tuple[int | None, CheckedPath]:
+        entity, leg = self.entity(view), self._checked
+        while True:
+            if leg.start != "resource" and not (entity and view.world.is_alive(entity)):
+                return None, leg
+            if leg.then is None:
+                return entity, leg
+            entity, leg = referred(view.models, _read(view, entity, leg)), leg.then
+
+
+def _read(view: View, entity: int | None, leg: CheckedPath) -> Any:
+    if entity is None:
+        return MISSING
+    if leg.start in ("id", "parent"):
+        return entity if leg.start == "id" else view.world.parent(entity)
+    return descend(view.models, root_of(view, entity, leg.cls), leg.steps)
