@@ -3,10 +3,12 @@
 from typing import Any
 
 from debugserver.protocol.catalog import BUILT_IN_PREFIX, Catalog
-from debugserver.protocol.reports import debugger, world
-from debugserver.protocol.reports.generic import anything
+from debugserver.protocol.reports import debugger, past, status, timing, window, world
+from debugserver.protocol.reports.generic import anything, joined
 
-_REPORTS = {**world.REPORTS, **debugger.REPORTS}
+_REPORTS = {
+    name: each for module in (world, status, debugger, timing, past, window) for name, each in module.REPORTS.items()
+}
 
 
 def built_in_name(method: str, catalog: Catalog) -> str:
@@ -16,4 +18,10 @@ def built_in_name(method: str, catalog: Catalog) -> str:
 
 def report(method: str, result: Any, width: int) -> str:
     """`method` is a `built_in_name`."""
-    return "done" if result is None else "\n".join(_REPORTS.get(method, anything)(result, width))
+    if result is None:
+        return "done"
+    if method not in _REPORTS:
+        return "\n".join(anything(result, width))
+    # As a comment, since it may follow a script.
+    omitted = [f"# {count:,} more did not fit in the reply."] if (count := result.get("omitted")) else []
+    return "\n".join(joined(_REPORTS[method](result, width), omitted))

@@ -1,9 +1,11 @@
 """The report for any result: plain fields become labelled lines, and lists of objects become tables."""
 
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
 from debugserver.protocol.display import block, is_tagged, pairs, show_cell, show_value, table
+from debugserver.protocol.ids import format_id
 from debugserver.protocol.text import printable
 
 Result = Mapping[str, Any]
@@ -51,11 +53,46 @@ def section(title: str, lines: Lines) -> Lines:
     return [f"{printable(title)}:", *(f"  {line}".rstrip() for line in lines)] if lines else []
 
 
-def listing(field: str, nothing: str) -> Report:
+def facts(values: Result, width: int) -> Lines:
+    """Labelled lines, for the values that say something."""
+    return pairs([(name, text) for name, value in values.items() if (text := show_cell(value))], width)
+
+
+def entity(id: int | None) -> int | str | None:
+    """An id as a cell. It stays a number where it reads as one, so that its column lines up. 0 is no entity."""
+    return None if not id else id if (text := format_id(id)).isdigit() else text
+
+
+def place(result: Result) -> str:
+    """`game.py:12`, from `file` and `line`, whichever system the game runs on."""
+    return f"{printable(PureWindowsPath(result['file']).name)}:{result['line']}" if result["file"] else ""
+
+
+def old_to_new(change: Result) -> str:
+    """Floats are rounded, unless that would hide the change."""
+    exact = show_value(change["old"]) == show_value(change["new"])
+    return f"{show_value(change['old'], exact)} → {show_value(change['new'], exact)}"
+
+
+def paced(monitor: Result) -> str:
+    """How seldom a monitor checks, if it cannot afford to be exact."""
+    pace = monitor.get("pace")
+    if not pace:
+        return ""
+    how_often = "a frame" if pace["every"] == 1 else f"in {pace['every']:,} frames"
+    return f"once {how_often}, at {pace['cost_ms']:g} ms"
+
+
+def monitor_row(monitor: Result) -> Result:
+    row = {name: value for name, value in monitor.items() if name != "pace"}
+    return {**row, "entity": entity(id) if type(id := row.get("entity")) is int else id, "checks only": paced(monitor)}
+
+
+def listing(field: str, nothing: str, row: Callable[[Result], Result] = dict) -> Report:
     """For a result that is one list, which may say how many older rows it has `dropped`."""
 
     def show(result: Result, width: int) -> Lines:
         dropped = [f"{result['dropped']:,} older ones were dropped."] if result.get("dropped") else []
-        return joined(table(result[field], width) if result[field] else [nothing], dropped)
+        return joined(table(list(map(row, result[field])), width) if result[field] else [nothing], dropped)
 
     return show

@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from debugserver.protocol.display import block, pairs, show_cell, show_fields, show_value, table
-from debugserver.protocol.reports.generic import Lines, Report, Result, is_object, joined, listing, section
+from debugserver.protocol.reports.generic import (
+    Lines,
+    Report,
+    Result,
+    entity,
+    facts,
+    is_object,
+    joined,
+    listing,
+    section,
+)
 from debugserver.protocol.text import printable
 
 _SHADES = "·:+*#@"
@@ -13,6 +23,7 @@ _SHADES = "·:+*#@"
 
 def _states(result: Result, width: int) -> Lines:
     by_name = {state["name"]: state for state in result["states"]}
+    data = dict(enumerate(result.get("data", ()), start=1))
     places = [(len(result["stack"]) - index, name) for index, name in enumerate(reversed(result["stack"]))]
     rows = [
         {
@@ -21,6 +32,7 @@ def _states(result: Result, width: int) -> Lines:
             "entities": by_name[name]["entities"],
             **{count: by_name[name][count] or None for count in ("paused", "disabled")},
             "policies": ", ".join(f"{hook}={_policy(each)}" for hook, each in by_name[name]["policies"].items()),
+            "data": None if data.get(place) is None else show_value(data[place]),
         }
         for place, name in [*places, *((0, name) for name in by_name if name not in result["stack"])]
     ]
@@ -54,28 +66,45 @@ def _entities(result: Result, width: int) -> Lines:
     shown, first = len(result["entities"]), result["offset"] + 1
     if not shown:
         return [f"No entities here, of {result['total']:,}." if result["total"] else "No entities."]
-    values = [_by_path(entity["values"]) for entity in result["entities"]]
+    values = [_by_path(row["values"], _links(row)) for row in result["entities"]]
     paths = dict.fromkeys(path for each in values for path in each)
     rows = [
         {
-            **{name: entity[name] for name in ("id", "name", "key", "states")},
+            **_identity(row),
             **{path: each.get(path) for path in paths},
-            "components": " ".join(entity["components"]),
+            "components": " ".join(row["components"]),
         }
-        for entity, each in zip(result["entities"], values, strict=True)
+        for row, each in zip(result["entities"], values, strict=True)
     ]
     count = f"{first:,} to {first + shown - 1:,} of {result['total']:,}"
     return joined(table(rows, width), [count if shown < result["total"] else f"{shown:,} in all"])
 
 
-def _by_path(values: Result) -> dict[str, Any]:
+def _identity(row: Result) -> Result:
+    return {
+        "id": entity(row["id"]),
+        **{name: row[name] for name in ("name", "key", "states")},
+        "parent": entity(row.get("parent")),
+        "children": row.get("children") or None,
+    }
+
+
+def _links(row: Result) -> dict[str, str]:
+    """What each reference points at, by its path."""
+    return {
+        link["path"]: f"{entity(link['entity'])} {show_cell(link['name']) if link['alive'] else '(dead)'}".rstrip()
+        for link in row.get("links", ())
+    }
+
+
+def _by_path(values: Result, links: Result) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for component, fields in values.items():
         if is_object(fields):
             columns |= {f"{component}.{name}": _as_cell(value) for name, value in fields.items()}
         else:
             columns[component] = "yes" if fields == {} else _as_cell(fields)
-    return columns
+    return {path: links.get(path, cell) for path, cell in columns.items()}
 
 
 def _as_cell(value: Any) -> Any:
@@ -83,8 +112,22 @@ def _as_cell(value: Any) -> Any:
 
 
 def _entity(result: Result, width: int) -> Lines:
-    identity = [(name, show_cell(result[name])) for name in ("id", "name", "key", "states") if result[name]]
-    return joined(pairs(identity, width), pairs(by_component(result["components"], result["values"]), width))
+    components = pairs(by_component(result["components"], result["values"]), width)
+    return joined(facts(_identity(result), width), components, section("links", facts(_links(result), width - 2)))
+
+
+def _references(result: Result, width: int) -> Lines:
+    rows = [
+        {
+            "entity": entity(each["entity"]),
+            "path": each["path"],
+            "target": entity(each["target"]),
+            "alive": each["alive"],
+        }
+        for each in result["references"]
+    ]
+    count = [f"{len(rows):,} of {result['total']:,}"] if len(rows) < result["total"] else []
+    return joined(table(rows, width) if rows else ["No references."], count)
 
 
 def by_component(names: Iterable[str], values: Result) -> list[tuple[str, str]]:
@@ -138,7 +181,19 @@ def _map(result: Result, width: int) -> Lines:
 
 
 def _previous(result: Result, width: int) -> Lines:
+    if "changed" in result:
+        return [f"changed  {result['changed']:,}"]
     return [f"previous  {show_value(result['previous'], exact=True)}"]
+
+
+def _edit(edit: Result) -> Result:
+    return {**{name: edit[name] for name in ("seq", "frame", "client", "command")}, "undone": edit["undone"] or None}
+
+
+def _script(result: Result, width: int) -> Lines:
+    if "file" in result:
+        return [f"Saved as {printable(result['file'])}."]
+    return block(result["script"]) if result["script"] else ["# No edits."]
 
 
 REPORTS: dict[str, Report] = {
@@ -147,7 +202,13 @@ REPORTS: dict[str, Report] = {
     "preview": _effects,
     "history": listing("events", "No transitions yet."),
     "entities": _entities,
-    **dict.fromkeys(["entity", "add", "remove"], _entity),
+    **dict.fromkeys(["entity", "add", "remove", "reparent"], _entity),
+    "spawn": lambda result, width: facts({"id": entity(result["id"])}, width),
+    "references": _references,
+    "edits": listing("edits", "No edits yet.", _edit),
+    "undo": lambda result, width: facts({"undid": result["command"]}, width),
+    "redo": lambda result, width: facts({"redid": result["command"]}, width),
+    "edits.export": _script,
     **dict.fromkeys(["set", "resource.set"], _previous),
     "components": _components,
     "archetypes": listing("archetypes", "No entities."),
