@@ -15,8 +15,9 @@ from typing import Any, TypeVar
 from debugserver.client import ChildGame, CommandError, NoGameError, SyncClient
 from debugserver.client.child import StrPath
 from debugserver.client.crashes import Crashes
+from debugserver.client.replaying import replay_url, start_replay
 
-__all__ = ["LaunchedGame", "launch"]
+__all__ = ["LaunchedGame", "launch", "replay"]
 
 T = TypeVar("T")
 
@@ -135,3 +136,19 @@ def launch(
             if isinstance(error, Exception) or type(error).__name__ == "Failed":
                 error.add_note(game.keep_evidence())
             raise
+
+
+@contextlib.contextmanager
+def replay(
+    path: StrPath, cwd: StrPath | None = None, *, frame: int | None = None, trust: bool = False
+) -> Iterator[LaunchedGame]:
+    """Open a recorded run for the length of a `with` block, and give a client of it.
+
+    It stands at the crash or the end, or else at `frame`. `cwd` is the game's folder, and `trust` is as `--trust`.
+    """
+    with (
+        start_replay(path, cwd, frame=frame, trust=trust, listed=False) as child,
+        LaunchedGame(child, replay_url(child)) as game,
+    ):
+        game.info()  # Answered once it stands there.
+        yield game

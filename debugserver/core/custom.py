@@ -5,6 +5,7 @@ import enum
 import inspect
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET
@@ -13,8 +14,8 @@ from debugserver.core.declare import REQUIRED, Command, Param, declare
 from debugserver.core.enums import EnumParam, by_name, has_enum
 from debugserver.core.openrpc import has_schema
 from debugserver.protocol.errors import CommandError, invalid_param
-from debugserver.values.inputs import convert
-from debugserver.values.shapes import Shapes
+from debugserver.query.names import find_entity
+from debugserver.values.inputs import Inputs
 from debugserver.values.showing import show
 from tecs.introspect import View
 
@@ -73,7 +74,7 @@ def _members(view: View, param: EnumParam, data: Any) -> Any:
     readings = [data, int(data)] if isinstance(data, str) and re.fullmatch("-?[0-9]{1,20}", data) else [data]
     for reading in readings:
         try:
-            return convert(Shapes(view), reading, param.declared, repr(param.name))
+            return Inputs(view.models, partial(find_entity, view)).convert(reading, param.declared, repr(param.name))
         except CommandError as refusal:
             message = refusal.message
     raise invalid_param(param.name, f"The param {message}")

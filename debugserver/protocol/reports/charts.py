@@ -9,6 +9,7 @@ from debugserver.protocol.display import show_value
 _BARS = "▁▂▃▄▅▆▇█"
 _ROWS = 8
 _WIDEST = 100
+_WIDEST_FRAME = 4
 
 Span = tuple[float, float]
 
@@ -32,9 +33,11 @@ def chart(frames: Sequence[int], values: Sequence[Any], width: int) -> list[str]
     labels = {rows - 1: show_value(high), 0: show_value(low)}
     margin = max(map(len, labels.values()))
     # Each row has an upper and a lower half.
+    spans = _columns(points, room := min(width - margin - 2, _WIDEST))
     halves = [
         range(_level(span[0], low, high, 2 * rows), _level(span[1], low, high, 2 * rows) + 1) if span else range(0)
-        for span in _columns(points, width - margin - 2)
+        for span in spans
+        for _ in range(max(1, min(room // len(spans), _WIDEST_FRAME)))
     ]
     lines = [
         f"{labels.get(row, ''):>{margin}} {'┤' if row in labels else '│'}"
@@ -42,7 +45,7 @@ def chart(frames: Sequence[int], values: Sequence[Any], width: int) -> list[str]
         for row in reversed(range(rows))
     ]
     first, last = f"frame {points[0][0]:,}", f"{points[-1][0]:,}"
-    axis = first + " " + last.rjust(len(halves) - len(first) - 1)
+    axis = first + f" to {last}".rjust(len(halves) - len(first))
     return [*lines, f"{'':{margin}} └{'─' * len(halves)}", f"{'':{margin}}  {axis}"]
 
 

@@ -85,7 +85,9 @@ def paced(monitor: Result) -> str:
 
 def monitor_row(monitor: Result) -> Result:
     row = {name: value for name, value in monitor.items() if name != "pace"}
-    return {**row, "entity": entity(id) if type(id := row.get("entity")) is int else id, "checks only": paced(monitor)}
+    if isinstance(row.get("entity"), int):
+        row["entity"] = entity(row["entity"])
+    return {**row, "checks only": paced(monitor)}
 
 
 def listing(field: str, nothing: str, row: Callable[[Result], Result] = dict) -> Report:

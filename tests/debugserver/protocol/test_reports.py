@@ -61,7 +61,7 @@ def test_any_result_of_a_games_own_command_has_a_report(result, shown):
 TOUR = [
     ("ping", "frame 0"),
     ("stack", None),
-    ("rpc.discover", "pop write Pop the top state off the stack."),
+    ("rpc.discover", "input.move x, y write Move the mouse."),
     ("freeze", "frozen yes"),
     ("info", "speed 1.0"),
     ("states", "top game 3 on_blur=pause, on_focus=resume, on_exit=despawn"),

@@ -1,0 +1,35 @@
+"""`tecs-replay` as a child process."""
+
+import contextlib
+import json
+import os
+import sys
+
+from debugserver.client.child import ChildGame, StrPath
+from debugserver.discovery import runtime_directory
+from debugserver.protocol.errors import CommandError, NoGameError
+
+REFUSAL_PREFIX = "tecs-replay refused: "
+"""With `--child`, a file that cannot be read is refused by a line of output: this, and the error as JSON."""
+
+
+def start_replay(
+    path: StrPath, cwd: StrPath | None = None, frame: int | None = None, trust: bool = False, listed: bool = True
+) -> ChildGame:
+    """Serve a recording, running its game from `cwd`. Unless it is `listed`, only its URL leads to it."""
+    flags = [*([] if frame is None else [f"--frame={frame}"]), *(["--trust"] if trust else [])]
+    argv = [sys.executable, "-P", "-m", "debugserver.replay", "--child", *flags, os.path.abspath(path)]
+    env = {} if listed else {"TECS_RUNTIME_DIR": str(runtime_directory().absolute() / "unlisted")}
+    return ChildGame(argv, env=env, cwd=cwd)
+
+
+def replay_url(child: ChildGame, timeout: float = 60) -> str:
+    """The replay's URL. If the file cannot be replayed, the `CommandError` that says why."""
+    try:
+        return child.wait_for_url(timeout)
+    except NoGameError:
+        _, found, rest = child.output().partition(REFUSAL_PREFIX)
+        with contextlib.suppress(ValueError):
+            if found:
+                raise CommandError.from_wire(json.loads(rest.splitlines()[0])) from None
+        raise
