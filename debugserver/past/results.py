@@ -33,3 +33,9 @@ class Replay(Struct):
     updates: int
     seconds: float
     divergence: Divergence | None
+
+
+class Verdict(Struct):
+    exact: bool
+    frames: int
+    divergence: Divergence | None

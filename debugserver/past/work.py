@@ -25,6 +25,16 @@ class Work:
         self._progress = progress
         self._reported_at = -math.inf
 
+    def also_cancelled_by(self, condition: Callable[[], bool]) -> "Work":
+        return Work(lambda: self.is_cancelled() or condition(), self.report)
+
+    def named(self, text: str) -> "Work":
+        return Work(self.is_cancelled, lambda done, total, _: self.report(done, total, text))
+
+    def silenced(self) -> "Work":
+        """For a part of the work whose progress is not that of the whole."""
+        return Work(self.is_cancelled)
+
     def check(self) -> None:
         if self.is_cancelled():
             raise Cancelled

@@ -1,0 +1,58 @@
+"""Commands about a recorded run: `tecs-replay` has one, and so has a live game with a black box."""
+
+from concurrent.futures import Future
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from debugserver.commands.status import Info
+from debugserver.core.declare import command
+from debugserver.past import Past
+from debugserver.past.overview import Overview, overview_of
+from debugserver.past.results import Verdict
+from debugserver.past.run import Run
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.roles import about
+
+_WIDEST = 10_000
+
+
+class Opened(Struct):
+    url: str
+
+
+@command("debugger")
+def seek(
+    frame: Annotated[int, about("The frame to go to. If a load made it recur, the newest.")] | None = None,
+    update: Annotated[int, Meta(ge=0), about("Instead, how many updates have gone before.")] | None = None,
+) -> Info:
+    """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the crash or the end.
+
+    Watches, waits, traces and breakpoints stay, and notice nothing on the way.
+    """
+    # `tecs-replay` answers this itself.
+    message = "Only a replay can seek, and this game is live. Open its run with `tecs-replay`, or use `rewind`."
+    raise CommandError("not_a_replay", message)
+
+
+@command("debugger")
+def verify(past: Past) -> Future[Verdict]:
+    """Replay the whole run, and say whether that is exact. If it is not, say where and why."""
+    return past.study("verify", Run.verify)
+
+
+@command("read")
+def overview(
+    past: Past, width: Annotated[int, Meta(ge=1, le=_WIDEST), about("The most stretches to cut the run into.")] = 200
+) -> Future[Overview]:
+    """Show the whole recorded run at a glance: its frame times, states, stops and crash."""
+    return past.study("overview", lambda run, _: overview_of(run, width))
+
+
+@command("debugger", "past.open")
+def open_past(past: Past) -> Future[Opened]:
+    """Start a replay of the run so far, which can be explored while the game plays on.
+
+    It listens on the game's machine, and lasts until the game ends or this is called again.
+    """
+    return past.study("past.open", lambda run, _: Opened(past.open_beside(run)))

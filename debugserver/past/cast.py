@@ -1,0 +1,112 @@
+"""Gets a player to any update of a recording, from the nearest fork or else from the start."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from debugserver.past import probes
+from debugserver.past.forks import BUDGET_BYTES, CLOSEST_SECONDS, Forks
+from debugserver.past.players import CAN_FORK, Opening, Player
+from debugserver.past.probes import Place, Probe
+from debugserver.past.work import Cancelled, Work
+from debugserver.recording.launch import environment
+from debugserver.recording.summary import Summary
+
+R = TypeVar("R")
+
+Witness = Callable[[Place], None]
+
+
+class Cast:
+    """All the players that come of one start of the game. Safe on any thread.
+
+    `witness` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
+    """
+
+    def __init__(
+        self, summary: Summary, folder: Path, opening: Opening, witness: Witness | None, budget: int = BUDGET_BYTES
+    ) -> None:
+        self._summary = summary
+        self._folder = folder
+        self._opening = opening
+        self._witness = witness
+        self._budget = budget
+        self._scratch = tempfile.mkdtemp(prefix="tecs-replay-")
+        self._starting = threading.Lock()
+        self._players: weakref.WeakSet[Player] = weakref.WeakSet()
+        self._is_closed = False
+        self.forks: Forks | None = None
+
+    def close(self) -> None:
+        self._is_closed = True
+        with self._starting:
+            for player in list(self._players):
+                player.close()
+            if self.forks is not None:
+                self.forks.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def reach(self, update: int, work: Work) -> Player:
+        """A player of the caller's own. It stands at the update, unless the run ends or diverges before."""
+        work = self._until_closed(work)
+        player = self._take(update, work)
+        try:
+            start = player.place.update
+            while player.place.update < update:
+                is_short = player.call(probes.play, update, CLOSEST_SECONDS, work=work)
+                self._tell(player)
+                if self.forks is not None:
+                    self.forks.offer(player, update, len(self._summary.frames), work)
+                if not is_short:
+                    break
+                work.check()
+                work.report(player.place.update - start, update - start, "replaying")
+        except BaseException:
+            player.close()
+            raise
+        return player
+
+    def ride(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
+        """Run a probe from where a player stands, which leaves the player of no further use."""
+        work, start = self._until_closed(work), player.place.update
+        if is_free:
+            player.call(probes.set_free)
+        player.call(probes.begin_probe, probe, work=work)
+        while player.call(probes.play, stop, CLOSEST_SECONDS, work=work):
+            work.check()
+            work.report(player.place.update - start, stop - start, "searching")
+        if not is_free:
+            self._tell(player)
+        result: R = player.call(probes.end_probe, work=work)
+        return result
+
+    def _tell(self, player: Player) -> None:
+        if self._witness is not None:
+            self._witness(player.place)
+
+    def _until_closed(self, work: Work) -> Work:
+        return work.also_cancelled_by(lambda: self._is_closed)
+
+    def _take(self, update: int, work: Work) -> Player:
+        with self._starting:
+            work.check()
+            if CAN_FORK and self.forks is None:
+                self.forks = Forks(self._start(work), self._budget)
+        player = self._start(work) if self.forks is None else self.forks.copy(update, work)
+        self._players.add(player)
+        if self._is_closed:
+            player.close()
+            raise Cancelled
+        return player
+
+    def _start(self, work: Work) -> Player:
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch)
+        env = environment(self._summary.header.hash_seed) | scratch
+        player = Player.start(self._opening, self._folder, env, work)
+        if self._witness is None:
+            player.call(probes.overlook_mismatches)
+        return player

@@ -1,0 +1,180 @@
+"""Finds out why a replay left the recorded run.
+
+The file holds only checksums, which cannot name a field. So the run is played twice more, by *twins* that share no
+process. If they disagree, the game is nondeterministic, and the first system after which they do is the cause.
+If they agree, something outside the game was different when it was recorded.
+"""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeVar
+
+from debugserver.past.cast import Cast
+from debugserver.past.probes import Probe, Scene
+from debugserver.past.work import Work
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.paths import format_step
+from debugserver.query.rows import components_of
+from debugserver.recording.checksums import full_checksum
+from debugserver.recording.playback import Mismatch
+from debugserver.values.showing import show
+from tecs import Packed, Tag
+from tecs.introspect import Monitor, System, View
+
+R = TypeVar("R")
+
+Values = dict[tuple[int | None, str], Any]
+"""What is shown of each entity's components, and of each resource."""
+
+_SAMPLES = 64
+
+
+class Finding(NamedTuple):
+    """`values` are the twins', if they disagree."""
+
+    update: int
+    twins_disagree: bool
+    system: str | None = None
+    entity: int | None = None
+    path: str | None = None
+    values: list[Any] | None = None
+    variable: str | None = None
+    """Words about the environment variables that the game read."""
+
+
+def compare_twins(one: Cast, other: Cast, mismatch: Mismatch, work: Work) -> Finding:
+    def both(probe: Probe[R], start: int, stop: int) -> list[R]:
+        def ride(cast: Cast) -> R:
+            with cast.reach(start, work) as player:
+                return cast.ride(player, probe, stop, work)
+
+        with ThreadPoolExecutor(2, "tecs past") as pool:
+            return list(pool.map(ride, (one, other)))
+
+    # They agree at `low`, as far as is known, and the mismatch came at `high`.
+    low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")
+    with contextlib.suppress(CommandError):  # A twin that dies explains nothing.
+        while True:
+            first, second = both(_Checksums(max(1, (high - low) // _SAMPLES)), max(0, low), high)
+            parted = next((at for at, found in first.sums.items() if second.sums.get(at) != found), None)
+            if parted is None:
+                return _blame_environment(first.reads, mismatch)
+            low, high = max((at for at in first.sums if at < parted), default=-1), parted
+            if high - low <= 1:
+                return _first_difference(low, *both(_Steps(), low, high))
+    return Finding(mismatch.update, twins_disagree=False)
+
+
+class _Sums(NamedTuple):
+    sums: dict[int, int]
+    reads: dict[str, tuple[int, str | None, str]]
+
+
+class _Checksums(Probe[_Sums]):
+    """Full checksums at both ends of a stretch, and at every so many updates between."""
+
+    def __init__(self, every: int) -> None:
+        self._every = every
+        self._sums: dict[int, int] = {}
+
+    def begin(self, scene: Scene) -> None:
+        if scene.has_world:
+            self._sums[scene.update] = full_checksum(scene.world)
+
+    def entering(self, scene: Scene) -> None:
+        if scene.update % self._every == 0:
+            self.begin(scene)
+
+    def end(self, scene: Scene) -> _Sums:
+        self.begin(scene)
+        return _Sums(self._sums, dict(scene.playback.environment_reads))
+
+
+class _Step(NamedTuple):
+    system: str | None
+    checksum: int
+    changed: Values
+
+
+class _Steps(Probe[list[_Step]], Monitor):
+    """The world at the start of a stretch, and what changed in each system and after the last."""
+
+    def begin(self, scene: Scene) -> None:
+        self._values: Values = {}
+        self._steps: list[_Step] = []
+        if scene.has_world:
+            self.following(scene)
+
+    def following(self, scene: Scene) -> None:
+        self._view = scene.view
+        self._note(None)
+        scene.world.add_monitor(self)
+
+    def system_finished(self, system: System, seconds: float) -> None:
+        self._note(system.name)
+
+    def system_failed(self, system: System | None, error: Exception) -> bool:
+        self._note(None if system is None else system.name)
+        return False
+
+    def end(self, scene: Scene) -> list[_Step]:
+        self._note(None)
+        return self._steps
+
+    def _note(self, system: str | None) -> None:
+        checksum, before = full_checksum(self._view.world), self._values
+        if not self._steps or checksum != self._steps[-1].checksum:
+            self._values = _values(self._view)
+        changed = {
+            key: self._values.get(key) for key in before | self._values if before.get(key) != self._values.get(key)
+        }
+        self._steps.append(_Step(system, checksum, changed))
+
+
+def _values(view: View) -> Values:
+    values: Values = {}
+    for table in view.tables():
+        ids = table.ids.tolist()
+        for name, cls in components_of(view, table).items():
+            column = table.column(cls)
+            if issubclass(cls, Packed):
+                column = [dict(zip(column, row, strict=True)) for row in zip(*column.values(), strict=True)]
+            for entity, component in zip(ids, column, strict=False):
+                values[entity, name] = {} if issubclass(cls, Tag) else show(view, component)
+    resources = view.world.resources
+    return values | {(None, cls.__name__): show(view, resources[cls]) for cls in resources if resources.persists(cls)}
+
+
+def _first_difference(update: int, first: list[_Step], second: list[_Step]) -> Finding:
+    ours: Values = {}
+    theirs: Values = {}
+    for one, other in zip(first, second, strict=False):
+        ours |= one.changed
+        theirs |= other.changed
+        if one.checksum != other.checksum or one.system != other.system:
+            system = one.system if one.system == other.system else None
+            for entity, name in ours | theirs:
+                if found := _differing_part(name, ours.get((entity, name)), theirs.get((entity, name))):
+                    return Finding(update, True, system, entity, *found)
+            return Finding(update, True, system)
+    return Finding(update, True)
+
+
+def _differing_part(path: str, one: Any, other: Any) -> tuple[str, list[Any]] | None:
+    if one == other:
+        return None
+    parts: list[tuple[str | int, Any, Any]] = []
+    if isinstance(one, dict) and isinstance(other, dict):
+        parts = [(key, one.get(key), other.get(key)) for key in one | other if not key.startswith("$")]
+    elif isinstance(one, list) and isinstance(other, list):
+        parts = [(index, *pair) for index, pair in enumerate(zip_longest(one, other))]
+    deeper = (_differing_part(path + format_step(step), ours, theirs) for step, ours, theirs in parts)
+    return next(filter(None, deeper), (path, [one, other]))
+
+
+def _blame_environment(reads: dict[str, tuple[int, str | None, str]], mismatch: Mismatch) -> Finding:
+    """Only a read that came just before the mismatch names a system."""
+    words = ", ".join(f"{name} at {line}" for name, (_, _, line) in reads.items()) or None
+    recent = [system for update, system, _ in reads.values() if update >= mismatch.agreed_update]
+    return Finding(mismatch.update, False, recent[0] if len(set(recent)) == 1 else None, variable=words)

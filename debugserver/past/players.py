@@ -1,0 +1,172 @@
+"""A player, as the process that gives it orders sees it.
+
+Each player has a socket of its own, and ends when that closes. One that was started afresh also has a guard,
+which kills it and all its forks if this process dies.
+"""
+
+import contextlib
+import hmac
+import os
+import pickle
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import weakref
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from debugserver.client.child import ChildGame
+from debugserver.past.probes import Place
+from debugserver.past.work import Work
+from debugserver.protocol.errors import CommandError
+
+CAN_FORK = sys.platform == "linux" and os.environ.get("TECS_REPLAY_FORKS") != "0"
+
+_LOOK_SECONDS = 0.05
+_SECONDS_TO_END = 2.0
+
+
+class Address(NamedTuple):
+    """Where a new player reports, and the secret by which it is known."""
+
+    port: int
+    secret: str
+
+    def connect(self) -> Connection:
+        link = socket.create_connection(("127.0.0.1", self.port))
+        link.sendall(self.secret.encode())
+        return _framed(link)
+
+
+class Opening(NamedTuple):
+    """A fresh player's first message."""
+
+    path: Path
+    trust: bool
+    today: bool
+    is_background: bool
+
+
+class Player:
+    """One thread at a time may use it."""
+
+    def __init__(self, link: Connection, child: ChildGame | None) -> None:
+        self._link = link
+        self._child = child
+        self._is_busy = False
+        self._end = weakref.finalize(self, _end, link, child, os.getpid())
+        self.is_dead = False
+        self.pid = 0
+        self.place = Place()
+
+    @classmethod
+    def start(cls, opening: Opening, folder: Path, env: Mapping[str, str], work: Work) -> Self:
+        """A new process, which stands before the game's first line."""
+        with _Door() as door, contextlib.ExitStack() as undo:
+            argv = [sys.executable, "-P", "-m", "debugserver.replay.player"]
+            child = undo.enter_context(ChildGame(argv, env={**env, "PYTHONUNBUFFERED": ""}, cwd=folder))
+            assert child.process.stdin
+            child.process.stdin.write(f"{door.address.port} {door.address.secret}\n".encode())
+            child.process.stdin.flush()
+
+            def check() -> None:
+                work.check()
+                if child.process.poll() is not None:
+                    raise CommandError("replay_failed", str(child.explain("The replay could not start.")))
+
+            player = cls(door.admit(check), child)
+            undo.pop_all()
+        player._link.send(opening)
+        return player._greet(work)
+
+    def fork(self, work: Work) -> "Player":
+        """A copy that stands where this one does."""
+        with _Door() as door:
+            # Not cancelled halfway, which would cost this player its life.
+            self.call(door.address)
+            return Player(door.admit(work.check), None)._greet(work)
+
+    def call(self, order: Callable[..., Any] | Address, *arguments: Any, work: Work | None = None) -> Any:
+        """Give an order and wait for its result. If `work` is cancelled meanwhile, the player is lost."""
+        message = pickle.dumps((order, arguments))
+        with contextlib.suppress(OSError):  # The answer that does not come says so.
+            self._link.send_bytes(message)
+        return self._answer(work)
+
+    def close(self) -> None:
+        if self._is_busy and self.pid and self._end.alive:
+            with contextlib.suppress(OSError):
+                os.kill(self.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+        self._end()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _greet(self, work: Work) -> Self:
+        try:
+            self.pid = self._answer(work)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def _answer(self, work: Work | None) -> Any:
+        self._is_busy = True
+        try:
+            while work is not None and not self._link.poll(_LOOK_SECONDS):
+                work.check()
+            self.place, result, error = self._link.recv()
+        except (EOFError, OSError):
+            self._is_busy, self.is_dead = False, True
+            said = f" It said:\n{output}" if self._child and (output := self._child.output().strip()) else ""
+            message = f"The process that replays the game died after update {max(0, self.place.update):,}.{said}"
+            raise CommandError("replay_failed", message) from None
+        self._is_busy = False
+        if error is not None:
+            raise CommandError.from_wire(error)
+        return result
+
+
+class _Door:
+    """Lets in one player. Nothing is unpickled from a socket that does not know the secret."""
+
+    def __init__(self) -> None:
+        self._listening = socket.create_server(("127.0.0.1", 0))
+        self._listening.settimeout(_LOOK_SECONDS)
+        self.address = Address(self._listening.getsockname()[1], secrets.token_hex(16))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._listening.close()
+
+    def admit(self, check: Callable[[], None]) -> Connection:
+        secret = self.address.secret.encode()
+        while True:
+            with contextlib.suppress(TimeoutError, ConnectionError), self._listening.accept()[0] as link:
+                link.settimeout(_SECONDS_TO_END)
+                if hmac.compare_digest(link.recv(len(secret)), secret):
+                    return _framed(link)
+            check()
+
+
+def _framed(link: socket.socket) -> Connection:
+    link.setblocking(True)
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return Connection(link.detach())
+
+
+def _end(link: Connection, child: ChildGame | None, owner: int) -> None:
+    link.close()
+    if child is not None and os.getpid() == owner:  # A game's own forked child has no say.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.process.wait(_SECONDS_TO_END)
+        child.close()

@@ -1,0 +1,3 @@
+from debugserver.replay.main import main
+
+main()

@@ -1,0 +1,162 @@
+"""The commands that work a replay's time. Each takes the place of the built-in one of the same name."""
+
+import os
+from bisect import bisect_right
+from concurrent.futures import Future
+from time import perf_counter
+from typing import Any
+
+import msgspec
+
+from debugserver.commands.recording import Diff
+from debugserver.commands.running import Ending, Stepped
+from debugserver.commands.status import Info
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Resume, Running
+from debugserver.past import Replay, Replays
+from debugserver.past.run import Run
+from debugserver.past.work import in_background
+from debugserver.protocol.errors import CommandError, invalid_param
+from debugserver.protocol.limits import MAX_STEP_FRAMES
+from debugserver.replay import orders
+from debugserver.replay.stage import Stage
+
+_RECENT_FRAMES = 60
+# A replay that cannot keep up goes as fast as it can, and does not make up for lost time.
+_MOST_LAG_SECONDS = 0.25
+
+
+class Deck:
+    def __init__(self, run: Run, stage: Stage, caller: Caller) -> None:
+        self._run = run
+        self._stage = stage
+        self._caller = caller
+        self._speed = 1.0
+        self._interruptions = 0
+        self._clock = 0.0
+        """While it plays: the time in the recorded run."""
+        self._played_at: float | None = None
+
+    @property
+    def is_playing(self) -> bool:
+        return self._played_at is not None
+
+    def info(self) -> Info:
+        run, update = self._run, self._stage.update
+        info: Info = self._stage.call(orders.info)
+        recent = [each for each in run.summary.seconds[max(0, update - _RECENT_FRAMES) : update] if each]
+        replay = Replay(
+            file=str(run.summary.path.absolute()),
+            frames=run.frame_at(run.updates),
+            verified_to=run.frame_at(run.verified),
+            crash=run.crash,
+            update=update,
+            updates=run.updates,
+            seconds=run.seconds_at(update),
+            divergence=run.divergence,
+        )
+        return msgspec.structs.replace(
+            info,
+            pid=os.getpid(),
+            frozen=not self.is_playing,
+            speed=self._speed,
+            fps=info.fps if self.is_playing else 0.0,
+            frame_ms=round(1000 * sum(recent) / max(1, len(recent)), 3),
+            black_box=None,
+            replay=replay,
+        )
+
+    def freeze(self) -> Info:
+        self.interrupt()
+        return self.info()
+
+    def unfreeze(self) -> Info:
+        self._stage.check()
+        self.interrupt()
+        if self._stage.update < self._run.updates:
+            self._stage.call(orders.release)
+            self._played_at, self._clock = perf_counter(), self._run.seconds_at(self._stage.update)
+        return self.info()
+
+    def speed(self, factor: float) -> Info:
+        self._speed = factor
+        return self.info()
+
+    def seek(self, frame: int | None = None, update: int | None = None) -> Running[Info]:
+        run = self._run
+        if frame is not None and update is not None:
+            raise invalid_param("update", "Give either frame or update, not both.")
+        if update is None:
+            update = run.updates if frame is None else run.update_of(frame)
+        elif update > run.updates:
+            message = f"The run has only {run.updates:,} updates."
+            raise CommandError("not_recorded", message, first=run.frame_at(0), last=run.frame_at(run.updates))
+        self.interrupt()
+        yield from self._stage.move(update, self._caller.progress())
+        return self.info()
+
+    def rewind(self, frame: int) -> Running[Info]:
+        """As in a live game, a frame after the last one means the end."""
+        is_past_end = frame > max(self._run.summary.frames, default=0)
+        return (yield from self.seek(None if is_past_end else frame))
+
+    def step(self, frames: int = 1, dt: float | None = None, until: str | None = None) -> Running[Stepped]:
+        if dt is not None:
+            raise CommandError("read_only", "A replay's frames are as long as they were, so step takes no dt.")
+        if frames > MAX_STEP_FRAMES:
+            raise CommandError("limit", f"One step runs at most {MAX_STEP_FRAMES:,} frames. Take several.")
+        stage, progress = self._stage, self._caller.progress()
+        stage.check()
+        self.interrupt()
+        interruptions, goal = self._interruptions, self._after_frames(stage.update, frames)
+        stage.call(orders.release)
+        ended_by: Ending | None
+        while not (ended_by := stage.advance(min(goal, self._run.last_true), until)):
+            yield Resume.AT_ONCE
+            if self._interruptions != interruptions:
+                return Stepped(*msgspec.structs.astuple(self.info()), ended_by="client")
+        if stage.has_diverged or (ended_by == "frames" and stage.update < goal):
+            yield from stage.move(goal, progress)
+        return Stepped(*msgspec.structs.astuple(self.info()), ended_by=ended_by)
+
+    def diff(self, from_frame: int, to_frame: int | None = None, **rest: Any) -> Future[Diff]:
+        """Any two frames can be compared: another player takes a checkpoint at the earlier one."""
+        run = self._run
+        if to_frame is None:
+            self._stage.check()
+        old, new = run.update_of(from_frame), self._stage.update if to_frame is None else run.update_of(to_frame)
+
+        probe = orders.Difference(old <= new, rest)
+        return in_background(
+            lambda work: Replays(run, new, work).run(probe, min(old, new), max(old, new)), self._caller.progress()
+        )
+
+    def play(self) -> None:
+        """Keep up with the recorded run's pace. The front calls it between services."""
+        if self._played_at is None:
+            return
+        run, stage, now = self._run, self._stage, perf_counter()
+        self._clock = min(self._clock, run.seconds_at(stage.update + 1) + _MOST_LAG_SECONDS * self._speed)
+        self._clock += (now - self._played_at) * self._speed
+        self._played_at = now
+        due = bisect_right(run.summary.elapsed, self._clock)
+        goal = self._after_frames(min(max(due, stage.update), run.updates), 0)
+        if goal > due:  # Nobody wants to sit through the time for which the game was frozen.
+            self._clock = max(self._clock, run.seconds_at(goal - 1))
+        halt = stage.advance(min(goal, run.last_true))
+        if halt == "breakpoint" or stage.has_diverged or stage.update >= run.last_true:
+            self.interrupt()
+
+    def interrupt(self) -> None:
+        self._interruptions += 1
+        self._played_at = None
+
+    def _after_frames(self, update: int, count: int) -> int:
+        """Where so many frames from an update lead, with any frozen updates after them."""
+        run = self._run
+        while update < run.updates:
+            runs_frame = update == run.updates - 1 or run.frame_at(update + 1) != run.frame_at(update)
+            if runs_frame and count == 0:
+                break
+            update, count = update + 1, count - runs_frame
+        return update

@@ -1,0 +1,127 @@
+"""The `tecs-replay` command."""
+
+import argparse
+import contextlib
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import NoReturn
+
+from debugserver.cli import entry
+from debugserver.client.replaying import REFUSAL_PREFIX
+from debugserver.commands.builtin import built_in_commands
+from debugserver.past.run import Run
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.text import printable_lines
+from debugserver.recording.folders import newest_run
+from debugserver.replay.front import Front
+
+_INTERRUPTED = 130
+
+_DESCRIPTION = """Run a recorded game again from this folder, with no window, and stand at its crash or its end.
+With a command, answer it as tecs-debug would, and exit. With none, serve until interrupted, as a game does."""
+
+_EPILOG = """examples:
+  tecs-replay crash.replay info
+  tecs-replay --frame 1200 crash.replay entity player
+  tecs-replay why player Health.hp
+  tecs-replay crash.replay retry
+
+`tecs-debug help` lists the commands, and its options --json, --table and --all work here too."""
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    parser = _parser()
+    options, words = parser.parse_known_args(argv)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        path = _take_file(words)
+        if words[:1] == ["help"]:
+            sys.exit(entry.run(words))
+        if words and all(word.startswith("-") for word in words):
+            parser.error(f"{words[0]} is no option of tecs-replay, or it needs a command.")
+        with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as run:
+            update = run.updates if options.frame is None else run.update_of(options.frame)
+            if run.summary.damage:
+                _say(f"The file stops short, so the replay ends early: {run.summary.damage}")
+            with contextlib.closing(Front(run, update, not words, _show_progress)) as front:
+                sys.exit(_answer(front, words) if words else _serve(front, options.child))
+    except CommandError as refusal:
+        if options.child:
+            print(REFUSAL_PREFIX + json.dumps(refusal.to_wire()), flush=True)
+        _say(f"{refusal} ({refusal.kind})")
+        sys.exit(entry.REFUSED)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tecs-replay",
+        usage="tecs-replay [--frame N] [--trust] [FILE] [COMMAND ...]",
+        description=_DESCRIPTION + "\nFILE is by default the newest run that was recorded from this folder.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--frame", type=int, metavar="N", help="stand at the start of this frame instead")
+    parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
+    # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    return parser
+
+
+def _take_file(words: list[str]) -> Path | None:
+    """Remove the file from the words, if the first that is no option is one."""
+    word = next((word for word in words if not word.startswith("-")), None)
+    if word is None or any(word == command.name for command in built_in_commands()):
+        return None
+    if not (word.endswith(".replay") or os.path.dirname(word) or os.path.isfile(word)):
+        return None
+    words.remove(word)
+    return Path(word)
+
+
+def _newest() -> Path:
+    if path := newest_run(Path.cwd()):
+        return path
+    message = "No run has been recorded from this folder. Name a file, or record one with `tecs-play game.py`."
+    raise CommandError("no_black_box", message)
+
+
+def _answer(front: Front, words: list[str]) -> int:
+    opened: Future[CommandError | None] = Future()
+    server = threading.Thread(target=front.serve, args=(opened.set_result,), daemon=True)
+    server.start()
+    try:
+        if refusal := opened.result():
+            raise refusal
+        return entry.run(["--url", front.url, *words])
+    finally:
+        front.stop()
+        server.join(1)
+
+
+def _serve(front: Front, is_child: bool) -> int:
+    def on_open(refusal: CommandError | None) -> None:
+        if refusal is not None and not is_child:
+            raise refusal
+        _say(front.describe())
+
+    _say(f"Serving at {front.url}")
+    front.serve(on_open)
+    return entry.DONE
+
+
+def _show_progress(done: int, total: int, text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"{text} {done / max(1, total):.0%}\x1b[K", end="\r", file=sys.stderr, flush=True)
+
+
+def _say(text: str) -> None:
+    print(printable_lines(f"tecs-replay: {text}"), file=sys.stderr, flush=True)

@@ -1,0 +1,188 @@
+"""A player's own process: it runs the game from the file, and obeys its socket at each place where it stands.
+
+It starts no thread, so that it can be forked.
+"""
+
+import contextlib
+import ctypes
+import faulthandler
+import inspect
+import os
+import pickle
+import signal
+import stat
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from time import process_time
+from typing import Any, NoReturn
+
+from debugserver import esper
+from debugserver.commands.builtin import built_in_commands
+from debugserver.core.catalog import Catalog
+from debugserver.core.options import Options
+from debugserver.past.players import CAN_FORK, Address, Opening
+from debugserver.past.probes import Place, Playing, Scene
+from debugserver.protocol.errors import CommandError, failure
+from debugserver.recording.playback import Driver, Playback
+from debugserver.recording.summary import read_summary
+from debugserver.replay import orders
+from debugserver.replay.crashes import Crashes
+from debugserver.service import Parts
+from tecs import World
+
+_PR_SET_CHILD_SUBREAPER = 36
+_BACKGROUND_NICENESS = 15
+
+
+class Obedient(Driver):
+    def __init__(self, link: Connection, opening: Opening) -> None:
+        self._link = link
+        self._playback = Playback(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
+        self._scene = Scene(self._playback)
+        self._crashes = Crashes()
+        self._parts: Parts | None = None
+        self._orders = self._obey()
+        self._cost = 0.0
+        self._resumed_at = process_time()
+        self._is_first = True
+
+    def run(self) -> NoReturn:
+        self._stand()
+        self._playback.run(before=lambda: esper.install(self._playback.advancing))
+
+    def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+        settings = orders.hand_over(self._scene)
+        if self._parts is not None:
+            self._parts.close()
+        name, folder = (options.name, options.snapshot_dir) if options else (self._playback.summary.header.name, None)
+        self._parts = Parts(world, orders.replay_options(name, folder), catalog or Catalog(built_in_commands()))
+        self._scene.parts = self._parts.by_class
+        self._crashes.follow(self._parts.view)
+        orders.take_over(self._scene, settings)
+        if self._scene.probe is not None:
+            self._scene.probe.following(self._scene)
+
+    def entered(self) -> None:
+        scene = self._scene
+        scene.update, scene.ended, scene.crash = self._playback.update, False, self._crashes.standing()
+        self._stand()
+
+    def execute(self, name: str, params: Any) -> None:
+        orders.run_recorded(self._scene, name, params)
+
+    def ended(self, error: BaseException | None) -> None:
+        scene = self._scene
+        if not scene.has_world:  # It crashed as it started, and has only its crash to show.
+            self.follow(World(), None, None)
+        scene.update, scene.ended = self._playback.update + 1, True
+        scene.crash = self._crashes.standing() if error is None else self._crashes.fatal(error)
+        while True:
+            self._stand()
+
+    def _stand(self) -> None:
+        self._cost += process_time() - self._resumed_at
+        next(self._orders)
+        self._resumed_at = process_time()
+
+    def _obey(self) -> Playing[None]:
+        self._answer(os.getpid())
+        while True:
+            try:
+                message = self._link.recv_bytes()
+            except (EOFError, OSError):
+                self._leave()
+            try:
+                order, arguments = pickle.loads(message)
+                self._answer((yield from self._carry_out(order, arguments)))
+            except CommandError as refusal:
+                self._answer(None, refusal)
+            except Exception as error:
+                self._answer(None, failure("command_failed", "The replay failed", error))
+
+    def _carry_out(self, order: Callable[..., Any] | Address, arguments: tuple[Any, ...]) -> Playing[Any]:
+        if isinstance(order, Address):
+            return self._fork(order)
+        result = order(self._scene, *arguments)
+        return (yield from result) if inspect.isgenerator(result) else result
+
+    def _answer(self, result: object, error: CommandError | None = None) -> None:
+        scene, playback = self._scene, self._playback
+        has_threads = threading.active_count() > 1
+        place = Place(
+            scene.update, scene.ended, playback.verified_update, scene.crash, playback.mismatch, self._cost, has_threads
+        )
+        message = pickle.dumps((place, result, error and error.to_wire()))
+        try:
+            self._link.send_bytes(message)
+        except OSError:
+            self._leave()
+
+    def _fork(self, address: Address) -> int:
+        """Both processes answer this order, each on its own socket."""
+        assert sys.platform == "linux"
+        if self._is_first:
+            # Forks outlive their parents. They fall to this process, and leave no zombie.
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        with warnings.catch_warnings(action="ignore"):  # Of native threads, such as NumPy's idle ones.
+            is_child = os.fork() == 0
+        if is_child:
+            self._is_first = False
+            self._link.close()
+            try:
+                _unshare_files()
+                self._link = address.connect()
+            except OSError:
+                self._leave()
+        return os.getpid()
+
+    def _leave(self) -> NoReturn:
+        try:
+            self._playback.close()
+            if sys.platform == "linux" and self._is_first and CAN_FORK:
+                while True:
+                    os.wait()  # Until it raises, when no fork is left.
+        finally:
+            os._exit(0)
+
+
+def _unshare_files() -> None:
+    """Give a fork its own offset in each file that is open for reading, as a font's is for as long as it is used."""
+    assert sys.platform == "linux"
+    import fcntl
+
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            is_read = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+            if is_read and stat.S_ISREG(os.fstat(descriptor).st_mode):
+                own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
+                os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
+                os.dup2(own, descriptor, inheritable=False)
+                os.close(own)
+
+
+def main() -> None:
+    port, secret = sys.stdin.readline().split()
+    link = Address(int(port), secret).connect()
+    opening: Opening = link.recv()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if opening.is_background and sys.platform != "win32":
+        os.nice(_BACKGROUND_NICENESS)  # The live game comes first.
+    try:
+        player = Obedient(link, opening)
+    except CommandError as refusal:
+        link.send((Place(), None, refusal.to_wire()))
+        return
+    # What the game prints goes nowhere. Only a fatal fault is kept, to explain a death.
+    faulthandler.enable(os.dup(2))
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    player.run()
+
+
+if __name__ == "__main__":
+    main()

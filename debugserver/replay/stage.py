@@ -1,0 +1,177 @@
+"""The stage, as the front sees it: where the user stands, and how that place is changed. For the front's thread."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Resume, Running
+from debugserver.past.players import Player
+from debugserver.past.run import Run
+from debugserver.past.work import Progress, Work, in_background
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.messages import Params
+from debugserver.replay import orders
+
+SLICE_SECONDS = 0.03
+
+_tickets = itertools.count()
+
+
+class _Reply(msgspec.Struct):
+    result: msgspec.Raw = msgspec.Raw(b"null")
+    error: dict[str, Any] | None = None
+
+
+class Stage:
+    def __init__(self, run: Run, wake: Callable[[], None]) -> None:
+        self._run = run
+        self._wake = wake
+        self._player: Player | None = None
+        self._settings: orders.Settings = {}
+        self.refusal: CommandError | None = None
+        """Why the world cannot be shown until the next seek."""
+
+    @property
+    def update(self) -> int:
+        return 0 if self._player is None else self._player.place.update
+
+    @property
+    def is_open(self) -> bool:
+        return self._player is not None
+
+    @property
+    def has_diverged(self) -> bool:
+        return self._player is not None and self._player.place.mismatch is not None
+
+    def call(self, order: Callable[..., Any], *arguments: Any) -> Any:
+        if self._player is None:
+            raise self.refusal or CommandError("replay_failed", "The replay has not opened.")
+        return self._player.call(order, *arguments)
+
+    def check(self) -> None:
+        if self.refusal is not None:
+            raise CommandError.from_wire(self.refusal.to_wire())
+        if self.has_diverged:
+            raise CommandError("diverged", "The replay has just left the recorded run. `verify` says where and why.")
+
+    def read(self, name: str, params: Params) -> msgspec.Raw:
+        """Run a command that does not wait."""
+        self.check()
+        return outcome_of(self.call(orders.run_command, orders.Asking(next(_tickets), name, params, "a watch", False)))
+
+    def command(self, name: str, params: Params, caller: Caller) -> Running[msgspec.Raw]:
+        asking = orders.Asking(next(_tickets), name, params, caller.session.name, caller.in_batch)
+        self.check()
+        try:
+            while isinstance(reply := self.call(orders.run_command, asking), orders.Waiting):
+                if reply.seconds is not None and reply.error is not None:
+                    caller.give_up_after(reply.seconds, CommandError.from_wire(reply.error))
+                yield Resume.ON_CHANGE
+        except GeneratorExit:
+            self.call(orders.withdraw, asking.ticket)
+            raise
+        return outcome_of(reply)
+
+    def advance(self, stop: int, until: str | None = None) -> orders.Halt | None:
+        """Play a slice. None means that there is more to play."""
+        halt: orders.Halt | None = self.call(orders.advance, stop, SLICE_SECONDS, until)
+        assert self._player is not None
+        # A command may have upset this player, so only another can prove a mismatch.
+        if not self.has_diverged:
+            self._run.witness(self._player.place)
+        return halt
+
+    def open(self, update: int, progress: Progress) -> Running[None]:
+        """If the update is past a mismatch, stand before that, and refuse to show the world in its place."""
+        try:
+            yield from self.move(update, progress)
+        except CommandError as refusal:
+            if refusal.kind != "diverged":
+                raise
+            yield from self._fall_back(refusal, progress)
+            self.refusal = refusal
+
+    def move(self, update: int, progress: Progress) -> Running[None]:
+        """Go to an update. If that is refused, stay, or go back to before the mismatch."""
+        if self._is_nearest(update):
+            yield from self._play_on(update, progress)
+            if not self.has_diverged:
+                return
+        try:
+            yield from self._take(partial(_approach, self._run, update), progress)
+        except CommandError as refusal:
+            if self.has_diverged and refusal.kind == "diverged":
+                yield from self._fall_back(refusal, progress)
+            raise
+
+    def _fall_back(self, refusal: CommandError, progress: Progress) -> Running[None]:
+        if self._run.last_true >= 0:
+            yield from self._take(partial(_approach, self._run, self._run.last_true), progress)
+        else:  # No frame is true. This stage only answers `info`.
+            yield from self._take(partial(self._run.cast.reach, 0), progress)
+            self.refusal = refusal
+
+    def _take(self, fetch: Callable[[Work], Player], progress: Progress) -> Running[None]:
+        future = in_background(fetch, progress)
+        future.add_done_callback(lambda _: self._wake())
+        try:
+            while not future.done():
+                yield Resume.ON_CHANGE
+        finally:
+            future.cancel()
+        self._replace(future.result())
+
+    def _is_nearest(self, update: int) -> bool:
+        """Whether playing on is the quickest way. Only other players leave forks, so they take the long ways."""
+        if self._player is None or self._player.is_dead or self.refusal or self.has_diverged:
+            return False
+        if not self.update <= update <= self._run.last_true:
+            return False
+        forks = self._run.cast.forks
+        return forks is None or (forks.nearest(update).update <= self.update and update <= self._run.played)
+
+    def _play_on(self, update: int, progress: Progress) -> Running[None]:
+        assert self._player is not None
+        start, settings = self.update, self.call(orders.hand_over)
+        work = Work(lambda: False, progress)
+        try:
+            while self.call(orders.approach, update, SLICE_SECONDS):
+                work.report(self.update - start, update - start, "replaying")
+                yield Resume.AT_ONCE
+        finally:
+            self.call(orders.take_over, settings)
+        if not self.has_diverged:
+            self._run.witness(self._player.place)
+
+    def _replace(self, player: Player) -> None:
+        if self._player is not None:
+            with self._player as old, contextlib.suppress(CommandError):  # One that died has nothing to hand over.
+                self._settings = old.call(orders.hand_over)
+        self._player, self.refusal = player, None
+        player.call(orders.take_over, self._settings)
+
+
+def _approach(run: Run, update: int, work: Work) -> Player:
+    run.check(update, work)
+    with contextlib.ExitStack() as undo:
+        player = undo.enter_context(run.reach(max(0, update - orders.PICTURE_UPDATES), work))
+        while player.call(orders.approach, update, SLICE_SECONDS, work=work):
+            work.check()
+        run.witness(player.place)
+        if player.place.mismatch is not None:
+            raise run.refusal(work)
+        undo.pop_all()
+    return player
+
+
+def outcome_of(encoded: bytes) -> msgspec.Raw:
+    """A command's result, which stays encoded, or else its refusal."""
+    reply = msgspec.json.decode(encoded, type=_Reply)
+    if reply.error is not None:
+        raise CommandError.from_wire(reply.error)
+    return reply.result
