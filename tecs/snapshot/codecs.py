@@ -10,8 +10,6 @@ __all__ = ["Codec", "Codecs", "pygame_base"]
 
 class Codecs(Models):
     register = Models.register_codec
-    for_saving = Models.saving_codec
-    types = Models.saving_codec_types
 
     def find(self, kind: type) -> Codec | None:
         return self.of(kind).codec

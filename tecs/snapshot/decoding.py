@@ -2,8 +2,10 @@
 
 import contextlib
 import enum
+import functools
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,10 @@ from tecs.errors import SnapshotError, suggest
 from tecs.fields import Field, annotation_of, fields_of
 from tecs.packed import packed_fields
 from tecs.snapshot import format, records, standard
-from tecs.snapshot.codecs import Codecs
 from tecs.snapshot.copying import Copier
 from tecs.snapshot.scope import Scope
 from tecs.storage.archetype import Columns
+from tecs.values import Models
 
 _CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _FROM_BYTES: dict[str, Callable[[bytes], Any]] = {
@@ -41,20 +43,34 @@ def blaming(what: str) -> Iterator[None]:
         raise SnapshotError(f"cannot load {what}: {type(error).__name__}: {error!s:.200}") from error
 
 
+def _member(kind: Any, name: str | int, path: str) -> Any:
+    is_flag = issubclass(kind, enum.Flag)
+    if isinstance(name, int):
+        return kind(name)
+    if name in kind.__members__:
+        return kind[name]
+    if is_flag and "|" in name:
+        return functools.reduce(or_, [_member(kind, part, path) for part in name.split("|")])
+    if is_flag and name.lstrip("-")[:1].isdigit():
+        return kind(int(name, 0))
+    raise SnapshotError(f"cannot load: {path} holds {kind.__name__}.{name:.80}, which is gone.")
+
+
 class Decoder:
     """Decodes one component's column, or one resource."""
 
-    def __init__(self, codecs: Codecs, nodes: list[format.Node], trial: bool = False) -> None:
+    def __init__(self, models: Models, nodes: list[format.Node], trial: bool = False) -> None:
         self._trial = trial
         """Whether the values will be thrown away, so that `__post_init__` should not have its effects."""
-        self._codecs = codecs
+        self._models = models
         self._nodes = nodes[::-1]
 
     def objects(self, kind: type, count: int, scope: Scope) -> list[Any]:
         if not self._nodes and fields_of(kind) is not None:  # It was a tag.
             return records.build(kind, scope.path, count, {}, [], self._copy)
         values = self._column(scope, 0)
-        expect(len(values) == count and set(map(type, values)) == {kind}, f"{scope.path} is not what it should be")
+        are_right = kind in scope.registry.mixed or set(map(type, values)) == {kind}
+        expect(len(values) == count and are_right, f"{scope.path} is not what it should be")
         return values
 
     def packed(self, kind: type, count: int, scope: Scope) -> Columns:
@@ -137,7 +153,7 @@ class Decoder:
         return kind
 
     def _coded(self, kind: type, scope: Scope, depth: int) -> list[Any]:
-        codec = self._codecs.for_saving(kind)
+        codec = self._models.saving_codec(kind) or records.subclass_codec(kind)
         if codec is None:
             raise SnapshotError(
                 f"cannot load: {scope.path} was saved through a codec. Call"
@@ -147,16 +163,14 @@ class Decoder:
 
     def _members(self, kind: Any, scope: Scope, depth: int) -> list[Any]:
         expect(issubclass(kind, enum.Enum), f"{scope.path} holds members of {kind.__name__}, which is no enum")
-        members = []
-        for saved in self._column(scope, depth):
-            expect(type(saved) in (str, int), f"{scope.path} holds something that names no member")
-            if isinstance(saved, str) and saved not in kind.__members__:
-                raise SnapshotError(f"cannot load: {scope.path} holds {kind.__name__}.{saved:.80}, which is gone.")
-            members.append(kind[saved] if isinstance(saved, str) else kind(saved))
-        return members
+        saved = self._column(scope, depth)
+        expect({str, int}.issuperset(map(type, saved)), f"{scope.path} holds something that names no member")
+        members = {name: _member(kind, name, scope.path) for name in set(saved)}
+        return [members[name] for name in saved]
 
     def _records(self, kind: type, node: format.Records, scope: Scope, depth: int) -> list[Any]:
-        expect(fields_of(kind) is not None, f"{scope.path} holds fields of {kind.__name__}, which declares none")
+        has_fields = fields_of(kind) is not None or records.is_plain_record(self._models, kind)
+        expect(has_fields, f"{scope.path} holds fields of {kind.__name__}, which has none")
         count = self._count_ahead()
         columns = self._fields(kind, node, scope, depth, self._column)
         extras = {
@@ -171,7 +185,7 @@ class Decoder:
         return made
 
     def _copy(self, values: list[Any]) -> list[Any]:
-        copier = Copier(self._codecs)
+        copier = Copier(self._models)
         copies = list(map(copier.value, values))
         copier.finish()
         return copies

@@ -13,13 +13,13 @@ from tecs.errors import SnapshotError
 from tecs.fields import Field, annotation_of, fields_of
 from tecs.packed import packed_fields
 from tecs.snapshot import format
-from tecs.snapshot.codecs import Codecs
 from tecs.snapshot.decoding import Decoder
-from tecs.snapshot.records import can_share, extras_of, is_derived
+from tecs.snapshot.records import can_share, extras_of, is_derived, is_plain_record, subclass_codec
 from tecs.snapshot.scope import Scope, saved_name
 from tecs.snapshot.standard import form_of
 from tecs.storage.archetype import Columns
 from tecs.storage.views import PackedView
+from tecs.values import Models
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
 _SAFE = frozenset({type(None), bool, float})
@@ -44,8 +44,8 @@ def encode_packed(kind: type, name: str, columns: Columns) -> list[format.Node]:
 class Encoder:
     """Encodes one component's column, or one resource. `leave_out` says how to keep it out of saves."""
 
-    def __init__(self, codecs: Codecs, leave_out: str) -> None:
-        self._codecs = codecs
+    def __init__(self, models: Models, leave_out: str) -> None:
+        self._models = models
         self._leave_out = leave_out
         self.nodes: list[format.Node] = []
 
@@ -56,10 +56,10 @@ class Encoder:
         flat = type(self.nodes[0]) is format.Records and all(type(node) is format.Plain for node in self.nodes[1:])
         if flat and not issubclass(kind, msgspec.Struct):
             # Plain values always load, so one of them shows whether the class can be made.
-            trial, values = Encoder(self._codecs, self._leave_out), values[:1]
+            trial, values = Encoder(self._models, self._leave_out), values[:1]
             trial.column(values, scope)
         try:
-            Decoder(self._codecs, trial.nodes, trial=True).objects(kind, len(values), scope)
+            Decoder(self._models, trial.nodes, trial=True).objects(kind, len(values), scope)
         except SnapshotError as error:
             raise SnapshotError(
                 f"cannot save {scope.path}, since it would not load ({error}). Give the value's type a codec"
@@ -104,7 +104,7 @@ class Encoder:
             self.column(list(chain.from_iterable(values)), scope, depth)
             if kind is dict:
                 self.column(list(chain.from_iterable(map(dict.values, values))), scope, depth)
-        elif codec := self._codecs.for_saving(kind):
+        elif codec := self._models.saving_codec(kind):
             self.nodes.append(format.Coded(self._name(kind, scope)[0]))
             self.column(self._converted(codec.encode, values, scope), scope, depth)
         elif form := form_of(kind):
@@ -112,11 +112,18 @@ class Encoder:
             self.column(self._converted(form.encode, values, scope), scope, depth)
         elif issubclass(kind, enum.Enum):
             self.nodes.append(format.Members(*self._name(kind, scope)))
-            self.column([v.value if isinstance(v, enum.Flag) else v.name for v in values], scope, depth)
+            self.column(list(map(_member_name, values)), scope, depth)
         elif (fields := fields_of(kind)) is not None:
             self._records(kind, fields, values, scope, depth)
-        else:
+        elif kind in scope.registry.registered and (codec := subclass_codec(kind)):
+            self.nodes.append(format.Coded(self._name(kind, scope)[0]))
+            self.column(self._converted(codec.encode, values, scope), scope, depth)
+        elif not is_plain_record(self._models, kind) and not subclass_codec(kind):
             raise self._refusal(scope, kind, "is not a dataclass, attrs class or Struct, and has no codec")
+        elif kind in scope.registry.registered:
+            self._records(kind, (), values, scope, depth)
+        else:
+            raise self._refusal(scope, kind, f"has no codec, and needs world.register({kind.__name__}) to go without")
 
     def _records(self, kind: type, fields: tuple[Field, ...], values: list[Any], scope: Scope, depth: int) -> None:
         record = format.Records(*self._name(kind, scope), [field.name for field in fields])
@@ -161,6 +168,12 @@ class Encoder:
             f"cannot save {scope.path}: its {name} {reason}. Call world.register_codec({name}, encode, decode),"
             f" or {self._leave_out}."
         )
+
+
+def _member_name(member: enum.Enum) -> object:
+    """A combination of flags is named like `A|B|8`. A number that the class lets pass as a member is saved as it is."""
+    is_named = member._name_ in type(member).__members__ or (isinstance(member, enum.Flag) and member._name_)
+    return member._name_ if is_named else member._value_
 
 
 def _fits_messagepack(values: list[Any]) -> bool:

@@ -5,6 +5,7 @@ each record that has it, and `()` for the others.
 """
 
 import contextlib
+import enum
 import functools
 from collections.abc import Callable
 from itertools import chain, repeat
@@ -15,16 +16,63 @@ import msgspec
 
 from tecs.errors import SnapshotError
 from tecs.fields import Field, fields_of
-from tecs.values.attributes import apply_each, blanks, has_dict, own_dict, slots_of, write_attribute
+from tecs.values import Codec, Kind, Models
+from tecs.values.attributes import (
+    HEAP_TYPE,
+    apply_each,
+    attributes_of,
+    blanks,
+    has_dict,
+    is_plain_class,
+    key_name,
+    own_dict,
+    slots_of,
+    write_attribute,
+)
+from tecs.values.model import plain
 
 Attributes = dict[str, list[Any]]
 
+_SUBCLASSED: dict[type, Callable[[Any], Any]] = {
+    **dict.fromkeys((int, float, str), plain),
+    **{base: base.copy for base in (list, set)},
+    dict: lambda value: dict(dict.items(value)),
+    tuple: lambda value: tuple(tuple.__iter__(value)),
+}
 _ATTRS_HASH = "_attrs_cached_hash"  # Only true in the process that computed it.
 
 
 def can_share(kind: Any) -> bool:
     """Whether a column may list one object of this type twice. Hashing nested repeats takes exponential time."""
     return kind.__hash__ in (None, object.__hash__) and kind is not type(None)
+
+
+def is_plain_record(models: Models, kind: type) -> bool:
+    """Whether a class that declares no fields is all in its attributes, which are then saved as extras."""
+    model = models.of(kind)
+    return model.kind in (Kind.RECORD, Kind.CODED) and model.is_copied and is_plain_class(kind)
+
+
+def subclass_codec(kind: Any) -> Codec | None:
+    """For the game's subclass of a built-in type: its value as that type, and its attributes."""
+    base: Any = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
+    if base not in _SUBCLASSED or hasattr(kind, "__del__") or issubclass(kind, enum.Enum):
+        return None
+
+    def encode(value: Any) -> Any:
+        return _SUBCLASSED[base](value), {key_name(key): part for key, part in attributes_of(value).items()}
+
+    def decode(data: Any) -> Any:
+        content, attributes = data
+        if type(content) is not base:
+            raise TypeError(f"it holds no {base.__name__}")
+        value = base.__new__(kind, content)
+        if base in (list, dict, set):
+            base.__init__(value, content)
+        assign_extras(kind, [value], {name: [(part,)] for name, part in attributes.items()})
+        return value
+
+    return Codec(encode, decode)
 
 
 def _post_init_of(kind: type) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 from tecs.fields import per_class
 from tecs.values.model import MISSING
 
-_HEAP_TYPE = 1 << 9
+HEAP_TYPE = 1 << 9
 
 Key = MemberDescriptorType | str
 """A slot, or a name in a `__dict__`."""
@@ -32,7 +32,7 @@ def slots_of(cls: type) -> tuple[MemberDescriptorType, ...]:
 @per_class
 def is_plain_class(cls: type) -> bool:
     """Whether all the state of an instance is in its `__dict__` and slots, and none in an extension type."""
-    if not all(owner.__flags__ & _HEAP_TYPE for owner in cls.__mro__[:-1]) or cls is object:
+    if not all(owner.__flags__ & HEAP_TYPE for owner in cls.__mro__[:-1]) or cls is object:
         return False
     if hasattr(cls, "__del__"):
         return False  # It owns something outside the world, which a discarded copy would close.

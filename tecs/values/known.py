@@ -194,17 +194,17 @@ def package_of(cls: type) -> str:
     return str(cls.__module__).partition(".")[0]
 
 
-def _name(cls: type) -> str:
+def known_name(cls: type) -> str:
     return f"{package_of(cls)}.{cls.__name__}"
 
 
 @per_class
 def known_base(cls: type) -> Any:
     """The nearest class with an entry that a class is or derives from, or None."""
-    return next((base for base in cls.__mro__ if _name(base) in KNOWN), None)
+    return next((base for base in cls.__mro__ if known_name(base) in KNOWN), None)
 
 
 @per_class
 def known(cls: type) -> Known:
     base = known_base(cls)
-    return _UNKNOWN if base is None else KNOWN[_name(base)]
+    return _UNKNOWN if base is None else KNOWN[known_name(base)]

@@ -19,7 +19,7 @@ from tecs.packed import Packed
 from tecs.storage.views import PackedColumn
 from tecs.values import model
 from tecs.values.attributes import class_attribute, is_plain_class
-from tecs.values.known import KNOWN, known, known_base, package_of
+from tecs.values.known import known, known_base, package_of
 from tecs.values.model import MISSING, Codec, Copying, Kind, Model
 from tecs.values.records import PackedRecord, Record, TupleRecord, Vector, declares_fields
 
@@ -56,6 +56,8 @@ class Models:
         self._properties: dict[type, tuple[str, ...]] = {}
         self._noted: Mapping[type, Mapping[int, Any]] = {}
         self._models: dict[type, Model] = {}
+        self.coded_types: dict[str, type] = {}
+        """The classes with a codec, by their own names."""
         self.hosts: tuple[type, ...] = ()
         """The classes given to `keep_holders_of`."""
 
@@ -97,6 +99,7 @@ class Models:
         check_function(encode, f"the encoder of {cls.__name__}", "value")
         check_function(decode, f"the decoder of {cls.__name__}", "data")
         self._saving_codecs[cls] = self._codecs[cls] = Codec(encode, decode)
+        self.coded_types[cls.__name__] = cls
         if saves_only:
             del self._codecs[cls]
         self._models.clear()
@@ -124,11 +127,6 @@ class Models:
     def saving_codec(self, cls: type) -> Codec | None:
         found = self.of(cls)
         return self._saving_codecs.get(cls) or (found.saving_codec() if isinstance(found, Vector) else None)
-
-    def saving_codec_types(self) -> list[type]:
-        vectors = (name.partition(".") for name, entry in KNOWN.items() if entry.number)
-        loaded = (getattr(sys.modules.get(package), name, None) for package, _, name in vectors)
-        return [*self._saving_codecs, *filter(None, loaded)]
 
     def showing(self, noted: Mapping[type, Mapping[int, Any]]) -> Self:
         """The same models, but some objects read as they once were: by class and id, their fields or encoded form."""
