@@ -81,7 +81,7 @@ def take(world: "World", for_reading: bool = False) -> Checkpoint:
         failures = len(failed)
         taker = (Capturer if for_reading else Taker)(world._models, world._registry, followed, failed)
         taker.memo.update({id(value): value for value in (world.random, *passing)})
-        with collector_paused():
+        with collector_paused(), taker:
             image = _copied(live, taker, taker.table_column)
             missed = taker.close()
         if not missed and len(failed) == failures:
@@ -106,7 +106,7 @@ def restore(world: "World", checkpoint: Checkpoint, in_place: bool = False) -> N
     come_to_rest(world, "restore a checkpoint")
     copier = Copier(world._models, world._registry.transient, checkpoint._followed)
     copier.memo.update({id(value): value for value in (world.random, *_passing(world))} | references.objects)
-    with collector_paused():
+    with collector_paused(), copier:
         places = Places(world, saved) if in_place else None
         if places:
             copier.targets = checkpoint._origins.targets(world._models, places.pairs())
@@ -137,7 +137,7 @@ def open_in(
     scratch._states.created = world._states.created
     scratch._models = scratch._codecs = world._models.showing(checkpoint._references.noted)
     image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
-    install(scratch, image, archetypes_for(scratch, image))
+    install(scratch, image, archetypes_for(scratch, image), pause)
     for resource in checkpoint._passing:
         scratch.resources.add(resource, persist=False)
     return scratch

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain, compress, repeat
 from operator import is_
 from sys import getsizeof
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -49,7 +49,7 @@ Fill = Callable[[Any, Any], None]
 
 
 class Copier:
-    """Copies values, keeping shared references shared across all its calls. Call `finish` after the last."""
+    """Copies values, keeping shared references shared across the calls in one `with` block. The last is `finish`."""
 
     def __init__(self, models: Models, transient: Collection[type] = (), followed: Collection[int] = ()) -> None:
         self.models = models
@@ -68,6 +68,12 @@ class Copier:
         self._strategies: dict[type, Strategy] = {}
         self._depth = 0
         self._postponed: list[Callable[[], None]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._strategies.clear()  # They are its own methods, and a cycle would keep all that it has met alive.
 
     def value(self, value: Any, is_referred: bool = True) -> Any:
         kind = type(value)

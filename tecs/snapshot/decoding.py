@@ -185,9 +185,8 @@ class Decoder:
         return made
 
     def _copy(self, values: list[Any]) -> list[Any]:
-        copier = Copier(self._models)
-        copies = list(map(copier.value, values))
-        copier.finish()
+        with Copier(self._models) as copier:
+            copies: list[Any] = copier.whole(values)
         return copies
 
     def _count_ahead(self) -> int:

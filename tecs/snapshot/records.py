@@ -67,7 +67,7 @@ def subclass_codec(kind: Any) -> Codec | None:
         if type(content) is not base:
             raise TypeError(f"it holds no {base.__name__}")
         value = base.__new__(kind, content)
-        if base in (list, dict, set):
+        if base.__hash__ is None:  # A mutable one is filled in a second step.
             base.__init__(value, content)
         assign_extras(kind, [value], {name: [(part,)] for name, part in attributes.items()})
         return value

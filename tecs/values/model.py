@@ -86,6 +86,8 @@ class Model:
     base: Any = None
     """The built-in class that a container derives from."""
     codec: Codec | None = None
+    noted: Mapping[int, Any] = MappingProxyType({})
+    """In a checkpoint's scratch world: by id, what instances that it keeps by reference held at the time."""
     measure: Callable[[Any], int] | None = None
     hints: Mapping[str, Any] = MappingProxyType({})
     """The fields that every instance is expected to have, with their annotations."""
@@ -210,10 +212,10 @@ class Coded(Model):
     def __init__(self, cls: type, codec: Codec, copying: Copying, noted: Mapping[int, Any]) -> None:
         super().__init__(cls, Kind.CODED, copying)
         self.codec = codec
-        self._noted = noted
+        self.noted = noted
 
     def encode(self, value: Any) -> Any:
-        return self._noted[id(value)] if id(value) in self._noted else self.codec.encode(value)
+        return self.noted[id(value)] if id(value) in self.noted else self.codec.encode(value)
 
 
 _iterator: Callable[[Any], Iterator[Any]] = iter

@@ -57,7 +57,7 @@ class Record(Model):
     def __init__(self, cls: type, copying: Copying, safe: Iterable[str], noted: Mapping[int, Any]) -> None:
         """`safe` names the game's properties to read. `noted` has some instances' fields as they once were, by id."""
         super().__init__(cls, Kind.RECORD, copying)
-        self._noted = noted
+        self.noted = noted
         self._attributes = attributes = {
             name: each for base in reversed(cls.__mro__) for name, each in vars(base).items()
         }
@@ -101,16 +101,16 @@ class Record(Model):
         }
 
     def fields(self, value: Any) -> dict[str, Any]:
-        if self._noted and id(value) in self._noted:
-            return dict(self._noted[id(value)])
+        if self.noted and id(value) in self.noted:
+            return dict(self.noted[id(value)])
         found = {name: part for name in self.hints if (part := self.get(value, name)) is not MISSING}
         own = self._own_dict(value) or {}
         found.update((name, part) for name, part in own.items() if name not in found and self._shows(name))
         return found
 
     def get(self, value: Any, step: Any) -> Any:
-        if self._noted and id(value) in self._noted:
-            return self._noted[id(value)].get(step, MISSING)
+        if self.noted and id(value) in self.noted:
+            return self.noted[id(value)].get(step, MISSING)
         if read := self._readers.get(step):
             try:
                 return read(value)
@@ -148,7 +148,7 @@ class Record(Model):
         return made
 
     def is_direct(self, name: str) -> bool:
-        if not self._has_native_lookup() or name in self._readers or self._noted:
+        if not self._has_native_lookup() or name in self._readers or self.noted:
             return False
         if name not in self._attributes:
             return self._shows(name)
@@ -221,6 +221,7 @@ class PackedRecord(Record):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._narrow = {each.name: each.dtype.type for each in packed_fields(self.cls) if each.dtype.char in "ef"}
+        self.float32_fields = frozenset(self._narrow)
 
     def get(self, value: Any, step: Any) -> Any:
         if step in self._readers:
