@@ -27,6 +27,7 @@ from debugserver.monitors.heartbeat import Heartbeat
 from debugserver.monitors.history import History
 from debugserver.monitors.logs import LogCapture
 from debugserver.monitors.pacing import Pacing
+from debugserver.monitors.plots import Plots
 from debugserver.monitors.profiler import Profiler
 from debugserver.monitors.recorder import Recorder
 from debugserver.monitors.timings import Timings
@@ -81,10 +82,11 @@ class Parts:
         recorder = add(Recorder(world, history, budget))
         timings = add(Timings(world, collector, pacing))
         add(Profiler(world))
+        add(Plots(view, pacing))
         add(LogCapture(world))
         add(Imports(world))
         blame = add(Blame(view, caller, pacing))
-        add(Breakpoints(view, control, blame, pacing, caller, options))
+        add(Breakpoints(view, control, blame, pacing, timings, caller, options))
         add(Traces(view, blame))
 
         # What commands keep from one call to the next.

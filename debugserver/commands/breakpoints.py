@@ -2,18 +2,28 @@
 
 from typing import Annotated
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from debugserver.core.budget import Pace
 from debugserver.core.declare import command
-from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Trigger
+from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Settings, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
-from debugserver.protocol.roles import Filter, StateName, about
+from debugserver.protocol.roles import EntityRef, FieldPath, Filter, StateName, about
 from debugserver.query.filters import EntityFilter
-from debugserver.query.names import check_state
+from debugserver.query.names import check_state, find_entity
 from tecs.introspect import View
 
 MAX_BREAKPOINTS = 64
+
+# For each param, the triggers that take it. For some triggers, the param that they need, with an example.
+_TAKEN_BY = {
+    "state": ("push", "pop", "match", "despawn"),
+    "where": ("match", "despawn"),
+    "entity": ("change",),
+    "path": ("change",),
+    "ms": ("slow",),
+}
+_NEEDS = {"match": ("where", '"Health.hp < 0"'), "change": ("path", "Run.gold"), "slow": ("ms", "25")}
 
 
 class BreakpointRow(Struct):
@@ -24,6 +34,9 @@ class BreakpointRow(Struct):
     state: str | None
     where: str | None
     hits: int
+    entity: int | str | UnsetType = UNSET
+    path: str | UnsetType = UNSET
+    ms: float | UnsetType = UNSET
     pace: Pace | UnsetType = UNSET
 
 
@@ -38,20 +51,29 @@ def add(
     on: Annotated[Trigger, about("What to stop on.")],
     state: StateName | None = None,
     where: Filter | None = None,
+    entity: EntityRef | None = None,
+    path: FieldPath | None = None,
+    ms: Annotated[float, Meta(gt=0), about("The longest that a frame may take.")] | None = None,
 ) -> BreakpointRow:
     """Freeze the world at the end of the frame in which something happens. `info` then says what.
 
     `push` and `pop` stop on a transition of `state`, or of any; a switch is both. `match` stops when an
     entity starts to match `where`, and `despawn` when one that matches goes; `state` narrows either to
     that state's entities. `error` stops when a system raises, which then ends its frame and not the game.
+    `change` stops when the value at `path` changes, in `entity` or with none in a resource, and `slow` after a
+    frame of more than `ms`.
     """
-    _check_params(on, state, where)
+    settings = Settings(on, state, where, entity, path, ms)
+    _check_params(settings)
     if state is not None:
         check_state(view, state)
-    matching = None if where is None else EntityFilter(view, where)
+        if on == "match" and where is not None and EntityFilter(view, where, allow_world=True).is_about_world:
+            raise invalid_param("state", "The param 'state' chooses entities, and this filter names only resources.")
+    if entity is not None:
+        find_entity(view, entity)
     if len(breakpoints.all) >= MAX_BREAKPOINTS:
         raise CommandError("limit", f"A game may have {MAX_BREAKPOINTS} breakpoints. Remove some first.")
-    return _row(breakpoints.add(on, state, matching))
+    return _row(breakpoints.add(settings))
 
 
 @command("read", "breakpoint.list")
@@ -69,15 +91,17 @@ def remove(breakpoints: Breakpoints, id: Annotated[int, about("The id that `brea
     return _row(breakpoints.remove(id))
 
 
-def _check_params(on: Trigger, state: str | None, where: str | None) -> None:
-    if on == "match" and where is None:
-        raise invalid_param("where", "A match breakpoint needs the param 'where', as in where=\"Health.hp < 0\".")
-    if where is not None and on not in ("match", "despawn"):
-        raise invalid_param("where", f"The param 'where' goes with match and despawn, not with {on}.")
-    if state is not None and on == "error":
-        raise invalid_param("state", "The param 'state' does not go with error.")
+def _check_params(settings: Settings) -> None:
+    on = settings.on
+    if on in _NEEDS and getattr(settings, _NEEDS[on][0]) is None:
+        name, example = _NEEDS[on]
+        raise invalid_param(name, f"A {on} breakpoint needs the param {name!r}, as in {name}={example}.")
+    for name, triggers in _TAKEN_BY.items():
+        if getattr(settings, name) is not None and on not in triggers:
+            raise invalid_param(name, f"The param {name!r} goes with {' and '.join(triggers)}, not with {on}.")
 
 
 def _row(breakpoint: Breakpoint) -> BreakpointRow:
-    pace = breakpoint.pacer.pace()
-    return BreakpointRow(breakpoint.id, breakpoint.on, breakpoint.state, breakpoint.text, breakpoint.hits, pace)
+    on, state, where, entity, path, ms = breakpoint.settings
+    given = (UNSET if entity is None else entity, path or UNSET, ms or UNSET)
+    return BreakpointRow(breakpoint.id, on, state, where, breakpoint.hits, *given, breakpoint.pacer.pace())

@@ -15,6 +15,7 @@ FAMILIES: list[str] = [
     "undoing",
     "systems",
     "hitches",
+    "plotting",
     "logs",
     "map",
     "watching",

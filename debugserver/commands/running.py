@@ -78,7 +78,7 @@ def step(
         raise CommandError("limit", f"One step runs at most {MAX_STEP_FRAMES:,} frames. Take several.")
     if dt is not None:
         _refuse_if_hosted(view, "step dt=")
-    goal = None if until is None else EntityFilter(view, until)
+    goal = None if until is None else EntityFilter(view, until, allow_world=True)
     world.frozen = True
     interruptions = control.interruptions
 
@@ -88,7 +88,7 @@ def step(
         return "breakpoint" if control.stopped else "client"
 
     def goal_reached() -> Ending | None:
-        return "until" if goal is not None and goal.count() else None
+        return "until" if goal is not None and goal.holds() else None
 
     ended_by = (yield from run_frames(view, controls, frames, dt, interruption, goal_reached)) or "frames"
     return Stepped(*structs.astuple(status.info()), ended_by=ended_by)

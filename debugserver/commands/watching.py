@@ -79,14 +79,14 @@ def wait(
     count: Annotated[int, Meta(ge=0), about("Exactly how many entities must match.")] | None = None,
     timeout: Annotated[float, Meta(ge=0), about("How long to wait, in seconds.")] = 10,
 ) -> Running[Reached]:
-    """Wait until `state` is on top and an entity matches `where`.
+    """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the resources.
 
     With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked between frames:
     between all of them, unless that would slow a running game.
     """
     if state is not None:
         check_state(view, state)
-    matching = None if where is None else EntityFilter(view, where)
+    matching = None if where is None else EntityFilter(view, where, allow_world=count is None)
     while unmet := _unmet(world, state, matching, count):
         if timeout == 0 or caller.in_batch:
             raise CommandError("timeout", f"The assertion failed: {unmet}.")
@@ -118,7 +118,8 @@ def _unmet(world: World, state: str | None, matching: EntityFilter | None, count
         return f"the top state is {top!r}, not {state!r}"
     if matching is None:
         return None if count in (None, len(world)) else f"the entities number {len(world):,}, not {count:,}"
-    found = matching.count()
     if count is None:
-        return None if found else f"no entity matches `{matching.text}`"
+        unmet = f"`{matching.text}` is false" if matching.is_about_world else f"no entity matches `{matching.text}`"
+        return None if matching.holds() else unmet
+    found = matching.count()
     return None if found == count else f"the matches of `{matching.text}` number {found:,}, not {count:,}"

@@ -26,7 +26,7 @@ class Stop(msgspec.Struct, frozen=True):
     """Why a breakpoint froze the world.
 
     `file`, `line` and `code` are the game's innermost line. `owners` has those of `locals` that are a component or
-    a resource.
+    a resource. `path`, `old` and `new` are for a `change`, and `ms` is the time of a `slow` frame.
     """
 
     breakpoint: int
@@ -43,6 +43,10 @@ class Stop(msgspec.Struct, frozen=True):
     line: int | None = None
     code: str | None = None
     owners: dict[str, Owner] | None = None
+    path: str | None = None
+    old: Any = None
+    new: Any = None
+    ms: float | None = None
 
 
 class Control(Part, Monitor):

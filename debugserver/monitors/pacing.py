@@ -34,15 +34,19 @@ class Pacing(Part):
         """Whether nobody is playing, so that checks may take what they take."""
         return self._is_replay or self._world.frozen
 
-    def pacer(self, most: float | None = None) -> "Pacer":
-        """For one monitor. `most` holds it to a smaller part of the game's time than the whole pool."""
-        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most)
+    def pacer(self, most: float | None = None, each_system: bool = True) -> "Pacer":
+        """For one monitor. `most` holds it to a smaller part of the game's time than the whole pool.
+
+        Without `each_system`, it wants only the end of each frame.
+        """
+        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most, each_system)
 
 
 class Pacer:
     """Ask `is_due`, and if it is, check inside a `with` block."""
 
-    def __init__(self, pacing: Pacing, price: float) -> None:
+    def __init__(self, pacing: Pacing, price: float, each_system: bool) -> None:
+        self._each_system = each_system
         self._pacing = pacing
         self._price = price
         self._account = Account(pacing.budget.monitors)
@@ -62,7 +66,7 @@ class Pacer:
             self._frames += 1
             if has_credit and not self.is_exact:
                 allowance = self._account.fair_share() * FRAME_SECONDS * _HEADROOM
-                self.is_exact = self._cost * self._price * max(1, chances) <= allowance
+                self.is_exact = self._cost * self._price * (max(1, chances) if self._each_system else 1) <= allowance
         self.is_exact &= has_credit
         return has_credit and (ends_frame or self.is_exact)
 

@@ -217,7 +217,7 @@ class Scheduler(Part, Monitor):
         if resume is None:
             self._finish(job)
         elif resume is Resume.ON_CHANGE:
-            self._waiting[job] = pacer or self._pacing.pacer()
+            self._waiting[job] = pacer or self._pacing.pacer(each_system=False)
         elif resume is Resume.AT_ONCE or (job.is_batch and not self._world.frozen):  # No frame may split a batch.
             self._busy.append(job)
         else:
