@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from debugserver.commands.running import run_frames
+from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.options import Options
 from debugserver.monitors.control import Control
@@ -89,6 +90,7 @@ def profile(
     control: Control,
     controls: Controls,
     options: Options,
+    caller: Caller,
     frames: Annotated[int, Meta(ge=1, le=FRAMES_KEPT), about("How many frames to profile.")] = 60,
     system: SystemName | None = None,
 ) -> Running[Functions]:
@@ -99,6 +101,8 @@ def profile(
     chosen = None if system is None else find("system", system, {each.name: each for each in view.systems()})
     if control.frozen and (options.read_only or options.replaying):
         raise CommandError("read_only", "The world stands still, and profile cannot step it here. Let it run first.")
+    if caller.in_batch and not control.frozen:
+        raise CommandError("not_allowed", "No frame runs inside a batch. Send profile alone, or freeze first.")
     running, interruptions = profiler.start(frames, chosen), control.interruptions
     try:
         if control.frozen:
