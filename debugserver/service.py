@@ -80,7 +80,7 @@ class Parts:
         control = add(Control(world, options))
         history = add(History(view, caller))
         recorder = add(Recorder(world, history, budget))
-        timings = add(Timings(world, collector, pacing))
+        timings = add(Timings(world, collector, pacing, options))
         add(Profiler(world))
         add(Plots(view, pacing))
         add(LogCapture(world))

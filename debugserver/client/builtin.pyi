@@ -73,6 +73,10 @@ class _Stop(TypedDict):
     line: int | None
     code: str | None
     owners: dict[str, _Owner] | None
+    path: str | None
+    old: Any
+    new: Any
+    ms: float | None
 
 class _Owner(TypedDict):
     entity: int | None
@@ -294,6 +298,30 @@ class _FunctionRow(TypedDict):
     own_ms: float
     total_ms: float
 
+class _PlotRow(TypedDict):
+    id: int
+    label: str
+    entity: int | str | None
+    path: str | None
+    count: str | None
+
+class _PlotList(TypedDict):
+    plots: list[_Samples]
+
+class _Samples(TypedDict):
+    id: int
+    label: str
+    entity: int | str | None
+    path: str | None
+    count: str | None
+    frames: list[int]
+    values: list[Any]
+    pace: NotRequired[_Pace]
+
+class _Pace(TypedDict):
+    every: int
+    cost_ms: float
+
 class _Logs(TypedDict):
     records: list[_LogRecord]
     dropped: int
@@ -338,10 +366,6 @@ class _Reached(TypedDict):
     frame: int
     pace: NotRequired[_Pace]
 
-class _Pace(TypedDict):
-    every: int
-    cost_ms: float
-
 class _Cancelled(TypedDict):
     cancelled: bool
 
@@ -366,10 +390,13 @@ class _Stepped(TypedDict):
 
 class _BreakpointRow(TypedDict):
     id: int
-    on: Literal["despawn", "error", "match", "pop", "push"]
+    on: Literal["change", "despawn", "error", "match", "pop", "push", "slow"]
     state: str | None
     where: str | None
     hits: int
+    entity: NotRequired[int | str]
+    path: NotRequired[str]
+    ms: NotRequired[float]
     pace: NotRequired[_Pace]
 
 class _BreakpointList(TypedDict):
@@ -405,11 +432,11 @@ class _Timeline(TypedDict):
     used_mb: float
     budget_mb: float
     problem: str | None
-    checkpoints: list[_Moment]
+    checkpoints: list[_debugserver_monitors_recorder_Moment]
     transitions: list[_HistoryEvent]
     omitted: int
 
-class _Moment(TypedDict):
+class _debugserver_monitors_recorder_Moment(TypedDict):
     frame: int
     entities: int
     stack: list[str]
@@ -451,6 +478,38 @@ class _ChangedResource(TypedDict):
     path: str
     old: Any
     new: Any
+
+class _Verdict(TypedDict):
+    exact: bool
+    frames: int
+    divergence: _Divergence | None
+
+class _Overview(TypedDict):
+    updates: int
+    frames: int
+    seconds: float
+    ms: list[float]
+    marks: list[_Stretch]
+    transitions: list[_StackChange]
+    stops: list[_debugserver_past_overview_Moment]
+    crash: _debugserver_past_overview_Moment | None
+
+class _Stretch(TypedDict):
+    update: int
+    frame: int
+    seconds: float
+
+class _StackChange(TypedDict):
+    update: int
+    frame: int
+    stack: list[str]
+
+class _debugserver_past_overview_Moment(TypedDict):
+    update: int
+    frame: int
+
+class _Opened(TypedDict):
+    url: str
 
 class _SnapshotFile(TypedDict):
     name: str
@@ -512,9 +571,22 @@ class _SyncSystemCommands:
     def disable(self, name: str) -> _Systems:
         """Turn a system off, until it is enabled or the server closes."""
 
+class _SyncPlotCommands:
+    def add(self, entity: int | str | None = ..., path: str | None = ..., count: str | None = ...) -> _PlotRow:
+        """Sample a number after every frame: a field of an entity or a resource, or how many entities
+        match `count`."""
+    def remove(self, id: int) -> _PlotRow:
+        """End a plot, and forget its samples."""
+
 class _SyncBreakpointCommands:
     def add(
-        self, on: Literal["despawn", "error", "match", "pop", "push"], state: str | None = ..., where: str | None = ...
+        self,
+        on: Literal["change", "despawn", "error", "match", "pop", "push", "slow"],
+        state: str | None = ...,
+        where: str | None = ...,
+        entity: int | str | None = ...,
+        path: str | None = ...,
+        ms: float | None = ...,
     ) -> _BreakpointRow:
         """Freeze the world at the end of the frame in which something happens. `info` then says
         what."""
@@ -536,6 +608,10 @@ class _SyncRecordCommands:
         """Take a checkpoint now and more as the game runs, for `rewind` and `diff`."""
     def stop(self, discard: bool = ...) -> _Timeline:
         """Take no more checkpoints. Those already taken stay, unless discarded."""
+
+class _SyncPastCommands:
+    def open(self) -> _Opened:
+        """Start a replay of the run so far, which can be explored while the game plays on."""
 
 class _SyncSnapshotCommands:
     def save(self, name: str) -> _SnapshotFile:
@@ -568,9 +644,11 @@ class SyncCommands:
     resource: _SyncResourceCommands
     edits: _SyncEditsCommands
     system: _SyncSystemCommands
+    plot: _SyncPlotCommands
     breakpoint: _SyncBreakpointCommands
     trace: _SyncTraceCommands
     record: _SyncRecordCommands
+    past: _SyncPastCommands
     snapshot: _SyncSnapshotCommands
     input: _SyncInputCommands
     def ping(self) -> _Pong:
@@ -640,6 +718,8 @@ class SyncCommands:
     def profile(self, frames: int = ..., system: str | None = ...) -> _Functions:
         """Profile the next frames, or one system in them, and give the functions with the most time of
         their own."""
+    def plots(self, width: int | None = ...) -> _PlotList:
+        """Each plot's samples from the last 3,600 frames."""
     def logs(self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...) -> _Logs:
         """Recent records from Python's `logging`, oldest first."""
     def map(self, width: int, height: int, where: str | None = ..., position: str | None = ...) -> _Map:
@@ -649,7 +729,8 @@ class SyncCommands:
     def wait(
         self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
     ) -> _Reached:
-        """Wait until `state` is on top and an entity matches `where`."""
+        """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
+        resources."""
     def freeze(self) -> _Info:
         """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
     def unfreeze(self) -> _Info:
@@ -668,6 +749,13 @@ class SyncCommands:
         """Go to the newest checkpoint at or before a frame, and freeze."""
     def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> _Diff:
         """Show what was spawned, despawned and changed between two frames."""
+    def seek(self, frame: int | None = ..., update: int | None = ...) -> _Info:
+        """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
+        crash or the end."""
+    def verify(self) -> _Verdict:
+        """Replay the whole run, and say whether that is exact. If it is not, say where and why."""
+    def overview(self, width: int = ...) -> _Overview:
+        """Show the whole recorded run at a glance: its frame times, states, stops and crash."""
     def screenshot(self, width: int | None = ..., height: int | None = ..., raw: bool = ...) -> _Screenshot:
         """Take a picture of the game's window, as a PNG in base64."""
     def reload(self) -> _Reloaded:
@@ -700,9 +788,24 @@ class _AsyncSystemCommands:
     def disable(self, name: str) -> Coroutine[Any, Any, _Systems]:
         """Turn a system off, until it is enabled or the server closes."""
 
+class _AsyncPlotCommands:
+    def add(
+        self, entity: int | str | None = ..., path: str | None = ..., count: str | None = ...
+    ) -> Coroutine[Any, Any, _PlotRow]:
+        """Sample a number after every frame: a field of an entity or a resource, or how many entities
+        match `count`."""
+    def remove(self, id: int) -> Coroutine[Any, Any, _PlotRow]:
+        """End a plot, and forget its samples."""
+
 class _AsyncBreakpointCommands:
     def add(
-        self, on: Literal["despawn", "error", "match", "pop", "push"], state: str | None = ..., where: str | None = ...
+        self,
+        on: Literal["change", "despawn", "error", "match", "pop", "push", "slow"],
+        state: str | None = ...,
+        where: str | None = ...,
+        entity: int | str | None = ...,
+        path: str | None = ...,
+        ms: float | None = ...,
     ) -> Coroutine[Any, Any, _BreakpointRow]:
         """Freeze the world at the end of the frame in which something happens. `info` then says
         what."""
@@ -724,6 +827,10 @@ class _AsyncRecordCommands:
         """Take a checkpoint now and more as the game runs, for `rewind` and `diff`."""
     def stop(self, discard: bool = ...) -> Coroutine[Any, Any, _Timeline]:
         """Take no more checkpoints. Those already taken stay, unless discarded."""
+
+class _AsyncPastCommands:
+    def open(self) -> Coroutine[Any, Any, _Opened]:
+        """Start a replay of the run so far, which can be explored while the game plays on."""
 
 class _AsyncSnapshotCommands:
     def save(self, name: str) -> Coroutine[Any, Any, _SnapshotFile]:
@@ -758,9 +865,11 @@ class AsyncCommands:
     resource: _AsyncResourceCommands
     edits: _AsyncEditsCommands
     system: _AsyncSystemCommands
+    plot: _AsyncPlotCommands
     breakpoint: _AsyncBreakpointCommands
     trace: _AsyncTraceCommands
     record: _AsyncRecordCommands
+    past: _AsyncPastCommands
     snapshot: _AsyncSnapshotCommands
     input: _AsyncInputCommands
     def ping(self) -> Coroutine[Any, Any, _Pong]:
@@ -838,6 +947,8 @@ class AsyncCommands:
     def profile(self, frames: int = ..., system: str | None = ...) -> Coroutine[Any, Any, _Functions]:
         """Profile the next frames, or one system in them, and give the functions with the most time of
         their own."""
+    def plots(self, width: int | None = ...) -> Coroutine[Any, Any, _PlotList]:
+        """Each plot's samples from the last 3,600 frames."""
     def logs(
         self, since: int | None = ..., level: int | str | None = ..., limit: int | None = ...
     ) -> Coroutine[Any, Any, _Logs]:
@@ -851,7 +962,8 @@ class AsyncCommands:
     def wait(
         self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
     ) -> Coroutine[Any, Any, _Reached]:
-        """Wait until `state` is on top and an entity matches `where`."""
+        """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
+        resources."""
     def freeze(self) -> Coroutine[Any, Any, _Info]:
         """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
     def unfreeze(self) -> Coroutine[Any, Any, _Info]:
@@ -872,6 +984,13 @@ class AsyncCommands:
         self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...
     ) -> Coroutine[Any, Any, _Diff]:
         """Show what was spawned, despawned and changed between two frames."""
+    def seek(self, frame: int | None = ..., update: int | None = ...) -> Coroutine[Any, Any, _Info]:
+        """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
+        crash or the end."""
+    def verify(self) -> Coroutine[Any, Any, _Verdict]:
+        """Replay the whole run, and say whether that is exact. If it is not, say where and why."""
+    def overview(self, width: int = ...) -> Coroutine[Any, Any, _Overview]:
+        """Show the whole recorded run at a glance: its frame times, states, stops and crash."""
     def screenshot(
         self, width: int | None = ..., height: int | None = ..., raw: bool = ...
     ) -> Coroutine[Any, Any, _Screenshot]:

@@ -74,7 +74,10 @@ def frames(
     slowest: Annotated[bool, about("Put the slowest first.")] = False,
     width: Annotated[int, Meta(ge=1), about("Give only the slowest of each of this many stretches.")] | None = None,
 ) -> Frames:
-    """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
+    """The time that each of the last 3,600 frames took, oldest first, with its slowest systems.
+
+    In a replay these are the replay's own times. `overview` has the recorded ones.
+    """
     chosen = list(timings.frames)
     if slowest:
         chosen = sorted(chosen, key=attrgetter("inside"), reverse=True)[:limit]

@@ -16,6 +16,7 @@ from time import perf_counter
 import numpy as np
 
 from debugserver.core.declare import Part
+from debugserver.core.options import Options
 from debugserver.monitors.collector import CollectorTimer
 from debugserver.monitors.pacing import Pacing
 from debugserver.protocol.limits import FRAMES_KEPT
@@ -54,7 +55,8 @@ class FrameTime:
 
 
 class Timings(Part, Monitor):
-    def __init__(self, world: World, collector: CollectorTimer, pacing: Pacing) -> None:
+    def __init__(self, world: World, collector: CollectorTimer, pacing: Pacing, options: Options) -> None:
+        self._is_replay = options.replaying
         self._world = world
         self._collector = collector
         self._pacing = pacing
@@ -83,8 +85,9 @@ class Timings(Part, Monitor):
 
     def frame_started(self) -> None:
         self._began = now = perf_counter()
-        # A stepped frame waited for nobody.
-        self._debugger = 0.0 if self._world.frozen else now - self._marked_at
+        self._debugger = now - self._marked_at
+        if self._is_replay or self._world.frozen:  # Nobody was waiting for this frame.
+            self._debugger = self._outside = 0.0
         self._checked, self._in_frame, self._order, self._runs = self._pacing.seconds, True, (), ()
         self.frame = self._world.frame
 
