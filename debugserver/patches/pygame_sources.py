@@ -144,6 +144,19 @@ def _record_info(call: Call, info: Any) -> Any:
 # Sound
 
 
+def _record_start(call: Call, counts: tuple[int, int]) -> list[Any]:
+    return [*counts, "pygame.mixer" in sys.modules and _pygame().mixer.get_init() is not None]
+
+
+def _replay_start(call: Call, plain: list[Any]) -> tuple[int, int]:
+    """The mixer fails to start if it did for the player, who may have had no sound."""
+    driver = os.environ["SDL_AUDIODRIVER"]
+    os.environ["SDL_AUDIODRIVER"] = driver if plain[2] else "none"
+    call.run()
+    os.environ["SDL_AUDIODRIVER"] = driver
+    return plain[0], plain[1]
+
+
 def _record_channel(call: Call, channel: Any) -> int | None:
     return None if channel is None else int(getattr(channel, "id", 0))
 
@@ -220,6 +233,7 @@ SOURCES = [
         get_window_position get_window_size iconify is_fullscreen list_modes toggle_fullscreen""",
     ),
     Source("pygame.display", "message_box", stand_in=lambda call, last: 0, waits=forever),
+    Source("pygame", "init", _record_start, _replay_start, run_anyway),
     Source("pygame.mixer", "init", replay=also_run, stand_in=run_anyway),
     Source("pygame.mixer", "get_init get_busy"),
     Source("pygame.mixer", "find_channel", _record_channel, _replay_channel, run_anyway),

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
+from debugserver import esper
 from debugserver.play.arguments import Arguments
 from debugserver.recording import folders, hooks
 from debugserver.recording.actions import ActionRecorder
@@ -37,7 +38,7 @@ def play(arguments: Arguments) -> None:
         box.start(lambda: folders.new_run(title, program.absolute(program.name), None, KEEP))
     else:
         box.start(lambda: _made(Path(str(arguments.output))))
-    _mirror_esper(box)
+    esper.install(box.advancing)
     ending: BaseException | None = None
     try:
         program.run(box.source_of)
@@ -63,13 +64,9 @@ def ship(directory: str | None, keep: int) -> None:
         box = ActionRecorder(program, program.title, is_shipped=True)
         folder = None if directory is None else Path(directory)
         box.start(lambda: folders.new_run(program.title, program.absolute(program.name), folder, keep))
-        _mirror_esper(box)
+        esper.install(box.advancing)
         # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
         atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), now=True))
-
-
-def _mirror_esper(box: Follower) -> None:
-    pass
 
 
 def _made(path: Path) -> Path:

@@ -63,6 +63,10 @@ class Driver:
     def execute(self, name: str, params: Any) -> None:
         """Run a recorded command."""
 
+    def acting(self, command: str) -> contextlib.AbstractContextManager[object]:
+        """Surrounds a change to the world that this command made, and that is repeated without it."""
+        return contextlib.nullcontext()
+
     def diverged(self, mismatch: Mismatch) -> None:
         """The game has left its recorded course. If this returns, it plays on where it can."""
 
@@ -322,7 +326,8 @@ class Playback(Session):
             self.deaf += action.kind == "checkpoint"
             try:
                 # The live debugger kept such an error from the game too. Any other shows in the next checksum.
-                with contextlib.suppress(Exception):
+                acting = self._driver.acting("rewind") if action.kind == "restore" else contextlib.nullcontext()
+                with contextlib.suppress(Exception), acting:
                     repeat(action, self.world, self._checkpoints, self.summary.restored)
             finally:
                 self.deaf -= action.kind == "checkpoint"
@@ -381,9 +386,10 @@ class Playback(Session):
 
     def _run_out(self) -> None:
         with self._driving() as driver:
-            driver.ended(None)
-            if self.strict and not self._cursor.read_on():
-                self._exit()
+            if not self._cursor.read_on():
+                driver.ended(None)
+                if self.strict and not self._cursor.read_on():
+                    self._exit()
 
     def _end(self, ending: BaseException | None) -> NoReturn:
         with contextlib.suppress(BaseException):
