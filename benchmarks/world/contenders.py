@@ -31,6 +31,11 @@ class Velocity:
     y: float
 
 
+@dataclass(slots=True)
+class Shield:
+    strength: int
+
+
 class PackedPosition(tecs.Packed):
     x: float
     y: float
@@ -55,6 +60,9 @@ class Contender(Protocol):
     def pause(self) -> None: ...
     def resume(self) -> None: ...
     def pop(self) -> None: ...
+
+    def toggle(self, handles: list[Any]) -> int:
+        """Add a component to each, and take it off again. Return how many had it in between."""
 
     def churn(self, handles: deque[Any]) -> None:
         """Despawn the oldest hundred, spawn a hundred, tag them, and move everything."""
@@ -106,6 +114,17 @@ class Objects:
         self.world.commit()
 
     pop = resume
+
+    def toggle(self, handles: list[Any]) -> int:
+        world = self.world
+        for handle in handles:
+            world.set(handle, Shield(1))
+        world.commit()
+        shielded = sum(1 for _ in world.query(Shield))
+        for handle in handles:
+            world.remove(handle, Shield)
+        world.commit()
+        return shielded
 
     def churn(self, handles: deque[Any]) -> None:
         self.world.despawn_many(oldest(handles))
@@ -187,6 +206,14 @@ class Esper:
             esper.delete_entity(entity, True)
         esper.get_component(InGame)  # Its query cache lets go of the components only now.
 
+    def toggle(self, handles: list[Any]) -> int:
+        for handle in handles:
+            esper.add_component(handle, Shield(1))
+        shielded = sum(1 for _ in esper.get_component(Shield))
+        for handle in handles:
+            esper.remove_component(handle, Shield)
+        return shielded
+
     def churn(self, handles: deque[Any]) -> None:
         for handle in oldest(handles):
             esper.delete_entity(handle, True)
@@ -213,6 +240,12 @@ class SnecsPosition(snecs.Component):
 class SnecsVelocity(snecs.Component):
     x: float
     y: float
+
+
+@snecs.register_component
+@dataclass(slots=True)
+class SnecsShield(snecs.Component):
+    strength: int
 
 
 SnecsInGame, SnecsPaused, SnecsBurning = (
@@ -262,6 +295,14 @@ class Snecs:
     def pop(self) -> None:
         for entity in [entity for entity, _ in self.having(SnecsInGame)]:
             snecs.delete_entity_immediately(entity, self.world)
+
+    def toggle(self, handles: list[Any]) -> int:
+        for handle in handles:
+            snecs.add_component(handle, SnecsShield(1), self.world)
+        shielded = sum(1 for _ in self.having(SnecsShield))
+        for handle in handles:
+            snecs.remove_component(handle, SnecsShield, self.world)
+        return shielded
 
     def churn(self, handles: deque[Any]) -> None:
         for handle in oldest(handles):
@@ -315,6 +356,14 @@ class Tcod:
     def pop(self) -> None:
         for entity in self.tagged("game"):
             entity.clear()
+
+    def toggle(self, handles: list[Any]) -> int:
+        for handle in handles:
+            handle.components[Shield] = Shield(1)
+        shielded = sum(1 for _ in self.registry.Q[(Shield,)])
+        for handle in handles:
+            del handle.components[Shield]
+        return shielded
 
     def churn(self, handles: deque[Any]) -> None:
         for handle in oldest(handles):

@@ -235,4 +235,4 @@ def run(quick: bool) -> None:
     peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())
     best = min(times.values())
     measured = f"{duration(ours)} a frame, {against(best / ours)} ({peers})"
-    print_table("A whole game", [Row(f"{frames:,} frames", measured, "faster than the best peer", ours < best)])
+    print_table("A whole game", [Row(f"{frames:,} frames", measured, "3.5× faster", ours * 3.5 <= best)])

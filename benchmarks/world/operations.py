@@ -16,7 +16,8 @@ from benchmarks.world.timing import check_agreement, medians, take_turns
 
 GOAL_SIZE = 100_000
 LOOKUPS = 20_000
-REPEATS = {1_000: (9, 15), 100_000: (5, 3), 1_000_000: (1, 3)}
+TOGGLES = 200
+REPEATS = {100: (21, 9), 1_000: (9, 15), 100_000: (5, 3), 1_000_000: (1, 3)}
 """For each size: how many worlds a contender makes, and how often a work is timed in each."""
 PEERS = (Esper.name, Snecs.name, Tcod.name)
 
@@ -35,7 +36,11 @@ GOALS = (
     ("Spawn one by one, objects", "spawn", Objects.name, 1),
     ("`spawn_many`, packed", "spawn", Packed.name, 30),
     ("`get` by random id, objects", "get", Objects.name, 1 / 1.25),
+    (f"Add and remove a component, {TOGGLES} times", "toggle", Objects.name, None),
 )
+SMALL_SIZES = (100, 1_000)
+SMALL_GOALS = {"get": 1 / 1.25, "spawn": 1, "move": 1, "toggle": 1 / 1.5, "churn": 2}
+"""For objects, in a world of one of those sizes."""
 
 
 class Life:
@@ -52,10 +57,15 @@ class Life:
     def prepare(self) -> None:
         handles = self._born.tolist() if isinstance(self._born, np.ndarray) else self._born
         self._wanted = random.Random(1).choices(handles, k=LOOKUPS)
+        chosen = random.Random(2).sample(handles, min(TOGGLES, len(handles)))
+        self._batches = [chosen] * (TOGGLES // len(chosen))
         self._handles, self._born = deque(handles), []
 
     def get(self) -> float:
         return self.contender.get(self._wanted)
+
+    def toggle(self) -> int:
+        return sum(map(self.contender.toggle, self._batches))
 
     def pause(self) -> None:
         self.contender.pause()
@@ -66,6 +76,7 @@ class Life:
 
     def let_go(self) -> None:
         self._wanted.clear()
+        self._batches.clear()
         self._handles.clear()
 
 
@@ -91,6 +102,8 @@ def race(
     for life in lives.values():
         life.contender.resume()
     yield "pause", run("pause", max(1, rounds // 3))
+    check_agreement("toggle", {name: life.toggle() for name, life in lives.items()})
+    yield "toggle", run("toggle", rounds, warm=True)
     yield "churn", run("churn", rounds, warm=True)
     for life in lives.values():
         life.let_go()
@@ -146,7 +159,8 @@ def lines(size: int, results: Results) -> Iterator[list[str]]:
     for title, work, ours, factor in GOALS:
         times = results[work]
         ratio = min(times[peer] for peer in PEERS if peer in times) / times[ours]
-        needed = factor if size == GOAL_SIZE else 1 / 2.5 if (work, size) == ("get", 1_000) else None
+        is_small = size in SMALL_SIZES and ours == Objects.name
+        needed = factor if size == GOAL_SIZE else SMALL_GOALS.get(work) if is_small else None
         goal = "" if needed is None else f"{needed}× faster" if needed >= 1 else f"within {1 / needed:.3g}×"
         figures = [duration(times[name]) if name in times else "skipped" for name in (ours, *PEERS)]
         met = None if needed is None else ratio >= needed
