@@ -18,10 +18,10 @@ from tecs.resources import Resources
 from tecs.schedule import Names, Phase, Predicate, System, SystemFunction
 from tecs.snapshot import checkpoints, saves
 from tecs.snapshot.checkpoints import Checkpoint
-from tecs.snapshot.codecs import Codecs
 from tecs.states import HookLike, WorldFunction
 from tecs.storage.barrier import Barrier
 from tecs.storage.index import as_id
+from tecs.values import Models
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -56,7 +56,7 @@ class World(Entities):
         """The game's source of chance. Saves and checkpoints hold its state, so replays repeat."""
         self._barrier = Barrier(self._store, self._staging, self._keys, self._events, self._monitors)
         self._loop = Loop(timestep, self._staging, self._barrier, self._states, self._monitors)
-        self._models = self._codecs = Codecs()
+        self._models = Models()
         self._queries: dict[object, Query[*tuple[Any, ...]]] = {}
         self._plugins: list[WorldFunction] = []
 

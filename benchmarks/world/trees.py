@@ -36,7 +36,8 @@ def rows(size: int, repeats: int) -> Iterator[Row]:
     for _ in range(repeats):
         trees = {name: Tree(size, children) for name, children in {"flat": 0, **SHAPES}.items()}
         for work, rounds in (("pause_and_resume", 9), ("despawn", 1)):
-            for name, seconds in take_turns({name: getattr(tree, work) for name, tree in trees.items()}, rounds).items():
+            works = {name: getattr(tree, work) for name, tree in trees.items()}
+            for name, seconds in take_turns(works, rounds).items():
                 times[work][name] += seconds
             check_agreement(work, {name: tree.digest() for name, tree in trees.items()})
     for work, by_name in times.items():

@@ -74,6 +74,7 @@ def _wrappers(turns: Turns) -> dict[str, Wrapper]:
 
     def creating(inner: Any) -> Any:
         def create(owner: Any, /, *args: Any, **named: Any) -> Any:
+            turns.creating(owner)
             entity = inner(owner, *args, **named)
             turns.changed(owner, entity)
             return entity

@@ -46,6 +46,11 @@ class Turns:
 
     # What the game calls
 
+    def creating(self, owner: Any) -> None:
+        """The first world is shown from its first entity on, so that each can be traced to the line that made it."""
+        if self.mirror.database is None and threading.get_ident() == self.thread:
+            self._show(owner)
+
     def changed(self, owner: Any, entity: Any) -> None:
         mirror = self.mirror
         if owner._entities is not mirror.entities:
@@ -53,6 +58,8 @@ class Turns:
                 self._next = owner
         elif threading.get_ident() == self.thread:
             self._changed = True
+            if self._on_world is not None:
+                self._next = None
             mirror.update(entity)
         else:
             mirror.elsewhere.append(entity)
@@ -69,11 +76,12 @@ class Turns:
     def process(self, owner: Any, call: Callable[[], object]) -> object:
         if not self._is_outermost():
             return call()
-        self._ever_processed = True
+        is_first, self._ever_processed = not self._ever_processed, True
         if not self._served:
-            self._next = self._next if self.mirror.database else owner
+            self._next = owner if is_first else self._next
             self._list(owner._processors)
             self._gate()
+        self._next = None
         self._show(owner)
         if self._unshown:
             self._flips_outside = False
@@ -158,7 +166,8 @@ class Turns:
 
     def _follow(self) -> None:
         owner, self._next = self._next, None
-        if owner is not None and (self._switches or not self._changed):
+        # A game that never calls `process` stays in the world that it is still changing.
+        if owner is not None and (self._switches or self._ever_processed or self._on_world or not self._changed):
             self._show(owner)
             self._list(owner._processors)
 
