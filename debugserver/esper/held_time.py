@@ -1,6 +1,7 @@
 """Hides from a game the time for which its loop was held, so that its clocks make no leap afterwards."""
 
 import contextlib
+import inspect
 import sys
 import time
 from collections import deque
@@ -33,10 +34,14 @@ class HeldTime:
         undo = contextlib.ExitStack()
 
         def add(owner: object, name: str, wrapper: Callable[[Any], Any]) -> None:
-            undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
+            # A clock that the game has put in its place, as a test does, need not follow real time.
+            if hasattr(owner, name) and not inspect.isfunction(original(owner, name)):
+                undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
 
         def patch(pygame: Any) -> None:
-            self._pygame, clock = pygame, type(pygame.time.Clock())
+            self._pygame = pygame
+            clock = getattr(pygame.time, "Clock", None)
+            clock = type(clock()) if inspect.isbuiltin(clock) else clock  # In older releases it is a function.
             add(pygame.time, "get_ticks", partial(self._reading, lambda seconds: int(seconds * 1000)))
             add(pygame.time, "set_timer", self._setting_timer)
             for name in ("tick", "tick_busy_loop"):
