@@ -83,7 +83,7 @@ class Parts:
         timings = add(Timings(world, collector, pacing, options))
         add(Profiler(world))
         add(Plots(view, pacing))
-        add(LogCapture(world))
+        add(LogCapture(world, options))
         add(Imports(world))
         blame = add(Blame(view, caller, pacing))
         add(Breakpoints(view, control, blame, pacing, timings, caller, options))

@@ -15,6 +15,7 @@ from functools import partial
 from msgspec import Struct
 
 from debugserver.core.declare import Part
+from debugserver.core.options import Options
 from debugserver.monitors.ring import Ring
 from debugserver.values.showing import show_text
 from tecs import World
@@ -36,12 +37,12 @@ class LogRecord(Struct, frozen=True):
 class LogCapture(Part):
     """The newest log records of the whole process, from any thread."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, options: Options) -> None:
         self._world = world
         self._ring: Ring[LogRecord] = Ring(_CAPACITY)
         # Reentrant, since a signal handler or a finalizer may log while it is held.
         self._lock = threading.RLock()
-        self._pid = os.getpid()
+        self._pid = None if options.replaying else os.getpid()  # A replay forks on purpose, and has one thread.
         self._is_open = True
         logging.Logger.callHandlers = _Tap(self, vars(logging.Logger)["callHandlers"])  # type: ignore[method-assign, assignment]
 
@@ -57,7 +58,7 @@ class LogCapture(Part):
             logging.Logger.callHandlers = top.previous  # type: ignore[method-assign, assignment]
 
     def keep(self, record: logging.LogRecord) -> None:
-        if not self._is_open or os.getpid() != self._pid:  # A forked child may inherit the lock held.
+        if not self._is_open or self._pid not in (None, os.getpid()):  # A forked child may inherit the lock held.
             return
         frame = self._world.frame
         message, trace = show_text(_message(record), _LONGEST_TEXT), _traceback(record)
