@@ -138,7 +138,8 @@ def _replay_mode(call: Call, plain: list[int]) -> Any:
 
 
 def _record_info(call: Call, info: Any) -> Any:
-    return freeze({name: getattr(info, name) for name in dir(info) if not name.startswith("_")})
+    names = "current_w current_h bitsize bytesize masks shifts losses hw wm video_mem pixel_format"
+    return freeze({name: getattr(info, name, None) for name in names.split()})
 
 
 # Sound

@@ -55,6 +55,9 @@ class _Front:
         binds = instance is not None and hasattr(type(self.__wrapped__), "__get__")
         return MethodType(self, instance) if binds else self  # type: ignore[arg-type]
 
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("__wrapped__"), name)
+
     def __eq__(self, other: object) -> bool:
         return other is self or other is self.__wrapped__  # For the likes of `os.stat in os.supports_fd`.
 
