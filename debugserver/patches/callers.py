@@ -3,7 +3,11 @@
 import enum
 import os
 import sysconfig
+from collections.abc import Callable
 from types import FrameType
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Role(enum.Enum):
@@ -85,9 +89,14 @@ def steers_game(frame: FrameType | None) -> bool:
     return False
 
 
+def as_game(function: Callable[..., T], *args: object) -> T:
+    """Call a function on the game's behalf, so that the sandbox applies to it."""
+    return function(*args)
+
+
 def is_tools(frame: FrameType | None) -> bool:
     """Whether this frame acts for the debugger."""
-    while frame is not None:
+    while frame is not None and frame.f_code is not as_game.__code__:
         role = roles[frame.f_code.co_filename]
         if role is not _LIBRARY and role is not Role.MACHINERY:
             return role is not _GAME

@@ -17,7 +17,7 @@ from typing import Any, Self
 from debugserver.patches.callers import Role, roles
 from debugserver.patches.plain import freeze, thaw
 from debugserver.patches.tape import Call, Source, also_run, run_anyway
-from debugserver.patches.wrapping import Layer, original, wrap
+from debugserver.patches.wrapping import Layer, original, when_imported, wrap
 
 LARGEST_FILE = 16 * 2**20
 """A larger one counts as an asset."""
@@ -224,7 +224,9 @@ SOURCES = [
 
 
 def install() -> None:
-    """On Windows these tests are written in C. Through `os.stat`, they are recorded as they are everywhere else."""
+    """Send the other ways of asking through those in the table."""
+    when_imported("bz2", lambda module: wrap(module, "_builtin_open", Layer.BLACK_BOX, lambda inner: open))
+    # On Windows these are written in C.
     for name, test in {"exists": bool, "isfile": stat.S_ISREG, "isdir": stat.S_ISDIR}.items():
         if inspect.isbuiltin(getattr(os.path, name)):
             wrap(os.path, name, Layer.BLACK_BOX, functools.partial(_through_stat, test))

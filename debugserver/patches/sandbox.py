@@ -12,6 +12,7 @@ import hashlib
 import io
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Callable
@@ -64,6 +65,9 @@ class Sandbox:
         when_imported("sqlite3", functools.partial(self._guard, "connect", self._connect))
         when_imported("pygame.image", self._guard_images)
         when_imported("multiprocessing.util", functools.partial(self._guard, "spawnv_passfds", self._spawn))
+        for function in vars(tempfile._TemporaryFileCloser).values():  # type: ignore[attr-defined]
+            if getattr(function, "__defaults__", None) == (os.unlink,):  # Bound as `tempfile` was imported.
+                function.__defaults__ = (os.unlink,)
         sys.addaudithook(self._audit)
 
     def forked(self) -> None:
@@ -115,7 +119,7 @@ class Sandbox:
             return path
         full = _full(path)
         copy = self._copy_of(full)
-        if keep and full not in self._written and os.path.isfile(full):
+        if keep and full not in self._written and _is(stat.S_ISREG, full):
             with io.FileIO(full) as old, io.FileIO(copy, "w") as new:
                 shutil.copyfileobj(old, new)
         self._written[full] = True
@@ -124,8 +128,8 @@ class Sandbox:
     # What takes the place of each function
 
     def _open(self, inner: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if "opener" in kwargs:  # It goes through `os.open`, or else meets the audit hook.
-            return inner(self._to_write(file, keep=False) if "w" in mode else file, mode, *args, **kwargs)
+        if "opener" in kwargs and _is(stat.S_ISDIR, file):  # `tempfile` names a folder, and opens a file of its own.
+            return inner(self.folder, mode, *args, **kwargs)
         reads = "r" in mode and "+" not in mode
         opened = inner(self._to_read(file) if reads else self._to_write(file, "w" not in mode), mode, *args, **kwargs)
         raw = getattr(getattr(opened, "buffer", opened), "raw", opened)
@@ -134,7 +138,7 @@ class Sandbox:
         return opened
 
     def _open_descriptor(self, inner: Any, path: Any, flags: int, *args: Any, **kwargs: Any) -> Any:
-        if flags & _WRITING and os.path.isdir(path):  # As for an unnamed temporary file.
+        if flags & _WRITING and _is(stat.S_ISDIR, path):  # As for an unnamed temporary file.
             return inner(os.path.join(self.folder, "."), flags, *args, **kwargs)
         place = self._to_write(path, keep=not flags & os.O_TRUNC) if flags & _WRITING else self._to_read(path)
         return inner(place, flags, *args, **kwargs)
@@ -161,7 +165,7 @@ class Sandbox:
         if not self._is_outside(path):
             inner(path, *args, **kwargs)
         elif self._written.get(full := _full(path)):
-            is_folder = os.path.isdir(copy := self._copy_of(full))
+            is_folder = _is(stat.S_ISDIR, copy := self._copy_of(full))
             original(os, "rmdir" if is_folder else "remove")(copy)
         self._written[_full(path)] = False
 
@@ -199,6 +203,14 @@ class Sandbox:
     def _refuse(self, what: str) -> None:
         self._refused(f"The game {what} at {games_line(sys._getframe())}, which a replay does not allow.")
         raise PermissionError(errno.EACCES, "A replay changes nothing outside itself")
+
+
+def _is(test: Callable[[int], bool], path: Any) -> bool:
+    """It asks the real file system, and not the tape."""
+    try:
+        return test(original(os, "stat")(path).st_mode)
+    except OSError:
+        return False
 
 
 def _full(path: Any) -> str:

@@ -74,7 +74,7 @@ class _Front:
 class _Attribute:
     def __init__(self, owner: object, name: str) -> None:
         self.owner, self.name = owner, name
-        self.original = inspect.getattr_static(owner, name)
+        self.original = self.placed = inspect.getattr_static(owner, name)
         self.inherited = name not in vars(owner)
         self.layers: list[tuple[Layer, Wrapper]] = []
         self.front: Any = None
@@ -88,6 +88,8 @@ class _Attribute:
             top = wrapper(top)
         if self.front is not None:
             type(self.front).__call__ = staticmethod(top)
+        if inspect.getattr_static(self.owner, self.name, None) is not self.placed:
+            return  # The game has put its own there, which may call ours.
         if self.layers:
             self._set(top if self.front is None else self.front)
         elif self.inherited:
@@ -96,6 +98,7 @@ class _Attribute:
             self._set(self.original)
 
     def _set(self, value: object) -> None:
+        self.placed = value
         if isinstance(self.owner, type) and self.owner.__flags__ & _IMMUTABLE_TYPE:
             # A class written in C refuses `setattr`, and a subclass in its place would fail the game's type checks.
             gc.get_referents(vars(self.owner))[0][self.name] = value

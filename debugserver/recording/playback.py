@@ -17,7 +17,7 @@ import msgspec
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
 from debugserver.patches import hashes, imports, pygame_sources, signals, sources
-from debugserver.patches.callers import Role, games_line, roles
+from debugserver.patches.callers import Role, as_game, games_line, roles
 from debugserver.patches.plain import Unrecordable, thaw_error
 from debugserver.patches.sandbox import Sandbox
 from debugserver.patches.tape import Call, Last, NoStandIn, Source
@@ -202,8 +202,8 @@ class Playback(Session):
         try:
             if type(plain) is not Raised:
                 self._last[key] = (plain, self.update)
-                return source.replay(call, plain)
-            error = thaw_error(plain.error)
+                return as_game(source.replay, call, plain)
+            error = as_game(thaw_error, plain.error)
         except Unrecordable as problem:
             self._halt("unrecorded_input", f"At {games_line(sys._getframe())} the game was given {problem}.")
         except Exception as problem:
@@ -224,7 +224,7 @@ class Playback(Session):
         try:
             if self._spare > _MOST_SPARE_READINGS or (self.strict and key.startswith("outside ") and plain is None):
                 raise NoStandIn
-            return source.stand_in(call, Last(plain, max(0, self.update - update) / 60 + self._spare / 10_000))
+            return as_game(source.stand_in, call, Last(plain, max(0, self.update - update) / 60 + self._spare / 10_000))
         except NoStandIn:
             self._halt("unknown", f"The game waits for {key}, of which the recording has no more.")
         finally:

@@ -67,3 +67,16 @@ def test_a_class_written_in_c_keeps_its_identity_with_its_methods_wrapped():
         for undo in undos:
             undo()
     assert datetime.date.fromisoformat(day.isoformat()) == day
+
+
+def test_what_the_game_puts_in_a_wrappers_place_stays_there():
+    module = types.ModuleType("m")
+    module.show = repr
+    first = wrap(module, "show", Layer.BLACK_BOX, tagging("a"))
+    ours = module.show
+    module.show = games = lambda value: f"game({ours(value)})"
+    second = wrap(module, "show", Layer.WINDOW, tagging("b"))
+    assert module.show(1) == "game(a(b(1)))"
+    first()
+    second()
+    assert module.show is games
