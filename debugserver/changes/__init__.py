@@ -1,7 +1,11 @@
 """How the debugger finds what changed.
 
-baselines     a value copied in full, as it would be shown, with sensors on the original
-differences   where two baselines differ
-traced        the baselines of traced entities, kept up to date
+outlines      one level of a value, in a form that can be compared
+baselines     a value outlined to its full depth, with sensors on the original
+comparing     the walk that finds where two values or two baselines differ
+differences   what it finds, as it is shown
+sensors       reading the sensors of many baselines
+traced        the baselines of traced entities and resources, kept up to date
+large         the same for their large parts, which are checked less often
 worlds        where two whole worlds differ
 """

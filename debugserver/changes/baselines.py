@@ -1,11 +1,12 @@
 """A value as it was, to compare with what it becomes.
 
-A *baseline* is a copy of all that the value walk could show, never cut, made only of scalars, lists, dicts,
-arrays and foreign objects. Its *sensors* each read one place in the original, so that finding no change
-costs a call for each place and no second copy. No code of the game runs, except a codec's `encode`.
+A *baseline* is a value's outline, with each part replaced by its own baseline. Its *sensors* each read one place
+in the original, so that finding no change costs a call for each place and no second copy.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from operator import is_
 from types import GetSetDescriptorType, MemberDescriptorType
@@ -13,53 +14,29 @@ from typing import Any
 
 import numpy as np
 
-from debugserver.protocol.paths import Step, format_step
-from debugserver.values.records import class_attribute, record_of
-from debugserver.values.shapes import PLAIN_TYPES, Shape, Shapes, base_of, entries, items
-from debugserver.values.showing import show, show_text
-from tecs import Packed, Tag
+from debugserver.changes.comparing import Trail
+from debugserver.changes.outlines import Fields, are_flat, outline_of, unreadable
+from tecs import Packed
+from tecs.introspect import PLAIN_TYPES, Kind, Model, Models, class_attribute
 
-_LONGEST_PATH = 500
-# About 0.1 ms of reading, and what costs as much as one sensor.
-_MOST_SENSORS = 2_000
+# What costs as much to read as one sensor.
 _ITEMS_PER_SENSOR = 4
-_BYTES_PER_ITEM = 200
+_BYTES_PER_SENSOR = 800
 
-Trail = tuple["Trail", Step] | str
-"""A path as a chain of steps back to its name, which is cheap to extend however deep it goes."""
-
-
-def path_of(trail: Trail) -> str:
-    steps = []
-    while not isinstance(trail, str):
-        trail, step = trail
-        steps.append(format_step(step))
-    return show_text(trail + "".join(reversed(steps)), _LONGEST_PATH)
+Steps = tuple[str, ...]
+"""The names of the fields that lead from a value to one of its parts."""
 
 
-class Fields(dict[str, Any]):
-    """The baseline of a record, which remembers its class."""
-
-    __slots__ = ("cls",)
-    cls: type
-
-
-class Members(list[Any]):
-    """The baseline of a set. Two are equal if their `identity` is, whatever their order."""
-
-    __slots__ = ("identity",)
-    identity: Hashable
+class TooLargeError(Exception):
+    pass
 
 
 class Sensor:
     """If it reads a field, `copy[name]` is that field's baseline. Any other only tells that something moved."""
 
-    __slots__ = ("baseline", "copy", "name", "path", "read", "reading", "trail")
+    __slots__ = ("copy", "name", "owner", "path", "read", "reading", "trail")
 
-    def __init__(
-        self, baseline: "Baseline", read: Callable[[], Any], copy: Fields | None, name: str, trail: Trail
-    ) -> None:
-        self.baseline = baseline
+    def __init__(self, read: Callable[[], Any], copy: Fields | None, name: str, trail: Trail) -> None:
         self.read = read
         self.reading = read()
         self.copy = copy
@@ -67,125 +44,171 @@ class Sensor:
         self.trail = trail
         self.path = ""
         """Spelt out when the field first changes."""
+        self.owner: Any = None
+        """For whoever reads the sensors of many baselines at once."""
 
 
 class Baseline:
-    def __init__(self, shapes: Shapes, value: object, name: str) -> None:
-        self.name = name
+    def __init__(
+        self,
+        models: Models,
+        value: object,
+        name: str,
+        apart: Collection[Steps] = (),
+        stops: Collection[int] = (),
+        most: float = math.inf,
+        large: Collection[int] = (),
+    ) -> None:
+        """It leaves out the fields in `apart`, and does not enter the records whose ids are in `stops`.
+
+        It raises `TooLargeError` once it weighs more than `most`. An object whose id is in `large` weighs more than
+        anything, and is not entered either.
+        """
         self.by_identity: list[Sensor] = []
         """Sensors that read the game's own objects, whose `==` must not run."""
         self.by_equality: list[Sensor] = []
         """Sensors that make a new number or list with each reading."""
-        self._items_read = 0
-        self._shapes = shapes
+        self.weight = 0.0
+        """What reading the sensors costs, as a number of simple ones."""
+        self._models, self._stops, self._most, self._large = models, stops, most, large
         # Each original is kept beside its copy, so that no other object can take its id.
         self._copies: dict[int, tuple[object, Any]] = {}
-        self._unfilled: list[tuple[Any, Trail]] = []
-        self.value = self._begin(value, name)
+        self._unfilled: deque[tuple[Any, Trail, Collection[Steps]]] = deque()
+        self.value = self.add(value, name, apart)
+
+    def add(self, value: object, trail: Trail, apart: Collection[Steps] = ()) -> Any:
+        """The baseline of a value, which shares what it can with those added before."""
+        root = self._begin(value, trail, apart)
         # A list of work in place of recursion, since a value may be nested to any depth.
         while self._unfilled:
-            copy, trail = self._unfilled.pop()
-            for step, item in copy.items() if isinstance(copy, dict) else enumerate(copy):
-                if type(item) not in PLAIN_TYPES:
-                    copy[step] = self._begin(item, (trail, step))
+            copy, trail, apart = self._unfilled.popleft()
+            left_out = copy.apart if type(copy) is Fields else ()
+            for position, (step, item) in enumerate(copy.items() if isinstance(copy, dict) else enumerate(copy)):
+                if type(item) not in PLAIN_TYPES and step not in left_out:
+                    inner = apart and [steps[1:] for steps in apart if steps[0] == step]
+                    copy[step] = self._begin(item, (trail, step, position), inner)
+        return root
 
-    @property
-    def is_large(self) -> bool:
-        """Whether reading it after every system would slow the game."""
-        return len(self.by_identity) + len(self.by_equality) + self._items_read // _ITEMS_PER_SENSOR > _MOST_SENSORS
+    def has_moved(self) -> bool:
+        """Whether the original may differ from it by now."""
+        try:
+            moved = any(sensor.read() is not sensor.reading for sensor in self.by_identity)
+            return moved or any(sensor.read() != sensor.reading for sensor in self.by_equality)
+        except Exception:  # A field was deleted.
+            return True
 
     def sense(
         self, group: list[Sensor], read: Callable[[], Any], copy: Fields | None = None, name: str = "", of: Trail = ""
     ) -> None:
-        group.append(Sensor(self, read, copy, name, (of, name)))
+        self._weigh(1)
+        group.append(Sensor(read, copy, name, (of, name, 0)))
 
-    def _begin(self, value: Any, trail: Trail) -> Any:
-        """A value's baseline, whose items are still the original's until it is filled."""
+    def _weigh(self, weight: float) -> None:
+        self.weight += weight
+        if self.weight > self._most:
+            raise TooLargeError
+
+    def _begin(self, value: Any, trail: Trail, apart: Collection[Steps]) -> Any:
+        """A value's baseline, whose parts are still the original's until it is filled."""
         if id(value) in self._copies:
             return self._copies[id(value)][1]
+        if id(value) in self._stops:
+            return value
+        if id(value) in self._large and not apart:
+            self._weigh(math.inf)
+            return value
         try:
-            copy = self._outline(value, trail)
+            copy = self._outline(value, trail, apart)
+        except TooLargeError:
+            raise
         except Exception as error:  # A codec failed, or another thread changed a container.
             self._sense_always()
-            copy = f"<could not be read: {type(error).__name__}>"
+            copy = unreadable(error)
         self._copies[id(value)] = value, copy
         return copy
 
-    def _outline(self, value: Any, trail: Trail) -> Any:
-        shape, opened = self._shapes.open(value)
-        if opened is not value and self._shapes.of(type(value)) is not Shape.SCALAR:
-            codec = self._shapes.codec(type(value))
-            if codec and codec.fields:
-                return self._native(value, opened, trail)
+    def _outline(self, value: Any, trail: Trail, apart: Collection[Steps]) -> Any:
+        model, opened = self._models.open(value)
+        if opened is not value and self._models.of(type(value)).kind not in (Kind.SCALAR, Kind.ENUM):
             self._sense_always()
-        if shape is Shape.SCALAR:
-            return opened
-        if shape is Shape.FOREIGN:
-            return self._buffer(opened, bytearray) if type(opened) is bytearray else opened
-        if isinstance(opened, np.ndarray) and not np.asarray(opened).dtype.hasobject:
-            return self._buffer(np.asarray(opened), np.array)
-        copy = self._record(opened, trail) if shape is Shape.RECORD else self._container(shape, opened)
-        self._unfilled.append((copy, trail))
+        if type(opened) is bytearray:
+            self._weigh(len(opened) / _BYTES_PER_SENSOR)
+            self.sense(self.by_equality, opened.copy)
+            return bytearray(opened)
+        if model.kind is Kind.ARRAY and not opened.dtype.hasobject:
+            self._weigh(opened.nbytes / _BYTES_PER_SENSOR)
+            self.sense(self.by_equality, np.asarray(opened).tobytes)
+            return np.array(opened)
+        self._weigh(model.length(opened) / _ITEMS_PER_SENSOR)
+        copy = outline_of(self._models, model, opened)
+        if model.kind is Kind.RECORD:
+            copy.apart = {steps[0] for steps in apart if len(steps) == 1}
+            self._sense_fields(model, opened, copy, trail)
+            self._unfilled.append((copy, trail, [steps for steps in apart if len(steps) > 1]))
+        elif model.base is not None:
+            self._sense_container(model, opened)
+            if not are_flat(copy.values() if model.kind is Kind.MAPPING else copy):
+                self._unfilled.append((copy, trail, ()))
         return copy
 
     def _sense_always(self) -> None:
         """For a value whose changes only a new baseline can show: no two readings are the same object."""
         self.sense(self.by_identity, object)
 
-    def _native(self, value: object, fields: dict[str, Any], trail: Trail) -> Fields:
-        copy = _fields(type(value), fields)
-        for name in copy:
-            self.sense(self.by_equality, partial(getattr, value, name), copy, name, trail)
-        return copy
-
-    def _buffer(self, value: Any, duplicate: Callable[[Any], Any]) -> Any:
-        self.sense(self.by_equality, value.tobytes if isinstance(value, np.ndarray) else value.copy)
-        self._items_read += (value.nbytes if isinstance(value, np.ndarray) else len(value)) // _BYTES_PER_ITEM
-        return duplicate(value)
-
-    def _record(self, value: object, trail: Trail) -> Fields:
-        cls = type(value)
-        record = record_of(cls)
-        copy = _fields(cls, record.fields(value))
-        if issubclass(cls, Packed | Tag):
-            for name in copy:
-                self.sense(self.by_equality, partial(getattr, value, name), copy, name, trail)
-            return copy
-        for name in {**record.hints, **copy}:
-            read = getattr if name in copy and record.is_direct(name) else record.get
-            self.sense(self.by_identity, partial(read, value, name), copy, name, trail)
-        own = class_attribute(cls, "__dict__")
-        if type(own) in (GetSetDescriptorType, MemberDescriptorType):
+    def _sense_fields(self, model: Model, value: object, copy: Fields, trail: Trail) -> None:
+        is_packed = issubclass(model.cls, Packed)
+        for name in {**model.hints, **copy}:
+            if name in copy.apart:
+                continue
+            is_direct = name in copy and name not in model.float32_fields and (is_packed or model.is_direct(name))
+            read = partial(getattr if is_direct else model.get, value, name)
+            if not model.is_computed(name):
+                self.sense(self.by_equality if is_packed else self.by_identity, read, copy, name, trail)
+            elif name in model.positions:
+                self.sense(self.by_equality, read, copy, name, trail)
+            else:
+                self.sense(self.by_identity, _Steady(partial(model.get, value, name)), copy, name, trail)
+        own: Any = class_attribute(model.cls, "__dict__")
+        if not is_packed and type(own) in (GetSetDescriptorType, MemberDescriptorType):
             self.sense(self.by_equality, own.__get__(value).__len__)  # An attribute may be added.
-        return copy
 
-    def _container(self, shape: Shape, value: Any) -> Any:
-        base = base_of(value)
-        if shape is Shape.MAPPING:
-            self._sense_items(partial(base.keys, value))
-            self._sense_items(partial(base.values, value))
-            return entries(value)
-        if base is not tuple and base is not frozenset:
-            self._sense_items(partial(base.__iter__, value))
-        if shape is not Shape.SET:
-            return items(value)
-        members = Members(items(value))
-        is_plain = PLAIN_TYPES.issuperset(map(type, members))
-        shown = members if is_plain else sorted(repr(show(self._shapes.view, member)) for member in members)
-        members.identity = frozenset(shown) if is_plain else tuple(shown)
-        return members
+    def _sense_container(self, model: Model, value: Any) -> None:
+        if model.kind is Kind.MAPPING:
+            self._sense_items(partial(model.keys, value))
+        if model.kind is Kind.SEQUENCE and hasattr(model.base, "tobytes"):  # Its items are made as they are read.
+            self.sense(self.by_equality, partial(model.base.tobytes, value))
+        elif model.kind is Kind.ARRAY:
+            self._sense_items(lambda: iter(np.asarray(value).flat))
+        elif model.base is not tuple and model.base is not frozenset:
+            self._sense_items(partial(model.items, value))
 
-    def _sense_items(self, iterate: Callable[[], Iterable[Any]]) -> None:
+    def _sense_items(self, iterate: Callable[[], Iterator[Any]]) -> None:
         held = list(iterate())
-        self._items_read += len(held)
         self.sense(self.by_identity, lambda: _are_the_same(list(iterate()), held) or object())
 
 
-def _fields(cls: type, fields: dict[str, Any]) -> Fields:
-    copy = Fields(fields)
-    copy.cls = cls
-    return copy
+class _Steady:
+    """Reads a property, but gives the same object as before for as long as the new one is just like it."""
+
+    def __init__(self, read: Callable[[], Any]) -> None:
+        self._read = read
+        self._last = read()
+
+    def __call__(self) -> Any:
+        if not _is_just_like(reading := self._read(), self._last):
+            self._last = reading
+        return self._last
 
 
-def _are_the_same(these: list[Any], those: list[Any]) -> bool:
+def _is_just_like(new: Any, old: Any) -> bool:
+    if new is old or type(new) is not type(old):
+        return new is old
+    if isinstance(new, tuple):
+        return len(new) == len(old) and all(map(_is_just_like, tuple.__iter__(new), tuple.__iter__(old)))
+    if type(new) is np.ndarray:  # A new view of the same memory, which has a sensor of its own.
+        return bool(new.__array_interface__ == old.__array_interface__)
+    return type(new) in PLAIN_TYPES and bool(new == old)
+
+
+def _are_the_same(these: Collection[Any], those: Collection[Any]) -> bool:
     return len(these) == len(those) and all(map(is_, these, those))

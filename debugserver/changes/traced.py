@@ -1,147 +1,168 @@
-"""The baselines of traced entities, kept up to date.
+"""The baselines of traced entities and resources, kept up to date.
 
-This runs after every system, so the sensors of all traced entities
-are read in one loop in C, and a number that changed is written into its baseline without taking a new one.
+A part of a component that is too large to read after every system is set *apart*, for `large` to check.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import partial
-from itertools import compress
-from operator import call, is_not, ne
 from typing import Any
 
-from debugserver.changes.baselines import Baseline, Sensor, path_of
-from debugserver.changes.differences import Difference, difference, differences, same_scalar
+from debugserver.changes.baselines import Baseline, Steps, TooLargeError
+from debugserver.changes.differences import Difference, difference, differences, path_of, shown
+from debugserver.changes.sensors import Sensors, is_simple, settle
+from debugserver.query.filters import WORLD
 from debugserver.query.rows import components_of
-from debugserver.values.records import MISSING
-from debugserver.values.shapes import PLAIN_TYPES, Shapes
-from debugserver.values.showing import show
+from debugserver.query.targets import root_of
 from tecs import EntityKey, Packed, Tag
-from tecs.introspect import Table, View
+from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Models, Table, View
 
 _LAST_VALUES_BUDGET = 10_000
+_MOST_WEIGHT = (2_000, 2_000, 200)
+"""For a component, its field, and that field's field. The first takes about 0.1 ms to read."""
 
 
 class Traced:
-    def __init__(self, shapes: Shapes, entity: int, table: Table) -> None:
-        self._shapes = shapes
-        self._view = shapes.view
+    """An entity; or, as `WORLD`, some resources."""
+
+    def __init__(self, view: View, large: dict[int, Any], entity: int, table: Table | None = None) -> None:
+        """`large` has, by id, the objects that are known to be so. This adds to it."""
+        self._view = view
+        self._large = large
         self.entity = entity
-        self.types = table.types
-        self.states = table.states
+        self.types, self.states = (table.types, table.states) if table else (frozenset(), [])
         self.key = self.current_key()
-        self._classes = components_of(self._view, table)
-        self.baselines = {name: self._take(name) for name in self._classes}
+        self.parent = self._current_parent()
+        self.classes = components_of(view, table) if table else {}
+        self.baselines: dict[str, Baseline] = {}
+        self.apart: dict[str, list[Steps]] = {}
+        self._weights: dict[str, float] = {}
+        for name in self.classes:
+            self.plan(name)
 
     def current_key(self) -> str | None:
-        key = self._view.world.get(self.entity, EntityKey)
+        key = None if self.entity == WORLD else self._view.world.get(self.entity, EntityKey)
         return None if key is None else key.value
+
+    def _current_parent(self) -> int | None:
+        return None if self.entity == WORLD else self._view.world.parent(self.entity)
+
+    def root(self, name: str) -> Any:
+        return root_of(self._view, self.entity, self.classes[name])
 
     def values(self) -> Any:
         values = {name: baseline.value for name, baseline in self.baselines.items()}
-        return show(self._view, values, _LAST_VALUES_BUDGET)
+        return shown(self._view, values, _LAST_VALUES_BUDGET)
 
     def move_to(self, table: Table) -> list[Difference]:
-        """Take on a table's components and states, and say which came and went."""
+        """Take on a table's components and states, and the entity's present parent. Say what came and went."""
         found = []
+        if (parent := self._current_parent()) != self.parent:
+            found.append(difference(self._view, "parent", self.parent, parent))
+            self.parent = parent
+        if table.types is self.types:
+            return found
         if (states := table.states) != self.states:
             found.append(difference(self._view, "state", state_value(self.states), state_value(states)))
-        before = self._classes
-        self.types, self.states, self._classes = table.types, states, components_of(self._view, table)
-        for name in sorted(before.keys() ^ self._classes.keys()):
+        before = self.classes
+        self.types, self.states, self.classes = table.types, states, components_of(self._view, table)
+        for name in sorted(before.keys() ^ self.classes.keys()):
             found += self.retake(name)
         return found
+
+    def retake_all(self) -> list[Difference]:
+        return [found for name in self.classes for found in self.retake(name)]
 
     def retake(self, name: str) -> list[Difference]:
         """Take a new baseline of a component, and say how it differs from the old."""
         old = self.baselines[name].value if name in self.baselines else MISSING
-        if name in self._classes:
-            self.baselines[name] = self._take(name)
+        if name not in self.classes:
+            self.drop(name)
+            return differences(self._view, name, old, MISSING)
+        if old is MISSING or self.root(name) is MISSING:
+            self.plan(name)
             return differences(self._view, name, old, self.baselines[name].value)
-        del self.baselines[name]
-        return differences(self._view, name, old, MISSING)
+        apart = self.apart.get(name, [])
+        new = self._take(name, apart)
+        found = [] if () in apart else differences(self._view, name, old, new.value)
+        if new.weight > max(_MOST_WEIGHT[0], 2 * self._weights[name]):
+            self.plan(name)
+        return found
 
-    def _take(self, name: str) -> Baseline:
-        cls = self._classes[name]
-        get = partial(self._view.world.get, self.entity, cls)
-        baseline = Baseline(self._shapes, get(), name)
-        if not issubclass(cls, Tag | Packed):
-            baseline.sense(baseline.by_identity, get)  # `world.set` may replace the object.
+    def drop(self, name: str) -> None:
+        del self.baselines[name], self._weights[name]
+        self.apart.pop(name, None)
+
+    def plan(self, name: str) -> None:
+        """Take a component's baseline, finding anew which of its parts are large."""
+        self.apart.pop(name, None)
+        try:
+            self._weights[name] = self._take(name, [], _MOST_WEIGHT[0]).weight
+        except TooLargeError:
+            if apart := _large_parts(self._view.models, self.root(name), self._large, ()):
+                self.apart[name] = apart
+            self._weights[name] = self._take(name, apart).weight
+
+    def _take(self, name: str, apart: list[Steps], most: float = float("inf")) -> Baseline:
+        get = partial(root_of, self._view, self.entity, cls := self.classes[name])
+        value = get()
+        stops = [id(value)] if () in apart else []
+        baseline = Baseline(self._view.models, value, name, list(filter(None, apart)), stops, most, self._large)
+        if self.entity == WORLD:
+            baseline.sense(baseline.by_identity, get)
+        elif not issubclass(cls, Tag | Packed):  # `world.set` may replace the object.
+            baseline.sense(baseline.by_identity, partial(self._view.world.get, self.entity, cls))
+        for sensor in baseline.by_identity + baseline.by_equality:
+            sensor.owner = self, name
+        self.baselines[name] = baseline
         return baseline
 
 
-class Scanner:
-    """The sensors of some entities, good until one of them takes a new baseline."""
+def is_small(models: Models, value: object, holders: tuple[int, ...], large: Collection[int] = ()) -> bool:
+    """Whether a part can be read after every system. `holders` are the ids of the records on the way to it."""
+    try:
+        Baseline(models, value, "", (), holders, _MOST_WEIGHT[len(holders)], large)
+    except TooLargeError:
+        return False
+    return True
 
-    def __init__(self, view: View, entities: Iterable[Traced], large: bool = False) -> None:
-        """It reads either the large baselines or all the others."""
+
+def _large_parts(models: Models, value: object, large: dict[int, Any], holders: tuple[int, ...]) -> list[Steps]:
+    """In a value that is not small. A record is split, so that its small fields are not large with it."""
+    model = models.of(type(value))
+    if model.kind is not Kind.RECORD or len(holders) + 1 == len(_MOST_WEIGHT):
+        large[id(value)] = value
+        return [()]
+    holders = (*holders, id(value))
+    return [
+        (name, *steps)
+        for name, part in model.fields(value).items()
+        if type(part) not in PLAIN_TYPES and not is_small(models, part, holders, large)
+        for steps in _large_parts(models, part, large, holders)
+    ]
+
+
+class Scanner:
+    """The sensors of all that is traced and not apart, good until something takes a new baseline."""
+
+    def __init__(self, view: View, everything: Iterable[Traced]) -> None:
         self._view = view
-        self._owners = {
-            baseline: traced
-            for traced in entities
-            for baseline in traced.baselines.values()
-            if baseline.is_large is large
-        }
-        self._by_identity = _Row([sensor for each in self._owners for sensor in each.by_identity], is_not)
-        self._by_equality = _Row([sensor for each in self._owners for sensor in each.by_equality], ne)
+        self._owners = [(traced, name) for traced in everything for name in traced.baselines]
+        self._sensors = Sensors([traced.baselines[name] for traced, name in self._owners])
         self.is_stale = False
 
     def scan(self) -> list[tuple[Traced, Difference]]:
         """What has changed since the last scan."""
-        try:
-            moved = self._by_identity.moved() + self._by_equality.moved()
-        except Exception:  # A field was deleted, or another thread changed a container.
-            return list(self._retake(list(self._owners)))
-        if not moved:
+        moved = self._sensors.moved()
+        if moved == []:
             return []
-        spoilt = dict.fromkeys(sensor.baseline for sensor in moved if not _is_simple(sensor))
-        found = list(self._retake(list(spoilt))) if spoilt else []
-        for sensor in moved:
-            if sensor.copy is not None and sensor.baseline not in spoilt:
-                old, new = sensor.copy[sensor.name], sensor.reading
-                if not same_scalar(old, new):
-                    sensor.copy[sensor.name] = new
-                    sensor.path = sensor.path or path_of(sensor.trail)
-                    found.append((self._owners[sensor.baseline], difference(self._view, sensor.path, old, new)))
+        spoilt = dict.fromkeys(self._owners if moved is None else (each.owner for each in moved if not is_simple(each)))
+        self.is_stale |= bool(spoilt)
+        found = [(traced, each) for traced, name in spoilt for each in traced.retake(name)]
+        for sensor in moved or ():
+            if sensor.owner not in spoilt and (old := settle(sensor)) is not MISSING:
+                sensor.path = sensor.path or path_of(self._view, sensor.trail)
+                found.append((sensor.owner[0], difference(self._view, sensor.path, old, sensor.reading)))
         return found
-
-    def _retake(self, baselines: list[Baseline]) -> Iterator[tuple[Traced, Difference]]:
-        self.is_stale = True
-        for baseline in baselines:
-            traced = self._owners[baseline]
-            for each in traced.retake(baseline.name):
-                yield traced, each
-
-
-class _Row:
-    """Sensors whose readings are compared in the same way."""
-
-    def __init__(self, sensors: list[Sensor], differ: Callable[[Any, Any], Any]) -> None:
-        self._sensors = sensors
-        self._differ = differ
-        self._readers = [sensor.read for sensor in sensors]
-        self._readings = [sensor.reading for sensor in sensors]
-
-    def moved(self) -> list[Sensor]:
-        """Read them all, and give those whose reading is new."""
-        readings = list(map(call, self._readers))
-        if not any(map(self._differ, readings, self._readings)):
-            return []
-        moved = []
-        for sensor, reading in compress(
-            zip(self._sensors, readings, strict=True), map(self._differ, readings, self._readings)
-        ):
-            sensor.reading = reading
-            moved.append(sensor)
-        self._readings = readings
-        return moved
-
-
-def _is_simple(sensor: Sensor) -> bool:
-    """Whether a field went from one plain value to another."""
-    if sensor.copy is None:
-        return False
-    return type(sensor.reading) in PLAIN_TYPES and type(sensor.copy.get(sensor.name, MISSING)) in PLAIN_TYPES
 
 
 def state_value(states: list[str]) -> str | list[str] | None:

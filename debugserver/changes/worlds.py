@@ -1,31 +1,33 @@
 """Where two whole worlds differ.
 
-Entities that share a table on each side are compared a column at a time. Only values that are not flat
-get baselines one by one.
+Entities that share a table on each side are compared a column at a time, and values that are not flat one by one.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
-from operator import attrgetter, itemgetter
+from itertools import compress, islice, repeat
+from operator import is_not, itemgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.changes.baselines import Baseline
-from debugserver.changes.differences import Difference, difference, differences, same_scalar, unequal_items
+from debugserver.changes.comparing import DirectComparison, same_scalar, unequal_items
+from debugserver.changes.differences import Difference, difference, listed
+from debugserver.changes.outlines import columns_of
 from debugserver.changes.traced import state_value
 from debugserver.protocol.paths import format_step
 from debugserver.query.columns import Ids, Matches, join_ids
 from debugserver.query.filters import EntityFilter
 from debugserver.query.rows import components_of
-from debugserver.values.records import MISSING, record_of
-from debugserver.values.shapes import PLAIN_TYPES, Shape, Shapes
+from debugserver.slicing import pause
+from debugserver.values.chunks import paced
 from tecs import Packed, Tag
-from tecs.introspect import View
+from tecs.introspect import MISSING, PLAIN_TYPES, View
 
-# Deeper than this, records get baselines, which is safe from cycles.
+# Deeper than this, records are compared one by one, which is safe from cycles.
 _COLUMN_DEPTH = 3
+_ROWS_AT_ONCE = 2_000
+_FEW_ROWS = 3
 
 
 class _Side:
@@ -55,25 +57,43 @@ class WorldDifference:
 
     def __init__(self, old: View, new: View, where: EntityFilter | None, limit: int) -> None:
         self._old, self._new, self._limit = old, new, limit
-        self._shapes = Shapes(new)
+        self._comparison = DirectComparison(old.models, new.models, self._has_own_row)
+        self._components: dict[type, set[tuple[int, int]]] = {}
         self.changed: list[tuple[int, Difference]] = []
         self.changes = 0
+        self._last_kept = np.iinfo(np.int64).max if limit else -1
         chosen = None if where is None else np.union1d(where.ids(old), where.ids(new))
         before, after = _Side(old, chosen), _Side(new, chosen)
         stayed, were_there = np.isin(before.ids, after.ids), np.isin(after.ids, before.ids)
         self.despawned, self.spawned = before.parts(~stayed), after.parts(~were_there)
         sources, targets = np.flatnonzero(stayed), np.flatnonzero(were_there)
-        for group in _groups(before.homes[sources] * len(after.tables) + after.homes[targets]):
-            self._compare_tables(before.part(sources[group]), after.part(targets[group]))
+        self._compare_parents(after.ids[targets])
+        self._pairs = [
+            (before.part(sources[rows]), after.part(targets[rows]))
+            for group in paced(_groups(before.homes[sources] * len(after.tables) + after.homes[targets]))
+            for rows in np.split(group, range(_ROWS_AT_ONCE, len(group), _ROWS_AT_ONCE))
+        ]
+        self._types = {cls for table in after.tables for cls in table.types}
+        for pair in self._pairs:
+            self._compare_tables(*pair)
         self._keep_first()
 
     def resources(self) -> list[Difference]:
-        """How the resources that a checkpoint holds differ."""
+        """How the resources that a checkpoint holds differ, and the data of the states that are on both stacks."""
         old, new = _persistent(self._old), _persistent(self._new)
+        values = [(cls.__name__, old.get(cls, MISSING), new.get(cls, MISSING)) for cls in old | new]
+        before, after = (dict(zip(v.world.list_states(), v.state_data(), strict=True)) for v in (self._old, self._new))
+        values += [(f"state_data({state!r})", before[state], data) for state, data in after.items() if state in before]
         found = []
-        for cls in old | new:
-            found += self._differences(cls.__name__, old.get(cls, MISSING), new.get(cls, MISSING))
+        for name, then, now in values:
+            found += listed(self._new, name, then, now, self._comparison.find(then, now), self._old)
         return found[: self._limit]
+
+    def _compare_parents(self, ids: Ids) -> None:
+        old, new = self._old.parents(ids), self._new.parents(ids)
+        rows = np.flatnonzero(old != new)
+        before, after = ({row: int(side[row]) or None for row in rows[: self._limit]} for side in (old, new))
+        self._note_scalars("parent", ids, before, after, rows)
 
     def _compare_tables(self, old: Matches, new: Matches) -> None:
         ids = new.ids
@@ -82,67 +102,79 @@ class WorldDifference:
             self._note(len(ids), ((entity, moved) for entity in ids.tolist()))
         classes = components_of(self._old, old.table) | components_of(self._new, new.table)
         for name, cls in sorted(classes.items()):
+            pause()
             if cls not in old.table.types or cls not in new.table.types:
                 self._note(len(ids), self._added_or_removed(name, cls, old, new))
             elif issubclass(cls, Packed):
                 for field, array in new.table.column(cls).items():
                     before, after = old.table.column(cls)[field][old.rows], array[new.rows]
-                    self._note_scalars(name + format_step(field), ids, before, after, unequal_items(before, after))
-            elif not issubclass(cls, Tag):
+                    rows = np.flatnonzero(unequal_items(before, after))
+                    self._note_scalars(name + format_step(field), ids, before, after, rows)
+            elif not issubclass(cls, Tag) and not self._new.is_transient(cls):  # No checkpoint knows what that held.
                 self._compare_columns(name, ids, list(_components(old, cls)), list(_components(new, cls)))
 
     def _added_or_removed(self, name: str, cls: type, old: Matches, new: Matches) -> Iterator[tuple[int, Difference]]:
         for entity, before, after in zip(new.ids.tolist(), _components(old, cls), _components(new, cls), strict=True):
-            yield entity, difference(self._new, name, before, after)
+            yield entity, difference(self._new, name, before, after, self._old)
 
     def _compare_columns(self, path: str, ids: Ids, old: list[Any], new: list[Any], depth: int = 0) -> None:
-        classes = set(map(type, old)) | set(map(type, new))
-        if classes <= PLAIN_TYPES:
-            unequal = [a is not b and not same_scalar(a, b) for a, b in zip(old, new, strict=True)]
-            self._note_scalars(path, ids, old, new, np.array(unequal))
-        elif len(classes) == 1 and depth < _COLUMN_DEPTH and (fields := self._fields(classes.pop(), old + new)):
-            for name, both in fields.items():
-                self._compare_columns(path + format_step(name), ids, both[: len(old)], both[len(old) :], depth + 1)
+        pause()
+        if PLAIN_TYPES.issuperset(map(type, old + new)):
+            rows = compress(range(len(old)), map(is_not, old, new))
+            self._note_scalars(path, ids, old, new, [row for row in rows if not same_scalar(old[row], new[row])])
+        elif fields := self._fields(old, new, depth):
+            for name, sides in fields.items():
+                self._compare_columns(path + format_step(name), ids, *sides, depth + 1)
         else:
-            for entity, before, after in zip(ids.tolist(), old, new, strict=True):
-                found = self._differences(path, before, after)
-                self._note(len(found), ((entity, each) for each in found))
+            for entity, before, after in paced(zip(ids.tolist(), old, new, strict=True)):
+                if found := self._comparison.find(before, after):
+                    self.changes += len(found)
+                    if entity <= self._last_kept:
+                        shown = listed(self._new, path, before, after, found, self._old)
+                        self._note(0, ((entity, each) for each in shown))
 
-    def _fields(self, cls: type, values: list[Any]) -> dict[str, list[Any]]:
-        """A column for each field, if all these instances have the same fields."""
-        codec = self._shapes.codec(cls)
-        if not codec and self._shapes.of(cls) is not Shape.RECORD:
+    def _fields(self, old: list[Any], new: list[Any], depth: int) -> dict[str, tuple[list[Any], list[Any]]]:
+        """A column on each side for each field, if these are like records. Those that may be shared are not split."""
+        is_shared = depth > 0 and (len(new) <= _FEW_ROWS or len(set(map(id, new))) < len(new))
+        if is_shared or depth == _COLUMN_DEPTH or type(old[0]) is not type(new[0]):
             return {}
-        names = list(codec.fields if codec else record_of(cls).fields(values[0]))
-        expected = names if codec or cls.__dictoffset__ else list(record_of(cls).hints)
-        if names != expected or not all(self._shapes.is_direct(cls, name) for name in names):
-            return {}
-        if names and not codec and cls.__dictoffset__ and any(vars(each).keys() != set(names) for each in values):
-            return {}
-        try:
-            return {name: list(map(attrgetter(name), values)) for name in names}
-        except AttributeError:
-            return {}
+        before = columns_of(self._old.models, old) or {}
+        after = (before and columns_of(self._new.models, new)) or {}
+        return {name: (before[name], after[name]) for name in before} if before.keys() == after.keys() else {}
 
-    def _differences(self, path: str, old: Any, new: Any) -> list[Difference]:
-        if old is new:
-            return []
-        old, new = (each if each is MISSING else Baseline(self._shapes, each, path).value for each in (old, new))
-        return differences(self._new, path, old, new)
+    def _has_own_row(self, old: Any, new: Any) -> bool:
+        """Whether two objects are one entity's component, or one resource, and so are compared under that name."""
+        cls = type(new)
+        if cls not in self._types:
+            resources = self._new.world.resources
+            return resources.get(cls) is new and self._old.world.resources.get(cls) is old and resources.persists(cls)
+        if cls not in self._components:
+            self._components[cls] = {
+                pair
+                for sides in paced(self._pairs)
+                if cls in sides[1].table.types
+                for pair in paced(zip(*(map(id, _components(side, cls)) for side in sides), strict=True))
+            }
+        return (id(old), id(new)) in self._components[cls]
 
-    def _note_scalars(self, path: str, ids: Ids, old: Any, new: Any, unequal: NDArray[np.bool_]) -> None:
-        rows = np.flatnonzero(unequal)
+    def _note_scalars(self, path: str, ids: Ids, old: Any, new: Any, rows: Any) -> None:
         self._note(len(rows), ((int(ids[row]), difference(self._new, path, old[row], new[row])) for row in rows))
 
     def _note(self, count: int, found: Iterator[tuple[int, Difference]]) -> None:
         """Count some changes, which come in the order of their ids, and show only those that may be kept."""
         self.changes += count
-        self.changed += islice(found, self._limit)
-        if len(self.changed) > 4 * self._limit:
+        for each in islice(found, self._limit):
+            if each[0] > self._last_kept:
+                break
+            pause()
+            self.changed.append(each)
+        if len(self.changed) >= 2 * self._limit:
             self._keep_first()
 
     def _keep_first(self) -> None:
         self.changed = sorted(self.changed, key=itemgetter(0))[: self._limit]
+        if self.changed and len(self.changed) == self._limit:
+            self._last_kept = self.changed[-1][0]
 
 
 def _persistent(view: View) -> dict[type, Any]:
@@ -162,5 +194,5 @@ def _components(part: Matches, cls: type) -> Iterator[Any]:
         return repeat({} if cls in part.table.types else MISSING, len(part))
     column = part.table.column(cls)
     if isinstance(column, dict):
-        return ({name: array.item(row) for name, array in column.items()} for row in part.rows.tolist())
+        return ({name: array[row] for name, array in column.items()} for row in part.rows.tolist())
     return map(column.__getitem__, part.rows.tolist())

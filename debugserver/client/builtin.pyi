@@ -409,17 +409,23 @@ class _Trace(TypedDict):
     entity: int | None
     key: str | None
     alive: bool
+    resource: NotRequired[str]
+    where: NotRequired[str]
+    untraced: NotRequired[int]
+    pace: NotRequired[_Pace]
+    large: NotRequired[list[str]]
 
 class _Changes(TypedDict):
     changes: list[_Change]
     dropped: int
+    omitted: int
 
 class _Change(TypedDict):
     seq: int
     frame: int
     entity: int
     key: str | None
-    kind: Literal["add", "despawn", "follow", "more", "remove", "set"]
+    kind: Literal["add", "despawn", "follow", "more", "remove", "set", "spawn"]
     path: str
     old: Any
     new: Any
@@ -596,12 +602,12 @@ class _SyncBreakpointCommands:
         """Remove a breakpoint. A world that it froze stays frozen."""
 
 class _SyncTraceCommands:
-    def add(self, entity: int | str) -> _TraceList:
-        """Start noting every change to an entity, for `changes` to show."""
+    def add(self, entity: int | str | None = ..., resource: str | None = ..., where: str | None = ...) -> _TraceList:
+        """Start noting every change to an entity or a resource, for `changes` to show."""
     def list(self) -> _TraceList:
-        """List the traced entities."""
-    def remove(self, entity: int | str) -> _TraceList:
-        """Stop tracing an entity, by both key and id. The changes that were noted stay."""
+        """List what is traced."""
+    def remove(self, entity: int | str | None = ..., resource: str | None = ..., where: str | None = ...) -> _TraceList:
+        """Stop tracing an entity, by both key and id; or a resource; or a filter and its entities."""
 
 class _SyncRecordCommands:
     def start(self, budget_mb: float = ..., every: int | None = ...) -> _Timeline:
@@ -740,9 +746,16 @@ class SyncCommands:
     def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> _Stepped:
         """Freeze the world, and run some frames as fast as possible."""
     def changes(
-        self, since: int | None = ..., entity: int | str | None = ..., limit: int | None = ..., path: str | None = ...
+        self,
+        since: int | None = ...,
+        entity: int | str | None = ...,
+        limit: int | None = ...,
+        path: str | None = ...,
+        exclude: str | Sequence[str] | None = ...,
+        resource: str | None = ...,
     ) -> _Changes:
-        """Recent changes to the traced entities, oldest first, each with its cause."""
+        """Recent changes to what is traced, oldest first, each with its cause. A resource's have
+        `entity` 0."""
     def timeline(self) -> _Timeline:
         """List the frames that have a checkpoint, and the memory that they hold."""
     def rewind(self, frame: int) -> _Info:
@@ -815,12 +828,16 @@ class _AsyncBreakpointCommands:
         """Remove a breakpoint. A world that it froze stays frozen."""
 
 class _AsyncTraceCommands:
-    def add(self, entity: int | str) -> Coroutine[Any, Any, _TraceList]:
-        """Start noting every change to an entity, for `changes` to show."""
+    def add(
+        self, entity: int | str | None = ..., resource: str | None = ..., where: str | None = ...
+    ) -> Coroutine[Any, Any, _TraceList]:
+        """Start noting every change to an entity or a resource, for `changes` to show."""
     def list(self) -> Coroutine[Any, Any, _TraceList]:
-        """List the traced entities."""
-    def remove(self, entity: int | str) -> Coroutine[Any, Any, _TraceList]:
-        """Stop tracing an entity, by both key and id. The changes that were noted stay."""
+        """List what is traced."""
+    def remove(
+        self, entity: int | str | None = ..., resource: str | None = ..., where: str | None = ...
+    ) -> Coroutine[Any, Any, _TraceList]:
+        """Stop tracing an entity, by both key and id; or a resource; or a filter and its entities."""
 
 class _AsyncRecordCommands:
     def start(self, budget_mb: float = ..., every: int | None = ...) -> Coroutine[Any, Any, _Timeline]:
@@ -973,9 +990,16 @@ class AsyncCommands:
     def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Coroutine[Any, Any, _Stepped]:
         """Freeze the world, and run some frames as fast as possible."""
     def changes(
-        self, since: int | None = ..., entity: int | str | None = ..., limit: int | None = ..., path: str | None = ...
+        self,
+        since: int | None = ...,
+        entity: int | str | None = ...,
+        limit: int | None = ...,
+        path: str | None = ...,
+        exclude: str | Sequence[str] | None = ...,
+        resource: str | None = ...,
     ) -> Coroutine[Any, Any, _Changes]:
-        """Recent changes to the traced entities, oldest first, each with its cause."""
+        """Recent changes to what is traced, oldest first, each with its cause. A resource's have
+        `entity` 0."""
     def timeline(self) -> Coroutine[Any, Any, _Timeline]:
         """List the frames that have a checkpoint, and the memory that they hold."""
     def rewind(self, frame: int) -> Coroutine[Any, Any, _Info]:

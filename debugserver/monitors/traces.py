@@ -1,31 +1,37 @@
-"""Remembers every change to the traced entities, and who made it.
+"""Remembers every change to the traced entities and resources, and who made it.
 
 A trace by key follows the key from one holder to the next. A trace by id sleeps while its entity is dead,
 in case a rewind brings it back, and ends if the id goes to a new entity.
 """
 
 from collections.abc import Iterable
-from time import perf_counter
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET
 
 from debugserver.changes.differences import Difference, difference
+from debugserver.changes.large import LargeParts
 from debugserver.changes.traced import Scanner, Traced
 from debugserver.core.declare import Part
+from debugserver.core.options import Options
 from debugserver.monitors.blame import Actor, Blame
 from debugserver.monitors.guard import guarded
+from debugserver.monitors.pacing import Pacing
 from debugserver.monitors.ring import Ring
+from debugserver.monitors.trace_filters import TraceFilter
+from debugserver.monitors.trace_log import Change, Sampler, Trace
 from debugserver.protocol.errors import CommandError
+from debugserver.protocol.paths import Path
 from debugserver.query.columns import Ids
-from debugserver.values.records import MISSING
-from debugserver.values.shapes import Shapes
-from tecs.introspect import Monitor, View
+from debugserver.query.filters import WORLD
+from debugserver.query.names import resource_types
+from tecs.introspect import MISSING, Monitor, View
 
 MAX_TRACES = 256
 _CAPACITY = 10_000
-_LARGE_SHARE_OF_TIME = 0.03
+_LARGE_SHARE_OF_TIME = 0.025
 _LARGE_CAUSE = "unknown: the component is too large to check after every system"
 _POLICY_ACTIONS = {
     ("add", "Paused"): "pause",
@@ -37,104 +43,163 @@ _POLICY_ACTIONS = {
 Reference = int | str
 
 
-class Trace(Struct):
-    """`key` is null for a trace by id. `entity` is null while nobody holds the key."""
-
-    entity: int | None
-    key: str | None
-    alive: bool
-
-
-class Change(Struct, frozen=True, gc=False):
-    """`follow` means that a traced key went to this entity. `more` stands for too many changes to list."""
-
-    seq: int
-    frame: int
-    entity: int
-    key: str | None
-    kind: Literal["set", "add", "remove", "more", "despawn", "follow"]
-    path: str
-    old: Any
-    new: Any
-    cause: str
-
-
 class Traces(Part, Monitor):
-    def __init__(self, view: View, blame: Blame) -> None:
-        self._view = view
-        self._world = view.world
-        self._blame = blame
-        self._shapes = Shapes(view)
+    def __init__(self, view: View, blame: Blame, pacing: Pacing | None = None, options: Options | None = None) -> None:
+        pacing = pacing or blame._pacing
+        self._view, self._world, self._blame, self._pacing = view, view.world, blame, pacing
+        self._ids_come_back = bool(options and options.replaying)
+        self.changes: Ring[Change] = Ring(_CAPACITY)
+        self._forget()
+
+    def _forget(self) -> None:
         self._ids: list[int] = []
         self._keys: list[str] = []
+        self._resources: list[str] = []
+        self._filters: dict[str, TraceFilter] = {}
+        self._large = LargeParts(self._view)
         self._traced: dict[int, Traced] = {}
-        self._scanner = Scanner(view, [])
-        self._version = view.version
-        self._large_due = 0.0
+        self._scanner: Scanner | None = None
+        self._has_large = False
+        self._small_sampler = Sampler(self._pacing.pacer())
+        self._large_sampler = Sampler(self._pacing.pacer(most=_LARGE_SHARE_OF_TIME), _LARGE_CAUSE)
+        self._version = self._view.version
         self._holders: list[int | None] = []
-        self.changes: Ring[Change] = Ring(_CAPACITY)
 
     def close(self) -> None:
         self._world.remove_monitor(self)
         self._blame.remove(self._check)
+        self._forget()
+
+    def hand_over(self) -> Any:
+        settings = self._ids, self._keys, self._resources, list(self._filters), self.changes
+        self.changes = Ring(_CAPACITY)
+        self.close()
+        return settings
+
+    def take_over(self, settings: Any) -> None:
+        self.close()
+        self._ids, self._keys, self._resources, filters, self.changes = settings
+        for entity in (*self._ids, *map(self._world.by_key, self._keys)):
+            self._adopt(entity or WORLD)
+        for text in filters:
+            self.add_filter(text)
+        self._settle()
+
+    # What clients ask
 
     def listed(self) -> list[Trace]:
         holders = {key: self._world.by_key(key) for key in self._keys}
-        by_key = [Trace(holder, key, holder is not None) for key, holder in holders.items()]
-        return by_key + [Trace(entity, None, entity in self._traced) for entity in self._ids]
+        traces = [Trace(holder, key, holder is not None) for key, holder in holders.items()]
+        traces += [Trace(entity, None, entity in self._traced) for entity in self._ids]
+        present = resource_types(self._view)
+        traces += [Trace(WORLD, None, name in present, resource=name) for name in self._resources]
+        for text, each in self._filters.items():
+            pace = each.sampler.pacer.pace()
+            traces.append(Trace(None, None, True, where=text, untraced=each.untraced or UNSET, pace=pace))
+            traces += [Trace(entity, None, True, where=text) for entity in each.entities]
+        small, large = self._small_sampler.pacer.pace(), self._large_sampler.pacer.pace()
+        for trace in traces:
+            if trace.entity is not None and (traced := self._traced.get(trace.entity)):
+                names = [name for name in traced.apart if trace.resource in (UNSET, name)] if large else []
+                trace.large = [str(Path(name, steps)) for name in names for steps in traced.apart[name]] or UNSET
+                trace.pace = small or (large if names else UNSET)
+        return traces
 
     def knows(self, key: str) -> bool:
         """Whether a key is traced, or was when a change was noted."""
         return key in self._keys or bool(self.changes.read(None, 1, lambda change: change.key == key))
 
+    def is_traced(self, resource: str) -> bool:
+        return resource in self._resources
+
     def catch_up(self) -> None:
-        """Note what the game has done since the last frame."""
+        """Note what the game has done since the last check."""
         self._blame.check()
-        self._check_large()
-
-    @guarded
-    def frame_finished(self) -> None:
-        if perf_counter() >= self._large_due:
-            self._check_large()
-
-    def _check_large(self) -> None:
-        began = perf_counter()
-        scanner = Scanner(self._view, self._traced.values(), large=True)
-        for traced, found in scanner.scan():
-            self._note(traced, *found, _LARGE_CAUSE)
-        if scanner.is_stale:
-            self._rewire()  # One may have shrunk.
-        self._large_due = began + (perf_counter() - began) / _LARGE_SHARE_OF_TIME
+        if self._small_sampler.is_behind:
+            self._small_sampler.run(self._check_small, "")
+        if self._has_large and self._large_sampler.is_behind:
+            self._large_sampler.run(self._check_large, "")
 
     def add(self, reference: Reference, entity: int) -> None:
         """Trace a living entity, by the reference that names it."""
         self.catch_up()
-        if len(self._ids) + len(self._keys) >= MAX_TRACES and reference not in (*self._ids, *self._keys):
+        if reference not in (*self._ids, *self._keys):
             self._make_room()
-        if isinstance(reference, str):
-            self._keys = list(dict.fromkeys([*self._keys, reference]))
-        else:
-            self._ids = list(dict.fromkeys([*self._ids, reference]))
-        if not self._traced:
-            self._shapes = Shapes(self._view)  # The game may have registered codecs meanwhile.
+            chosen: list[Any] = self._keys if isinstance(reference, str) else self._ids
+            chosen.append(reference)
         self._adopt(entity)
-        self._rewire()
-        self._blame.add(self._check)
-        self._world.add_monitor(self)
+        self._settle()
+
+    def add_resource(self, name: str) -> None:
+        self.catch_up()
+        if name not in self._resources:
+            self._make_room()
+            self._resources.append(name)
+        self._settle()
+
+    def add_filter(self, text: str) -> None:
+        self.catch_up()
+        if text not in self._filters:
+            self._make_room()
+            self._filters[text] = added = TraceFilter(self._view, text, Sampler(self._pacing.pacer()))
+            for entity, _ in added.newcomers(self._room()):
+                self._adopt(entity)
+        self._settle()
 
     def remove(self, reference: Reference) -> bool:
         """End the traces on an entity, however they name it. Say whether there was one."""
         self.catch_up()
         entity = self._world.by_key(reference) if isinstance(reference, str) else reference
-        count = len(self._ids) + len(self._keys)
+        room = self._room()
         self._ids = [each for each in self._ids if each != entity]
         held = {key for key in self._keys if entity is not None and self._world.by_key(key) == entity}
         self._keys = [key for key in self._keys if key != reference and key not in held]
-        self._release_unwanted()
-        self._rewire()
-        if not self._ids and not self._keys:
+        for each in self._filters.values():
+            if entity in each.entities:
+                del each.entities[entity]
+                each.dismissed.add(entity)
+        was_traced = self._room() > room
+        self._settle()
+        return was_traced
+
+    def remove_resource(self, name: str) -> bool:
+        self.catch_up()
+        was_traced, self._resources = name in self._resources, [each for each in self._resources if each != name]
+        self._settle()
+        return was_traced
+
+    def remove_filter(self, text: str) -> bool:
+        self.catch_up()
+        was_traced = self._filters.pop(text, None) is not None
+        self._settle()
+        return was_traced
+
+    def _settle(self) -> None:
+        """Make what is watched agree with what has been asked for."""
+        if self._room() == MAX_TRACES:
             self.close()
-        return len(self._ids) + len(self._keys) < count
+            return
+        self._release_unwanted()
+        self._follow_resources()
+        self._rewire()
+        if self._has_large:  # A new large part needs its baseline now.
+            self._check_large(self._large_sampler.cause(self._blame.actor.cause))
+        self._blame.add(self._check)
+        self._world.add_monitor(self)
+
+    def _room(self) -> int:
+        matched = sum(1 + len(each.entities) for each in self._filters.values())
+        return MAX_TRACES - len(self._ids) - len(self._keys) - len(self._resources) - matched
+
+    def _make_room(self) -> None:
+        if self._room() > 0:
+            return
+        dead = next((entity for entity in self._ids if entity not in self._traced), None)
+        if dead is None:
+            raise CommandError("limit", f"At most {MAX_TRACES} entities can be traced. End some with trace.remove.")
+        self._ids.remove(dead)
+
+    # What the world tells
 
     @guarded
     def despawning(self, ids: Ids, state: str | None) -> None:
@@ -143,59 +208,85 @@ class Traces(Part, Monitor):
             return
         actor = self._blame.actor
         self._check(actor)  # The blow that killed it comes before its death.
-        self._check_large()
         for entity in dying:
+            if entity in self._traced and self._small_sampler.is_behind:
+                self._refresh(self._traced[entity], self._small_sampler.cause(actor.cause))
             if entity in self._traced:
                 self._lose(entity, self._blame.despawn_cause(state))
-        self._rewire()
 
     @guarded
     def loaded(self) -> None:
-        cause = f"a load by {self._blame.actor.cause}"
+        load = f"a load by {self._blame.actor.cause}"
+        cause = self._small_sampler.cause(load)
         for entity, traced in list(self._traced.items()):
-            if (place := self._view.locate(entity)) is None:
-                self._lose(entity, cause)
-            elif entity in self._ids or traced.current_key() == traced.key:
-                self._note_all(traced, traced.move_to(place[0]), cause)
-                self._note_all(traced, [each for name in traced.baselines for each in traced.retake(name)], cause)
+            if entity != WORLD and self._view.locate(entity) is None:
+                self._lose(entity, load)
+            elif self._is_wanted_by_id(entity) or traced.current_key() == traced.key:
+                self._refresh(traced, cause)
             else:  # The id may now be another entity's, whose values are no changes of this one.
-                self._note_all(traced, [difference(self._view, "EntityKey", {"value": traced.key}, MISSING)], cause)
+                self._note_all(traced, [difference(self._view, "EntityKey", {"value": traced.key}, MISSING)], load)
                 del self._traced[entity]
-        for entity in self._ids:
-            if entity not in self._traced and (back := self._adopt(entity)):
-                self._note(back, "add", "", None, back.values(), cause)
-        self._follow_keys(cause)
+        self._wake_ids(load)
+        self._follow_keys(load)
+        for each in self._filters.values():
+            self._follow_filter(each, each.sampler.cause(load))
         self._rewire()
+        if self._has_large:
+            self._large_sampler.run(self._check_large, load)
 
     @guarded
     def _check(self, actor: Actor) -> None:
+        if self._small_sampler.is_due(actor.ends_frame):
+            self._small_sampler.run(self._check_small, actor.cause)
+        for each in self._filters.values():
+            if each.sampler.is_due(actor.ends_frame):
+                each.sampler.run(partial(self._follow_filter, each), actor.cause)
+        if self._has_large and self._large_sampler.is_due(actor.ends_frame):
+            self._large_sampler.run(self._check_large, actor.cause)
+
+    def _check_small(self, cause: str) -> None:
         holders = list(map(self._world.by_key, self._keys))
         restructured = self._view.version != self._version
         if restructured:
-            self._follow_tables(actor.cause)
-        for traced, found in self._scanner.scan():
-            self._note(traced, *found, actor.cause)
-        if restructured or self._scanner.is_stale or holders != self._holders:
+            self._follow_tables(cause)
+        if self._resources:
+            self._follow_resources(cause)
+        scanner = self._scanner or self._rewire()
+        for traced, found in scanner.scan():
+            self._note(traced, *found, cause)
+        if restructured or scanner.is_stale or holders != self._holders:
             self._holders = holders
-            changed = self._release_unwanted() | self._follow_keys(actor.cause)
-            if changed or self._scanner.is_stale:
+            if self._release_unwanted() | self._follow_keys(cause) | scanner.is_stale:
                 self._rewire()
+
+    def _check_large(self, cause: str) -> None:
+        if self._small_sampler.is_behind:  # A part may be about to go back to its component's baseline.
+            self._small_sampler.run(self._check_small, cause)
+        for traced, found in self._large.scan(self._traced.values()):
+            self._note(traced, *found, cause)
+        if self._large.has_returned_parts:
+            self._rewire()
+
+    # Which entities
 
     def _follow_tables(self, cause: str) -> None:
         self._version = self._view.version
+        if self._ids_come_back:
+            self._wake_ids(cause)
         # Only a spawn after a rewind can wake a dead id, and what it spawned may be anything.
         self._ids = [each for each in self._ids if each in self._traced or not self._world.is_alive(each)]
-        moved = False
         for traced in self._traced.values():
-            place = self._view.locate(traced.entity)
-            if place and place[0].types is not traced.types:
-                moved, states = True, traced.states + place[0].states
+            if place := self._view.locate(traced.entity):
+                states = traced.states + place[0].states if place[0].types is not traced.types else []
                 for found in traced.move_to(place[0]):
                     policy = self._blame.policy(_POLICY_ACTIONS.get((found.kind, found.path), ""), states)
                     self._note(traced, *found, policy or cause)
-        if moved:
-            self._scanner = Scanner(self._view, self._traced.values())
-            self._scanner.is_stale = True
+                    self._scanner = None
+
+    def _wake_ids(self, cause: str) -> None:
+        for entity in self._ids:
+            if entity not in self._traced and (back := self._adopt(entity)):
+                self._note(back, "add", "", None, back.values(), cause)
 
     def _follow_keys(self, cause: str) -> bool:
         """Take up the new holders of the traced keys, and say whether there were any."""
@@ -206,33 +297,59 @@ class Traces(Part, Monitor):
                 self._note(traced, "follow", "EntityKey", None, {"value": key}, cause)
         return len(self._traced) > count
 
+    def _follow_filter(self, where: TraceFilter, cause: str) -> None:
+        for entity, is_new in where.newcomers(self._room()):
+            if entity not in self._traced and (traced := self._adopt(entity)):
+                self._note(traced, "spawn" if is_new else "follow", "", None, traced.values(), cause)
+
+    def _follow_resources(self, cause: str | None = None) -> None:
+        """Take up those that have a class by now. With no cause, their being there is no change."""
+        traced = self._traced.get(WORLD)
+        if traced is None and self._resources:
+            traced = self._traced[WORLD] = Traced(self._view, self._large.objects, WORLD)
+        if traced is None or traced.classes.keys() == set(self._resources):
+            return
+        known = resource_types(self._view) | traced.classes
+        before, traced.classes = traced.classes, {name: known[name] for name in self._resources if name in known}
+        for name in before.keys() ^ traced.classes.keys():
+            found, self._scanner = traced.retake(name), None
+            if cause is not None:
+                self._note_all(traced, found, cause)
+
+    def _is_wanted_by_id(self, entity: int) -> bool:
+        return entity in self._ids or any(entity in each.entities for each in self._filters.values())
+
     def _release_unwanted(self) -> bool:
         """Let go of the entities that no trace names any more, and say whether there were any."""
         count = len(self._traced)
         for entity, traced in list(self._traced.items()):
             traced.key = traced.current_key()
-            if entity not in self._ids and traced.key not in self._keys:
+            if not (self._resources if entity == WORLD else self._is_wanted_by_id(entity) or traced.key in self._keys):
                 del self._traced[entity]
         return len(self._traced) < count
 
     def _adopt(self, entity: int) -> Traced | None:
         """Begin to trace an entity, unless it has yet to be published."""
         if entity not in self._traced and (place := self._view.locate(entity)):
-            self._traced[entity] = Traced(self._shapes, entity, place[0])
+            self._traced[entity], self._scanner = Traced(self._view, self._large.objects, entity, place[0]), None
         return self._traced.get(entity)
 
+    def _refresh(self, traced: Traced, cause: str) -> None:
+        place = self._view.locate(traced.entity)
+        self._note_all(traced, (traced.move_to(place[0]) if place else []) + traced.retake_all(), cause)
+
     def _lose(self, entity: int, cause: str) -> None:
-        traced = self._traced.pop(entity)
+        traced, self._scanner = self._traced.pop(entity), None
+        for each in self._filters.values():
+            each.entities.pop(entity, None)
         self._note(traced, "despawn", "", traced.values(), None, cause)
 
-    def _rewire(self) -> None:
+    def _rewire(self) -> Scanner:
+        self._has_large = any(traced.apart for traced in self._traced.values())
+        if not self._has_large:
+            self._large.clear()
         self._scanner = Scanner(self._view, self._traced.values())
-
-    def _make_room(self) -> None:
-        dead = next((entity for entity in self._ids if entity not in self._traced), None)
-        if dead is None:
-            raise CommandError("limit", f"At most {MAX_TRACES} entities can be traced. End some with trace.remove.")
-        self._ids.remove(dead)
+        return self._scanner
 
     def _note_all(self, traced: Traced, found: Iterable[Difference], cause: str) -> None:
         for each in found:

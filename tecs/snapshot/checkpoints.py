@@ -135,7 +135,7 @@ def open_in(
 
     vars(scratch._registry).update(vars(world._registry))
     scratch._states.created = world._states.created
-    scratch._models = scratch._codecs = world._models.showing(checkpoint._references.noted)
+    scratch._models = world._models.showing(checkpoint._references.noted)
     image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
     install(scratch, image, archetypes_for(scratch, image), pause)
     for resource in checkpoint._passing:
