@@ -1,0 +1,115 @@
+"""Following the game's own code, line by line.
+
+A *piece* is what runs between two of the tracer's events: a line, or the part of one before or after a call of
+the game's. What a library does for a line is part of that line.
+"""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from itertools import dropwhile, takewhile
+from types import CodeType, FrameType
+from typing import Any
+
+from debugserver.monitors.stacks import is_debuggers, is_games, is_ours
+from debugserver.reload import sources
+
+_Trace = Callable[[FrameType, str, Any], Any]
+
+# By name, since a black box has wrapped them.
+_LOOPS = {"World.update", "World.step", "Host.run_frame", "Host.between_frames"}
+# These rooms only pass on the game's own calls.
+_WRAPPERS = tuple(os.path.join(os.path.dirname(os.path.dirname(__file__)), room, "") for room in ("esper", "patches"))
+
+
+class LineTracer:
+    """Override what you need. Nothing that these methods call is traced."""
+
+    def __init__(self) -> None:
+        self.is_on = False
+        self._is_source: dict[int, tuple[CodeType, bool]] = {}
+
+    def starting(self, frame: FrameType) -> None:
+        """A piece of the frame's present line is about to run."""
+
+    def passed(self, frame: FrameType | None, line: int) -> None:
+        """A piece of this line has run. With no frame, what has run was the world's or the debugger's doing."""
+
+    def calling(self, frame: FrameType) -> None:
+        """A function that is not the game's is about to run."""
+
+    def switch(self, on: bool) -> None:
+        """Calls that are under way, as the main loop is, are followed too."""
+        if on != self.is_on:
+            self.is_on = on
+            for frame in _stack(sys._getframe()):
+                frame.f_trace = self._follower(frame) if on and self.follows(frame) else None
+            sys.settrace(self._called if on else None)
+
+    def follows(self, frame: FrameType) -> bool:
+        """Whether a frame is the game's. A library's is, if no line of the game's stands for it, as for a plugin."""
+        code = frame.f_code
+        if (known := self._is_source.get(id(code))) is None:
+            is_esper = "esper" in str(frame.f_globals.get("__name__")).split(".")
+            is_source = is_games(frame) and not is_esper and os.path.isabs(code.co_filename)
+            known = self._is_source[id(code)] = code, is_source  # Held, so that no other gets its id.
+        return known[1] and (not sources.is_library(code.co_filename) or self.caller_of(frame) is None)
+
+    def caller_of(self, frame: FrameType) -> FrameType | None:
+        """The game's frame that called this one, directly or through a library, but not through the world."""
+        for each in _stack(frame.f_back):
+            if is_ours(each):
+                return None
+            if self.follows(each):
+                return each
+        return None
+
+    def callers(self, frame: FrameType) -> list[FrameType]:
+        """A frame and the game's frames that led to it, innermost first."""
+        return list(filter(self.follows, takewhile(lambda each: not is_ours(each), _stack(frame))))
+
+    def _called(self, frame: FrameType, event: str, argument: object) -> _Trace | None:
+        if self.follows(frame):
+            caller = self.caller_of(frame)
+            self.passed(caller, caller.f_lineno if caller else 0)
+            self.starting(frame)  # A generator goes on in the middle of a line.
+            return self._follower(frame)
+        if (caller := frame.f_back) is not None and caller.f_trace is not None:
+            self.passed(caller, caller.f_lineno)
+        self.calling(frame)
+        return None
+
+    def _follower(self, frame: FrameType) -> _Trace:
+        line = frame.f_lineno
+
+        def follow(frame: FrameType, event: str, argument: object) -> _Trace:
+            nonlocal line
+            self.passed(frame, line)
+            if event == "line":
+                line = frame.f_lineno
+                self.starting(frame)
+            elif event == "return" and (caller := self.caller_of(frame)):
+                self.starting(caller)
+            return follow
+
+        return follow
+
+
+def caller_of_world() -> FrameType | None:
+    """From a monitor: the game's or the debugger's frame that has called the world. None if a frame's loop has."""
+    for frame in dropwhile(_is_debuggers, _stack(sys._getframe())):
+        if frame.f_code.co_qualname in _LOOPS and is_ours(frame):
+            return None
+        is_wrapper = frame.f_code.co_filename.startswith(_WRAPPERS)
+        if not is_wrapper and (is_games(frame) or _is_debuggers(frame)):
+            return frame
+    return None
+
+
+def _is_debuggers(frame: FrameType) -> bool:
+    return is_debuggers(frame.f_code.co_filename)
+
+
+def _stack(frame: FrameType | None) -> Iterator[FrameType]:
+    return (each for each, _ in traceback.walk_stack(frame)) if frame else iter(())

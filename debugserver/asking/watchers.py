@@ -1,0 +1,188 @@
+"""Who made each change to a subject.
+
+A *turn* is a part of an update that ends with a system, or with the game's own loop after the last one. A watcher
+looks at the end of each. In a turn that is *traced* it looks after each line too, and so can name the line.
+"""
+
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from debugserver.asking.lines import caller_of_world
+from debugserver.asking.subjects import Subject
+from debugserver.monitors.blame import Actor, Blame
+from debugserver.monitors.stacks import is_debuggers, show_locals
+from debugserver.query.columns import Ids
+from debugserver.reload.versions import locate
+from debugserver.values.showing import show_text
+from tecs import Disabled, Paused
+from tecs.introspect import Effect, Monitor, System, Transition, View
+
+Turn = tuple[int, int]
+"""An update, and how many systems have finished in it."""
+
+_LONGEST_LINE = 500
+_TAGS = {"pause": Paused, "resume": Paused, "disable": Disabled, "enable": Disabled}
+
+
+class Write(Struct):
+    """`file`, `line`, `code` and `locals` are null where no line of the game's made it. `cause` says what did."""
+
+    frame: int
+    update: int
+    system: str | None
+    file: str | None
+    line: int | None
+    code: str | None
+    old: Any
+    new: Any
+    locals: dict[str, Any] | None
+    entity: int | None
+    path: str
+    cause: str
+
+
+class Sighting(NamedTuple):
+    write: Write
+    turns: tuple[Turn, Turn]
+    """Those in which it was asked for, and in which it happened."""
+
+
+class _Line(NamedTuple):
+    file: str | None = None
+    line: int | None = None
+    code: str | None = None
+    locals: dict[str, Any] | None = None
+
+
+class _Origin(NamedTuple):
+    turn: Turn
+    frame: int
+    actor: Actor
+    line: _Line
+
+
+class Witness:
+    """What the watchers of one run share."""
+
+    def __init__(self, callers: Callable[[FrameType], list[FrameType]]) -> None:
+        self.callers = callers
+        self.turn: Turn = (-1, 0)
+        self.is_traced = False
+
+
+class Watcher(Monitor):
+    """Watches one world."""
+
+    def __init__(self, view: View, subject: Subject, witness: Witness, keep: Callable[[Sighting], None]) -> None:
+        self.view = view
+        self.subject = subject
+        self.keep = keep
+        self.blame: Blame | None = None
+        self._witness = witness
+        self._expected: object = None
+        self._staged: _Origin | None = None
+        self._transition: tuple[str, _Line] = ("", _Line())
+        self._is_looking = False
+
+    def catch_up(self) -> None:
+        """Take the subject as it is, with no change to report."""
+        self.subject.changes()
+        self._expected = self.subject.expected()
+
+    def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
+        """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
+        if self._is_looking:  # A codec is the game's code, and is traced as any other.
+            return
+        self._is_looking = True
+        try:
+            changes = self.subject.changes()
+            expected = self.subject.expected()
+            if not changes and expected == self._expected:
+                return
+            now = origin() if origin else self._origin(self._witness.callers(frame) if frame else [], line)
+            for entity, path, old, new, is_staged in changes:
+                turn, number, actor, place = (is_staged and self._staged) or now
+                write = Write(
+                    number, max(0, turn[0]), actor.system, *place[:3], old, new, place.locals, entity, path, actor.cause
+                )
+                self.keep(Sighting(write, (turn, now.turn)))
+            if expected != self._expected:
+                self._expected, self._staged = expected, None if changes and not frame else now
+        finally:
+            self._is_looking = False
+
+    def check(self, actor: Actor) -> None:
+        """Blame calls this after each command."""
+        self.look(origin=lambda: self._origin([])._replace(actor=actor))
+
+    def frame_started(self) -> None:
+        self.look()
+
+    def system_failed(self, system: System | None, error: Exception) -> bool:
+        self.look()
+        return False
+
+    def update_finished(self) -> None:
+        self.look()
+
+    def transition_started(self, transition: Transition) -> None:
+        if self._witness.is_traced:
+            self.look()
+            origin = self._asker()
+            self._transition = f"{transition.kind} {transition.state!r} by {origin.actor.cause}", origin.line
+
+    def policy_staged(self, effect: Effect) -> None:
+        asked, line = self._transition
+        now = self._origin([])
+        cause = f"policy {effect.hook}={effect.action} of state {effect.state!r} ({asked})"
+        policy = now._replace(actor=Actor(cause, now.actor.system), line=line)
+        self.look(origin=lambda: policy)
+        entity, tag = self.subject.entity, self.view.states()[effect.state].tag
+        is_tagging = self.subject.component is _TAGS.get(effect.action or "", object)
+        if is_tagging and entity is not None and self.view.world.has(entity, tag):
+            self._staged = policy
+
+    def despawning(self, ids: Ids, state: str | None) -> None:
+        self.look(origin=self._asker)  # The blow that kills comes before the death.
+
+    def barrier_finished(self) -> None:
+        self.look(origin=self._asker)
+        self._staged = None
+
+    def loaded(self) -> None:
+        self._staged = None
+        self.look(origin=self._loader)
+
+    def _loader(self) -> _Origin:
+        caller, origin = caller_of_world(), self._asker()
+        if caller is not None and is_debuggers(caller.f_code.co_filename):
+            cause = (
+                f"a load by {origin.actor.cause}" if origin.actor.cause.endswith(")") else "a rewind by the debugger"
+            )
+        elif self.view.host:
+            return self._origin([])._replace(actor=Actor(f"a change to another of {self.view.host}'s worlds"))
+        else:
+            cause = f"a load by {origin.actor.cause}"
+        return origin._replace(actor=origin.actor._replace(cause=cause))
+
+    def _asker(self) -> _Origin:
+        """The line that has called the world, if the game did."""
+        caller = caller_of_world() if self._witness.is_traced else None
+        return self._origin(self._witness.callers(caller), caller.f_lineno) if caller else self._origin([])
+
+    def _origin(self, frames: list[FrameType], line: int = 0) -> _Origin:
+        if system := self.view.running_system:
+            actor = Actor(f"system {system.name}", system.name)
+        else:
+            actor = Actor(self.blame.actor.cause if self.blame else "the game, outside any system")
+        return _Origin(self._witness.turn, self.view.world.frame, actor, self._line(frames, line))
+
+    def _line(self, frames: list[FrameType], line: int) -> _Line:
+        if not frames:
+            return _Line()
+        code = frames[0].f_code
+        line, text = locate(code, line)
+        return _Line(code.co_filename, line, show_text(text, _LONGEST_LINE), show_locals(self.view, frames))

@@ -1,0 +1,140 @@
+"""`why`: the last changes to a value, each with its line.
+
+Tracing every line of a run would take too long. So a first pass, newest stretch first, finds the turns that
+changed the value, and a second traces only those.
+"""
+
+from collections import deque
+from collections.abc import Collection
+from types import FrameType
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from debugserver.asking.lines import LineTracer
+from debugserver.asking.subjects import Subject, never_lived
+from debugserver.asking.watchers import Sighting, Turn, Watcher, Witness, Write
+from debugserver.monitors.blame import Blame
+from debugserver.monitors.stacks import is_ours
+from debugserver.past import Probe, Replays, Scene
+from tecs import World
+from tecs.introspect import Monitor, System, View
+
+
+class Writes(Struct):
+    """`searched_from` is the earliest frame that was looked at."""
+
+    writes: list[Write]
+    searched_from: int
+
+
+class _Found(NamedTuple):
+    sightings: list[Sighting]
+    """The newest, oldest first."""
+    saw_entity: bool
+
+
+def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int) -> Writes:
+    writes: list[Write] = []
+    searched_from, saw_entity = replays.now, False
+    for searched_from, _, found in replays.search(_Search(entity, path, limit)):  # noqa: B007 (it is used after)
+        saw_entity |= found.saw_entity
+        if turns := {turn for each in found.sightings[len(writes) - limit :] for turn in each.turns}:
+            traced = replays.run(_Search(entity, path, limit - len(writes), turns), min(turns)[0], max(turns)[0] + 1)
+            writes += [each.write for each in reversed(traced.sightings)]
+        if len(writes) >= limit:
+            break
+    if not saw_entity:
+        raise never_lived(entity)
+    return Writes(writes, replays.frame_at(searched_from))
+
+
+class _Search(Probe[_Found], LineTracer, Monitor):
+    """With no turns to trace, it is the first pass."""
+
+    def __init__(self, entity: int | str | None, path: str, limit: int, traced: Collection[Turn] = ()) -> None:
+        super().__init__()
+        self._entity = entity
+        self._path = path
+        self._traced = traced
+        self._sightings: deque[Sighting] = deque(maxlen=limit)
+        self._saw_entity = False
+        self._followed: Watcher | None = None
+        self._others: dict[Watcher, list[Sighting]] = {}
+        """Worlds that the game has made and has yet to update, and what happened in them."""
+        self._unmade: World | None = None
+
+    def begin(self, scene: Scene) -> None:
+        self._witness = Witness(self.callers)
+        if scene.has_world:
+            self._follow(scene).catch_up()
+        self._begin_turn((scene.update, 0))
+
+    def entering(self, scene: Scene) -> None:
+        self._end_update(scene)
+        self._begin_turn((scene.update, 0))
+
+    def end(self, scene: Scene) -> _Found:
+        self._end_update(scene)
+        self.switch(False)
+        saw_entity = self._saw_entity or (self._followed is not None and self._followed.subject.was_seen)
+        return _Found(list(self._sightings), saw_entity)
+
+    def system_finished(self, system: System, seconds: float) -> None:
+        assert self._followed is not None
+        self._followed.look()
+        update, count = self._witness.turn
+        self._begin_turn((update, count + 1))
+
+    def passed(self, frame: FrameType | None, line: int) -> None:
+        if self._unmade is not None:
+            # The game's code runs again, so the constructor has ended.
+            world, self._unmade = self._unmade, None
+            self._watch_other(world)
+        if self._followed is not None:
+            self._followed.look(frame, line)
+        for watcher in self._others:
+            watcher.look(frame, line)
+
+    def calling(self, frame: FrameType) -> None:
+        if frame.f_code.co_qualname == "World.__init__" and is_ours(frame):
+            self._unmade = frame.f_locals["self"]
+
+    def _begin_turn(self, turn: Turn) -> None:
+        self._witness.turn = turn
+        self._witness.is_traced = turn in self._traced
+        self.switch(self._witness.is_traced)
+
+    def _end_update(self, scene: Scene) -> None:
+        if scene.has_world:
+            is_same = self._followed is not None and self._followed.view.world is scene.world
+            (self._followed if self._followed and is_same else self._follow(scene)).look()
+
+    def _follow(self, scene: Scene) -> Watcher:
+        """Take up the world that the game updates, with whatever was seen as the game filled it."""
+        if (before := self._followed) is not None:
+            self._saw_entity |= before.subject.was_seen
+            before.view.world.remove_monitor(self)
+            before.view.world.remove_monitor(before)
+        world = scene.world
+        watcher = next((each for each in self._others if each.view.world is world), None) or self._watch_other(world)
+        for sighting in self._others.pop(watcher):
+            self._keep(sighting)
+        self._followed, watcher.keep = watcher, self._keep
+        if self._traced:
+            watcher.blame = scene.part(Blame)
+            watcher.blame.add(watcher.check)
+        world.add_monitor(self)
+        return watcher
+
+    def _watch_other(self, world: World) -> Watcher:
+        view = View(world)
+        seen: list[Sighting] = []
+        watcher = Watcher(view, Subject(view, self._entity, self._path), self._witness, seen.append)
+        self._others[watcher] = seen
+        world.add_monitor(watcher)
+        return watcher
+
+    def _keep(self, sighting: Sighting) -> None:
+        if not self._traced or sighting.turns[1] in self._traced:
+            self._sightings.append(sighting)
