@@ -56,7 +56,7 @@ class World(Entities):
         """The game's source of chance. Saves and checkpoints hold its state, so replays repeat."""
         self._barrier = Barrier(self._store, self._staging, self._keys, self._events, self._monitors)
         self._loop = Loop(timestep, self._staging, self._barrier, self._states, self._monitors)
-        self._models = self._codecs = Models()
+        self._models = Models()
         self._queries: dict[object, Query[*tuple[Any, ...]]] = {}
         self._plugins: list[WorldFunction] = []
 
