@@ -87,7 +87,7 @@ class Parts:
         add(Imports(world))
         blame = add(Blame(view, caller, pacing))
         add(Breakpoints(view, control, blame, pacing, timings, caller, options))
-        add(Traces(view, blame))
+        add(Traces(view, blame, pacing, options))
 
         # What commands keep from one call to the next.
         add(Past(view, caller))

@@ -485,6 +485,45 @@ class _ChangedResource(TypedDict):
     old: Any
     new: Any
 
+class _Writes(TypedDict):
+    writes: list[_Write]
+    searched_from: int
+
+class _Write(TypedDict):
+    frame: int
+    update: int
+    system: str | None
+    file: str | None
+    line: int | None
+    code: str | None
+    old: Any
+    new: Any
+    locals: dict[str, Any] | None
+    entity: int | None
+    path: str
+    cause: str
+
+class _Hits(TypedDict):
+    hits: list[_Hit]
+    searched_from: int
+
+class _Hit(TypedDict):
+    frame: int
+    update: int
+    system: str | None
+    entity: int | None
+    cause: str
+
+class _Series(TypedDict):
+    frames: list[int]
+    values: list[Any]
+
+class _Retried(TypedDict):
+    outcome: Literal["fixed", "inconclusive", "still_fails"]
+    changed: list[str]
+    crash: _Stop | None
+    reason: str | None
+
 class _Verdict(TypedDict):
     exact: bool
     frames: int
@@ -762,6 +801,24 @@ class SyncCommands:
         """Go to the newest checkpoint at or before a frame, and freeze."""
     def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> _Diff:
         """Show what was spawned, despawned and changed between two frames."""
+    def why(self, entity: int | str | None = ..., path: str = ..., limit: int = ...) -> _Writes:
+        """The last changes to a value, newest first, each with the line that made it and that line's
+        variables."""
+    def when(self, where: str, limit: int = ...) -> _Hits:
+        """The last times that an entity, or the world, started to match a filter, newest first."""
+    def series(
+        self,
+        entity: int | str | None = ...,
+        path: str | None = ...,
+        from_frame: int | None = ...,
+        to_frame: int | None = ...,
+        width: int = ...,
+        count: str | None = ...,
+    ) -> _Series:
+        """A number in each frame of the run, or with `count` how many entities matched a filter."""
+    def retry(self, frame: int | None = ..., never: str | None = ...) -> _Retried:
+        """Play the recorded code up to a frame, swap in the code on disk, and say whether the rest
+        still fails."""
     def seek(self, frame: int | None = ..., update: int | None = ...) -> _Info:
         """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
         crash or the end."""
@@ -1008,6 +1065,24 @@ class AsyncCommands:
         self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...
     ) -> Coroutine[Any, Any, _Diff]:
         """Show what was spawned, despawned and changed between two frames."""
+    def why(self, entity: int | str | None = ..., path: str = ..., limit: int = ...) -> Coroutine[Any, Any, _Writes]:
+        """The last changes to a value, newest first, each with the line that made it and that line's
+        variables."""
+    def when(self, where: str, limit: int = ...) -> Coroutine[Any, Any, _Hits]:
+        """The last times that an entity, or the world, started to match a filter, newest first."""
+    def series(
+        self,
+        entity: int | str | None = ...,
+        path: str | None = ...,
+        from_frame: int | None = ...,
+        to_frame: int | None = ...,
+        width: int = ...,
+        count: str | None = ...,
+    ) -> Coroutine[Any, Any, _Series]:
+        """A number in each frame of the run, or with `count` how many entities matched a filter."""
+    def retry(self, frame: int | None = ..., never: str | None = ...) -> Coroutine[Any, Any, _Retried]:
+        """Play the recorded code up to a frame, swap in the code on disk, and say whether the rest
+        still fails."""
     def seek(self, frame: int | None = ..., update: int | None = ...) -> Coroutine[Any, Any, _Info]:
         """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
         crash or the end."""

@@ -23,6 +23,7 @@ FAMILIES: list[str] = [
     "breakpoints",
     "traces",
     "recording",
+    "asking",
     "replaying",
     "snapshots",
     "window",

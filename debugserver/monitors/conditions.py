@@ -79,7 +79,7 @@ class Change:
     def reset(self) -> None:
         value = self._target.read()
         is_plain = value is MISSING or type(value) in PLAIN_TYPES
-        self._value = value if is_plain else Baseline(self._view.models, value, self._target.path).value  # type: ignore[arg-type, unused-ignore]
+        self._value = value if is_plain else Baseline(self._view.models, value, self._target.path).value
         self._entity = self._target.entity() or self._entity
 
     def check(self) -> Hit | None:

@@ -95,13 +95,15 @@ class Plots(Part, Monitor):
 
 
 def thinned(frames: Sequence[int], values: Sequence[Number], width: int | None) -> tuple[list[int], list[Number]]:
-    """At most `width` points: the lowest and the highest of each stretch, in their order. A NaN counts as highest."""
+    """At most `width` points: the lowest and the highest of each stretch, and then the newest. A NaN is highest."""
     frames, values = list(frames), list(values)
     if width is None or len(values) <= width:
         return frames, values
     highs = [math.inf if value != value else value for value in values]
-    stretches, kept = max(1, width // 2), []
+    stretches, kept = max(1, (width - 1) // 2), []
     for at in range(stretches):
         stretch = range(len(values) * at // stretches, len(values) * (at + 1) // stretches)
         kept += sorted({min(stretch, key=highs.__getitem__), max(stretch, key=highs.__getitem__)})
+    if len(kept) < width and kept[-1] != len(values) - 1:
+        kept.append(len(values) - 1)
     return [frames[at] for at in kept[-width:]], [values[at] for at in kept[-width:]]

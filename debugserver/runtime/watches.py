@@ -39,6 +39,7 @@ class _Watch:
     hz: float
     account: Account
     due: float = math.inf
+    next_run: float = 0.0
     cost: float = 0.0
     unfinished: Future[object] | Running[object] | None = None
     """A run that takes several frames."""
@@ -73,6 +74,7 @@ class Watches(Part):
         """Send the first update, which is part of the request and so costs the watch nothing."""
         if watch := self._take(session, id):
             watch.account.forfeit_savings()
+            watch.next_run = self._now()
             try:
                 self._run(watch)
             finally:
@@ -113,6 +115,8 @@ class Watches(Part):
         spent = self._stopwatch()
         outcome: object = watch.unfinished
         if outcome is None:
+            # From when this run was due, so that neither its length nor waiting for a frame lowers the rate.
+            watch.next_run = max(watch.next_run + 1 / watch.hz, self._now() + 0.5 / watch.hz)
             outcome, watch.frame = self._executor.run(watch.work), self._heartbeat.frame
         elif isinstance(outcome, SlicedRead):
             outcome.advance(SHORT_PIECE_SECONDS)
@@ -128,7 +132,7 @@ class Watches(Part):
             self._outbox.post(partial(self._send_if_changed, watch, watch.frame, settled(outcome)))
 
     def _schedule_next(self, watch: _Watch, now: float) -> None:
-        self._schedule(watch, now + (1 / watch.hz if watch.unfinished is None else _LOOK_AGAIN_SECONDS))
+        self._schedule(watch, watch.next_run if watch.unfinished is None else now + _LOOK_AGAIN_SECONDS)
 
     def _schedule(self, watch: _Watch, due: float) -> None:
         watch.due = due

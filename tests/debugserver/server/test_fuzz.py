@@ -7,7 +7,7 @@ import random
 import pytest
 
 from benchmarks.random_requests import RandomRequests
-from tests.debugserver.harness import Position, kind, request
+from tests.debugserver.harness import Position, eventually, kind, request
 
 WORDS = {
     "state": ["game", "pause", "puase"],
@@ -77,5 +77,6 @@ def test_damaged_messages_never_break_the_connection(live, caplog):
             text[chance.randrange(len(text))] = chance.choice(['"', "\\", "[" * 70, "}", ",", "\0", "1", ""])
         live.send("".join(text))
     assert live.call("info")["entities"] == 3
+    eventually(lambda: live.call("info") and len(live.unread) >= 500)  # A long read may be overtaken.
     assert len(live.unread) == 500
     assert caplog.text == ""
