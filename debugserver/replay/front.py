@@ -91,16 +91,17 @@ class _RecordedPast(Past):
 class Front:
     """Serves one run on the thread that calls `serve`. The caller closes the run."""
 
-    def __init__(self, run: Run, update: int, announce: bool, progress: Progress) -> None:
-        """`progress` hears how far the opening is."""
+    def __init__(self, run: Run, update: int, announce: bool) -> None:
         self._run = run
         self._stage = stage = Stage(run, self._wake)
         self._line: deque[Progress] = deque()
         self._own: set[str] = set()
         self._document: msgspec.Raw | None = None
         self._is_stopped = False
+        self.on_progress: Progress = lambda *_: None
+        """Hears how far the opening is."""
         self._chore: Running[None] | None = None
-        self._start_chore(stage.open(update, self._tell_line), progress)
+        self._start_chore(stage.open(update, self._tell_line), lambda *progress: self.on_progress(*progress))
 
         built_in = built_in_commands()
         self._described = Catalog(built_in)

@@ -8,11 +8,13 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import NoReturn
 
 from debugserver.cli import entry
+from debugserver.cli.output import progress_line
+from debugserver.client import Progress
 from debugserver.client.replaying import REFUSAL_PREFIX
 from debugserver.commands.builtin import built_in_commands
 from debugserver.past.run import Run
@@ -22,6 +24,7 @@ from debugserver.recording.folders import newest_run
 from debugserver.replay.front import Front
 
 _INTERRUPTED = 130
+_LOOK_SECONDS = 0.1
 
 _DESCRIPTION = """Run a recorded game again from this folder, with no window, and stand at its crash or its end.
 With a command, answer it as tecs-debug would, and exit. With none, serve until interrupted, as a game does."""
@@ -32,7 +35,7 @@ _EPILOG = """examples:
   tecs-replay why player Health.hp
   tecs-replay crash.replay retry
 
-`tecs-debug help` lists the commands, and its options --json, --table and --all work here too."""
+`tecs-debug help` lists the commands, and its options --json, --table, --all and --output work here too."""
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
@@ -49,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             update = run.updates if options.frame is None else run.update_of(options.frame)
             if run.summary.damage:
                 _say(f"The file stops short, so the replay ends early: {run.summary.damage}")
-            with contextlib.closing(Front(run, update, not words, _show_progress)) as front:
+            with contextlib.closing(Front(run, update, announce=not words)) as front:
                 sys.exit(_answer(front, words) if words else _serve(front, options.child))
     except CommandError as refusal:
         if options.child:
@@ -99,6 +102,11 @@ def _answer(front: Front, words: list[str]) -> int:
     server = threading.Thread(target=front.serve, args=(opened.set_result,), daemon=True)
     server.start()
     try:
+        # The game's own commands are known only once it has run.
+        with progress_line() as show:
+            front.on_progress = lambda *progress: show(Progress(*progress))
+            while not wait([opened], _LOOK_SECONDS).done:  # Windows feels no Ctrl-C in an endless wait.
+                pass
         if refusal := opened.result():
             raise refusal
         return entry.run(["--url", front.url, *words])
@@ -108,7 +116,12 @@ def _answer(front: Front, words: list[str]) -> int:
 
 
 def _serve(front: Front, is_child: bool) -> int:
+    opening = contextlib.ExitStack()
+    show = opening.enter_context(progress_line())
+    front.on_progress = lambda *progress: show(Progress(*progress))
+
     def on_open(refusal: CommandError | None) -> None:
+        opening.close()
         if refusal is not None and not is_child:
             raise refusal
         _say(front.describe())
@@ -116,11 +129,6 @@ def _serve(front: Front, is_child: bool) -> int:
     _say(f"Serving at {front.url}")
     front.serve(on_open)
     return entry.DONE
-
-
-def _show_progress(done: int, total: int, text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"{text} {done / max(1, total):.0%}\x1b[K", end="\r", file=sys.stderr, flush=True)
 
 
 def _say(text: str) -> None:

@@ -1,22 +1,25 @@
 """What the front has its players do. All of it runs in their processes."""
 
+import contextlib
 import itertools
 import math
 import secrets
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 
 from debugserver.commands.recording import Diff, compare
 from debugserver.commands.status import Info, Status
 from debugserver.core.budget import Account, Budget
+from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Access, Part
 from debugserver.core.jobs import Job, Session
 from debugserver.core.options import Options
+from debugserver.monitors.blame import Blame
 from debugserver.monitors.control import Control
 from debugserver.past.probes import Playing, Probe, Scene, play
 from debugserver.protocol.limits import MAX_REPLY_BYTES
@@ -36,6 +39,7 @@ PICTURE_UPDATES = 2
 
 # Enough for a command that lets the game's loop turn, which here takes no time.
 _TURNS_AT_ONCE = 3
+_RECORDED_CLIENT = "a client"
 
 
 class Asking(NamedTuple):
@@ -72,13 +76,8 @@ class _Client(Session):
         """Only the front's own work takes long enough to show progress."""
 
 
-@dataclass
-class _Request:
-    client: _Client
-    job: Job
-
-
-_requests: dict[int, _Request] = {}
+_jobs: dict[int, Job] = {}
+"""The commands that wait, by ticket."""
 
 
 def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
@@ -100,14 +99,11 @@ def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
 def run_command(scene: Scene, asking: Asking) -> bytes | Waiting:
     """Start a command, or go on with it, and give its encoded outcome once it has one."""
     scheduler, outbox = scene.part(Scheduler), scene.part(Outbox)
-    request = _requests.get(asking.ticket)
-    if request is None:
-        client = _Client(asking.client, Account(scene.part(Budget).clients))
-        call = scene.part(Executor).prepare(Request(0, asking.name, asking.params))
-        job = Job(client, [call], asking.in_batch, 0, perf_counter())
-        request = _requests[asking.ticket] = _Request(client, job)
-        scene.part(Mailbox).put(job)
-    client, job, turns = request.client, request.job, itertools.count(1)
+    if asking.ticket not in _jobs:
+        _jobs[asking.ticket] = _job(scene, asking.client, asking.name, asking.params, asking.in_batch)
+        scene.part(Mailbox).put(_jobs[asking.ticket])
+    job, turns = _jobs[asking.ticket], itertools.count(1)
+    client = cast(_Client, job.session)
 
     def is_settled() -> bool:
         outbox.deliver()
@@ -118,21 +114,37 @@ def run_command(scene: Scene, asking: Asking) -> bytes | Waiting:
     outbox.wake = scheduler.ring
     scheduler.poll(math.inf, is_settled)
     if client.reply is not None:
-        del _requests[asking.ticket]
+        del _jobs[asking.ticket]
         return client.reply
     return Waiting(job.deadline.at - perf_counter(), job.deadline.error.to_wire()) if job.deadline else Waiting()
 
 
 def run_recorded(scene: Scene, name: str, params: Params) -> None:
     """Run again a command that the live game was sent."""
-    executor = scene.part(Executor)
-    client = _Client("a client", Account(scene.part(Budget).clients))
-    executor.advance(Job(client, [executor.prepare(Request(0, name, params))], False, 0, perf_counter()))
+    scene.part(Executor).advance(_job(scene, _RECORDED_CLIENT, name, params))
+
+
+@contextlib.contextmanager
+def acting(scene: Scene, name: str) -> Iterator[None]:
+    """Lay what happens meanwhile to a recorded command that is not run again, as a rewind is not."""
+    caller, blame = scene.part(Caller), scene.part(Blame)
+    caller.job = _job(scene, _RECORDED_CLIENT, name, [])
+    blame.command_started(name)
+    try:
+        yield
+    finally:
+        blame.command_finished()
+        caller.job = None
+
+
+def _job(scene: Scene, client: str, name: str, params: Params, in_batch: bool = False) -> Job:
+    call = scene.part(Executor).prepare(Request(0, name, params))
+    return Job(_Client(client, Account(scene.part(Budget).clients)), [call], in_batch, 0, perf_counter())
 
 
 def withdraw(scene: Scene, ticket: int) -> None:
-    if request := _requests.pop(ticket, None):
-        request.job.cancel()
+    if job := _jobs.pop(ticket, None):
+        job.cancel()
         scene.part(Scheduler).poll(0)
 
 
@@ -174,7 +186,7 @@ def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playi
     while scene.is_short_of(stop):
         frame = scene.world.frame
         yield
-        if _requests:
+        if _jobs:
             scene.part(Scheduler).poll(0)
             scene.part(Outbox).deliver()
         if scene.part(Control).stopped:
@@ -190,9 +202,9 @@ def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playi
 
 def hand_over(scene: Scene) -> Settings:
     """Commands that wait are dropped, and start again when the front next asks after them."""
-    for request in _requests.values():
-        request.job.cancel()
-    _requests.clear()
+    for job in _jobs.values():
+        job.cancel()
+    _jobs.clear()
     settings = {kind: part.hand_over() for kind, part in scene.parts.items() if isinstance(part, Part)}
     return {kind: each for kind, each in settings.items() if each is not None}
 

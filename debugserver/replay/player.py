@@ -15,6 +15,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 from time import process_time
 from typing import Any, NoReturn
@@ -72,6 +73,9 @@ class Obedient(Driver):
 
     def execute(self, name: str, params: Any) -> None:
         orders.run_recorded(self._scene, name, params)
+
+    def acting(self, name: str) -> AbstractContextManager[None]:
+        return orders.acting(self._scene, name)
 
     def ended(self, error: BaseException | None) -> None:
         scene = self._scene

@@ -15,6 +15,7 @@ def gold(game):
     return game.entity("player")["values"]["Purse"]["gold"]
 
 
+@pytest.mark.filterwarnings("ignore:The game stopped on an error")
 def test_the_past_opens_beside_a_live_game():
     with testing.launch([sys.executable, "-m", "debugserver.play", GAME.name], cwd=GAME.parent) as live:
         live.step(10)

@@ -40,10 +40,10 @@ def game(opened):
 
 
 def state(game):
-    rows = game.entities(where="Position", fields=["Position.x"], limit=1000)["entities"]
+    rows = game.entities(where="Position", values=["Position.x"], limit=1000)["entities"]
     return {
         "hp": game.entity("player")["values"]["Health"]["hp"],
-        "xs": sorted(row["fields"]["Position.x"] for row in rows),
+        "xs": sorted(row["values"]["Position.x"] for row in rows),
         "points": game.resources()["resources"]["Score"]["points"],
     }
 
@@ -157,7 +157,9 @@ def test_watches_and_waits_follow_a_seek(game):
 
 def test_requests_sent_together_are_answered_in_their_order(game):
     calls = [("seek", [300]), ("info", []), ("seek", [3]), ("info", [])]
-    requests = [{"jsonrpc": "2.0", "id": id, "method": name, "params": params} for id, (name, params) in enumerate(calls)]
+    requests = [
+        {"jsonrpc": "2.0", "id": id, "method": name, "params": params} for id, (name, params) in enumerate(calls)
+    ]
     with connect(game.url, proxy=None) as socket:
         for message in [*requests, requests]:
             socket.send(json.dumps(message))
@@ -209,7 +211,9 @@ def test_a_file_that_is_no_recording_is_refused(tmp_path):
 
 
 def descendants(pid):
-    children = [int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()]
+    children = [
+        int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+    ]
     return children + [each for child in children for each in descendants(child)]
 
 
