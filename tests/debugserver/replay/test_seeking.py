@@ -40,10 +40,10 @@ def game(opened):
 
 
 def state(game):
-    rows = game.entities(where="Position", values=["Position.x"], limit=1000)["entities"]
+    rows = game.entities(where="Position", values=["Position"], limit=1000)["entities"]
     return {
         "hp": game.entity("player")["values"]["Health"]["hp"],
-        "xs": sorted(row["values"]["Position.x"] for row in rows),
+        "xs": sorted(row["values"]["Position"]["x"] for row in rows),
         "points": game.resources()["resources"]["Score"]["points"],
     }
 

@@ -1,0 +1,3 @@
+from benchmarks.replay import run
+
+run()
