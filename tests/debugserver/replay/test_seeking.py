@@ -44,7 +44,7 @@ def state(game):
     return {
         "hp": game.entity("player")["values"]["Health"]["hp"],
         "xs": sorted(row["values"]["Position"]["x"] for row in rows),
-        "points": game.resources()["resources"]["Score"]["points"],
+        "points": game.resources()["resources"][0]["value"]["points"],
     }
 
 
