@@ -137,6 +137,9 @@ class Mirror(Monitor):
 
     # From the world to esper
 
+    def between_frames(self) -> None:
+        self.serving = True  # The game's own changes have had their barrier, and this monitor is the first.
+
     def take_id(self) -> int:
         if self.database is None:
             raise ArgumentError("the game has not used esper yet, so there is no world to spawn into.")

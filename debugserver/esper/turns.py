@@ -15,7 +15,7 @@ from debugserver.esper.mirror import Mirror
 from debugserver.patches.wrapping import original
 from debugserver.recording import hooks
 from tecs import World
-from tecs.introspect import System
+from tecs.introspect import Monitor, System
 
 _HOLD_SECONDS = 1 / 60
 # A loop that reads events and shows nothing, waiting for a key, is served after this many readings.
@@ -145,24 +145,24 @@ class Turns:
             self._busy, self._served, self._readings = False, True, 0
 
     def _serve(self) -> bool:
-        mirror = self.mirror
-        mirror.world.commit()
-        mirror.serving = True
         try:
-            return mirror.host.between_frames()
+            return self.mirror.host.between_frames()
         finally:
-            mirror.serving = False
+            self.mirror.serving = False
 
     def _hold(self) -> None:
         if hooks.box.replaying:
             while not self._serve():
                 pass
             return
-        with self._held_time.hidden():
-            while not self._serve():
-                original(time, "sleep")(_HOLD_SECONDS)
-                if self._held_time.is_closing():
-                    self.mirror.world.frozen = False  # Only the game knows how to end.
+        closer = _Closer(self.mirror.world, self._held_time)
+        self.mirror.world.add_monitor(closer)
+        try:
+            with self._held_time.hidden():
+                while not self._serve():
+                    original(time, "sleep")(_HOLD_SECONDS)
+        finally:
+            self.mirror.world.remove_monitor(closer)
 
     def _follow(self) -> None:
         owner, self._next = self._next, None
@@ -209,6 +209,17 @@ class Turns:
                 host.begin_system(system)
                 yield processor
                 host.end_system(system)
+
+
+class _Closer(Monitor):
+    """Ends a hold when the player closes the window, since only the game knows how to end."""
+
+    def __init__(self, world: World, held_time: HeldTime) -> None:
+        self._world, self._held_time = world, held_time
+
+    def update_finished(self) -> None:
+        if self._held_time.is_closing():
+            self._world.frozen = False
 
 
 class _Timed(list[Any]):
