@@ -46,14 +46,15 @@ def run(quick: bool) -> None:
 def _commands(host: Host, url: str) -> dict[str, Frames]:
     measured = {}
     with connect_sync(url) as game:
+        game.freeze()  # A slice is then at its longest, and no time goes on waiting for the budget.
         game.record.start(budget_mb=4_000)
         game.record.stop()
         for name, (method, params) in COMMANDS.items():
-            game.info()  # Waits out what the command before it owes.
             host.frames()
             game.call(method, **params)
             measured[name] = host.frames()
         game.record.stop(discard=True)
+        game.unfreeze()
     return measured
 
 

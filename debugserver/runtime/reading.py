@@ -5,6 +5,7 @@ again on a scratch world made from the capture, while the game goes on.
 """
 
 import contextlib
+import gc
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
@@ -21,15 +22,47 @@ _CAPTURE_SECONDS = 4e-7
 _LOOK_UP_SECONDS = 0.05
 
 
+class _CollectorHold:
+    """Puts off automatic garbage collection while any long read is under way.
+
+    A scratch world is many objects that soon go. They would set off full collections, each one a stall.
+    """
+
+    def __init__(self) -> None:
+        self._reads: set[Future[object]] = set()
+        self._threshold = 0
+        self._lock = threading.Lock()
+
+    def until_done(self, read: Future[object]) -> None:
+        with self._lock:
+            if not self._reads:
+                self._threshold = gc.get_threshold()[0]
+                gc.set_threshold(0)
+            self._reads.add(read)
+        read.add_done_callback(self._release)
+
+    def _release(self, read: Future[object]) -> None:
+        with self._lock:
+            self._reads.discard(read)
+            if not self._reads and not gc.get_threshold()[0]:  # Unless the game has set its own meanwhile.
+                gc.set_threshold(self._threshold)
+
+
+_collector = _CollectorHold()
+
+
 class SlicedRead(Future[object]):
     def __init__(self, work: Callable[[], object]) -> None:
         super().__init__()
-        self._work = work
+        self._work: Callable[[], object] | None = work
         self._task = Task(work)
         self._thread = threading.get_ident()
+        _collector.until_done(self)
 
     def advance(self, seconds: float) -> None:
         """Run one slice, or unwind the work if it was cancelled."""
+        if self._work is None:
+            return
         if self._thread != threading.get_ident():  # A task cannot move with a world that changes threads.
             self._task, self._thread = Task(self._work), threading.get_ident()
         if self.cancelled():
@@ -38,6 +71,7 @@ class SlicedRead(Future[object]):
         with contextlib.suppress(InvalidStateError):  # Cancelled meanwhile.
             try:
                 if self._task.advance(seconds):
+                    self._work = None  # The capture goes before the collector comes back.
                     self.set_result(self._task.result)
             except Exception as error:
                 self.set_exception(error)

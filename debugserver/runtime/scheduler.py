@@ -73,7 +73,8 @@ class Scheduler(Part, Monitor):
     def close(self) -> None:
         self._stopped = True
         self._world.remove_monitor(self)
-        self._reads.clear()
+        while self._reads:
+            self._reads.pop()[1].cancel()
 
     def stop(self) -> None:
         """Run nothing more, and let a command that another thread is running end, if it is quick."""

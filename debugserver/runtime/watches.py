@@ -61,9 +61,14 @@ class Watches(Part):
         self._last_id = 0
         self.next_due = math.inf
 
+    def close(self) -> None:
+        for watch in self._by_due:
+            _end(watch)
+
     def add(self, session: Session, work: Invocation, hz: float) -> int:
         """Make a watch, which lies still until it is begun."""
-        self._by_due = [watch for watch in self._by_due if watch.session.connected]
+        for watch in [watch for watch in self._by_due if not watch.session.connected]:
+            self.remove(watch.session, watch.id)
         if sum(watch.session is session for watch in self._by_due) >= MAX_WATCHES:
             raise CommandError("limit", f"A connection may have {MAX_WATCHES} watches. Unwatch one first.")
         self._last_id += 1

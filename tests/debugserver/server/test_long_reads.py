@@ -1,5 +1,7 @@
 """Reading work that is too long for one frame."""
 
+import gc
+
 import pytest
 
 from debugserver.runtime import reading
@@ -78,3 +80,14 @@ def test_a_wait_and_a_step_can_be_cancelled(world, live):
         live.call("rpc.cancel", id)
         assert kind(live.reply(id)) == "cancelled"
     assert live.call("info")["frame"] < 100_000
+
+
+@pytest.mark.parametrize("ending", ["done", "left", "closed"])
+def test_the_collector_waits_for_a_long_read_and_comes_back_however_that_ends(world, server, wire, crowd, ending):
+    threshold = gc.get_threshold()
+    id = wire.start("entities", where="Health.hp < 0")
+    wire.settle()
+    world.update(0.01)
+    assert gc.get_threshold()[0] == 0
+    {"done": lambda: play_until_replied(world, wire, id), "left": wire.close, "closed": server.close}[ending]()
+    eventually(lambda: gc.get_threshold() == threshold)
