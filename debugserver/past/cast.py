@@ -1,7 +1,5 @@
 """Gets a player to any update of a recording, from the nearest fork or else from the start."""
 
-import shutil
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable
@@ -12,6 +10,7 @@ from debugserver.past import probes
 from debugserver.past.forks import BUDGET_BYTES, CLOSEST_SECONDS, Forks
 from debugserver.past.players import CAN_FORK, Opening, Player
 from debugserver.past.probes import Place, Probe
+from debugserver.past.scratch import Scratch
 from debugserver.past.work import Cancelled, Work
 from debugserver.recording.launch import environment
 from debugserver.recording.summary import Summary
@@ -35,7 +34,7 @@ class Cast:
         self._opening = opening
         self._witness = witness
         self._budget = budget
-        self._scratch = tempfile.mkdtemp(prefix="tecs-replay-")
+        self._scratch = Scratch()
         self._starting = threading.Lock()
         self._players: weakref.WeakSet[Player] = weakref.WeakSet()
         self._is_closed = False
@@ -48,7 +47,7 @@ class Cast:
                 player.close()
             if self.forks is not None:
                 self.forks.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.close()
 
     def reach(self, update: int, work: Work) -> Player:
         """A player of the caller's own. It stands at the update, unless the run ends or diverges before."""
@@ -104,7 +103,7 @@ class Cast:
         return player
 
     def _start(self, work: Work) -> Player:
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch)
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.path)
         env = environment(self._summary.header.hash_seed) | scratch
         player = Player.start(self._opening, self._folder, env, work)
         if self._witness is None:

@@ -6,7 +6,7 @@ If they agree, something outside the game was different when it was recorded.
 """
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,18 +39,20 @@ class Finding(NamedTuple):
     entity: int | None = None
     path: str | None = None
     values: list[Any] | None = None
-    variable: str | None = None
+    variables: str | None = None
     """Words about the environment variables that the game read."""
+    is_elsewhere: bool = True
+    """Whether something else may be the cause, such as another version of Python or a twin that died."""
 
 
 def compare_twins(one: Cast, other: Cast, mismatch: Mismatch, work: Work) -> Finding:
     def both(probe: Probe[R], start: int, stop: int) -> list[R]:
-        def ride(cast: Cast) -> R:
+        def ride(cast: Cast, work: Work) -> R:
             with cast.reach(start, work) as player:
                 return cast.ride(player, probe, stop, work)
 
-        with ThreadPoolExecutor(2, "tecs past") as pool:
-            return list(pool.map(ride, (one, other)))
+        second = work.branch(partial(ride, other))
+        return [ride(one, work), second.result()]
 
     # They agree at `low`, as far as is known, and the mismatch came at `high`.
     low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")
@@ -59,7 +61,7 @@ def compare_twins(one: Cast, other: Cast, mismatch: Mismatch, work: Work) -> Fin
             first, second = both(_Checksums(max(1, (high - low) // _SAMPLES)), max(0, low), high)
             parted = next((at for at, found in first.sums.items() if second.sums.get(at) != found), None)
             if parted is None:
-                return _blame_environment(first.reads, mismatch)
+                return _blame_environment(first, mismatch)
             low, high = max((at for at in first.sums if at < parted), default=-1), parted
             if high - low <= 1:
                 return _first_difference(low, *both(_Steps(), low, high))
@@ -69,6 +71,7 @@ def compare_twins(one: Cast, other: Cast, mismatch: Mismatch, work: Work) -> Fin
 class _Sums(NamedTuple):
     sums: dict[int, int]
     reads: dict[str, tuple[int, str | None, str]]
+    is_elsewhere: bool
 
 
 class _Checksums(Probe[_Sums]):
@@ -88,7 +91,7 @@ class _Checksums(Probe[_Sums]):
 
     def end(self, scene: Scene) -> _Sums:
         self.begin(scene)
-        return _Sums(self._sums, dict(scene.playback.environment_reads))
+        return _Sums(self._sums, dict(scene.playback.environment_reads), bool(scene.playback.differences))
 
 
 class _Step(NamedTuple):
@@ -173,8 +176,10 @@ def _differing_part(path: str, one: Any, other: Any) -> tuple[str, list[Any]] | 
     return next(filter(None, deeper), (path, [one, other]))
 
 
-def _blame_environment(reads: dict[str, tuple[int, str | None, str]], mismatch: Mismatch) -> Finding:
+def _blame_environment(sums: _Sums, mismatch: Mismatch) -> Finding:
     """Only a read that came just before the mismatch names a system."""
+    reads = sums.reads
     words = ", ".join(f"{name} at {line}" for name, (_, _, line) in reads.items()) or None
     recent = [system for update, system, _ in reads.values() if update >= mismatch.agreed_update]
-    return Finding(mismatch.update, False, recent[0] if len(set(recent)) == 1 else None, variable=words)
+    system = recent[0] if len(set(recent)) == 1 else None
+    return Finding(mismatch.update, False, system, variables=words, is_elsewhere=sums.is_elsewhere)

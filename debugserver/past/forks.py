@@ -16,7 +16,7 @@ from debugserver.past.probes import Place
 from debugserver.past.work import Work
 from debugserver.protocol.errors import CommandError
 
-BUDGET_BYTES = 320_000_000
+BUDGET_BYTES = 400_000_000
 MOST_FORKS = 96
 CLOSEST_SECONDS = 0.04
 

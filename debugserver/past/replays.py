@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -55,24 +55,20 @@ class Replays:
         """
         stop = self.now if stop is None else stop
         stretches = iter(self._stretches(start, stop))
-        is_over = threading.Event()
-        work = self._work.also_cancelled_by(is_over.is_set)
-        width = min(_MOST_AT_ONCE, _cores())
         running: deque[tuple[int, int, Future[R]]] = deque()
-        pool = ThreadPoolExecutor(width, "tecs past")
         try:
             while True:
-                for first, last in islice(stretches, width + 1 - len(running)):
-                    own = work if (first, last) == (start, stop) else work.silenced()
-                    running.append((first, last, pool.submit(self._ride, probe, first, last, own)))
+                for first, last in islice(stretches, min(_MOST_AT_ONCE, _cores()) + 1 - len(running)):
+                    work = self._work if (first, last) == (start, stop) else self._work.silenced()
+                    running.append((first, last, work.branch(partial(self._ride, probe, first, last))))
                 if not running:
                     return
                 first, last, result = running.popleft()
                 yield first, last, result.result()
-                work.report(stop - first, stop - start, f"searched back to frame {self.frame_at(first):,}")
+                self._work.report(stop - first, stop - start, f"searched back to frame {self.frame_at(first):,}")
         finally:
-            is_over.set()
-            pool.shutdown(wait=False, cancel_futures=True)
+            for _, _, result in running:
+                result.cancel()
 
     def _stretches(self, start: int, stop: int) -> list[tuple[int, int]]:
         if not CAN_FORK:

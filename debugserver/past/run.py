@@ -153,17 +153,18 @@ class Run:
 
 def _describe(found: Finding, mismatch: Mismatch, frame: int) -> Divergence:
     reason: Reason
+    read = f" The game read these environment variables: {found.variables}." if found.variables else ""
     if found.twins_disagree:
         reason = "nondeterministic"
         who = f"after system {found.system}" if found.system else "outside any system"
         owner = "" if found.entity is None else f" of entity {format_id(found.entity)}"
         what = f" on {found.path}{owner}" if found.path else ""
         cause = f"Two replays disagree{what}, {who}, so the game reads something that is not recorded. {_CURE}"
-    elif mismatch.reason != "unknown":
-        reason, cause = mismatch.reason, mismatch.detail
+        cause += "" if mismatch.reason == "unknown" else f" {mismatch.detail}"
+    elif mismatch.reason != "unknown" or found.is_elsewhere:
+        reason, cause = mismatch.reason, mismatch.detail + read
     else:
         reason = "unrecorded_input"
-        read = f" It read these environment variables: {found.variable}." if found.variable else ""
         cause = f"{mismatch.detail} Two replays agree, so the game read something that has changed since.{read} {_CURE}"
     message = f"The replay left the recorded run by frame {frame:,}. {cause}"
     return Divergence(frame, reason, found.system, found.entity, found.path, found.values, found.update, message)

@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from time import perf_counter
 from typing import TypeVar
 
@@ -15,8 +15,8 @@ Progress = Callable[[int, int, str], None]
 _REPORT_SECONDS = 0.1
 
 
-class Cancelled(Exception):
-    """Nobody wants the answer any more."""
+Cancelled = CancelledError
+"""Nobody wants the answer any more."""
 
 
 class Work:
@@ -35,6 +35,10 @@ class Work:
         """For a part of the work whose progress is not that of the whole."""
         return Work(self.is_cancelled)
 
+    def branch(self, function: Callable[["Work"], T]) -> Future[T]:
+        """Do a part of this work on another thread. It is cancelled with this, or by its future."""
+        return in_background(lambda own: function(self.also_cancelled_by(own.is_cancelled)))
+
     def check(self) -> None:
         if self.is_cancelled():
             raise Cancelled
@@ -47,7 +51,10 @@ class Work:
 
 
 def in_background(function: Callable[[Work], T], progress: Progress | None = None) -> Future[T]:
-    """The future stays pending while the work runs, so that it can be cancelled until the last moment."""
+    """The future stays pending while the work runs, so that it can be cancelled until the last moment.
+
+    A pool's threads would not do, since Python waits for those before a game may exit.
+    """
     future: Future[T] = Future()
 
     def run() -> None:

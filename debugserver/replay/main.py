@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from debugserver.cli import entry
+from debugserver.cli.options import UsageError, parse_options
 from debugserver.cli.output import progress_line
 from debugserver.client import Progress
 from debugserver.client.replaying import REFUSAL_PREFIX
@@ -40,14 +41,17 @@ _EPILOG = """examples:
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     parser = _parser()
-    options, words = parser.parse_known_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    end = argv.index("--") if "--" in argv else len(argv)
+    options, words = parser.parse_known_args(["--help" if word == "-h" else word for word in argv[:end]])
+    words += argv[end:]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         path = _take_file(words)
         if words[:1] == ["help"]:
             sys.exit(entry.run(words))
-        if words and all(word.startswith("-") for word in words):
-            parser.error(f"{words[0]} is no option of tecs-replay, or it needs a command.")
+        if words and not parse_options(words).words:
+            raise UsageError(f"{words[0]} goes with a command.")
         with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as run:
             update = run.updates if options.frame is None else run.update_of(options.frame)
             if run.summary.damage:
@@ -59,6 +63,9 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             print(REFUSAL_PREFIX + json.dumps(refusal.to_wire()), flush=True)
         _say(f"{refusal} ({refusal.kind})")
         sys.exit(entry.REFUSED)
+    except UsageError as error:
+        _say(str(error))
+        sys.exit(entry.BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 
@@ -71,7 +78,9 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=False,  # With a `-h`, the word `-hp` would be an option.
     )
+    parser.add_argument("--help", action="help", help="show this")
     parser.add_argument("--frame", type=int, metavar="N", help="stand at the start of this frame instead")
     parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
     # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
@@ -81,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _take_file(words: list[str]) -> Path | None:
     """Remove the file from the words, if the first that is no option is one."""
-    word = next((word for word in words if not word.startswith("-")), None)
+    word = next(iter(parse_options(words).words), None)
     if word is None or any(word == command.name for command in built_in_commands()):
         return None
     if not (word.endswith(".replay") or os.path.dirname(word) or os.path.isfile(word)):

@@ -182,7 +182,7 @@ def approach(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
 def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playing[Halt | None]:
     """Play towards an update for about so long, with breakpoints and waits awake. None means that there is more."""
     deadline = perf_counter() + seconds
-    view, goal = scene.view, None if until is None else EntityFilter(scene.view, until)
+    view, goal = scene.view, None if until is None else EntityFilter(scene.view, until, allow_world=True)
     while scene.is_short_of(stop):
         frame = scene.world.frame
         yield
@@ -192,8 +192,8 @@ def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playi
         if scene.part(Control).stopped:
             return "breakpoint"
         if until is not None and scene.view is not view:
-            view, goal = scene.view, EntityFilter(scene.view, until)
-        if goal is not None and scene.world.frame != frame and goal.count():
+            view, goal = scene.view, EntityFilter(scene.view, until, allow_world=True)
+        if goal is not None and scene.world.frame != frame and goal.holds():
             return "until"
         if perf_counter() > deadline and scene.is_short_of(stop):
             return None

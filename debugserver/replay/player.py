@@ -80,7 +80,7 @@ class Obedient(Driver):
     def ended(self, error: BaseException | None) -> None:
         scene = self._scene
         if not scene.has_world:  # It crashed as it started, and has only its crash to show.
-            self.follow(World(), None, None)
+            self.follow(World(seed=0), None, None)
         scene.update, scene.ended = self._playback.update + 1, True
         scene.crash = self._crashes.standing() if error is None else self._crashes.fatal(error)
         while True:
