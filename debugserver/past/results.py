@@ -23,7 +23,10 @@ class Divergence(Struct, frozen=True):
 
 
 class Replay(Struct):
-    """`frames` and `updates` are those of the run's end. `update` and `seconds` say where the replay stands."""
+    """`frames` and `updates` are those of the run's end. `update` and `seconds` say where the replay stands.
+
+    `verified_to` is -1 until a checksum has vouched for the first frame.
+    """
 
     file: str
     frames: int

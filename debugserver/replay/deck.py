@@ -48,7 +48,7 @@ class Deck:
         replay = Replay(
             file=str(run.summary.path.absolute()),
             frames=run.frame_at(run.updates),
-            verified_to=run.frame_at(run.verified),
+            verified_to=run.frame_at(run.verified) if run.verified >= 0 else -1,
             crash=run.crash,
             update=update,
             updates=run.updates,
