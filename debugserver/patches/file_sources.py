@@ -11,12 +11,14 @@ import io
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any, Self
 
-from debugserver.patches.callers import Role, roles
+from debugserver.patches.callers import Role, roles, steers_game
 from debugserver.patches.plain import freeze, thaw
-from debugserver.patches.tape import Call, Source, also_run, run_anyway
+from debugserver.patches.tape import Call, Last, Source, also_run, run_anyway
 from debugserver.patches.wrapping import Layer, original, when_imported, wrap
 
 LARGEST_FILE = 16 * 2**20
@@ -38,8 +40,20 @@ def _by_name(name: str, call: Call) -> str | None:
     path = _path(call)
     if path is None or call.kwargs.get("dir_fd") is not None:
         return None
-    kind = name.rpartition(".")[2]
-    return ascii(f"{kind} {_SEPARATOR.split(path.rstrip('/'))[-1]}")[1:-1]
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.abspath(path) in (os.getcwd(), *sys.path[:1], os.path.expanduser("~")):
+            path = "."  # These go by other names on another machine.
+    return ascii(f"{name.rpartition('.')[2]} {_SEPARATOR.split(path.rstrip('/'))[-1]}")[1:-1]
+
+
+def _is_asked_by_game(frame: FrameType) -> bool:
+    """Resolving a path asks about more or fewer folders, by platform and by Python's version."""
+    caller: FrameType | None = frame
+    while caller is not None and roles[caller.f_code.co_filename] is Role.LIBRARY:
+        if caller.f_code.co_name in ("resolve", "realpath"):
+            return False
+        caller = caller.f_back
+    return steers_game(caller)
 
 
 def _mode(call: Call) -> str:
@@ -194,13 +208,17 @@ def _replay_entries(call: Call, plain: Any) -> _Entries:
     return _Entries([_Entry(str(_path(call)), name, is_dir) for name, is_dir in thaw(plain)])
 
 
-def _folder_key(name: str, call: Call) -> str | None:
-    """The game's own folder goes by other names elsewhere, so listings are told apart only by their order."""
-    return name if _by_name(name, call) else None
-
-
 def _file(owner: str, names: str, **how: Any) -> Source:
     return Source(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, **how})
+
+
+def _question(names: str, record: Callable[[Call, Any], Any], replay: Callable[[Call, Any], Any]) -> Source:
+    """One that another version of Python may ask twice where the recording's asked once."""
+
+    def stand_in(call: Call, last: Last) -> Any:
+        return replay(call, last.plain) if last.plain is not None and last.is_fresh else call.run()
+
+    return _file("os", names, record=record, replay=replay, stand_in=stand_in, hears=_is_asked_by_game)
 
 
 def _result_here(call: Call, plain: None) -> Any:
@@ -213,10 +231,9 @@ SOURCES = [
     _file("builtins", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
     _file("io", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
     _file("sqlite3", "connect", record=_record_database, replay=_replay_database, large=True),
-    _file("os", "stat lstat", record=_record_status, replay=_replay_status),
-    _file("os", "access"),
-    _file("os", "listdir", key=_folder_key),
-    _file("os", "scandir", record=_record_entries, replay=_replay_entries, key=_folder_key),
+    _question("stat lstat", _record_status, _replay_status),
+    _question("scandir", _record_entries, _replay_entries),
+    _file("os", "access listdir"),
     _file("os", "chdir chmod mkdir makedirs remove rename replace rmdir unlink utime", replay=also_run),
     _file("shutil", "rmtree", replay=also_run),
     _file("shutil", "copy copy2 copyfile copytree move", record=lambda call, result: None, replay=_result_here),

@@ -16,7 +16,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Callable
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from debugserver.patches.callers import games_line, is_tools
@@ -33,6 +33,7 @@ _REFUSED = {
     **dict.fromkeys(_REGISTRY.split(), "wrote to the registry"),
 }
 _CHANGES = frozenset({"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"})
+_AUDITED = frozenset({*_REFUSED, *_CHANGES, "open", "pickle.find_class"})
 
 
 class Sandbox:
@@ -66,9 +67,10 @@ class Sandbox:
         when_imported("pygame.image", self._guard_images)
         when_imported("multiprocessing.util", functools.partial(self._guard, "spawnv_passfds", self._spawn))
         for function in vars(tempfile._TemporaryFileCloser).values():  # type: ignore[attr-defined]
-            if getattr(function, "__defaults__", None) == (os.unlink,):  # Bound as `tempfile` was imported.
-                function.__defaults__ = (os.unlink,)
-        sys.addaudithook(self._audit)
+            if defaults := getattr(function, "__defaults__", None):  # Bound as `tempfile` was imported.
+                function.__defaults__ = tuple(os.unlink if os.unlink == each else each for each in defaults)
+        # Python calls it for every `id()` too.
+        sys.addaudithook(lambda event, args: event in _AUDITED and self._audit(event, args, sys._getframe(1)))
 
     def forked(self) -> None:
         """Take a copy of the scratch folder, in the child."""
@@ -188,16 +190,16 @@ class Sandbox:
 
     # Everything else
 
-    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+    def _audit(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
         if event in _REFUSED:
             # On Windows a pair of sockets, which every event loop has, is made by connecting them.
-            if not is_tools(caller := sys._getframe(1)) and "socketpair" not in caller.f_code.co_name:
+            if not is_tools(caller) and "socketpair" not in caller.f_code.co_name:
                 self._refuse(_REFUSED[event])
         elif event in _CHANGES or (event == "open" and args[2] & _WRITING):
             is_file = args[0] not in ("", ":memory:") and self._is_outside(args[0])
-            if is_file and os.path.abspath(args[0]) != self.folder and not is_tools(sys._getframe(1)):
+            if is_file and os.path.abspath(args[0]) != self.folder and not is_tools(caller):
                 self._refuse(f"changed {os.fsdecode(args[0])} in a way that has no stand-in")
-        elif event == "pickle.find_class" and self._unpickles and not is_tools(sys._getframe(1)):
+        elif event == "pickle.find_class" and self._unpickles and not is_tools(caller):
             self._unpickles(".".join(args))
 
     def _refuse(self, what: str) -> None:

@@ -103,8 +103,8 @@ def _queue_sources(owner: str) -> Iterator[Source]:
 
 
 SOURCES = [
-    Source("time", "time monotonic perf_counter process_time thread_time", stand_in=running_on(1, False)),
-    Source("time", "time_ns monotonic_ns perf_counter_ns process_time_ns", stand_in=running_on(1e9, True)),
+    Source("time", "time monotonic perf_counter process_time thread_time clock_gettime", stand_in=running_on(1, False)),
+    Source("time", "time_ns monotonic_ns perf_counter_ns process_time_ns thread_time_ns", stand_in=running_on(1e9, True)),
     Source("time", "sleep", stand_in=nothing, waits=lambda call: call.argument(0, "", 0)),
     Source(
         "time",
@@ -197,8 +197,10 @@ def _never_waiting(events: ModuleType) -> None:
 
     def wrapper(inner: Callable[..., None]) -> Callable[..., None]:
         def run_once(loop: Any) -> None:
-            if not is_tools(sys._getframe(1)):
-                loop.call_soon(int)
+            selector = loop._selector
+            if "select" not in vars(selector) and not is_tools(sys._getframe(1)):
+                select = selector.select
+                selector.select = lambda timeout=None: select(timeout and 0)
             inner(loop)
 
         return run_once

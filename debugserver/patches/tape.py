@@ -38,10 +38,11 @@ class Call(NamedTuple):
 
 
 class Last(NamedTuple):
-    """A key's latest reading, and about how many seconds of play have passed since. None: there was none."""
+    """A key's latest reading, or None; about how many seconds of play have passed since; and whether no update has."""
 
     plain: Any
     seconds: float
+    is_fresh: bool
 
 
 class NoStandIn(Exception):

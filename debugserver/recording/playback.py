@@ -224,7 +224,8 @@ class Playback(Session):
         try:
             if self._spare > _MOST_SPARE_READINGS or (self.strict and key.startswith("outside ") and plain is None):
                 raise NoStandIn
-            return as_game(source.stand_in, call, Last(plain, max(0, self.update - update) / 60 + self._spare / 10_000))
+            seconds = max(0, self.update - update) / 60 + self._spare / 10_000
+            return as_game(source.stand_in, call, Last(plain, seconds, update == self.update))
         except NoStandIn:
             self._halt("unknown", f"The game waits for {key}, of which the recording has no more.")
         finally:
