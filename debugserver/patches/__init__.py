@@ -8,6 +8,7 @@ sources          the table of Python's sources: time, chance, the terminal and o
 pygame_sources   the table of pygame's
 file_sources     the table of the file system's
 sandbox          in a replay, keeps the game from changing anything outside itself
+forks            lets a replay be forked
 imports          the game's code: noting what is imported, and importing what was recorded
 hashes           makes sets of the game's objects keep one order
 worlds           tells when a world is updated

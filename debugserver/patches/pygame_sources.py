@@ -79,17 +79,16 @@ def _keycodes() -> list[int]:
     return sorted({*(code for name, code in vars(_pygame()).items() if name.startswith("K_")), *_OTHER_KEYS})
 
 
-_key_states: dict[tuple[bool, ...], list[int]] = {}
+_latest_keys: dict[object, tuple[Any, list[int]]] = {}
 
 
 def _record_keys(call: Call, keys: Any) -> list[int]:
     """The keys that are down, by keycode: where each lies depends on the keyboard's layout."""
-    state = tuple(tuple.__iter__(keys))
-    if state not in _key_states:
-        if len(_key_states) > 100:
-            _key_states.clear()
-        _key_states[state] = [code for code in _keycodes() if keys[code]] if any(state) else []
-    return _key_states[state]
+    before, codes = _latest_keys.get(call.function, ((), []))
+    if tuple.__ne__(keys, before):
+        codes = [code for code in _keycodes() if keys[code]] if tuple.__contains__(keys, True) else []
+        _latest_keys[call.function] = (keys, codes)
+    return codes
 
 
 def _replay_keys(call: Call, plain: list[int]) -> Any:
@@ -212,6 +211,7 @@ SOURCES = [
     Source("pygame.key", "get_mods get_focused"),
     Source("pygame.mouse", "get_pos get_pressed get_focused get_visible get_relative_mode"),
     Source("pygame.mouse", "get_rel get_just_pressed get_just_released", stand_in=run_anyway),
+    Source("pygame.mouse", "set_cursor set_system_cursor set_relative_mode", stand_in=nothing),
     Source("pygame.joystick", "get_count"),
     Source("pygame.joystick", "Joystick", nothing, _replay_joystick, lambda call, last: _replay_joystick(call, None)),
     _JOYSTICK,

@@ -19,7 +19,7 @@ from collections.abc import Callable
 from types import FrameType, ModuleType
 from typing import Any
 
-from debugserver.patches.callers import games_line, is_tools
+from debugserver.patches.callers import Role, games_line, is_tools, roles
 from debugserver.patches.wrapping import Layer, original, when_imported, wrap
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -33,6 +33,7 @@ _REFUSED = {
     **dict.fromkeys(_REGISTRY.split(), "wrote to the registry"),
 }
 _CHANGES = frozenset({"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"})
+_LOOKING = ("pygame.sysfont", "ctypes.util", "platform", "uuid")
 _AUDITED = frozenset({*_REFUSED, *_CHANGES, "open", "pickle.find_class"})
 
 
@@ -70,7 +71,7 @@ class Sandbox:
             if defaults := getattr(function, "__defaults__", None):  # Bound as `tempfile` was imported.
                 function.__defaults__ = tuple(os.unlink if os.unlink == each else each for each in defaults)
         # Python calls it for every `id()` too.
-        sys.addaudithook(lambda event, args: event in _AUDITED and self._audit(event, args, sys._getframe(1)))
+        sys.addaudithook(lambda event, args: self._audit(event, args, sys._getframe(1)) if event in _AUDITED else None)
 
     def forked(self) -> None:
         """Take a copy of the scratch folder, in the child."""
@@ -192,8 +193,7 @@ class Sandbox:
 
     def _audit(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
         if event in _REFUSED:
-            # On Windows a pair of sockets, which every event loop has, is made by connecting them.
-            if not is_tools(caller) and "socketpair" not in caller.f_code.co_name:
+            if not is_tools(caller) and not _is_harmless(caller):
                 self._refuse(_REFUSED[event])
         elif event in _CHANGES or (event == "open" and args[2] & _WRITING):
             is_file = args[0] not in ("", ":memory:") and self._is_outside(args[0])
@@ -205,6 +205,15 @@ class Sandbox:
     def _refuse(self, what: str) -> None:
         self._refused(f"The game {what} at {games_line(sys._getframe())}, which a replay does not allow.")
         raise PermissionError(errno.EACCES, "A replay changes nothing outside itself")
+
+
+def _is_harmless(frame: FrameType | None) -> bool:
+    """Whether a library is only looking round this machine, as `SysFont` does, or making a pair of sockets."""
+    while frame is not None and roles[frame.f_code.co_filename] is not Role.GAME:
+        if frame.f_globals.get("__name__") in _LOOKING or "socketpair" in frame.f_code.co_name:
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _is(test: Callable[[int], bool], path: Any) -> bool:

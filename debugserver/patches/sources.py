@@ -16,10 +16,10 @@ from typing import Any
 
 from debugserver.patches.callers import games_line, is_tools, steers_game
 from debugserver.patches.plain import Unrecordable, freeze, thaw
-from debugserver.patches.tape import Call, Last, Source, Tape, give_up, listener, run_anyway
+from debugserver.patches.tape import Call, Last, Source, Tape, also_run, give_up, listener, run_anyway
 from debugserver.patches.wrapping import Layer, when_imported, wrap
 
-_LOADER_PATIENCE_SECONDS = 30
+_THREAD_PATIENCE_SECONDS = 10
 
 
 def forever(call: Call) -> float:
@@ -71,7 +71,7 @@ def _replay_item(call: Call, plain: Any) -> Any:
     try:
         item = thaw(plain, call.tape.loans)
     except Unrecordable:  # Such as a picture from a thread that loads them, which runs in a replay too.
-        return inbox.get(timeout=_LOADER_PATIENCE_SECONDS)
+        return inbox.get(timeout=_THREAD_PATIENCE_SECONDS)
     with contextlib.suppress(queue.Empty):  # Or a bounded queue would fill, and block whoever puts.
         inbox.get_nowait()
     return item
@@ -99,12 +99,30 @@ def _queue_sources(owner: str) -> Iterator[Source]:
     )
     yield Source(owner, "empty", stand_in=lambda call, last: True, key=_if_threads)
     yield Source(owner, "qsize full", stand_in=lambda call, last: 0, key=_if_threads)
-    yield Source(owner, "task_done join", stand_in=nothing, key=_if_threads)
+    yield Source(owner, "task_done", replay=also_run, stand_in=nothing, key=_if_threads)
+
+
+def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float], object]) -> Source:
+    """A question about another thread's work. That thread runs in a replay too, and must have got as far."""
+
+    def replay(call: Call, answer: bool) -> bool:
+        if answer is finished:
+            wait(call.args[0], _THREAD_PATIENCE_SECONDS)
+        return answer
+
+    return Source(owner, names, replay=replay, stand_in=run_anyway, key=_if_threads)
+
+
+def _wait_for_future(future: Any, seconds: float) -> None:
+    with contextlib.suppress(Exception):
+        future.exception(seconds)
 
 
 SOURCES = [
     Source("time", "time monotonic perf_counter process_time thread_time clock_gettime", stand_in=running_on(1, False)),
-    Source("time", "time_ns monotonic_ns perf_counter_ns process_time_ns thread_time_ns", stand_in=running_on(1e9, True)),
+    Source(
+        "time", "time_ns monotonic_ns perf_counter_ns process_time_ns thread_time_ns", stand_in=running_on(1e9, True)
+    ),
     Source("time", "sleep", stand_in=nothing, waits=lambda call: call.argument(0, "", 0)),
     Source(
         "time",
@@ -131,6 +149,10 @@ SOURCES = [
     Source("builtins", "input", stand_in=give_up, waits=forever),
     Source("os", "system", stand_in=lambda call, last: 0, waits=forever),
     Source("webbrowser", "open open_new open_new_tab", stand_in=lambda call, last: True),
+    Source("os", "kill", stand_in=nothing, waits=forever),
+    _progress("threading:Thread", "is_alive", False, lambda thread, seconds: thread.ident and thread.join(seconds)),
+    _progress("threading:Event", "is_set wait", True, threading.Event.wait),
+    _progress("concurrent.futures:Future", "done", True, _wait_for_future),
     *_queue_sources("queue:Queue"),
     *_queue_sources("queue:SimpleQueue"),
 ]
@@ -147,6 +169,8 @@ def install(tape: Tape, seed: int) -> None:
     wrap(threading.Thread, "start", Layer.BLACK_BOX, functools.partial(_noting_threads, tape))
     for owner, name in ((queue.Queue, "put"), (queue.SimpleQueue, "put"), (queue.SimpleQueue, "put_nowait")):
         wrap(owner, name, Layer.BLACK_BOX, functools.partial(_lending, tape))
+    for name in ("_exit", "execv", "execve"):
+        wrap(os, name, Layer.BLACK_BOX, functools.partial(_leaving, tape))
     if sys.stdin is not None:
         sys.stdin = _StandardInput(tape, sys.stdin)
     if tape.replaying:
@@ -181,6 +205,15 @@ def _noting_threads(tape: Tape, inner: Callable[..., None]) -> Callable[..., Non
         inner(thread)
 
     return start
+
+
+def _leaving(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
+    def leave(*args: Any, **kwargs: Any) -> None:
+        if tape.listens and steers_game(sys._getframe(1)):
+            tape.leave()
+        inner(*args, **kwargs)
+
+    return leave
 
 
 def _lending(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:

@@ -111,6 +111,9 @@ class Tape:
     def use_asset(self, path: str) -> None:
         """The game is loading a file whose content is not recorded."""
 
+    def leave(self) -> None:
+        """The game is about to end its process, with no unwinding."""
+
     def signalled(self, number: int) -> None:
         """A signal's handler is about to run."""
 

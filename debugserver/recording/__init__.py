@@ -9,8 +9,12 @@ session     what recording and playing back have in common
 recorder    records a run
 actions     adds what the debugger does to it
 playback    plays one back in this process
+driver      what steers it
 cursor      its place in the file
+evidence    what may explain a mismatch
+recorded_code   the source that it runs
 checksums   how a playback knows that it is on course
+atoms       the values that go into them
 format      the entries
 file        the bytes
 summary     what a file says, without running it

@@ -61,6 +61,7 @@ class ActionRecorder(Recorder):
         self._is_late = False
         self._in_command = False
         """Whether a command that a replay will repeat is running, so that its calls need no recording."""
+        self._has_stepped = False
         self._barriers = 0
         self._checkpoints: dict[int, int] = {}
         self._next_checkpoint = 0
@@ -111,8 +112,18 @@ class ActionRecorder(Recorder):
             with self._as(deaf=not is_repeated, in_command=is_repeated):
                 yield
         finally:
-            if command.access == "write" and not command.long_running:
-                self._flush()
+            # A test may kill the game as soon as it has its answer.
+            if not command.long_running and (command.access == "write" or self._has_stepped):
+                self._flush_steps()
+
+    def _flush_steps(self) -> None:
+        self._has_stepped = False
+        self._flush()
+
+    def between_frames(self) -> None:
+        super().between_frames()
+        if self._has_stepped:
+            self._flush_steps()
 
     @guarded
     def _note_command(self, command: Command, params: Any) -> None:
@@ -161,6 +172,7 @@ class ActionRecorder(Recorder):
                 action = self._act(kind, self._checkpoints.get(id(args[0]), -1), args[1:], kwargs)
             else:
                 action = self._act(kind, args, kwargs)
+            self._has_stepped = self._has_stepped or kind == "step"
             barriers = self._barriers
             with self._as(deaf=False, in_command=False):
                 result = inner(owner, *args, **kwargs)

@@ -73,11 +73,11 @@ def _from_git(folder: str, digest: str) -> bytes | None:
     return found.stdout
 
 
-def recorded_sources(program: Program, summary: Summary) -> dict[str, bytes]:
-    """The text of each module that the run imported, by its digest. Raises `source_mismatch`."""
+def recorded_sources(program: Program, sources: list[Source]) -> dict[str, bytes]:
+    """The text of each recorded file, by its digest. Raises `source_mismatch`."""
     found = {}
     missing: list[str] = []
-    for source in dict.fromkeys(summary.imports):
+    for source in dict.fromkeys(sources):
         # Beyond a few, asking git about each would only delay the refusal.
         text = find_source(program, source) if len(missing) < _MOST_NAMED * 10 else None
         if text is None:

@@ -1,77 +1,44 @@
 """Plays a recording back in this process: it runs the program again, and answers its sources from the file."""
 
 import contextlib
-import importlib.util
-import linecache
 import os
-import random
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NoReturn
 
 import msgspec
 
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.patches import hashes, imports, pygame_sources, signals, sources
+from debugserver.patches import forks, hashes, imports, pygame_sources, signals, sources
 from debugserver.patches.callers import Role, as_game, games_line, roles
 from debugserver.patches.plain import Unrecordable, thaw_error
 from debugserver.patches.sandbox import Sandbox
 from debugserver.patches.tape import Call, Last, NoStandIn, Source
+from debugserver.protocol.errors import CommandError
 from debugserver.recording import format as entries
-from debugserver.recording import hooks, launch, origins
+from debugserver.recording import hooks, origins
 from debugserver.recording.actions import repeat
 from debugserver.recording.checksums import Part, differing_part, full_checksum
 from debugserver.recording.cursor import Cursor, Raised
+from debugserver.recording.driver import Driver, Mismatch, Reason
+from debugserver.recording.evidence import Evidence
 from debugserver.recording.format import Action
-from debugserver.recording.session import POLL, Session, crash_of, versions
+from debugserver.recording.recorded_code import RecordedCode
+from debugserver.recording.session import POLL, Session, crash_of
 from debugserver.recording.summary import Summary
 from debugserver.reload import sources as reloading
 from tecs import Checkpoint, World
 from tecs.introspect import System, View
 
-Reason = Literal["code_changed", "unrecorded_input", "unknown"]
+__all__ = ["Driver", "Mismatch", "Playback"]
 
 # A game that asks this often in one update for what was never recorded is waiting for something that will not come.
 _MOST_SPARE_READINGS = 20_000
 _NEEDS_TRUST = ("eval", "reload")
 _TRUST = "The file is from another machine. If you trust whoever sent it, replay it with --trust."
-
-
-class Mismatch(NamedTuple):
-    update: int
-    frame: int
-    agreed_update: int
-    """The last update that is known to have been as recorded."""
-    reason: Reason
-    detail: str
-    part: Part | Literal["ending"]
-
-
-class Driver:
-    """What steers a playback. It is called on the game's stack, and the game stands still until it returns."""
-
-    def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
-        """This world is followed from now on. `options` and `catalog` are those of the game's own server."""
-
-    def entered(self) -> None:
-        """An update has been entered, and its recorded commands are still to come."""
-
-    def execute(self, name: str, params: Any) -> None:
-        """Run a recorded command."""
-
-    def acting(self, command: str) -> contextlib.AbstractContextManager[object]:
-        """Surrounds a change to the world that this command made, and that is repeated without it."""
-        return contextlib.nullcontext()
-
-    def diverged(self, mismatch: Mismatch) -> None:
-        """The game has left its recorded course. If this returns, it plays on where it can."""
-
-    def ended(self, error: BaseException | None) -> None:
-        """The program has ended, or the recording has. If this returns, so does the process, unless the file grew."""
 
 
 class Playback(Session):
@@ -91,31 +58,26 @@ class Playback(Session):
         """The update, system and line at which the game last read each environment variable."""
         self._driver = driver
         self._is_trusted = trust or summary.local
-        self._todays_code = todays_code
-        self._texts = {} if todays_code else origins.recorded_sources(self.program, summary)
-        self._imported: dict[str, int] = {}
+        self._code = RecordedCode(self.program, summary, todays_code)
+        self._evidence = Evidence(self.program, summary, todays_code)
         self._cursor = Cursor(summary)
         self._last: dict[str, tuple[Any, int]] = {}
         self._spare = 0
         self._is_acting = False
         self._checkpoints: dict[int, Checkpoint] = {}
-        self._changed: dict[str, None] = {}
-        self._suspects: deque[str] = deque(maxlen=1)
+        self._before: Callable[[], object] | None = None
         self._sandbox: Sandbox | None = None
 
     def run(self, before: Callable[[], object] = lambda: None) -> NoReturn:
         """Run the program, on the main thread. `before` is called when the game's sources have been patched."""
         self._before = before
-        self._sandbox = sandbox = Sandbox(self._suspects.append, None if self._is_trusted else self._unpickling)
+        self._sandbox = sandbox = Sandbox(self._evidence.note_refusal, None if self._is_trusted else self._unpickling)
         pygame_sources.silence(sandbox.folder)
         self.program.claim()
         sandbox.install()
         imports.install(self._source_of)
-        if not self._todays_code:
-            files = {each.module: self.program.absolute(each.path) for each in self.summary.sources.values()}
-            imports.RecordedModules({name: file for name, file in files.items() if origins.may_run(self.summary, file)})
-        if sys.platform != "win32":
-            self._survive_forks(sandbox)
+        imports.RecordedModules(self._code.modules())
+        forks.survive(sandbox)
         hooks.box = self
         if not self.summary.header.is_shipped:
             self.listen()
@@ -131,10 +93,11 @@ class Playback(Session):
 
     def listen(self) -> None:
         """Begin to replay the game's sources. A game that recorded itself began at its call of `blackbox`."""
-        if "_before" in vars(self):
+        before, self._before = self._before, None
+        if before is not None:
             self._listen(self.summary.header.seed)
             sources.watch_environment(self, self._environment_read)
-            vars(self).pop("_before")()
+            before()
 
     def close(self) -> None:
         """Delete the scratch folder. End the process with `os._exit`, since the game cannot be unwound."""
@@ -152,12 +115,7 @@ class Playback(Session):
     @property
     def differences(self) -> list[str]:
         """How this machine and the game's assets differ from what was recorded, as far as has been seen."""
-        header = self.summary.header
-        pairs = zip(("tecs ", "Python ", ""), (header.tecs, header.python, header.platform), versions(), strict=True)
-        found = [f"It was recorded under {name}{then}, and this is {now}." for name, then, now in pairs if then != now]
-        if header.hash_seed is None or header.hash_seed != launch.hash_seed():
-            found.append("Its hash seed could not be repeated, so a set of strings may be in another order.")
-        return [*found, *self._changed]
+        return self._evidence.differences
 
     def source(self, file: str) -> bytes | None:
         """The text of one of the game's files, as it runs here."""
@@ -170,23 +128,6 @@ class Playback(Session):
             yield self._driver
         finally:
             self.deaf -= 1
-
-    def _survive_forks(self, sandbox: Sandbox) -> None:
-        kept: list[Any] = []
-
-        def before() -> None:
-            events = sys.modules.get("asyncio.events")
-            kept[:] = [random.getstate(), events, events and events._get_running_loop()]
-
-        def in_child() -> None:
-            state, events, loop = kept
-            random.setstate(state)
-            if loop is not None:
-                events._set_running_loop(loop)
-            sandbox.forked()
-
-        if sys.platform != "win32":
-            os.register_at_fork(before=before, after_in_child=in_child)
 
     # Sources
 
@@ -207,7 +148,7 @@ class Playback(Session):
         except Unrecordable as problem:
             self._halt("unrecorded_input", f"At {games_line(sys._getframe())} the game was given {problem}.")
         except Exception as problem:
-            self._halt("unknown", f"What {key} gave at {games_line(sys._getframe())} cannot be replayed: {problem!r}.")
+            self._halt(None, f"What {key} gave at {games_line(sys._getframe())} cannot be replayed: {problem!r}.")
         finally:
             self.deaf -= 1
         raise error
@@ -219,7 +160,7 @@ class Playback(Session):
         self._spare += 1
         plain, update = self._last.get(key, (None, 0))
         if not source.varies:
-            self._suspects.append(f"At {games_line(sys._getframe())} it called {key}, and the recorded run did not.")
+            self._evidence.note_spare(key, games_line(sys._getframe()))
         self.deaf += 1
         try:
             if self._spare > _MOST_SPARE_READINGS or (self.strict and key.startswith("outside ") and plain is None):
@@ -227,7 +168,7 @@ class Playback(Session):
             seconds = max(0, self.update - update) / 60 + self._spare / 10_000
             return as_game(source.stand_in, call, Last(plain, seconds, update == self.update))
         except NoStandIn:
-            self._halt("unknown", f"The game waits for {key}, of which the recording has no more.")
+            self._halt(None, f"The game waits for {key}, of which the recording has no more.")
         finally:
             self.deaf -= 1
 
@@ -239,39 +180,19 @@ class Playback(Session):
         self._halt("unrecorded_input", f"Unpickling would import {name}. {_TRUST}")
 
     def _note_library(self, name: str, version: str) -> None:
-        if (then := self.summary.libraries.get(name, version)) != version:
-            self._changed[f"It was recorded with {name} {then}, and this is {version}."] = None
+        self._evidence.note_library(name, version)
 
-    def _check_assets(self) -> None:
-        while self._cursor.assets:
-            path, digest = self._cursor.assets.pop()
-            if not path.startswith("..") and origins.asset_digest(self.program.absolute(path)) != digest:
-                self._changed[f"{path} is not the file that was recorded."] = None
-
-    # The game's code
+    def leave(self) -> None:
+        self._end(None)
 
     def _source_of(self, module: str, file: str) -> bytes:
-        path = self.program.relative(os.path.realpath(file))
-        versions = [each for each in self.summary.imports if each.path == path or each.module == module != "__main__"]
-        if versions and self.strict and origins.may_run(self.summary, file):
-            times = self._imported[path] = self._imported.get(path, 0) + 1
-            text = self._text_of(versions[min(times, len(versions)) - 1])
-        else:
-            text = reloading.read(file)
-        reloading.remember(file, text)
-        # With no time of change, `linecache` never looks at the file.
-        linecache.cache[file] = (len(text), None, importlib.util.decode_source(text).splitlines(True), file)
-        return text
-
-    def _text_of(self, source: entries.Source) -> bytes:
-        text = self._texts.get(source.digest)
-        if text is None and (text := origins.find_source(self.program, source)) is None:
-            self._halt("code_changed", f"The recorded version of {source.path} is not in the source store, or in git.")
-        return text
+        return self._code.load(module, file, as_recorded=self.strict)
 
     def _replay_edits(self, call: Call, plain: Any) -> dict[str, bytes]:
-        edits = msgspec.convert(plain, list[entries.Source])
-        return {self.program.absolute(each.path): self._text_of(each) for each in edits}
+        try:
+            return self._code.edits(msgspec.convert(plain, list[entries.Source]))
+        except CommandError as refusal:
+            self._halt("code_changed", refusal.message)
 
     # The debugger's actions
 
@@ -345,7 +266,7 @@ class Playback(Session):
         while self._is_running_out:
             self._run_out()
             self._act(late=True, everything=True)
-        self._check_assets()
+        self._evidence.check_assets(self._cursor.assets)
         recorded = self._cursor.advance()
         self.update += 1
         self._points = self._failures = self._spare = 0
@@ -396,7 +317,8 @@ class Playback(Session):
         with contextlib.suppress(BaseException):
             self._act(late=True, everything=True)
         end, error = self.summary.end, crash_of(ending)
-        if end is not None and end.kind == "exit" and isinstance(ending, SystemExit):
+        # Past the last entry of a cut file, nothing says that the game really crashed.
+        if self._is_running_out or (end is not None and end.kind == "exit" and isinstance(ending, SystemExit)):
             error = None
         self.failed_system = self._system_of(error)
         with self._driving() as driver:
@@ -426,18 +348,13 @@ class Playback(Session):
         if self.mismatch is not None:
             return
         with self._driving() as driver:
-            self._check_assets()
-            is_refusal = any(each.startswith("The game") for each in self._suspects)
-            differences = self.differences
-            if reason in (None, "unknown"):
-                is_changed = self._todays_code or self._changed or self.summary.header.tecs != versions()[0]
-                reason = "unrecorded_input" if is_refusal else "code_changed" if is_changed else "unknown"
-            detail = " ".join([what, *self._suspects, *differences[:10]])
+            self._evidence.check_assets(self._cursor.assets)
+            likeliest, detail = self._evidence.explain(what)
             frame = 0 if self.world is None else self.world.frame
-            self.mismatch = Mismatch(self.update, frame, self.verified_update, reason or "unknown", detail, part)
+            self.mismatch = Mismatch(self.update, frame, self.verified_update, reason or likeliest, detail, part)
             driver.diverged(self.mismatch)
 
-    def _halt(self, reason: Reason, what: str) -> NoReturn:
+    def _halt(self, reason: Reason | None, what: str) -> NoReturn:
         """The game cannot go on from here."""
         self._diverge("ending", what, reason)
         with self._driving() as driver:

@@ -90,9 +90,13 @@ class Program(NamedTuple):
             runpy._run_module_as_main(self.name)  # type: ignore[attr-defined]
         else:
             file = self.absolute(self.name)
-            sys.argv = [self.typed or self.name, *self.arguments]
+            sys.argv = [self.typed or _from_here(file), *self.arguments]
             main.__file__, main.__cached__, main.__loader__ = file, None, SourceFileLoader("__main__", file)
             exec(compile(source_of("__main__", file), file, "exec", dont_inherit=True), vars(main))
+
+
+def _from_here(file: str) -> str:
+    return file.removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def _make_way(folder: str) -> None:

@@ -125,6 +125,9 @@ class Recorder(Session):
         self._stop()
         return next(iter(ends), None)
 
+    def leave(self) -> None:
+        self.finish(None)
+
     @guarded
     def _end(self, ending: BaseException | None, ends: list[End]) -> None:
         world, error = self.world, crash_of(ending)

@@ -68,7 +68,7 @@ def test_an_old_recording_opens_after_files_are_edited_and_deleted(edited):
 def sources_in(folder, file, monkeypatch):
     monkeypatch.chdir(folder)
     summary = read_summary(file)
-    return sorted(origins.recorded_sources(origins.find_program(summary), summary).values())
+    return sorted(origins.recorded_sources(origins.find_program(summary), summary.imports).values())
 
 
 def test_without_the_store_the_missing_files_are_named(edited, monkeypatch):

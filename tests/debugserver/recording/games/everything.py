@@ -143,6 +143,10 @@ def threads():
         show("threads", inbox.get(), attempt(inbox.get_nowait))
         inbox.put(mine := Plain("mine"))
         show("threads", inbox.get() is mine, inbox.empty())
+    loaded = []
+    loader = threading.Thread(target=lambda: (time.sleep(0.003), loaded.append("atlas")))
+    loader.start()
+    show("threads", sum(1 for _ in iter(lambda: time.sleep(0.001) or loader.is_alive(), False)), loaded)
 
 
 def files():
@@ -211,6 +215,7 @@ pygame.init()
 screen = pygame.display.set_mode((64, 48))
 sound = pygame.mixer.Sound(buffer=bytes(40_000))
 clock = pygame.time.Clock()
+font = pygame.font.SysFont("serif", 20)
 world = tecs.World()
 for topic in (clocks, chance, sets, events, threads, files, outside):
     world.add_system(lambda dt, world, topic=topic: topic(), name=topic.__name__)
@@ -219,3 +224,5 @@ for _ in range(3):
 reach_out()
 asyncio.run(tickers())
 pygame.quit()
+sys.stdout.flush()
+os._exit(0)

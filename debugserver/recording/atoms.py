@@ -1,0 +1,229 @@
+"""Turns a world's values into *atoms*: numbers, text and bytes that are the same in any process, on any platform.
+
+What is not data (a `Surface`, a file) gives none. Nor does text that is an absolute path, which differs by machine.
+"""
+
+import marshal
+import random
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from operator import attrgetter
+from types import NoneType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from tecs import Packed, Tag
+from tecs.introspect import Kind, Model, Table, View
+
+T = TypeVar("T")
+Parts = Callable[[Any], Iterable[Any]]
+
+_NUMBERS = frozenset({NoneType, bool, int, float})
+_ARRAY_ITEMS = 256
+_MOST_FIELDS = 32
+_MOST_CACHED = 10_000
+
+
+class Limits(NamedTuple):
+    depth: int
+    items: int | None
+    """Of one container."""
+    text: int | None
+    atoms: float
+    """After this many from one column or resource, nothing further is entered."""
+
+
+SOME, ALL = Limits(3, 16, 256, 96), Limits(16, None, None, float("inf"))
+
+
+def digest(atoms: list[Any]) -> int:
+    """32 bits, of which any few are as good a hash as any others."""
+    # Version 2 is the last in which equal values always give equal bytes.
+    return zlib.crc32(marshal.dumps(atoms, 2)) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+
+
+class _Plan(NamedTuple):
+    """How to read many instances of a class at once: the fields that held numbers in the first, and the others."""
+
+    numbers: Parts | None
+    others: Parts | None
+
+
+class Walker:
+    def __init__(self, view: View, limits: Limits) -> None:
+        self._view = view
+        self._limits = limits
+        self._parts: dict[type, Parts] = {}
+        self._plans: dict[type, _Plan | None] = {}
+        self._columns: dict[frozenset[type], tuple[int, list[type]]] = {}
+        self._seen: dict[int, object] | None = {} if limits is ALL else None
+        self.turn = 0
+        """Chooses which items stand for a long container."""
+
+    def rows(self, table: Table, rows: slice, atoms: list[Any]) -> None:
+        names, columns = self._columns.get(table.types) or self._describe(table)
+        atoms += (names, len(table), table.ids[rows].tobytes())
+        for kind in columns:
+            column = table.column(kind)
+            if type(column) is dict:
+                atoms += [self._array(array[rows], None) for array in column.values()]
+            else:
+                self.alike(kind, column[rows], atoms)
+
+    def alike(self, kind: type, values: list[Any], atoms: list[Any]) -> None:
+        """Add values that are expected to be of one class."""
+        plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
+        if plan is not None:
+            try:
+                numbers = [*chain.from_iterable(map(plan.numbers, values))] if plan.numbers else []
+                others = [*chain.from_iterable(map(plan.others, values))] if plan.others else []
+            except Exception:  # One is not made as the first was.
+                pass
+            else:
+                if _NUMBERS.issuperset(map(type, numbers)):
+                    atoms += numbers
+                    values = others
+                else:
+                    values = numbers + others
+        if values:
+            self.add(values, atoms)
+
+    def add(self, values: Iterable[Any], atoms: list[Any]) -> None:
+        self._add(values, atoms, self._limits.depth, len(atoms) + self._limits.atoms)
+
+    def _add(self, values: Iterable[Any], atoms: list[Any], depth: int, most: float) -> None:
+        seen, longest = self._seen, self._limits.text
+        for value in values:
+            kind = type(value)
+            if kind in _NUMBERS:
+                atoms.append(value)
+            elif kind is str:
+                text = value[:longest]
+                atoms.append(_portable(text) if "/" in text or "\\" in text else text)
+            elif kind is tuple and len(value) <= 4 and _NUMBERS.issuperset(map(type, value)):
+                atoms.append(value)
+            elif kind is bytes:
+                atoms.append(value[:longest])
+            elif depth and len(atoms) < most:
+                if seen is not None and not issubclass(kind, tuple | frozenset):
+                    if id(value) in seen:
+                        continue
+                    seen[id(value)] = value
+                try:
+                    self._add((self._parts.get(kind) or self._learn(kind))(value), atoms, depth - 1, most)
+                except Exception:  # It is half made, or its codec raised.
+                    atoms.append("?")
+                atoms.append(None)
+
+    def _describe(self, table: Table) -> tuple[int, list[type]]:
+        kinds = sorted((kind for kind in table.types if not issubclass(kind, Tag)), key=self._view.name_of)
+        return _cached(self._columns, table.types, (digest(sorted(kind.__name__ for kind in table.types)), kinds))
+
+    def _plan(self, kind: type, first: Any) -> _Plan | None:
+        fields = dict(self._fields(first, "", 2)) if type(first) is kind else {}
+        is_whole = self._limits is SOME or self._view.models.of(kind).is_closed
+        plan = None
+        if 0 < len(fields) <= _MOST_FIELDS and "" not in fields and is_whole:
+            numbers = [path for path, value in fields.items() if type(value) in _NUMBERS and value is not None]
+            plan = _Plan(_getter(numbers), _getter([path for path in fields if path not in numbers]))
+        return _cached(self._plans, kind, plan)
+
+    def _fields(self, value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
+        """The ends of the paths that can be followed from a value with no Python code run."""
+        model = self._view.models.of(type(value))
+        is_fixed = model.kind is Kind.RECORD and (model.is_closed or _is_pygames(model) or not path)
+        fields = model.fields(value) if depth and is_fixed else {}
+        if fields and all(_is_direct(model, name) for name in fields):
+            for name, part in fields.items():
+                yield from self._fields(part, f"{path}.{name}" if path else name, depth - 1)
+        else:
+            yield path, value
+
+    def _learn(self, kind: type) -> Parts:
+        return _cached(self._parts, kind, self._parts_of(self._view.models.of(kind)))
+
+    def _parts_of(self, model: Model) -> Parts:
+        kind, cls = model.kind, model.cls
+        if cls.__name__ == "ScancodeWrapper" or cls.__module__.startswith("debugserver.patches"):
+            return lambda value: ()  # Which key is where depends on the keyboard.
+        if kind is Kind.SCALAR or kind is Kind.ENUM:
+            return lambda value: (model.plain(value),)
+        if kind is Kind.NUMBER:
+            return lambda value: (str(model.plain(value)),)
+        if kind is Kind.CODED:
+            return lambda value: (model.encode(value),)
+        if kind is Kind.ARRAY:
+            return lambda value: (self._array(np.asarray(value), self._limits.items),)
+        if kind is Kind.SEQUENCE:
+            return lambda value: self._some(model.length(value), model.items(value))
+        if kind is Kind.MAPPING:
+            return lambda value: self._some(2 * model.length(value), chain.from_iterable(model.pairs(value)))
+        if kind is Kind.SET:
+            return lambda value: self._set(model.length(value), model.items(value))
+        if kind is Kind.RECORD and not issubclass(cls, Packed):
+            names = _stored_fields(model)
+            is_direct = (model.is_closed or _is_pygames(model)) and all(_is_direct(model, name) for name in names)
+            return (is_direct and _getter(names)) or (lambda value: model.fields(value).values())
+        if cls is random.Random and self._limits is ALL:
+            return lambda value: value.getstate()[1]
+        return lambda value: ()
+
+    def _some(self, length: int, items: Iterable[Any]) -> Iterable[Any]:
+        most = self._limits.items
+        if most is None or length <= most:
+            return (length, *items)
+        # Skipping costs time too, so only the start of a very long one is ever seen.
+        start = self.turn * most % min(length, 64 * most)
+        return (length, *islice(items, start, start + most))
+
+    def _set(self, length: int, items: Iterable[Any]) -> Iterable[int]:
+        if self._limits.items is not None and length > self._limits.items:
+            return (length,)
+        seen, self._seen, total = self._seen, None, 0
+        try:
+            for item in items:
+                atoms: list[Any] = []
+                self._add((item,), atoms, 1, 1)
+                total += digest(atoms)
+        finally:
+            self._seen = seen
+        return (length, total)
+
+    def _array(self, array: Any, most: int | None) -> Any:
+        if array.dtype.hasobject:
+            return array.size
+        if most is not None and array.size > _ARRAY_ITEMS:
+            start = self.turn * _ARRAY_ITEMS % array.size
+            array = array.flat[start : start + _ARRAY_ITEMS]
+        return zlib.crc32(array.tobytes())
+
+
+def _is_pygames(model: Model) -> bool:
+    return bool(model.positions) and model.cls.__module__.startswith("pygame")
+
+
+def _stored_fields(model: Model) -> list[str]:
+    return list(model.positions if _is_pygames(model) else model.hints)
+
+
+def _is_direct(model: Model, name: str) -> bool:
+    return _is_pygames(model) or ("." not in name and model.is_direct(name))
+
+
+def _getter(paths: list[str]) -> Parts | None:
+    """Always of a tuple, which is why a lone path is read twice."""
+    return attrgetter(*paths * (2 if len(paths) == 1 else 1)) if paths else None
+
+
+def _portable(text: str) -> str:
+    is_absolute = len(text) > 3 and (text[0] in "/\\" or text[1:3] in (":\\", ":/"))
+    return "/" if is_absolute else text.replace("\\", "/")
+
+
+def _cached(cache: dict[Any, T], key: object, value: T) -> T:
+    if len(cache) > _MOST_CACHED:  # A game that keeps making classes must not keep them all.
+        cache.clear()
+    cache[key] = value
+    return value

@@ -1,0 +1,53 @@
+"""The source that a playback runs: what the recorded run imported, whatever is on disk today."""
+
+import importlib.util
+import linecache
+import os
+from collections import Counter
+
+from debugserver.recording import origins
+from debugserver.recording.format import Source
+from debugserver.recording.program import Program
+from debugserver.recording.summary import Summary
+from debugserver.reload import sources as reloading
+
+
+class RecordedCode:
+    def __init__(self, program: Program, summary: Summary, is_todays_code: bool) -> None:
+        """Raises `source_mismatch`, unless it is today's code that is wanted."""
+        self._program = program
+        self._summary = summary
+        self._is_todays_code = is_todays_code
+        self._texts = {} if is_todays_code else origins.recorded_sources(program, summary.imports)
+        self._imports: Counter[str] = Counter()
+
+    def modules(self) -> dict[str, str]:
+        """The file of each recorded module, which may no longer exist."""
+        files = {each.module: self._program.absolute(each.path) for each in self._summary.sources.values()}
+        return {name: file for name, file in files.items() if self._may_replace(file)}
+
+    def load(self, module: str, file: str, as_recorded: bool) -> bytes:
+        """The text of a file that is about to be compiled. The game may have imported it again after an edit."""
+        path = self._program.relative(os.path.realpath(file))
+        versions = [each for each in self._summary.imports if each.path == path or each.module == module != "__main__"]
+        if versions and as_recorded and self._may_replace(file):
+            self._imports[path] += 1
+            text = self._text_of(versions[min(self._imports[path], len(versions)) - 1])
+        else:
+            text = reloading.read(file)
+        reloading.remember(file, text)
+        # With no time of change, `linecache` never looks at the file.
+        linecache.cache[file] = (len(text), None, importlib.util.decode_source(text).splitlines(True), file)
+        return text
+
+    def edits(self, sources: list[Source]) -> dict[str, bytes]:
+        """What a recorded `reload` found."""
+        return {self._program.absolute(each.path): self._text_of(each) for each in sources}
+
+    def _may_replace(self, file: str) -> bool:
+        return not self._is_todays_code and origins.may_run(self._summary, file)
+
+    def _text_of(self, source: Source) -> bytes:
+        if source.digest not in self._texts:
+            self._texts |= origins.recorded_sources(self._program, [source])
+        return self._texts[source.digest]
