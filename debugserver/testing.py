@@ -33,9 +33,9 @@ open_games: list["LaunchedGame"] = []
 class LaunchedGame(SyncClient):
     """A client of a child process. When the game dies, the error shows what it printed."""
 
-    def __init__(self, child: ChildGame, url: str, strict: bool = False) -> None:
+    def __init__(self, child: ChildGame, url: str, strict: bool = False, cwd: StrPath | None = None) -> None:
         self.child = child
-        self._strict = strict
+        self._strict, self._cwd = strict, cwd
         self._crashes = Crashes(self._glance, strict, partial(warnings.warn, category=RuntimeWarning))
         self._recording: str | None = None
         self._copies: list[Path] = []
@@ -47,19 +47,31 @@ class LaunchedGame(SyncClient):
     def keep_evidence(self) -> str:
         """Save a screenshot now, and the run's replay when the game ends. Say where they are."""
         try:
-            png = self._run(self._client.call("tecs.screenshot"), patience=_SECONDS_TO_DIE)["png"]
-        except (CommandError, NoGameError, TimeoutError) as error:
-            png, lines = None, [f"No screenshot. {error if isinstance(error, CommandError) else 'The game is gone.'}"]
+            png, lack = self._screenshot(), ""
+        except CommandError as error:
+            png, lack = "", str(error)
+        except (NoGameError, TimeoutError):
+            png, lack = "", "The game has ended, or is stuck."
         folder = Path(tempfile.mkdtemp(prefix="tecs-failure-") if png or self._recording else "")
         if png:
             (folder / "screenshot.png").write_bytes(base64.b64decode(png))
-            lines = [f"Screenshot: {folder / 'screenshot.png'}"]
+        picture = f"Screenshot: {folder / 'screenshot.png'}" if png else f"No screenshot. {lack}"
         if self._recording is None:
-            return "\n".join([*lines, "No replay. To get one, launch the game through tecs-play."])
+            return f"{picture}\nNo replay. To get one, launch the game through tecs-play."
         # A copy, since the black box keeps only the newest runs.
         self._copies.append(folder / "run.replay")
         self._copy_recording()
-        return "\n".join([*lines, f"Replay: {self._copies[-1]}", "Open it with tecs-inspect, from the game's folder."])
+        return f"{picture}\nReplay: {self._copies[-1]}\nOpen it with tecs-inspect, from the game's folder."
+
+    def _screenshot(self) -> str:
+        try:
+            shot = self._run(self._client.call("tecs.screenshot"), patience=_SECONDS_TO_DIE)
+        except NoGameError:
+            if self._recording is None:
+                raise
+            with replay(self._recording, self._cwd) as ended:
+                shot = ended.call("tecs.screenshot")
+        return str(shot["png"])
 
     def _glance(self) -> Any:
         """A mere warning is not worth waiting for a game that is stuck."""
@@ -120,7 +132,7 @@ def launch(
         last = stack.enter_context(contextlib.ExitStack())
         variables = {"TECS_FROZEN": "1" if frozen else "", **(env or {})}
         child = stack.enter_context(ChildGame(argv, env=variables, cwd=cwd))
-        game = stack.enter_context(LaunchedGame(child, child.wait_for_url(timeout), strict))
+        game = stack.enter_context(LaunchedGame(child, child.wait_for_url(timeout), strict, cwd))
         last.callback(game._copy_recording)
         while not game._is_ticking():
             if time.monotonic() > deadline:

@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import json
 import os
 import re
@@ -8,7 +9,9 @@ from dataclasses import dataclass
 import pytest
 
 from debugserver import DebugServer, connect
+from debugserver.testing import launch
 from tests.debugserver.harness import small_world
+from tests.integration.test_playing import GAME, HEADLESS, PLAY
 
 jsonschema, mcp = pytest.importorskip("jsonschema"), pytest.importorskip("mcp")
 
@@ -96,3 +99,19 @@ async def test_a_host_on_the_newest_protocol_hears_of_a_games_own_commands_witho
             server.command(bury)
             await anext(aiter(changes))
             assert "bury" in [tool.name for tool in (await client.list_tools()).tools]
+
+
+async def test_an_assistant_looks_presses_a_key_steps_looks_again_and_asks_why():
+    with launch([*PLAY, GAME, "loop"], env=HEADLESS):
+        async with assistant() as client:
+            before = await client.call_tool("screenshot")
+            await client.call_tool("switch", {"state": "play"})
+            await client.call_tool("input_key", {"name": "right", "frames": 3})
+            await client.call_tool("step", {"frames": 3})
+            after = await client.call_tool("screenshot", {"width": 160})
+            why = await client.call_tool("why", {"entity": "player", "path": "Basket.x", "limit": 1})
+    assert (before.content[0].mime_type, base64.b64decode(before.content[0].data)[1:4]) == ("image/png", b"PNG")
+    assert before.content[0].data != after.content[0].data
+    assert after.structured_content == {"width": 160, "height": 120, "frame": 3, "display": [160, 120]}
+    (write,) = why.structured_content["writes"]
+    assert (write["code"], write["new"]) == ("basket.x += basket.speed * dt", 86)

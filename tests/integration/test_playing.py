@@ -1,7 +1,11 @@
 """Playing a whole pygame game from a test, and what a test that fails leaves behind."""
 
+import base64
+import io
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +15,10 @@ import pytest
 
 from debugserver import CommandError, NoGameError
 from debugserver.cli import main
-from debugserver.testing import launch
+from debugserver.testing import launch, replay
 
 GAME = str(Path(__file__).with_name("catch_game.py"))
+PLAY = [sys.executable, "-m", "debugserver.play"]
 HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 
 
@@ -88,16 +93,18 @@ import sys, pytest
 from debugserver.testing import launch
 
 def start():
-    return launch([sys.executable, {GAME!r}, "loop", "raise"], env={HEADLESS})
+    return launch({[*PLAY, GAME, "loop"]}, env={HEADLESS})
 
 @pytest.fixture(scope="module")
 def game():
     with start() as game:
         yield game
 
-def test_in_a_block():
+def test_that_crashes_in_a_block():
     with start() as game:
-        assert game.step(3)["frame"] == 4
+        game.step(2)
+        game.input.key("f1")
+        game.step()
 
 def test_with_a_fixture(game):
     assert game.step(3)["frame"] == 4
@@ -112,3 +119,57 @@ def test_a_failures_report_says_where_its_evidence_is(tmp_path, monkeypatch):
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     pictures = re.findall(r"Screenshot: (.*)", report)
     assert [pygame.image.load(path).get_at((70, 50)) for path in pictures] == [pygame.Color("green")] * 2, report
+    with replay(re.findall(r"Replay: (.*)", report)[1], tmp_path) as run:
+        assert run.info()["frame"] == 3
+
+
+def picture(game):
+    return pygame.image.tobytes(pygame.image.load(io.BytesIO(base64.b64decode(game.screenshot()["png"]))), "RGB")
+
+
+def test_injected_input_is_recorded_and_a_replay_shows_each_frame_as_it_was(tmp_path):
+    with launch([*PLAY, "--output", tmp_path / "run.replay", GAME, "loop"], env=HEADLESS) as game:
+        game.input.click(70, 50)
+        game.step(2)
+        game.input.key("return")
+        game.input.key("right", 6)
+        live = {game.step(3)["frame"]: picture(game) for _ in range(3)}
+        game.step()
+    assert len(set(live.values())) == 3
+    with replay(tmp_path / "run.replay") as run:
+        assert run.verify()["exact"]
+        for frame in (8, 5, 11):
+            run.seek(frame)
+            assert picture(run) == live[frame]
+        with pytest.raises(CommandError) as refusal:
+            run.input.key("left")
+        assert refusal.value.kind == "read_only"
+
+
+@pytest.fixture
+def x_display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    argv = ["Xvfb", "-displayfd", "1", "-screen", "0", "160x120x24", "-nolisten", "tcp"]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield {"DISPLAY": f":{server.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy"}
+        server.terminate()
+
+
+def test_real_keys_work_beside_injected_ones_in_a_real_window_and_both_replay(x_display, tmp_path):
+    def person(*words):
+        subprocess.run(["xdotool", *words], env=os.environ | x_display, check=True)
+
+    with launch([*PLAY, "--output", tmp_path / "run.replay", GAME, "loop"], env=x_display, frozen=False) as game:
+        person("mousemove", "70", "50", "click", "1")
+        game.wait(state="name")
+        person("keydown", "Right", "type", "Ab")
+        game.wait(where="Basket.name == 'Ab' and Basket.speed > 0")
+        game.input.type("c")
+        game.input.down("left")
+        game.wait(where="Basket.name == 'Abc' and Basket.speed == 0")
+        game.freeze()
+        game.step(2)
+    with replay(tmp_path / "run.replay") as run:
+        assert run.verify()["exact"]
+        assert run.entity("player")["values"]["Basket"]["name"] == "Abc"
