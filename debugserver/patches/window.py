@@ -20,7 +20,8 @@ def find_pygame() -> Any:
 
 
 def uses_opengl(pygame: Any) -> bool:
-    if not pygame.display.get_surface().get_flags() & pygame.OPENGL:
+    flags = pygame.display.get_surface().get_flags()
+    if not flags & pygame.OPENGL or flags & pygame.SCALED:
         return False
     # SDL also sets that flag where it shows an ordinary surface through OpenGL. Only the real thing refuses this.
     try:

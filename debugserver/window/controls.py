@@ -62,6 +62,7 @@ class Controls(Part, Monitor):
         self._presses: list[_Press] = []
         self._frame = 0
         """The frame that is running, or else the next."""
+        self._frame_has_ended = False
         self._handed_over = False
         self._step_waits = False
         self._in_play = False
@@ -142,12 +143,23 @@ class Controls(Part, Monitor):
             yield Resume.NEXT_UPDATE
 
     def update_finished(self) -> None:
+        self._catch_up()
         if self._step_waits or self._view.frames_allowed or not self._world.frozen:
             self._step_waits = False
             self._hand_over()
 
     def frame_finished(self) -> None:
-        assert self._rig is not None
+        self._frame_has_ended = True
+        # A host's loop is held between turns, and may read its input after `process`, so there input lasts the turn.
+        if not self._view.host:
+            self._catch_up()
+            if not self._world.frozen:  # A game may run its frames by `step` alone.
+                self._hand_over()
+
+    def _catch_up(self) -> None:
+        if self._rig is None or not self._frame_has_ended:
+            return
+        self._frame_has_ended = False
         # A frame that came unannounced, as after `unfreeze`, must not use up what it could not see.
         if not self._is_due():
             self._frame += 1
@@ -155,8 +167,6 @@ class Controls(Part, Monitor):
         self._presses = [press for press in self._presses if press.end >= self._frame]
         down = [press for press in self._presses if press.start < self._frame < press.end]
         self._rig.devices.end_frame(button for press in down for button in press.buttons)
-        if not self._world.frozen:  # A game may run its frames by `step` alone.
-            self._hand_over()
 
     def _hand_over(self) -> None:
         if not self._handed_over:
@@ -182,6 +192,7 @@ class Controls(Part, Monitor):
 
     def _ready(self, needs_room: bool = True) -> _Rig:
         pygame = find_pygame()
+        self._catch_up()
         if needs_room and len(self._cues) + len(self._presses) > MAX_CUES:
             raise CommandError("limit", "Too much input is waiting. Let frames run, or drop it with `input.up`.")
         if self._rig is None:

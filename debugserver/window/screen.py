@@ -2,6 +2,9 @@
 
 Commands run in the middle of the game's loop, where its surface may be half drawn. So a picture is copied at a *flip*,
 which is a call of `pygame.display.flip` or `update`, and only while somebody wants one.
+
+A *held* game, as a frozen esper game is, will not flip again. Its surface is what it last showed, unless it *draws
+early*: between a flip and the place where it is held. Only such a game is copied at every flip.
 """
 
 from time import perf_counter
@@ -13,10 +16,12 @@ from debugserver.patches.window import before_each_flip, find_pygame, uses_openg
 from debugserver.patches.wrapping import Undo, when_imported
 from debugserver.protocol.errors import CommandError
 from debugserver.window.pictures import Pixels
-from tecs.introspect import View
+from tecs.introspect import Monitor, View
 
 # A game that has had some turns, and not flipped for this long, draws no more.
 _PATIENCE_SECONDS = 0.1
+_FRAMES_BETWEEN_SAMPLES = 30
+_SAMPLE_STRIDE = 1021
 
 
 class Shown(NamedTuple):
@@ -24,7 +29,7 @@ class Shown(NamedTuple):
     frame: int
 
 
-class Screen(Part):
+class Screen(Part, Monitor):
     def __init__(self, view: View, options: Options) -> None:
         self._view, self._world = view, view.world
         self._replaying = options.replaying
@@ -32,8 +37,24 @@ class Screen(Part):
         self._waiting = 0
         self._keeping = False
         self._shown: Shown | None = None
+        self._in_frame = self._draws_early = False
+        self._sample: tuple[Any, bytes] | None = None
+        if view.host:
+            self._follow_flips()
+
+    def frame_started(self) -> None:
+        self._in_frame = True
+
+    def frame_finished(self) -> None:
+        self._in_frame = False
+
+    def between_frames(self) -> None:
+        if self._sample is not None:
+            (pygame, flipped), self._sample = self._sample, None
+            self._draws_early |= _sample(pygame) != flipped
 
     def close(self) -> None:
+        self._world.remove_monitor(self)
         if self._undo is not None:
             self._undo()
 
@@ -44,7 +65,7 @@ class Screen(Part):
 
     @keeping.setter
     def keeping(self, keeping: bool) -> None:
-        self._keeping, self._shown = keeping, self._shown if keeping else None
+        self._keeping = keeping
         if keeping:
             self._follow_flips()
 
@@ -57,7 +78,7 @@ class Screen(Part):
         if not (self._keeping or self._replaying or is_held):
             yield from self._await_flip()
         shown = self._shown or self._copy(find_pygame())
-        if not (self._waiting or self._keeping):
+        if not (self._waiting or self._keeping or self._view.host):
             self._shown = None
         return shown
 
@@ -72,19 +93,28 @@ class Screen(Part):
             yield Resume.NEXT_UPDATE
             while self._shown is before and perf_counter() < give_up:
                 yield Resume.ON_CHANGE
-        except BaseException:
-            self._shown = None
-            raise
         finally:
             self._waiting -= 1
 
     def _follow_flips(self) -> None:
         if self._undo is None:
+            self._world.add_monitor(self)
             self._undo = when_imported("pygame", lambda pygame: before_each_flip(pygame, lambda: self._flip(pygame)))
 
     def _flip(self, pygame: Any) -> None:
-        if (self._waiting or self._keeping) and pygame.display.get_surface() is not None:
+        self._shown = None
+        if pygame.display.get_surface() is None or uses_opengl(pygame):
+            return
+        if self._waiting or self._keeping or self._draws_early or (self._view.host and self._world.frozen):
             self._shown = self._copy(pygame)
+        elif self._view.host and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1:
+            self._sample = pygame, _sample(pygame)
 
     def _copy(self, pygame: Any) -> Shown:
-        return Shown(Pixels.of(pygame, pygame.display.get_surface()), self._world.frame)
+        # A frame that flips shows its own outcome, which `world.frame` does not count yet.
+        return Shown(Pixels.of(pygame, pygame.display.get_surface()), self._world.frame + self._in_frame)
+
+
+def _sample(pygame: Any) -> bytes:
+    surface = pygame.display.get_surface()
+    return b"" if surface is None else memoryview(surface.get_buffer())[::_SAMPLE_STRIDE].tobytes()

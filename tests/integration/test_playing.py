@@ -19,7 +19,8 @@ from debugserver.testing import launch, replay
 
 GAME = str(Path(__file__).with_name("catch_game.py"))
 PLAY = [sys.executable, "-m", "debugserver.play"]
-HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+# SDL would turn the signal that ends a game into an event, which no system of a frozen game reads.
+HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "SDL_NO_SIGNAL_HANDLERS": "1"}
 
 
 def start(reads_in="system", on_error="raise", **options):
