@@ -58,6 +58,8 @@ class LaunchedGame(SyncClient):
         picture = f"Screenshot: {folder / 'screenshot.png'}" if png else f"No screenshot. {lack}"
         if self._recording is None:
             return f"{picture}\nNo replay. To get one, launch the game through tecs-play."
+        with contextlib.suppress(CommandError, NoGameError, TimeoutError):
+            self._glance()  # A frozen game then writes out the rest.
         # A copy, since the black box keeps only the newest runs.
         self._copies.append(folder / "run.replay")
         self._copy_recording()
