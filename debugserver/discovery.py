@@ -44,7 +44,7 @@ def running_games(directory: Path | None = None) -> list[RunningGame]:
             if not path.is_file():
                 continue
             game = msgspec.json.decode(path.read_bytes(), type=RunningGame)
-            if _is_held(path):
+            if is_held(path):
                 games.append(game)
             else:
                 path.unlink(missing_ok=True)
@@ -80,7 +80,8 @@ class RuntimeFile:
             self._path.unlink()
 
 
-def _is_held(path: Path) -> bool:
+def is_held(path: Path) -> bool:
+    """Whether a living process holds a file as `RuntimeFile` does. On Windows, asking removes one that none holds."""
     try:
         if sys.platform == "win32":
             path.unlink()  # Windows refuses while the game has it open.

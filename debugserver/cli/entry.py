@@ -76,11 +76,10 @@ def _dispatch(options: Options) -> int:
 def _send_command(options: Options) -> int:
     with options.connect() as game:
         catalog = options.catalog_for(game, options.words[0])
-        call = parse_words(options.words, catalog)
-        name = built_in_name(call.method, catalog)
+        name = built_in_name(options.words[0], catalog)
         if options.output is not None:
-            files.check(call, catalog)
-        result = send(game, call, options.all)
+            files.check(options.words[0], name)
+        result = send(game, parse_words(options.words, catalog), options.all)
     if options.output is not None:
         result = files.write(name, result, options.output)
     output.print_result(name, result, options)

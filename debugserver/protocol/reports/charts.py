@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from debugserver.protocol.display import show_value
@@ -33,7 +34,8 @@ def chart(frames: Sequence[int], values: Sequence[Any], width: int) -> list[str]
     labels = {rows - 1: show_value(high), 0: show_value(low)}
     margin = max(map(len, labels.values()))
     # Each row has an upper and a lower half.
-    spans = _columns(points, room := min(width - margin - 2, _WIDEST))
+    room = min(width - margin - 2, _WIDEST)
+    spans = _connected(_columns(points, room))
     halves = [
         range(_level(span[0], low, high, 2 * rows), _level(span[1], low, high, 2 * rows) + 1) if span else range(0)
         for span in spans
@@ -82,6 +84,14 @@ def _columns(points: Sequence[tuple[int, float]], width: int) -> list[Span | Non
         low, high = spans[column] or (value, value)
         spans[column] = min(low, value), max(high, value)
     return spans
+
+
+def _connected(spans: list[Span | None]) -> list[Span | None]:
+    """Each column reaches to the one before it, so that a jump reads as a line and not as two dots."""
+    return [
+        (min(span[0], before[1]), max(span[1], before[0])) if span and before else span
+        for before, span in pairwise([None, *spans])
+    ]
 
 
 def _level(value: float, low: float, high: float, levels: int) -> int:

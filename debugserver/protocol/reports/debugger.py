@@ -54,7 +54,9 @@ def _describe_change(change: Result) -> str:
         case "despawn":
             return "despawned"
         case "follow":
-            return "took the key"
+            return "took the key" if path else "came to match"
+        case "spawn":
+            return f"spawned: {show_cell(list(change['new'] or ()))}"
         case "more":
             return f"{path} and more, too many to list".lstrip()
         case "add" if not path:

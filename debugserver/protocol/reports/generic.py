@@ -12,6 +12,8 @@ Result = Mapping[str, Any]
 Lines = list[str]
 Report = Callable[[Result, int], Lines]
 
+_TALLIES = ("alive", "hits", "untraced", "large")
+
 
 def anything(value: Any, width: int) -> Lines:
     if isinstance(value, str):
@@ -84,10 +86,10 @@ def paced(monitor: Result) -> str:
 
 
 def monitor_row(monitor: Result) -> Result:
-    row = {name: value for name, value in monitor.items() if name != "pace"}
+    row = {name: value for name, value in monitor.items() if name not in ("pace", *_TALLIES)}
     if isinstance(row.get("entity"), int):
         row["entity"] = entity(row["entity"])
-    return {**row, "checks only": paced(monitor)}
+    return {**row, **{name: monitor.get(name) for name in _TALLIES}, "checks only": paced(monitor)}
 
 
 def listing(field: str, nothing: str, row: Callable[[Result], Result] = dict) -> Report:

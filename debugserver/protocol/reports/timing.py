@@ -1,5 +1,7 @@
 """Reports of what happens frame by frame: times, profiles and plots."""
 
+import textwrap
+
 from debugserver.protocol.display import pairs, table
 from debugserver.protocol.reports.charts import chart, extremes, sparkline
 from debugserver.protocol.reports.generic import Lines, Report, Result, joined, paced, place
@@ -61,7 +63,7 @@ def _series(result: Result, width: int) -> Lines:
     frames, values = result["frames"], result["values"]
     if not frames:
         return ["It was no number in any of those frames."]
-    return joined(chart(frames, values, width), [extremes(frames, values)])
+    return joined(chart(frames, values, width), textwrap.wrap(extremes(frames, values), width))
 
 
 REPORTS: dict[str, Report] = {

@@ -16,9 +16,7 @@ def _screenshot(result: Result, width: int) -> Lines:
 def _planned(result: Result, width: int) -> Lines:
     if not result["frames"]:
         return ["No input is waiting."]
-    return [
-        f"It arrives in frame {result['frame']:,}. In a frozen game, `step {result['frames']}` delivers all that waits."
-    ]
+    return [f"It arrives in frame {result['frame']:,}. If frozen, `step {result['frames']}` delivers all that waits."]
 
 
 REPORTS: dict[str, Report] = {

@@ -1,14 +1,19 @@
+import shutil
 from dataclasses import dataclass
 
 import pytest
 
+import tecs
+from debugserver import connect_sync
 from debugserver.offline import built_in_document
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.display import show_value, table
 from debugserver.protocol.reports import report
 from debugserver.protocol.syntax import parse_line
 from debugserver.protocol.text import printable, printable_lines
+from debugserver.testing import launch
 from tests.debugserver.harness import Health
+from tests.integration.test_playing import GAME, HEADLESS, PLAY
 
 
 def test_printable_text_keeps_its_letters_and_loses_its_powers():
@@ -114,8 +119,55 @@ TOUR = [
     ("snapshot.list", None),
     ("snapshot.load one", None),
     ("eval 'print(1); [None]'", "[null]"),
+    ("rpc.cancel 1", "cancelled no"),
+    ("step", "ended_by frames"),
+    ("frames limit=1", None),
+    ("profile 2", "own_ms total_ms calls function place"),
+    ("plots", "No plots. `plot.add` starts one."),
+    ("plot.add player Health.hp", "1 player Health.hp"),
+    ("breakpoint.add change entity=player path=Health.hp", "2 change player Health.hp 0"),
+    ("step", "change Health.hp 3 → 2"),
+    ("step", "ended_by breakpoint"),
+    ("plots", "8 to 9 █▁"),
+    ("plot.remove 1", "1 player Health.hp"),
+    ('spawn \'{"Turret": {"target": 2}}\'', "id 5"),
+    ("reparent 5 player", "parent 1"),
+    ("references 2", "5 Turret.target 2 yes"),
+    ("despawn 2", "despawned 1"),
+    ("entity 5", "Turret.target 2 (dead)"),
+    ("undo", "undid despawn 2"),
+    ("redo", "redid despawn 2"),
+    ("set where=Enemy Health.hp 1", "changed 1"),
+    ("edits", None),
+    ("edits.export", "set where=Enemy path=Health.hp value=1"),
+    ("push pause data=3", "top pause 0 on_exit=despawn 3"),
     ("unfreeze", "frozen no"),
 ]
+# On a pygame game with a black box, and then on its replay.
+PLAYED = [
+    ("input.up", "No input is waiting."),
+    ("input.move 1 1", "It arrives in frame 0. If frozen, `step 1` delivers all that waits."),
+    *((line, None) for line in ("input.scroll 1", "input.click 1 1", "input.drag 1 1 2 2", "input.type a")),
+    *((line, None) for line in ("input.key a", "input.down right", "switch play", "step 3")),
+    ("screenshot 80", "A 80×60 picture of frame 3. --output FILE saves it."),
+    ("reload", "Nothing has changed."),
+    ("why player Basket.x 1", "frame 2 Basket.x 84.0 → 86.0 system play"),
+    ("when Basket.x>83", "1 1 system play"),
+    ("series player Basket.x", "lowest 80.0 in frame 0, highest 86.0 in frame 3, last 86.0"),
+    ("past.open", None),
+]
+REPLAYED = [
+    ("seek 1", "frame 1"),
+    ("verify", "The replay is exact, over 3 frames."),
+    ("overview 10", "0 play"),
+    ("retry never=Basket.x>83", "outcome still_fails"),
+]
+CATALOG = Catalog(built_in_document())
+
+
+@dataclass
+class Turret:
+    target: tecs.Entity
 
 
 @dataclass
@@ -127,14 +179,60 @@ def hurt(dt, world):
     world.require(world.by_key("player"), Health).hp -= 1
 
 
-def test_every_built_in_result_has_a_readable_report(world, serve):
+def follow(tour, game):
+    for line, expected in tour:
+        call = parse_line(line, CATALOG)
+        lines = report(call.method, game.call(call.method, **call.params), 100).split("\n")
+        assert expected is None or expected.split() in [each.split() for each in lines], "\n".join([line, *lines])
+        assert call.method in ("stack", "past.open") or 0 < max(map(len, lines)) <= 100, line
+
+
+def test_the_tours_leave_out_no_command():
+    assert {line.split()[0] for line, _ in TOUR + PLAYED + REPLAYED} == {command.name for command in CATALOG}
+
+
+def test_each_result_about_a_world_has_a_readable_report(world, serve):
     world.resources.add(Score())
+    world.register(Turret)
     world.add_system(hurt)
-    catalog = Catalog(built_in_document())
-    assert {line.split()[0] for line, _ in TOUR} <= {command.name for command in catalog}
     with serve(allow_eval=True).client() as game:
-        for line, expected in TOUR:
-            call = parse_line(line, catalog)
-            lines = report(call.method, game.call(call.method, **call.params), 100).split("\n")
-            assert expected is None or expected.split() in [each.split() for each in lines], "\n".join([line, *lines])
-            assert call.method == "stack" or 0 < max(map(len, lines)) <= 100, line
+        follow(TOUR, game)
+
+
+def test_each_result_about_a_window_or_the_past_has_a_readable_report(tmp_path):
+    shutil.copy(GAME, tmp_path)
+    with launch([*PLAY, "catch_game.py", "loop"], env=HEADLESS, cwd=tmp_path) as game:
+        follow(PLAYED, game)
+        with connect_sync(game.past.open()["url"]) as past:
+            follow(REPLAYED, past)
+
+
+def test_a_chart_and_a_sparkline_keep_a_spike_of_one_frame_and_say_what_they_cannot_draw():
+    series = {"frames": list(range(1_000)), "values": [5] * 500 + [90] + [5] * 498 + [{"$float": "nan"}]}
+    assert report("series", series, 30).split("\n") == [
+        "90 ┤             █",
+        *["   │             █"] * 6,
+        " 5 ┤▄▄▄▄▄▄▄▄▄▄▄▄▄█▄▄▄▄▄▄▄▄▄▄▄▄",
+        "   └──────────────────────────",
+        "    frame 0             to 998",
+        "",
+        "lowest 5 in frame 0, highest",
+        "90 in frame 500, 1 not finite,",
+        "from nan in frame 999, last",
+        "nan",
+    ]
+    plot = {"id": 1, "label": "Run.gold", "pace": {"every": 3, "cost_ms": 4.5}, **series}
+    assert report("plots", {"plots": [plot]}, 40).split("\n")[1] == "  0 to 999  ▁▁▁▁▁█▁▁▁▁"
+    assert "once in 3 frames, at 4.5 ms" in report("plots", {"plots": [plot]}, 80)
+
+
+def test_a_reply_that_left_something_out_says_so():
+    assert report("edits.export", {"script": "despawn 1\n", "omitted": 1_200}, 80).split("\n") == [
+        "despawn 1",
+        "",
+        "# 1,200 more did not fit in the reply.",
+    ]
+
+
+def test_a_reused_id_reads_as_slot_and_generation_but_a_games_own_number_does_not():
+    assert [report(method, {"id": 469762064}, 80) for method in ("spawn", "")] == ["id  16v7", "id  469762064"]

@@ -29,7 +29,7 @@ pygame.display.init()
 screen, log = pygame.display.set_mode((40, 30)), Log()
 esper.create_entity(log)
 esper.add_processor(Count())
-steps = {"clear": lambda: screen.fill("blue"), "read": read, "process": esper.process, "flip": lambda: pygame.display.flip()}
+steps = {"clear": lambda: screen.fill("blue"), "read": read, "process": esper.process, "flip": pygame.display.flip}
 while True:
     for name in sys.argv[1:]:
         steps[name]()
