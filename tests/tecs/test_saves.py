@@ -1,3 +1,4 @@
+import enum
 import math
 import random
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 
 import tecs
 from tecs import Disabled, Paused, Phase, SnapshotError, runif
+from tecs.introspect import View
 from tecs.snapshot.format import VERSION
 from tests.tecs import sample_game
 from tests.tecs.parts import Enemy, Health, Position, Stats, game_world, heard, states_of
@@ -455,3 +457,45 @@ def test_the_same_updates_after_a_load_give_the_same_ids_and_order(seed):
     for loader in (world, random_game(log)):
         loader.load_snapshot(save)
         assert play(loader) == expected
+
+
+@pytest.mark.parametrize("family", [enum.Enum, enum.IntEnum, enum.StrEnum, enum.Flag, enum.IntFlag])
+def test_every_kind_of_enum_loads_by_name_after_a_member_is_inserted(family):
+    def release(names):
+        side = family("Side", names)
+        values = [side.B, {side.C: 1}, *([side.B | side.C, side(0)] if issubclass(family, enum.Flag) else [])]
+        return make_dataclass("Unit", [("sides", list[side])])(values)
+
+    new = release("A B C")
+    assert repr(reloaded(release("B C"), type(new))) == repr(new)
+
+
+def test_the_bits_that_a_flag_does_not_name_are_kept():
+    keys = enum.IntFlag("Keys", "A B")
+    unit = make_dataclass("Unit", [("held", list[keys])])([keys(9), keys(8)])
+    assert reloaded(unit) == unit
+
+
+def test_a_plain_class_is_saved_once_it_is_registered(world):
+    class Tags(set): ...
+
+    dice, tags = Dice(6), Tags("a")
+    dice._rolls, tags.owner = [1], 2
+    entity = world.spawn(dice, tags)
+    with pytest.raises(SnapshotError, match=r"world\.register\(Dice\)"):
+        world.save_snapshot()
+    other = tecs.World()
+    for each in (world, other):
+        each.register(Dice, Tags)
+    other.load_snapshot(world.save_snapshot())
+    assert vars(other.get(entity, Dice)) == {"sides": 6, "_rolls": [1]}
+    assert (other.get(entity, Tags), other.get(entity, Tags).owner) == ({"a"}, 2)
+
+
+def test_a_codec_for_saves_only_leaves_checkpoints_and_the_debugger_alone(world):
+    world.register_codec(pygame.Surface, pygame.Surface.get_size, pygame.Surface, saves_only=True)
+    entity = world.spawn(Box(image := pygame.Surface((2, 3))))
+    world.restore(world.checkpoint())
+    assert world.get(entity, Box).value is View(world).models.open(image)[1] is image
+    world.load_snapshot(world.save_snapshot())
+    assert (world.get(entity, Box).value is image, world.get(entity, Box).value.get_size()) == (False, (2, 3))
