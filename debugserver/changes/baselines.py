@@ -139,7 +139,8 @@ class Baseline:
             self._weigh(opened.nbytes / _BYTES_PER_SENSOR)
             self.sense(self.by_equality, np.asarray(opened).tobytes)
             return np.array(opened)
-        self._weigh(model.length(opened) / _ITEMS_PER_SENSOR)
+        # A set has no places to compare, so each change to one costs a comparison of the whole.
+        self._weigh(model.length(opened) / (1 if model.kind is Kind.SET else _ITEMS_PER_SENSOR))
         copy = outline_of(self._models, model, opened)
         if model.kind is Kind.RECORD:
             copy.apart = {steps[0] for steps in apart if len(steps) == 1}

@@ -87,11 +87,14 @@ def columns_of(models: Models, records: list[Any]) -> dict[str, list[Any]] | Non
     names = list(model.fields(records[0]))
     if not names or model.hints.keys() - names or model.float32_fields or not all(map(model.is_direct, names)):
         return None
-    if model.cls.__dictoffset__:
-        keys = vars(records[0]).keys()
-        if not all(vars(each).keys() == keys for each in records):
-            return None
     try:
+        if model.cls.__dictoffset__:
+            dicts = [each.__dict__ for each in records]
+            sizes = set(map(len, dicts))
+            if sizes == {len(names)} and dicts[0].keys() == set(names):
+                return {name: [each[name] for each in dicts] for name in names}
+            if sizes != {len(set().union(*dicts))}:
+                return None
         return {name: list(map(attrgetter(name), records)) for name in names}
-    except AttributeError:
+    except (AttributeError, KeyError):
         return None

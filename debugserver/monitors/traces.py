@@ -44,10 +44,9 @@ Reference = int | str
 
 
 class Traces(Part, Monitor):
-    def __init__(self, view: View, blame: Blame, pacing: Pacing | None = None, options: Options | None = None) -> None:
-        pacing = pacing or blame._pacing
+    def __init__(self, view: View, blame: Blame, pacing: Pacing, options: Options) -> None:
         self._view, self._world, self._blame, self._pacing = view, view.world, blame, pacing
-        self._ids_come_back = bool(options and options.replaying)
+        self._ids_come_back = options.replaying
         self.changes: Ring[Change] = Ring(_CAPACITY)
         self._forget()
 

@@ -11,13 +11,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain, compress, repeat
 from operator import is_
-from sys import getsizeof
+from sys import getrefcount, getsizeof
 from typing import Any, Self
 
 import numpy as np
 
 from tecs.snapshot import following, hooks
-from tecs.snapshot.origins import Targets, referred
+from tecs.snapshot.origins import OWN_REFERENCES, Targets, referred
 from tecs.snapshot.overwriting import can_overwrite
 from tecs.values import Models
 from tecs.values.attributes import (
@@ -83,8 +83,8 @@ class Copier:
         twin = self.memo.get(id(value))
         if twin is None:
             twin = (self._strategies.get(kind) or self.strategy(kind))(value)
-        if is_referred and twin is not value:
-            self._note_referred(twin, value)
+            if is_referred and twin is not value:
+                self._note_referred(twin, value)
         return twin
 
     def column(self, values: Sequence[Any], holders: int = 2) -> list[Any]:
@@ -94,11 +94,15 @@ class Copier:
             self.nbytes += _size_of_atoms(values, kinds)
             return list(values)
         flags = referred(values, holders)
-        if len(kinds) == 1 and len(values) > FEW and self._depth < _MAX_DEPTH:
+        if len(kinds) == 1 and len(values) > FEW and self._depth < _MAX_DEPTH and id(values[-1]) not in self.memo:
             twins = self._all_at_once(kinds.pop(), values, flags)
             if twins is not None:
                 return twins
-        return list(map(self.value, values, flags or repeat(False)))
+        if flags is None:
+            return list(map(self.value, values, repeat(False)))
+        # What is shared has mostly been copied already.
+        rows = zip(values, flags, map(self.memo.get, map(id, values)), strict=True)
+        return [self.value(value, flag) if twin is None else twin for value, flag, twin in rows]
 
     def whole(self, value: Any) -> Any:
         """A copy with nothing postponed, for the game's code to use."""
@@ -199,7 +203,7 @@ class Copier:
         if strategy != self.instance and not is_vector:
             return None
         ids = list(map(id, compress(values, flags or ())))
-        if len(set(ids)) < len(ids) or not self.memo.keys().isdisjoint(ids):
+        if not self.memo.keys().isdisjoint(ids) or len(set(ids)) < len(ids):
             return None
         attributes = {} if is_vector else read_attributes(kind, values)
         if attributes is None or self._are_anchored(kind, attributes.values()):
@@ -239,9 +243,15 @@ class Copier:
         return self.made(twin, value, partial(self._fill_with, attributes))
 
     def _fill_with(self, attributes: dict[Key, Any], twin: Any, original: Any) -> None:
-        self.nbytes += _DICT_BYTES * has_dict(type(twin))
-        parts = self.column(list(attributes.values()), holders=4)  # The twin and `attributes` hold them too.
-        set_attributes(twin, zip(attributes, parts, strict=True))
+        """Replace the attributes that the twin has in common with the original by their copies."""
+        self.nbytes += getsizeof(attributes) if type(twin).__dictoffset__ else 0
+        copies = []
+        for key, count in zip(attributes, map(getrefcount, attributes.values()), strict=True):
+            if type(part := attributes[key]) in _SMALL_ATOMS:
+                self.nbytes += _FLOAT_BYTES
+            else:  # It is held by the original, the twin and `attributes`.
+                copies.append((key, self.value(part, count > 3 + OWN_REFERENCES)))
+        set_attributes(twin, copies)
 
     def _fill_attributes(self, twin: Any, original: Any) -> None:
         kind = type(original)

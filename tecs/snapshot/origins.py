@@ -25,7 +25,7 @@ _LEAVES = PLAIN_TYPES | {type}
 Targets = dict[int, Any]
 """By the id of a copy."""
 
-_OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
+OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
 
 
 def addresses_of(objects: Collection[Any]) -> Addresses:
@@ -35,7 +35,7 @@ def addresses_of(objects: Collection[Any]) -> Addresses:
 
 def referred(values: Sequence[Any], holders: int) -> list[bool] | None:
     """Which have references beyond their known holders; None if none has. The rest cannot be met again."""
-    most = holders + _OWN_REFERENCES
+    most = holders + OWN_REFERENCES
     return [count > most for count in map(getrefcount, values)] if max(map(getrefcount, values)) > most else None
 
 

@@ -31,7 +31,6 @@ class Taker(Copier):
         self._has_mixed_columns = bool(registry.mixed)
         self._failed = failed
         self._passed: dict[int, Any] = {}
-        self._held: set[int] = set()
         self._columns: list[Addresses] = []
         for value in failed.values():
             self.refuse(value)
@@ -66,7 +65,8 @@ class Taker(Copier):
 
     def close(self) -> dict[int, Any]:
         """End the copy. Gives the objects that `follow` left alone and that were copied after all."""
-        self.memo.pop(id(self.memo), None)  # There `copy.deepcopy` keeps its originals.
+        for original in self.memo.pop(id(self.memo), ()):  # There `copy.deepcopy` keeps those that it has copied.
+            self._note_referred(self.memo[id(original)], original)
         copied = {key: twin for key, twin in self.memo.items() if key != id(twin)}
         self.origins.add(copied.values(), np.fromiter(copied, np.uintp, len(copied)))
         return {key: self._passed[key] for key in self.origins.among(self._passed, self._columns)}
@@ -116,8 +116,7 @@ class Taker(Copier):
         return list(values)
 
     def _note_referred(self, twin: Any, original: Any) -> None:
-        if id(original) not in self._held and id(original) in self.memo:  # A callback is made anew each time.
-            self._held.add(id(original))
+        if id(original) in self.memo:  # Which a callback is not: it is made anew each time.
             self.origins.hold((twin,), (original,))
 
     def _note_twins(self, twins: list[Any], originals: Sequence[Any], flags: list[bool] | None) -> None:

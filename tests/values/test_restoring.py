@@ -42,6 +42,11 @@ class Thing:
     def poke(self): ...
 
 
+@pytest.fixture
+def world():
+    return tecs.World()
+
+
 @pytest.fixture(params=[False, True], ids=["copying", "in place"])
 def restore(request, world):
     return lambda checkpoint: world.restore(checkpoint, in_place=request.param)
