@@ -14,6 +14,7 @@ from debugserver.edits.many import plan_for_all
 from debugserver.edits.script import Line, Who, as_json, where_word
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import invalid_param
+from debugserver.protocol.paths import Path
 from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName, about, role
 from debugserver.query.filters import WORLD, EntityFilter
 from debugserver.query.names import check_is_tecs, check_state, component_named, find_entity
@@ -124,7 +125,8 @@ def set_field(
     change = plan_for_all(view, selection, parsed, value)
     if selection:
         # A filter that reads what is set may pick other entities next time.
-        place = () if parsed.name in where else (where_word(where), parsed.name, *parsed.steps)
+        is_read = str(Path(parsed.name, parsed.steps[:1])) in where
+        place = () if is_read else (where_word(where), parsed.name, *parsed.steps)
         words = ["set", where_word(where), f"path={parsed}", f"value={as_json(value)}"]
         journal.record(Line(words, place), change.apply(view))
     return Written(changed=sum(map(len, selection)))

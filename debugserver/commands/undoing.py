@@ -4,10 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from debugserver.core.declare import command
+from debugserver.core.declare import Read, command
 from debugserver.edits.journal import Edit, Journal
-from debugserver.edits.script import script
+from debugserver.edits.script import script, standing
 from debugserver.values.fitting import Omitted, fitting
+from tecs.introspect import View
 
 Skip = Annotated[int, Meta(ge=0, description="How many of the newest edits to leave as they are, for good.")]
 
@@ -47,8 +48,13 @@ def redo(journal: Journal) -> Edit:
 
 
 @command("read", "edits.export")
-def export(journal: Journal) -> Script:
+def export(journal: Journal) -> Read[Script]:
     """The edits that stand, one line for each path, as a script for `tecs-debug run` on the next start."""
-    lines = [f"{line}\n" for line in script(journal.lines())]
-    kept = fitting(lines, newest=True)
-    return Script("".join(kept), journal.forgotten + len(lines) - len(kept))
+    made, forgotten = journal.lines(), journal.forgotten
+
+    def write(view: View) -> Script:
+        lines = [f"{line}\n" for line in script(standing(made))]
+        kept = fitting(lines, newest=True)
+        return Script("".join(kept), forgotten + len(lines) - len(kept))
+
+    return Read(write)

@@ -5,6 +5,7 @@ All that it does follows from the commands and the world, never from a clock, so
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain
 
 from msgspec import Struct
@@ -45,8 +46,12 @@ class _Entry:
     obstacle: str = ""
     """Why there is no change any more."""
 
+    @cached_property
+    def command(self) -> str:
+        return str(self.line)
+
     def listed(self) -> Edit:
-        return Edit(self.seq, self.frame, str(self.line), self.undone, self.client)
+        return Edit(self.seq, self.frame, self.command, self.undone, self.client)
 
 
 class Journal(Part, Monitor):
@@ -105,8 +110,8 @@ class Journal(Part, Monitor):
         return [entry.listed() for entry in self._entries]
 
     def lines(self) -> list[Line]:
-        """The edits that stand."""
-        return standing([*self._older, *(entry.line for entry in self._entries if not entry.undone)])
+        """The edits that are not undone."""
+        return [*self._older, *(entry.line for entry in self._entries if not entry.undone)]
 
     def policy_staged(self, effect: Effect) -> None:
         for entry in self._entries:
@@ -123,7 +128,7 @@ class Journal(Part, Monitor):
                 raise CommandError("gone", entry.obstacle)
             inverse = entry.change.apply(self._view)
         except CommandError as error:
-            message = f"Cannot {verb} edit {entry.seq}, {quoted(str(entry.line))}. {error}{advice}"
+            message = f"Cannot {verb} edit {entry.seq}, {quoted(entry.command)}. {error}{advice}"
             raise CommandError(f"cannot_{verb}", message, seq=entry.seq) from None
         entry.undone = not entry.undone
         self._hold(entry, inverse)

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from debugserver.values.chunks import paced
 from debugserver.values.showing import show_number
 from tecs import EntityKey
 from tecs.introspect import View
@@ -66,7 +67,7 @@ def where_word(text: str) -> str:
 def standing(lines: Sequence[Line]) -> list[Line]:
     """The lines that no later one supersedes."""
     kept, later = [], set()
-    for line in reversed(lines):
+    for line in paced(reversed(lines)):
         if not any(line.place[:length] in later for length in range(2, len(line.place) + 1)):
             kept.append(line)
         later.add(line.place)
@@ -76,10 +77,10 @@ def standing(lines: Sequence[Line]) -> list[Line]:
 def script(lines: Sequence[Line]) -> Iterator[str]:
     """A spawned entity will have another id on the next start, so it carries a key for as long as lines name it."""
     last_mention = {
-        word.id: line for line in lines for word in line.words if isinstance(word, Who) and word.key is None
+        word.id: line for line in paced(lines) for word in line.words if isinstance(word, Who) and word.key is None
     }
     lent: dict[int, str] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(paced(lines), 1):
         words = [
             word._replace(key=lent.get(word.id, word.key)) if isinstance(word, Who) else word for word in line.words
         ]

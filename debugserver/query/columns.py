@@ -27,7 +27,8 @@ Found = tuple[list[Any], set[type]]
 
 FEW = 8
 """Up to this many entities, finding each is quicker than a pass over the world."""
-_ROWS_AT_ONCE = 32_768
+_ROWS_AT_ONCE = 131_072
+_SEARCHED_AT_ONCE = 16_384
 _NUMPY_NUMBERS = frozenset(np.dtype(code).type for code in "?efd" + np.typecodes["AllInteger"])
 
 
@@ -70,9 +71,10 @@ def matches_of(view: View, ids: Ids) -> list[Matches]:
 def search(ordered: Ids, wanted: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Where each wanted id is among sorted ones, of which there are some, and whether it is there at all."""
     places = np.empty(len(wanted), np.intp)
-    for start in range(0, len(wanted), _ROWS_AT_ONCE):
+    for start in range(0, len(wanted), _SEARCHED_AT_ONCE):
         pause()
-        places[start : start + _ROWS_AT_ONCE] = ordered[:-1].searchsorted(wanted[start : start + _ROWS_AT_ONCE])
+        some = slice(start, start + _SEARCHED_AT_ONCE)
+        places[some] = ordered[:-1].searchsorted(wanted[some])
     return places, ordered[places] == wanted
 
 
@@ -161,16 +163,21 @@ class _Picked:
 def take_step(models: Models, values: list[Any] | _Picked, step: Step, kinds: set[type] | None = None) -> Found:
     """What one step leads to from each value. `kinds` are their classes, if those are known."""
     kinds = set(map(type, paced(values))) if kinds is None else kinds
-    if isinstance(step, str) and kinds and all(models.of(kind).is_direct(step) for kind in kinds):
-        is_float32 = {step in models.of(kind).float32_fields for kind in kinds}
+    is_float32 = set()
+    for kind in kinds:
+        model = models.of(kind)
+        if not (isinstance(step, str) and model.is_direct(step)):
+            break
+        is_float32.add(step in model.float32_fields)
+    else:
         try:
-            if is_float32 == {False}:
-                return _read_in_chunks(_attribute_reader(step), values)
-            if is_float32 == {True}:
-                numbers, _ = _read_in_chunks(_attribute_reader(step), values)
-                return list(paced(np.array(numbers, np.float32))), {np.float32}
+            found, found_kinds = _read_in_chunks(_attribute_reader(step), values)
         except AttributeError:
-            pass
+            is_float32.clear()
+        if is_float32 == {False}:
+            return found, found_kinds
+        if is_float32 == {True}:
+            return list(paced(np.array(found, np.float32))), {np.float32}
     getters = {kind: getter(models, kind, step) for kind in kinds}
     children: dict[int, Any] = {}  # By holder, since a step may run a codec.
     found = []
@@ -188,8 +195,8 @@ def _read_in_chunks(reader: _Reader, objects: list[Any] | _Picked) -> Found:
     """Unlike `paced`, this copies no chunk, which would fetch each object from memory once more."""
     values: list[Any] = []
     kinds: set[type] = set()
-    rest = iter(objects)
-    for _ in range((len(objects) - 1) // _ROWS_AT_ONCE):
+    rest, left = iter(objects), len(objects)
+    while (left := left - _ROWS_AT_ONCE) > 0:
         reader(islice(rest, _ROWS_AT_ONCE), values, kinds)
         pause()
     reader(rest, values, kinds)
@@ -219,10 +226,9 @@ def _attribute_reader(name: str) -> _Reader:
 
 def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     """The values as an array, if they are numbers and it holds every one exactly."""
-    if len(kinds) == 1 and (kind := next(iter(kinds))) in _NUMPY_NUMBERS:
-        return np.fromiter(paced(values), kind, len(values))
     if not (kinds <= {int, float} or kinds == {bool}):
-        return None
+        is_numpy = len(kinds) == 1 and kinds <= _NUMPY_NUMBERS
+        return np.fromiter(paced(values), type(values[0]), len(values)) if is_numpy else None
     pause()
     code = "d" if float in kinds else "q" if int in kinds else "?"
     try:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from debugserver.query.arrays import compare_numbers
 from debugserver.query.columns import Cells
-from debugserver.query.objects import MEMBERSHIPS, OPERATORS, ORDERINGS, Comparer, holds
+from debugserver.query.objects import MEMBERSHIPS, OPERATORS, ORDERINGS, Comparer, holds, is_short_and_plain
 from debugserver.query.syntax import Constant
 from debugserver.slicing import pause
 from debugserver.values.chunks import paced
@@ -21,8 +21,8 @@ Mask = bool | NDArray[np.bool_]
 Side = Cells | Constant
 
 _ARITHMETIC = ORDERINGS | {"==", "!="}
-_NUMBERS = (np.ndarray, int, float, bool)
-_LONGEST_PLAIN_LIST = 1_000
+_NUMBERS = (int, float, bool)
+_NUMERIC: dict[type, tuple[type, ...]] = {Cells: (np.ndarray,), Constant: _NUMBERS}
 
 
 def compare(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
@@ -32,10 +32,10 @@ def compare(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
     a: Any = left.value if isinstance(left, Constant) else left.values
     b: Any = right.value if isinstance(right, Constant) else right.values
     mask: Mask
-    if not (_is_plain(left) and _is_plain(right)):
-        mask = _once_each(comparer, left, symbol, right)
-    elif symbol in _ARITHMETIC and type(a) in _NUMBERS and type(b) in _NUMBERS:
+    if symbol in _ARITHMETIC and type(a) in _NUMERIC[type(left)] and type(b) in _NUMERIC[type(right)]:
         mask = compare_numbers(a, OPERATORS[symbol], b)
+    elif not (_is_plain(left) and _is_plain(right)):
+        mask = _once_each(comparer, left, symbol, right)
     elif type(a) is np.ndarray and isinstance(right, Constant):
         mask = _numbers_with_other(a, symbol, b)
     else:
@@ -61,9 +61,7 @@ def _is_plain(side: Side) -> bool:
     """Whether Python's own operators may have it. A resource's value is a constant too."""
     if isinstance(side, Cells):
         return side.is_plain
-    if type(side.value) is list:
-        return len(side.value) <= _LONGEST_PLAIN_LIST and PLAIN_TYPES.issuperset(map(type, side.value))
-    return type(side.value) in PLAIN_TYPES
+    return type(side.value) in PLAIN_TYPES or (type(side.value) is list and is_short_and_plain(side.value))
 
 
 def _numbers_with_other(column: NDArray[Any], symbol: str, other: Any) -> Mask:
@@ -92,6 +90,12 @@ def _one_by_one(left: Side, symbol: str, right: Side) -> Mask:
 
 def _once_each(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
     """Rows that share their objects, or an enum's members, share the answer."""
+    if isinstance(left, Constant) or isinstance(right, Constant):
+        values = (right if isinstance(left, Constant) else left).tolist()  # type: ignore[union-attr]
+        distinct = {id(value): value for value in paced(values)}
+        sides = (repeat(side.value) if isinstance(side, Constant) else distinct.values() for side in (left, right))
+        known = dict(zip(paced(distinct), map(comparer.holds, next(sides), repeat(symbol), next(sides)), strict=False))
+        return _to_mask(map(known.__getitem__, map(id, paced(values))))
     answers: dict[int, bool] = {}
     found = bytearray()
     for a, b in zip(_each(left), _each(right), strict=False):

@@ -8,7 +8,7 @@ A filter that names only resources is *about the world*: it holds or not, whatev
 
 import contextlib
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class EntityFilter:
         """Whether some entity matches, or a filter about the world is true."""
         if self.is_about_world:
             return bool(self._compiled.test(Batch(Reading(self._view))))
-        return any(self._matches(self._view.tables()))
+        return bool(self._select(self._view.tables(), first_only=True))
 
     def mask(self, table: Table, rows: Rows = None) -> Mask:
         """Which of a table's rows match: True, False, or an array with one answer each."""
@@ -67,7 +67,7 @@ class EntityFilter:
 
     def select(self, tables: Iterable[Table]) -> list[Matches]:
         """The matching rows of each table that has some."""
-        return list(self._matches(tables))
+        return self._select(tables)
 
     def ids(self, view: View | None = None) -> Ids:
         """The entities that match, in no promised order. For a filter about the world, `WORLD` or none."""
@@ -75,25 +75,28 @@ class EntityFilter:
             return self.on(view).ids()
         if self.is_about_world:
             return np.full(int(self.holds()), WORLD, np.int64)
-        return join_ids(part.ids for part in self._matches(self._view.tables()))
+        return join_ids(part.ids for part in self._select(self._view.tables()))
 
     def count(self) -> int:
-        return int(self.holds()) if self.is_about_world else sum(map(len, self._matches(self._view.tables())))
+        return int(self.holds()) if self.is_about_world else sum(map(len, self._select(self._view.tables())))
 
     def matches(self, entity: int) -> bool:
         """Whether one published entity matches."""
         place = self._view.locate(entity)
         return place is not None and bool(np.any(self.mask(place[0], np.array([place[1]]))))
 
-    def _matches(self, tables: Iterable[Table]) -> Iterator[Matches]:
-        test, reading = self._current().test, Reading(self._view)
+    def _select(self, tables: Iterable[Table], first_only: bool = False) -> list[Matches]:
+        test, reading, found = self._current().test, Reading(self._view), []
         for table in tables:
-            pause()
             mask = test(Batch(reading, table))
             if mask is True:
-                yield Matches(table)
+                found.append(Matches(table))
             elif mask is not False and len(rows := mask.nonzero()[0]):
-                yield Matches(table, rows)
+                found.append(Matches(table, rows))
+            if first_only and found:
+                break
+            pause()
+        return found
 
     def _compile(self) -> Compiled:
         compiled = Compiled(self._view, parse_filter(self.text), self._lenient)

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import indexOf
 
 import numpy as np
 
 from debugserver.query.columns import Matches, join_ids, search
 from debugserver.query.sorting import sorted_page
+from debugserver.slicing import pause
 from debugserver.values.chunks import paced
 from tecs.introspect import View
+
+_LISTED_AT_ONCE = 20_000
 
 
 class Listing:
@@ -31,7 +35,17 @@ class Listing:
             return None
         if self._sort is None and not self._is_tree:
             return int(np.count_nonzero(self._view.rank(ids) < self._view.rank(np.array([entity]))))
-        return list(self.page(0, self.total)).index(entity)
+        order = (
+            (each for each, _ in self._depth_first(self.total))
+            if self._is_tree
+            else self._first(self._selection, self.total)
+        )
+        return indexOf(paced(order), entity)
+
+    def _first(self, selection: Sequence[Matches], count: int) -> Iterator[int]:
+        for start in range(0, min(count, sum(map(len, selection))), _LISTED_AT_ONCE):
+            pause()
+            yield from self._flat(selection, start, min(count, start + _LISTED_AT_ONCE))
 
     def _flat(self, selection: Sequence[Matches], start: int, stop: int) -> list[int]:
         if self._sort is not None:
@@ -48,7 +62,7 @@ class Listing:
             rows = np.flatnonzero(~search(ids, view.parents(part.ids))[1])
             roots += [Matches(part.table, rows if part.rows is None else part.rows[rows])] if len(rows) else []
         listed = set(paced(ids.tolist()))
-        stack = [iter(self._flat(roots, 0, most))]
+        stack = [self._first(roots, most)]
         while stack:
             if (entity := next(stack[-1], None)) is None:
                 stack.pop()

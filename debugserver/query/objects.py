@@ -1,12 +1,13 @@
 """Comparing the game's objects as they are shown, with none of their own operators run.
 
 A list, a tuple, an array and a vector are equal if their items are. An enum member equals its name and its
-value. An object that is only named, such as a `Surface`, equals itself alone.
+value. An object that is only named, such as a `Surface`, equals itself alone. So does a record inside three
+others, where a comparison would otherwise spread over the whole game.
 """
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain, zip_longest
@@ -18,6 +19,7 @@ from debugserver.query.arrays import are_equal, has_item, is_numeric_array
 from debugserver.slicing import pause
 from debugserver.values.chunks import paced
 from debugserver.values.keys import entries
+from debugserver.values.showing import MAX_DEPTH
 from debugserver.values.steps import INDEXED, opened
 from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Model, Models
 
@@ -37,7 +39,10 @@ ORDERINGS = frozenset({"<", "<=", ">", ">="})
 MEMBERSHIPS = frozenset({"in", "not in"})
 SIMPLE = (Kind.SCALAR, Kind.ENUM, Kind.NUMBER)
 
-_Pairs = Iterator[tuple[Any, Any]]
+_MOST_NESTED_RECORDS = 3
+_CONTAINERS = frozenset({list, tuple, set, frozenset, dict})
+_LONGEST_SCANNED = 1_000
+_SHORTEST_INDEXED = 8
 _LARGEST_EXPONENT = 400
 _NARROW = (np.float16, np.float32)
 
@@ -48,6 +53,11 @@ def holds(left: object, symbol: str, right: object) -> bool:
         return bool(OPERATORS[symbol](left, right))
     except TypeError:
         return False
+
+
+def is_short_and_plain(value: Any) -> bool:
+    """Whether it is a built-in container that Python's own `in` can search quickly, and with no game code run."""
+    return type(value) in _CONTAINERS and len(value) <= _LONGEST_SCANNED and PLAIN_TYPES.issuperset(map(type, value))
 
 
 def plain(models: Models, value: object) -> Any:
@@ -65,10 +75,12 @@ def plain(models: Models, value: object) -> Any:
     number = model.plain(form)
     if isinstance(number, Decimal) and not (number.is_finite() and abs(number.adjusted()) < _LARGEST_EXPONENT):
         return math.nan if number.is_nan() else float(number)
-    exact = Fraction(number)
-    if exact.denominator == 1:
-        return exact.numerator
-    return float(exact) if abs(exact) < 2**53 and Fraction(repr(float(exact))) == exact else exact
+    numerator, denominator = number.as_integer_ratio()
+    if denominator == 1:
+        return numerator
+    near = numerator / denominator if abs(numerator) < denominator << 53 else 0.0
+    is_same = Decimal(repr(near)).as_integer_ratio() == (numerator, denominator)
+    return near if is_same else Fraction(numerator, denominator)
 
 
 class Comparer:
@@ -77,11 +89,13 @@ class Comparer:
     def __init__(self, models: Models) -> None:
         self._models = models
         # Each entry holds its objects, so that their ids are not used again.
-        self._equalities: dict[tuple[int, int], tuple[bool, object, object]] = {}
+        self._equalities: dict[tuple[int, int, int], tuple[bool, object, object]] = {}
         self._encoded: dict[int, tuple[object, Any]] = {}
-        self._indexed: tuple[object, set[Any], list[Any]] = (MISSING, set(), [])
+        self._indexes: dict[int, tuple[object, set[Any], list[Any]]] = {}
 
     def holds(self, left: Any, symbol: str, right: Any) -> bool:
+        if symbol in MEMBERSHIPS and type(left) in PLAIN_TYPES and is_short_and_plain(right):
+            return (left in right) is (symbol == "in")
         (model, a), (other, b) = self._open(left), self._open(right)
         if a is MISSING or b is MISSING:
             return False
@@ -145,9 +159,12 @@ class Comparer:
         simple: Any = plain(self._models, item) if self._models.of(type(item)).kind is not Kind.ENUM else MISSING
         if type(simple) in (int, float, bool) and is_numeric_array(container):
             return has_item(container, simple)
-        if self._indexed[0] is not container:
-            self._indexed = (container, *_split(self._candidates(model, container)))
-        _, inert, others = self._indexed
+        index = self._indexes.get(id(container))
+        if index is None:
+            index = (container, *_split(self._candidates(model, container)))
+            if model.length(container) > _SHORTEST_INDEXED:
+                self._indexes[id(container)] = index
+        _, inert, others = index
         key = _inert(item) if simple is MISSING else simple
         if key is not MISSING and key in inert:
             return True
@@ -159,63 +176,50 @@ class Comparer:
             return [*model.fields(container), *(self._as_list(model, container) or ())]
         return model.keys(container) if model.kind is Kind.MAPPING else model.items(container)
 
-    def _equal(self, left: Any, right: Any) -> bool:
-        """Depth first, with a stack of its own, since a chain of objects may be of any length."""
-        known = self._equalities
-        stack: list[tuple[Any, Any, _Pairs]] = [(None, None, iter([(left, right)]))]
-        entered: list[tuple[int, int]] = []
-        open_now: set[tuple[int, int]] = set()
-        has_cycle = False
-        while stack:
-            for a, b in stack[-1][2]:
-                key = id(a), id(b)
-                if len(stack) > 1 and a is b and type(a) is not np.ndarray and type(a) is not float:
-                    continue
-                has_cycle |= key in open_now
-                parts = known[key][0] if key in known else self._parts(a, b)
-                if parts is False:
-                    # Within a cycle, what seemed equal did so on the assumption that has just failed.
-                    for doubtful in entered if has_cycle else ():
-                        del known[doubtful]
-                    known.update({(id(x), id(y)): (False, x, y) for x, y, _ in stack[1:]})
-                    return False
-                if parts is not True:
-                    known[key] = True, a, b
-                    entered.append(key)
-                    open_now.add(key)
-                    stack.append((a, b, parts))
-                    break
-            else:
-                a, b, _ = stack.pop()
-                open_now.discard((id(a), id(b)))
-        return True
-
-    def _parts(self, left: Any, right: Any) -> bool | _Pairs:
-        """Whether two values are equal, or the pairs of their parts that decide it."""
+    def _equal(self, left: Any, right: Any, depth: int = 0, records: int = 0) -> bool:
+        """`depth` counts the holders on the way here, and `records` those of them that are records."""
         if type(left) in PLAIN_TYPES and type(right) in PLAIN_TYPES:
             return bool(left == right)
-        pause()
         (model, a), (other, b) = self._open(left), self._open(right)
         kinds = model.kind, other.kind
         if model.kind in SIMPLE and other.kind in SIMPLE:
             return self._simple(model, a, "==", other, b)
-        if model.kind in SIMPLE or other.kind in SIMPLE or Kind.OPAQUE in kinds:
+        if model.kind in SIMPLE or other.kind in SIMPLE or Kind.OPAQUE in kinds or depth > MAX_DEPTH:
             return a is b
-        if is_numeric_array(a) and is_numeric_array(b):
-            return iter([(True, are_equal(a, b))])  # As a pair, so that the answer is remembered.
-        if Kind.SET in kinds:
-            return iter([(True, self._have_same_members(model, a, other, b))])
+        if model.positions or other.positions:  # A few numbers, so there is nothing to remember.
+            return self._parts_are_equal(model, a, other, b, depth + 1, records)
+        if Kind.RECORD in kinds and records == _MOST_NESTED_RECORDS:
+            return a is b
+        key = id(a), id(b), records
+        if key not in self._equalities:
+            pause()
+            self._equalities[key] = True, a, b  # The answer for a container that turns up inside itself.
+            answer = self._parts_are_equal(model, a, other, b, depth + 1, records + (Kind.RECORD in kinds))
+            self._equalities[key] = answer, a, b
+        return self._equalities[key][0]
+
+    def _parts_are_equal(self, model: Model, a: Any, other: Model, b: Any, depth: int, records: int) -> bool:
+        if model.kind is other.kind is Kind.ARRAY and is_numeric_array(a) and is_numeric_array(b):
+            return are_equal(a, b)
+        if Kind.SET in (model.kind, other.kind):
+            return self._have_same_members(model, a, other, b)
         first, second = self._as_list(model, a), self._as_list(other, b)
         if first is not None and second is not None:
-            return _length(model, a) == _length(other, b) and iter(paced(zip(first, second, strict=False)))
-        if model.kind in INDEXED or other.kind in INDEXED:
+            if _length(model, a) != _length(other, b):
+                return False
+            pairs: Iterable[tuple[Any, Any]] = zip(paced(first), second, strict=False)
+        elif model.kind in INDEXED or other.kind in INDEXED:
             return False
-        if kinds == (Kind.MAPPING, Kind.MAPPING) and model.length(a) != other.length(b):
-            return False
-        named, others = self._named(model, a), self._named(other, b)
-        return len(named) == len(others) and (
-            (value, others.get(name, MISSING)) for name, value in paced(named.items())
-        )
+        else:
+            if model.kind is other.kind is Kind.MAPPING and model.length(a) != other.length(b):
+                return False
+            named, others = self._named(model, a), self._named(other, b)
+            if len(named) != len(others):
+                return False
+            # Plain values first, since they most often tell two records apart, and at no cost.
+            names = sorted(named, key=lambda name: type(named[name]) not in PLAIN_TYPES) if len(named) < 100 else named
+            pairs = ((named[name], others.get(name, MISSING)) for name in paced(names))
+        return all(self._equal(x, y, depth, records) for x, y in pairs)
 
     def _have_same_members(self, model: Model, a: Any, other: Model, b: Any) -> bool:
         if not {model.kind, other.kind} <= {Kind.SET, *INDEXED} or model.length(a) != other.length(b):

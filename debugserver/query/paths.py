@@ -58,13 +58,12 @@ def rooted(path: Path, names: Collection[str]) -> Path:
     return path
 
 
-def check_path(view: Any, path: Path, of: Literal["entity", "resource"] | None = None) -> CheckedPath:
+def check_path(view: View, path: Path, of: Literal["entity", "resource"] | None = None) -> CheckedPath:
     """Refuse a path that leads nowhere, as `unknown_component`, `unknown_resource` or `bad_filter`.
 
     Unless it is known what the path is `of`, a class that was ever spawned is a component.
     """
-    leg = first_leg(getattr(view, "view", view), path, of)
-    view = getattr(view, "view", view)
+    leg = first_leg(view, path, of)
     path, hint = leg.path, leg.hint
     for taken, step in enumerate(path.steps):
         so_far = replace(leg, path=Path(path.name, path.steps[:taken]), steps=path.steps[:taken], hint=hint)

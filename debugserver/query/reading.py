@@ -1,6 +1,5 @@
 """A checked path, read for many entities, through whatever references it has."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,11 +27,8 @@ class Reading:
 
     def __init__(self, view: View) -> None:
         self.view = view
+        self.comparer = Comparer(view.models)
         self._everyone: dict[CheckedPath, tuple[Ids, Any, Cells] | None] = {}
-
-    @cached_property
-    def comparer(self) -> Comparer:
-        return Comparer(self.view.models)
 
     def constant(self, path: CheckedPath) -> Constant | None:
         """What a path that starts at a resource leads to, if anything."""

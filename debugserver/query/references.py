@@ -15,7 +15,7 @@ from debugserver.values.hints import Entity, class_of, field_hint, item_hint, op
 from debugserver.values.keys import key_text
 from debugserver.values.showing import MAX_DEPTH
 from debugserver.values.steps import INDEXED
-from tecs.introspect import MISSING, Kind, Models, hints_of
+from tecs.introspect import MISSING, Kind, Models, Untyped, hints_of
 
 _Steps = tuple[Step, ...]
 _Found = list[tuple[_Steps, int]]
@@ -23,6 +23,7 @@ _Part = tuple[_Steps, Any, Any]
 """The steps to a value, the value and its hint. No step leads to a set's member or a dict's key."""
 
 _DEEPEST_HINT = 8
+_PLAIN_HINTS = (int, float, str, bool, Any, Untyped)
 
 
 class Finder:
@@ -43,7 +44,9 @@ class Finder:
         """Those fields of a class that may hold a reference, with their hints."""
         if cls not in self._fields:
             declared = self._declared(cls)
-            self._fields[cls] = {name: hint for name, hint in declared.items() if self._sort(hint)[1]}
+            self._fields[cls] = {
+                name: hint for name, hint in declared.items() if hint not in _PLAIN_HINTS and self._sort(hint)[1]
+            }
         return self._fields[cls]
 
     def within(self, root: object) -> Iterator[tuple[_Steps, _Found]]:
@@ -109,6 +112,8 @@ class Finder:
         return self._hints[id(hint)][1:]
 
     def _reaches(self, hint: Any, entered: set[type], levels: int) -> bool:
+        if hint in _PLAIN_HINTS:
+            return False
         for option in options(hint):
             cls = class_of(option)
             inner = list(get_args(option)) if cls else []

@@ -9,6 +9,7 @@ from debugserver.slicing import pause
 
 T = TypeVar("T")
 
+_SIZED = frozenset({list, dict, type({}.items())})
 _FIRST_CHUNK = 64
 _LARGEST_CHUNK = 4_096
 _CHUNK_SECONDS = 0.001
@@ -16,7 +17,7 @@ _CHUNK_SECONDS = 0.001
 
 def paced(items: Iterable[T]) -> Iterable[T]:
     """The same items, with a `pause` about every millisecond of whatever consumes them, `map` and `set` too."""
-    if type(items) is list and len(items) <= _FIRST_CHUNK:
+    if type(items) in _SIZED and len(items) <= _FIRST_CHUNK:  # type: ignore[arg-type]
         return items
     return chain.from_iterable(_chunks(iter(items)))
 

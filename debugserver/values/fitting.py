@@ -27,7 +27,7 @@ def fitting(rows: Sequence[T], newest: bool = False, beside: object = None) -> l
         size = len(encode(chunk)) - 1
         if size <= room:
             kept, room = kept + len(chunk), room - size
-            count = min(2 * count, 1 + count * _BYTES_AT_ONCE // size)
+            count = min(16 * count, 1 + count * _BYTES_AT_ONCE // size)
         elif count > 1:
             count = 1
         else:

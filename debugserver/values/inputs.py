@@ -256,7 +256,3 @@ def _refuse_tag(data: Any, where: str) -> None:
     """The tags of floats and ints were read on arrival. The others mark what was not shown, and would be lost."""
     if type(data) is dict and (tags := _TAGS.intersection(data)):
         raise CommandError("bad_value", f"{where} cannot take a {min(tags)} tag: it stands for no value.")
-
-
-def convert(shapes: Any, data: Any, hint: Any, where: str) -> Any:
-    return Inputs(shapes.view.models, int).convert(data, hint, where)

@@ -72,7 +72,7 @@ def is_shown_as(data: Any, shown: Any) -> bool:
         return (
             "$more" not in shown and list(data) == list(shown) and all(map(is_shown_as, data.values(), shown.values()))
         )
-    return bool(data == shown)
+    return repr(data) == repr(shown)  # Which tells -0.0 from 0.0.
 
 
 class _Walk:

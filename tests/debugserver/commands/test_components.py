@@ -1,3 +1,5 @@
+from dataclasses import make_dataclass
+
 import pygame
 
 from tests.debugserver.commands.zoo import Bag, Body, Box, Brain, Money, Plain, Purse
@@ -54,3 +56,11 @@ def test_archetypes_lists_tables_largest_first(game):
         {"entities": 2, "states": ["game"], "components": ["Enemy", "Health", "Paused", "Position"]},
         {"entities": 1, "states": ["game"], "components": ["EntityKey", "Health", "Paused", "Position"]},
     ]
+
+
+def test_components_too_large_for_a_reply_lose_their_nested_paths(world, game):
+    inner = make_dataclass("Inner", [("x" * 3_000 + str(index), int) for index in range(100)])
+    world.register(*(make_dataclass(f"Outer{index}", [("inner", inner)]) for index in range(30)))
+    result = game.components()
+    assert (result["omitted_paths"], "omitted" in result) == (3_000, False)
+    assert described(game)["Outer29"]["paths"] == {"Outer29.inner": "Inner"}

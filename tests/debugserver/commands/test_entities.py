@@ -1,3 +1,5 @@
+from dataclasses import make_dataclass
+
 import pytest
 
 import tecs
@@ -106,3 +108,11 @@ def test_a_sort_that_makes_no_sense_is_refused(world, refused):
     refused("unknown_component", "entities", sort="Helth.hp")
     for sort in ("", "Enemy", "Position", "--Health.hp", "Health.hp < 3"):
         refused("bad_filter", "entities", sort=sort)
+
+
+def test_a_games_own_name_component_labels_its_entity(world, game):
+    names = [make_dataclass("Name", ["size", "title"])(1, "Ada"), type("Name", (str,), {})("Bo")]
+    names.append(make_dataclass("Name", ["prefix", "name"])("Sir", "Cy"))
+    for index, name in enumerate(names):
+        world.register(type(name), name=f"Name{index}")
+    assert [game.entity(world.spawn(name))["name"] for name in names] == ["Ada", "Bo", "Cy"]

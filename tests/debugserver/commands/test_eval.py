@@ -32,3 +32,11 @@ def test_failing_code_gives_its_traceback_and_restores_the_output(game, code, na
         game.eval(code)
     assert (failure.value.kind, sys.stdout) == ("command_failed", stdout)
     assert "<eval>" in failure.value.data["traceback"]
+
+
+def test_eval_sees_the_scripts_globals_as_they_are_now(game, monkeypatch):
+    for score in (1, 2):
+        monkeypatch.setattr(sys.modules["__main__"], "score", score, raising=False)
+        assert game.eval("[score, (lambda: score)(), len('a')]")["value"] == [score, score, 1]
+    with pytest.raises(CommandError, match="NameError"):
+        game.eval("scoer")

@@ -1,6 +1,7 @@
 import collections
 import math
 import random
+from dataclasses import make_dataclass
 
 import pygame
 import pytest
@@ -81,3 +82,10 @@ def test_bad_maps_are_refused(world, refused):
     refused("unknown_component", "map", 4, 4, position="Positoin")
     for position in ("Health", "Plain", "Position.x", "Enemy", "1 +"):
         refused("bad_filter", "map", 4, 4, position=position)
+
+
+@pytest.mark.parametrize("world", [tecs.World()])
+def test_a_position_that_varies_is_preferred_to_one_that_does_not(world, game):
+    sprite = make_dataclass("Sprite", ["anchor", "pos", "whereabouts"])
+    world.spawn_many(3, [sprite(Cell(0, 0), Cell(1, 1), Cell(index, 0)) for index in range(3)])
+    assert game.map(2, 2)["position"] == "Sprite.whereabouts"

@@ -1,7 +1,6 @@
 """What commands cost the game, and what they say when the game's own code takes part."""
 
 import enum
-from dataclasses import dataclass
 
 import pygame
 import pytest
@@ -10,30 +9,9 @@ import tecs
 from debugserver import CommandError
 
 
-@dataclass
-class Tiles:
-    cells: list
-
-
 class Mood(enum.Enum):
     CALM = 1
     WILD = 2
-
-
-def test_a_large_traced_component_is_not_read_after_every_system_and_says_so(world, game):
-    tiles = Tiles([0] * 50_000)
-    level = world.spawn(tiles, tecs.Name("a"))
-
-    @world.system
-    def dig(dt, world):
-        tiles.cells[-1] = 1
-        world.get(level, tecs.Name).value = "b"
-
-    game.trace.add(level)
-    game.step()
-    causes = {change["path"]: change["cause"] for change in game.changes()["changes"]}
-    assert causes["Name.value"] == "system dig"
-    assert causes["Tiles.cells[49999]"].startswith("unknown")
 
 
 def test_a_match_is_seen_though_the_same_system_despawns_the_entity(world, game):

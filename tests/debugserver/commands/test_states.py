@@ -153,3 +153,23 @@ def test_history_is_a_ring_that_says_what_it_dropped(world, game):
     assert seqs(since=500, limit=2) == ([501, 502], 0)
     assert seqs(since=150, limit=1) == ([201], 50)
     assert seqs(since=1200) == seqs(since=2**70) == ([], 0)
+
+
+def test_a_state_is_given_data_and_answers_with_a_result(world, game, refused):
+    answers = []
+    world.observe(0, tecs.StateFocus, lambda event: answers.append(event.result))
+    assert game.push("pause", {"level": 3})["data"] == [None, {"level": 3}]
+    assert game.switch("pause", data=[4])["data"] == game.states()["data"] == [None, world.state_data()] == [None, [4]]
+    refused("bad_value", "pop", {"$more": 1})
+    assert (game.pop("yes")["data"], answers) == ([None], ["yes"])
+
+
+def test_a_history_too_large_for_a_reply_says_what_it_left_out(world, game):
+    world.create_state(name := "a state with quite a long name")
+    for _ in range(1_000):
+        world.push_state(name)
+    newest, oldest = game.history(), game.history(since=0)
+    assert (newest["events"][-1]["seq"], oldest["events"][0]["seq"]) == (1_000, 1)
+    assert newest["dropped"] == newest["omitted"] == 1_000 - len(newest["events"]) > 0
+    assert oldest["omitted"] == 1_000 - len(oldest["events"]) > oldest["dropped"] == 0
+    assert "omitted" not in game.history(since=oldest["events"][-1]["seq"], limit=100)
