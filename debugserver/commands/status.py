@@ -73,6 +73,8 @@ class Status(Part):
         self._recorder = recorder
 
     def info(self) -> Info:
+        # A test asks this just before it kills a frozen game, and then needs the whole file.
+        path = hooks.box.flush() if self._world.frozen else hooks.box.path
         return Info(
             name=self._options.name,
             pid=os.getpid(),
@@ -88,7 +90,7 @@ class Status(Part):
             recording=self._recorder.recording,
             not_rewound=self._control.not_rewound,
             engine=self._view.host or "tecs",
-            black_box=str(path) if (path := hooks.box.path) else None,
+            black_box=str(path) if path else None,
         )
 
 
