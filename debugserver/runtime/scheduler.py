@@ -117,6 +117,10 @@ class Scheduler(Part, Monitor):
         if self._bell.empty():
             self._bell.put(None)
 
+    def awaiting_update(self) -> list[Job]:
+        """The jobs that go on when the game's loop has turned. Safe on any thread."""
+        return [job for job in self._after_update.copy() if not job.answered]
+
     def due_at(self, now: float) -> float:
         """When there will next be something to do. Safe on any thread."""
         if self._busy or (self._mailbox and self._mailbox.has_ready(now)):

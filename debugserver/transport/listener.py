@@ -122,10 +122,22 @@ class Listener:
         # First, so that a wait that ended in time is not told that it did not.
         self._outbox.deliver()
         self._refuse_overdue(now)
+        self._end_stranded()
         for connection in self._connections:
             connection.expire_waits(now)
         self._forget_departed()
         self.deliver()
+
+    def _end_stranded(self) -> None:
+        if (idle := self._heartbeat.idle_seconds()) <= self._options.timeout:
+            return
+        message = (
+            f"The command began, but the game's loop has not come back to update() for {idle:.1f} s. "
+            "Input may have opened a loop of its own. `stack` shows where it is."
+        )
+        for job in self._scheduler.awaiting_update():
+            job.session.answer(job, job.cut_short(CommandError("not_ticking", message, stack=self._heartbeat.stack())))
+            job.cancel()
 
     def _refuse_overdue(self, now: float) -> None:
         if not (overdue := self._mailbox.take_overdue(now)):
