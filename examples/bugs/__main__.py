@@ -1,4 +1,4 @@
-"""Runs one of the games, with no window: `python -m examples.bugs killed`."""
+"""Runs one of the games, with no window: `tecs-play -m examples.bugs killed`."""
 
 import argparse
 import contextlib
