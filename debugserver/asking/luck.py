@@ -2,7 +2,8 @@
 
 An edit that draws one more random number shifts every later draw, which alone would make most crashes go away.
 So the state of each generator is noted before each line that draws from it, and put back before the same line of
-the edited code. A *site* is a line as both versions know it: by its function and its text.
+the edited code. A *site* is a line as both versions know it: by its function and its text. A helper may
+draw for many callers, so draws are known by their *route*: the sites of all the game's calls that led to them.
 """
 
 import _random
@@ -19,8 +20,9 @@ from debugserver.asking.lines import LineTracer
 from debugserver.reload.versions import locate
 
 Site = tuple[str, str]
-Draws = dict[Site, deque[dict[int, bytes]]]
-"""For each time that a site drew, the states that the generators had before, by their `Luck` names."""
+Route = tuple[Site, ...]
+Draws = dict[Route, deque[dict[int, bytes]]]
+"""For each time that a route drew, the states that the generators had before, by their `Luck` names."""
 
 
 class Luck(LineTracer):
@@ -31,8 +33,9 @@ class Luck(LineTracer):
         self.draws: Draws = defaultdict(deque) if recorded is None else recorded
         self.visits: Counter[Site] = Counter()
         self._repeats = recorded is not None
+        self._drawing_sites = {route[0] for route in self.draws}
         self._sites: dict[tuple[int, int], Site] = {}
-        self._drawing: tuple[Site, dict[int, Any]] | None = None
+        self._drawing: tuple[Route, dict[int, Any]] | None = None
         everything = gc.get_objects()
         classes = {cls for cls in set(map(type, everything)) if _is_generator(cls)}
         # The same generator has the same state in both runs, and nothing else in common.
@@ -42,17 +45,19 @@ class Luck(LineTracer):
 
     def starting(self, frame: FrameType) -> None:
         self._settle()
-        code, line = frame.f_code, frame.f_lineno
-        if (site := self._sites.get((id(code), line))) is None:
-            site = self._sites[id(code), line] = code.co_name, locate(code, line)[1]
+        site = self._site(frame)
         self.visits[site] += 1
-        if self._repeats and self.draws.get(site):
-            for name, state in self.draws[site][0].items():
+        may_draw = site in self._drawing_sites if self._repeats else "(" in site[1]
+        if not may_draw:
+            return
+        route = tuple(map(self._site, self.callers(frame)))
+        if self._repeats:
+            if not self.draws.get(route):
+                return
+            for name, state in self.draws[route][0].items():
                 if name in self._generators:
                     _set_state(self._generators[name], pickle.loads(state))
-        elif self._repeats or "(" not in site[1]:
-            return
-        self._drawing = site, {name: _state(each) for name, each in self._generators.items()}
+        self._drawing = route, {name: _state(each) for name, each in self._generators.items()}
 
     def passed(self, frame: FrameType | None, line: int) -> None:
         if frame is None:
@@ -62,15 +67,21 @@ class Luck(LineTracer):
         self._settle()
         super().switch(on)
 
+    def _site(self, frame: FrameType) -> Site:
+        code, line = frame.f_code, frame.f_lineno
+        if (site := self._sites.get((id(code), line))) is None:
+            site = self._sites[id(code), line] = code.co_name, locate(code, line)[1]
+        return site
+
     def _settle(self) -> None:
         if self._drawing is None:
             return
-        (site, before), self._drawing = self._drawing, None
+        (route, before), self._drawing = self._drawing, None
         if drawn := {name: state for name, state in before.items() if _state(self._generators[name]) != state}:
             if self._repeats:
-                self.draws[site].popleft()
+                self.draws[route].popleft()
             else:
-                self.draws[site].append({name: pickle.dumps(state) for name, state in drawn.items()})
+                self.draws[route].append({name: pickle.dumps(state) for name, state in drawn.items()})
 
 
 def _is_generator(cls: type) -> bool:

@@ -39,8 +39,8 @@ def find_hits(replays: Replays, where: str, limit: int) -> Hits:
     return Hits(hits[:limit], replays.frame_at(searched_from))
 
 
-def first_hit(replays: Replays, where: str) -> Hit | None:
-    found = [hits[0] for _, _, hits in replays.search(Matcher(where, 1, first=True), stop=replays.updates) if hits]
+def first_hit(replays: Replays, where: str, start: int) -> Hit | None:
+    found = [hits[0] for _, _, hits in replays.search(Matcher(where, 1, first=True), start, replays.updates) if hits]
     return found[-1] if found else None
 
 

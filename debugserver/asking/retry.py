@@ -35,14 +35,15 @@ class Retry:
         self._replays = replays
         self._never = never
         self._crash = crash = replays.crash()
-        hit = first_hit(replays, never) if never is not None else None
         # Each moment is given by the last update before it.
-        failures = [] if crash is None else [replays.update_of(crash.frame) - 1]
+        chosen = None if frame is None else replays.update_of(frame) - 1
+        hit = None if never is None else first_hit(replays, never, -1 if chosen is None else chosen)
+        failures = [] if crash is None else [replays.update_of(crash.frame) - 1 if replays.updates else -1]
         if hit is not None:
             failures.append(hit.update - (hit.frame == replays.frame_at(hit.update)))
         self._failure = min(failures, default=None)
         self._is_crash_first = crash is not None and self._failure == failures[0]
-        self._after = replays.update_of(frame) - 1 if frame is not None else min(failures, default=-1)
+        self._after = min(failures, default=-1) if chosen is None else chosen
         self._is_from_start = self._after < 0 and (frame is not None or not replays.updates)
         self._is_at_failure = self._after == self._failure and not self._is_from_start
         self._overtime_from = min(failures[0] + 2, replays.updates) if crash else replays.updates
@@ -95,12 +96,7 @@ class Retry:
                 f"Past the recording's end, with no input, it fails in another way: {crash.error} ({crash.cause})."
             )
         if self._failure is None:
-            return "inconclusive", f"The recorded run does not fail either: `{self._never}` never matches in it."
-        if self._after > self._failure:
-            return (
-                "inconclusive",
-                f"The recorded run fails earlier, in frame {self._replays.frame_at(self._failure + 1)}.",
-            )
+            return "inconclusive", f"The recorded run does not fail either: `{self._never}` does not come to match."
         if self._was_avoided(ending, terms):
             reason = "It did not crash, but it did not come to the line either, and no function on the way has changed."
             return "inconclusive", f"{reason} If the edit removes the cause, give frame= for where that was."

@@ -85,12 +85,14 @@ class Watcher(Monitor):
         self._expected: object = None
         self._staged: _Origin | None = None
         self._transition: tuple[str, _Line] = ("", _Line())
+        self._frame: int | None = None
+        """The frame that is running. `world.frame` counts it before what it deferred has run."""
         self._is_looking = False
 
     def catch_up(self) -> None:
         """Take the subject as it is, with no change to report."""
         self.subject.changes()
-        self._expected = self.subject.expected()
+        self._expected, self._frame = self.subject.expected(), self.view.world.frame
 
     def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
         """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
@@ -120,6 +122,11 @@ class Watcher(Monitor):
 
     def frame_started(self) -> None:
         self.look()
+        self._frame = self.view.world.frame
+
+    def frame_finished(self) -> None:
+        self.look()
+        self._frame = None
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
         self.look()
@@ -153,7 +160,7 @@ class Watcher(Monitor):
         self._staged = None
 
     def loaded(self) -> None:
-        self._staged = None
+        self._staged = self._frame = None
         self.look(origin=self._loader)
 
     def _loader(self) -> _Origin:
@@ -178,7 +185,8 @@ class Watcher(Monitor):
             actor = Actor(f"system {system.name}", system.name)
         else:
             actor = Actor(self.blame.actor.cause if self.blame else "the game, outside any system")
-        return _Origin(self._witness.turn, self.view.world.frame, actor, self._line(frames, line))
+        frame = self.view.world.frame if self._frame is None else self._frame
+        return _Origin(self._witness.turn, frame, actor, self._line(frames, line))
 
     def _line(self, frames: list[FrameType], line: int) -> _Line:
         if not frames:

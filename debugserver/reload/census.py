@@ -51,3 +51,12 @@ def _living_objects(modules: Collection[ModuleType]) -> list[Any]:
     metaclasses = {cls for cls in set(map(type, everything)) if issubclass(cls, type)}
     wanted = {FunctionType, _CACHE, *_FRAME_ATTRIBUTES, *metaclasses}
     return [each for each in everything if type(each) in wanted]
+
+
+def is_held(value: object, besides: Collection[object] = ()) -> bool:
+    """Whether any object but a module or a class holds a value."""
+    for holder in gc.get_referrers(value):
+        is_namespace = type(holder) is dict and ("__name__" in holder or "__module__" in holder)
+        if not is_namespace and not any(holder is each for each in besides):
+            return True
+    return False

@@ -77,3 +77,9 @@ def assigned(statement: ast.stmt) -> tuple[str, ...]:
     parts = [each for target in statement.targets for each in ast.walk(target) if isinstance(each, ast.expr)]
     is_plain = all(isinstance(each, ast.Name | ast.Tuple | ast.List) for each in parts)
     return tuple(each.id for each in parts if isinstance(each, ast.Name)) if is_plain else ()
+
+
+def other_statements(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Those that do more than bind a name, and so cannot be run again."""
+    binding = Def | ast.ClassDef | ast.Import | ast.ImportFrom
+    return [each for each in statements if is_future(each) or not (isinstance(each, binding) or assigned(each))]

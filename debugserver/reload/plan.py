@@ -40,6 +40,7 @@ class Plan:
         """The names that may get a new value, in any module."""
         self.previous: dict[tuple[ModuleType | type, str], object] = {}
         """What each attribute that the steps have set was before."""
+        self.runs_decorators = False
         self.is_rehearsal = False
         self._undo: list[Callable[[], None]] = []
 
@@ -64,7 +65,8 @@ class Plan:
 
         What a decorator does, such as adding a system, cannot be taken back. So a rehearsal comes first, without.
         """
-        for self.is_rehearsal in (True, False):
+        for is_rehearsal in (True, False) if self.runs_decorators else (False,):
+            self.is_rehearsal = is_rehearsal
             for step in self.steps:
                 try:
                     step.take()

@@ -2,14 +2,14 @@
 
 import ast
 import copy
-import gc
 import importlib.util
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from types import CellType, FunctionType, MethodType
+from types import CellType, FunctionType
 from typing import Any
 
+from debugserver.reload.census import is_held
 from debugserver.reload.constants import Scope, same
 from debugserver.reload.fields import is_field, plan_field
 from debugserver.reload.functions import Functions
@@ -21,6 +21,7 @@ from debugserver.reload.outlines import (
     is_future,
     is_inert,
     names_in,
+    other_statements,
     outline,
 )
 from debugserver.reload.plan import ABSENT, Plan, RefusedError
@@ -61,7 +62,7 @@ class Statements:
                 self._plan_class(was if isinstance(was, ast.ClassDef) else None, statement)
             elif isinstance(statement, Assignment) and assigned(statement):
                 self._plan_assignment(was if isinstance(was, Assignment) else None, statement, old)
-        others = [[each for each in side.values() if _is_other(each)] for side in (before, after)]
+        others = other_statements(old), other_statements(new)
         if outline(others[0]) != outline(others[1]):
             line = first_difference(others[0], others[1], first_difference(old, new, 1))
             self._refuse(line, "this statement is no constant, and has already run or is running now")
@@ -123,6 +124,7 @@ class Statements:
         if owner is not None:
             method = next(each for each in self._version.definitions if each.node is statement)
             self._functions.check_fields(owner, method)
+        self._plan.runs_decorators |= not all(map(_is_plain, statement.decorator_list))
         self._plan.rebound.add(statement.name)
         self._plan.changed.append(self._scope.qualified(statement.name))
         self._plan.add(self._scope.file, statement.lineno, self._define, statement)
@@ -151,6 +153,7 @@ class Statements:
     def _plan_class(self, was: ast.ClassDef | None, statement: ast.ClassDef) -> None:
         scope, name = self._scope, self._scope.qualified(statement.name)
         if was is None:
+            self._plan.runs_decorators |= _has_strange_decorators(statement)
             self._plan.rebound.add(statement.name)
             self._plan.changed.append(name)
             self._plan.add(scope.file, statement.lineno, self._bind, statement)
@@ -183,13 +186,8 @@ class Statements:
         """Whether something would go on calling a function that no name leads to, as the world does a system."""
         if not all(map(_is_plain, statement.decorator_list)):
             return True
-        function = self._scope.get(self._scope.mangled(statement.name))
         ours = (self._plan.census.functions[self._scope.file], *self._functions.living.values())
-        for holder in gc.get_referrers(function):
-            is_namespace = type(holder) is dict and ("__name__" in holder or "__module__" in holder)
-            if isinstance(holder, MethodType) or not (is_namespace or any(holder is each for each in ours)):
-                return True
-        return False
+        return is_held(self._scope.get(self._scope.mangled(statement.name)), ours)
 
     # Constants
 
@@ -208,7 +206,7 @@ class Statements:
             self._plan.changed += map(scope.qualified, names if is_edited else ())
             self._plan.add(scope.file, line, self._assign, statement, is_edited)
         elif is_edited:
-            self._refuse(line, f"{label} is no constant: it was made by a call, or has changed since it was set")
+            self._refuse(line, f"{label} is no constant: it was made by a call, has changed, or is shared")
 
     def _is_free(self, names: tuple[str, ...], old: list[ast.stmt]) -> bool:
         """Whether binding new names would overwrite no state."""
@@ -220,9 +218,12 @@ class Statements:
             return True
         if (whole := self._scope.value_of(statement.value)) is ABSENT:
             return False
-        return all(
-            same(value, self._scope.get(self._scope.mangled(name))) for name, value in _unpacked(statement, whole)
-        )
+        for name, value in _unpacked(statement, whole):
+            present = self._scope.get(self._scope.mangled(name))
+            # A list or a resource that the game shares must stay one object.
+            if not same(value, present) or (not name.isupper() and type(present).__hash__ is None and is_held(present)):
+                return False
+        return True
 
     def _assign(self, statement: Assignment, is_edited: bool) -> None:
         scope = self._scope
@@ -253,11 +254,6 @@ def _one_name_each(statement: ast.stmt) -> Iterator[ast.stmt]:
         single = copy.copy(statement)
         single.names = [alias]
         yield single
-
-
-def _is_other(statement: ast.stmt) -> bool:
-    is_known = isinstance(statement, Def | ast.ClassDef | ast.Import | ast.ImportFrom) or assigned(statement)
-    return is_future(statement) or not is_known
 
 
 def _bound(statement: ast.stmt) -> tuple[str, ...]:

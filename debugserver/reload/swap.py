@@ -11,7 +11,7 @@ from debugserver.reload import sources, versions
 from debugserver.reload.census import Census
 from debugserver.reload.constants import Scope
 from debugserver.reload.functions import Functions
-from debugserver.reload.outlines import behaviour, names_in
+from debugserver.reload.outlines import behaviour, names_in, other_statements, outline
 from debugserver.reload.plan import Plan, Refusal, RefusedError, summary
 from debugserver.reload.scopes import Statements
 from debugserver.reload.versions import Version
@@ -66,6 +66,8 @@ def changed_functions(edits: Mapping[str, bytes]) -> list[str]:
             for each in after.definitions
             if each not in kept or behaviour(kept[each].node) != behaviour(each.node)
         ]
+        if outline(other_statements(before.tree.body)) != outline(other_statements(after.tree.body)):
+            changed.append("<module>")
     return changed
 
 

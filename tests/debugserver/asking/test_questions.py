@@ -82,7 +82,7 @@ def test_a_lone_path_starts_at_a_resource(game):
     assert story(game.why(path="Run.gold")) == [
         ("new resource", 0, None, None, 0),
         ("resource", 26, "physics", 0, 7),
-        ("deferred", 28, None, 7, 9),
+        ("deferred", 27, None, 7, 9),
     ]
 
 

@@ -20,6 +20,9 @@ class Body:
     mass: float
     x: float = 0.0
 
+def roll():
+    return random.random()
+
 def sparkle(dt, world):
     pass
 
@@ -50,9 +53,9 @@ def main():
 
 main()
 """
-BY_CHANCE = "random.random() < 0.3 and world.random.random() < 0.3 and chance.random() < 0.1 and world.frame > 20"
+BY_CHANCE = "roll() < 0.3 and world.random.random() < 0.3 and chance.random() < 0.1 and world.frame > 20"
 FIX = "1 / body.mass", "1 / (body.mass or 1)"
-DRAWS = "    pass", "    random.random(), world.random.random(), chance.random()"
+DRAWS = "    pass", "    roll(), world.random.random(), chance.random()"
 
 
 class Case:
@@ -103,7 +106,7 @@ def test_an_edit_that_shifts_chance_neither_hides_the_crash_nor_spoils_the_fix(l
     recorded = lucky.client.info()["replay"]["crash"]
     shifted = lucky.retry(DRAWS)
     assert (shifted["outcome"], shifted["crash"]["frame"]) == ("still_fails", recorded["frame"])
-    in_place = lucky.retry(("        if random", "        random.random()\n        if random"))
+    in_place = lucky.retry(("        if roll", "        roll()\n        if roll"))
     assert (in_place["outcome"], in_place["crash"]["frame"]) == ("still_fails", recorded["frame"])
     assert lucky.retry(DRAWS, FIX)["outcome"] == "fixed"
 
@@ -143,9 +146,9 @@ def test_code_that_cannot_be_swapped_in_runs_from_the_start_and_counts_only_on_t
     fixed = lucky.retry(loop, FIX)
     assert (fixed["outcome"], fixed["changed"]) == ("fixed", ["accelerate", "main"])
     elsewhere = lucky.retry(loop, DRAWS)
-    assert (elsewhere["outcome"], "game.py:40" in elsewhere["reason"]) == ("inconclusive", True)
+    assert (elsewhere["outcome"], "game.py:43" in elsewhere["reason"]) == ("inconclusive", True)
 
 
 def test_a_syntax_error_is_inconclusive_and_has_its_line(wall):
     result = wall.retry(("1 / body.mass", "1 /"))
-    assert (result["outcome"], "game.py:27: SyntaxError" in result["reason"]) == ("inconclusive", True)
+    assert (result["outcome"], "game.py:30: SyntaxError" in result["reason"]) == ("inconclusive", True)

@@ -32,6 +32,8 @@ def helper():
     pass
 world = tecs.World(seed=1)
 world.add_system(move)
+shared = Health(3)
+world.resources.add(shared)
 score += 5
 spawner, closure = waves(), make(1, 2)
 """
@@ -54,6 +56,7 @@ CASES = [
     ("    pass", "    yield", RESTART, "yield", "generator"),
     ("seed=1", "seed=2", RESTART, "world = tecs.World(seed=2)", "no constant"),
     ("score = 0", "score = 100", RESTART, "score = 100", "no constant"),
+    ("Health(3)", "Health(4)", RESTART, "shared = Health(4)", "is shared"),
     ("score += 5", "score += 6", RESTART, "score += 6", "already run"),
     ("score += 5", "score += 5\nworld.spawn()", RESTART, "world.spawn()", "already run"),
     ("score += 5", "score += 5\nboss = world.spawn()", RESTART, "boss = world.spawn()", "more than make a constant"),
