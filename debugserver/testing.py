@@ -105,6 +105,10 @@ class LaunchedGame(SyncClient):
     def _run(self, work: Coroutine[Any, Any, T], patience: float | None = None) -> T:
         try:
             return super()._run(work, patience)
+        except CommandError as error:
+            if isinstance(traceback := error.data.get("traceback"), str):  # As when a system raises in a `step`.
+                error.add_note(traceback.rstrip())
+            raise
         except NoGameError as error:
             if not self._open:
                 raise

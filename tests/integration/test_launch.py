@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from debugserver import NoGameError, connect_sync
+from debugserver import CommandError, NoGameError, connect_sync
 from debugserver.client import running_games, start_demo
 from debugserver.testing import launch
 from tests.debugserver.harness import eventually
@@ -71,6 +71,8 @@ def test_a_child_that_dies_at_the_start_shows_its_output(argv):
 
 def test_a_child_that_dies_later_shows_its_output():
     with launch(game_that("world.add_system(lambda dt, world: 1 / 0)")) as game:
+        with pytest.raises(CommandError, match=r"(?s)ZeroDivisionError.*in <lambda>"):
+            game.step()
         game.unfreeze()
         with pytest.raises(NoGameError, match=r"(?s)status 1.*ZeroDivisionError"):
             game.wait(where="not Name", timeout=60)
