@@ -36,10 +36,17 @@ class Inspector(App[str]):
         return state_colours(self.current_theme)
 
     async def on_main_screen_listening(self) -> None:
-        """Attach only once both screens can hear of it."""
-        self.install_screen(Lobby(self.game.link), "lobby")
-        await self.push_screen("lobby")
-        self.game.link.start()
+        """Attach only once the screen can hear of it. A game that is there at once needs no lobby."""
+        link = self.game.link
+        self.install_screen(Lobby(link), "lobby")
+        if isinstance(link.finder.target, ChildGame):
+            await self.push_screen("lobby")
+        link.subscribe(self, self._wait_in_lobby)
+        link.start()
+
+    def _wait_in_lobby(self) -> None:
+        if not self.game.link.has_attached and not any(isinstance(each, Lobby) for each in self.screen_stack):
+            self.push_screen("lobby")
 
     async def on_event(self, event: events.Event) -> None:
         # Each key takes full effect before the next is read. Were they queued for the focused widget, the
@@ -53,6 +60,9 @@ class Inspector(App[str]):
             if keys.press(self.screen, event):
                 return
         await super().on_event(event)
+
+    def on_unmount(self) -> None:
+        self.game.past.close()
 
     async def action_quit(self) -> None:
         self.exit(await self.game.link.exit_note())

@@ -7,32 +7,61 @@ import os
 import sys
 from collections.abc import Sequence
 
-from debugserver.client import start_demo
+from debugserver.client import ChildGame, running_games
+from debugserver.client.replaying import start_replay
+
+_SCRIPTS = (".py", ".pyw")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = _parse(argv)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as cleanup:
-        demo = cleanup.enter_context(start_demo(options.entities)) if options.demo else None
-        # Textual is slow to load. This way `--help` does not wait for it, and the demo starts meanwhile.
+        child = _start_child(options)
+        if child:
+            cleanup.enter_context(child)
+        # Textual is slow to load. This way `--help` does not wait for it, and the game starts meanwhile.
         from inspector_tui.app import Inspector
 
         gc.freeze()  # A full collection that went through all those modules would be felt while scrolling.
-        app = Inspector(demo or options.game or os.environ.get("TECS_URL"))
+        app = Inspector(child or options.game or os.environ.get("TECS_URL"))
         if exit_note := app.run():
             print(exit_note)
         sys.exit(app.return_code)
 
 
+def _start_child(options: argparse.Namespace) -> ChildGame | None:
+    play = [sys.executable, "-P", "-m", "debugserver.play"]
+    if options.demo:
+        size = [] if options.entities is None else [f"--entities={options.entities}"]
+        return ChildGame([*play, "-m", "debugserver.demo", "--show", *size])
+    if options.is_file:
+        is_script = options.game.endswith(_SCRIPTS)
+        return ChildGame([*play, options.game, *options.args]) if is_script else start_replay(options.game)
+    return None
+
+
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        "tecs-inspect", description="Look inside a running tecs game. Once it is open, ? lists the keys."
+        "tecs-inspect", description="Look inside a game, live or recorded. Once it is open, ? lists the keys."
     )
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("game", nargs="?", metavar="URL|NAME", help="the game to attach to, if several are running")
+    which.add_argument(
+        "game",
+        nargs="?",
+        metavar="URL|NAME|FILE",
+        help="a running game to attach to, a .py file to play, or a recording to open",
+    )
+    parser.add_argument("args", nargs="*", metavar="ARG", help="for the .py file; put -- before any that is an option")
     which.add_argument("--demo", action="store_true", help="start the demo game, and end it on quitting")
     parser.add_argument("--entities", type=int, metavar="N", help="about how many entities the demo has")
     options = parser.parse_args(argv)
+    game = options.game or ""
+    is_running = "://" in game or any(game in (each.name, str(each.pid)) for each in running_games())
+    options.is_file = not is_running and os.path.isfile(game)
+    if not is_running and not options.is_file and game.endswith((*_SCRIPTS, ".replay")):
+        parser.error(f"there is no file {game!r}")
+    if options.args and not (options.is_file and game.endswith(_SCRIPTS)):
+        parser.error("only a .py file takes arguments")
     if options.entities is not None and not options.demo:
         parser.error("--entities goes with --demo")
     if options.entities is not None and options.entities < 0:

@@ -21,13 +21,13 @@ from debugserver.demo.components import (
     Pickup,
     Player,
     Position,
+    Scene,
     Score,
     Velocity,
     Weapon,
 )
 from debugserver.demo.movement import heading
 from debugserver.demo.spawning import FULL_HEALTH
-from debugserver.demo.states import play_scene
 from tecs import INACTIVE, Name, runif
 
 log = logging.getLogger("demo")
@@ -52,7 +52,7 @@ def shoot(dt: float, world: tecs.World) -> None:
     for _, weapon, muzzle in world.query(Weapon, Position, exclude=INACTIVE):
         weapon.cooldown = max(0.0, weapon.cooldown - dt)
         if weapon.cooldown == 0 and len(hunters) > 0:
-            target = min((position for _, position in hunters), key=partial(_distance, muzzle))
+            weapon.target, target = min(hunters, key=lambda hunter: _distance(muzzle, hunter[1]))
             velocity = Velocity(*heading(target.x - muzzle.x, target.y - muzzle.y, BULLET_SPEED))
             world.spawn(Name("bullet"), Bullet(weapon.damage), Position(muzzle.x, muzzle.y), velocity, Lifetime())
             weapon.cooldown = weapon.reload
@@ -114,7 +114,7 @@ def bury_player(dt: float, world: tecs.World) -> None:
             score.deaths += 1
             log.error("The player dies with %d points", score.points)
             world.despawn(entity)
-            play_scene(world, "dead")
+            world.push_state("dead", data=Scene())
             return
 
 

@@ -54,6 +54,8 @@ class Weapon:
     damage: int = 3
     reload: float = 0.12
     cooldown: float = 0.0
+    target: tecs.Entity | None = None
+    """What it last fired at."""
 
 
 @dataclass(slots=True)
@@ -85,7 +87,8 @@ class Label:
 @dataclass(slots=True)
 class Camera:
     lag: float = 0.9
-    """The share of its distance to the player that is left after a frame."""
+    """The share of its distance to the target that is left after a frame."""
+    target: tecs.Entity | None = None
 
 
 COMPONENTS = (
@@ -119,11 +122,9 @@ class Score:
 
 @dataclass
 class Scene:
-    """A resource: the state that the game pushed itself, and so may pop."""
+    """The data of a state that the game pushed itself, and so may pop."""
 
-    depth: int | None = None
-    """The stack's height with that state on top, or `None` if there is no such state."""
-    seconds_left: float = 0.0
+    seconds_left: float = 3.0
 
 
 @dataclass(frozen=True)

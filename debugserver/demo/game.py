@@ -4,7 +4,7 @@ import math
 
 import tecs
 from debugserver.demo import combat, hud, movement, spawning, states
-from debugserver.demo.components import COMPONENTS, Arena, Score
+from debugserver.demo.components import COMPONENTS, Arena, Scene, Score
 from tecs import Phase
 
 DEFAULT_ENTITIES = 1_200
@@ -14,11 +14,11 @@ MOST_HUNTERS = 30
 def create_world(entities: int = DEFAULT_ENTITIES, seed: int = 0) -> tecs.World:
     """A new game with about that many entities. The same seed gives the same game.
 
-    All that changes lives in components, resources and `world.random`, never in a global or a closure.
+    All that changes lives in components, resources, state data and `world.random`, never in a global or a closure.
     That is what makes saves and rewinding exact.
     """
     world = tecs.World(seed=seed)
-    world.register(*COMPONENTS)  # So that a fresh process can load a save with a boss in it.
+    world.register(*COMPONENTS, Scene)  # So that a fresh process can load a save with a boss in it.
     world.resources.add(_arena_for(entities))
     world.resources.add(Score())
     for plugin in (hud.plugin, states.plugin, spawning.plugin, movement.plugin, combat.plugin):

@@ -12,14 +12,17 @@ def plugin(world: tecs.World) -> None:
 
 
 def spawn_hud(dt: float, world: tecs.World) -> None:
-    world.spawn(Name("camera"), EntityKey("camera"), Camera(), Position(), state=None)
-    world.spawn(Name("score label"), EntityKey("score label"), Label("Score 0"), state=None)
-    world.spawn(Name("health label"), EntityKey("health label"), Label("HP 100"), state=None)
+    camera = world.spawn(Name("camera"), EntityKey("camera"), Camera(), Position(), state=None)
+    world.spawn(Name("score label"), EntityKey("score label"), Label("Score 0"), parent=camera)
+    world.spawn(Name("health label"), EntityKey("health label"), Label("HP 100"), parent=camera)
 
 
 def follow_player(dt: float, world: tecs.World) -> None:
-    for _, target in world.query(Position, include=[Player], exclude=tecs.INACTIVE):
-        for _, camera, position in world.query(Camera, Position):
+    """The camera goes back to the player when its target is gone."""
+    for _, camera, position in world.query(Camera, Position):
+        if camera.target is None or not world.is_alive(camera.target):
+            camera.target = world.by_key("player")
+        if camera.target and (target := world.get(camera.target, Position)):
             position.x = target.x + (position.x - target.x) * camera.lag
             position.y = target.y + (position.y - target.y) * camera.lag
 

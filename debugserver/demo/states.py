@@ -5,7 +5,6 @@ from debugserver.demo import spawning
 from debugserver.demo.components import Boss, Label, Position, Scene, Score, Velocity
 from tecs import Name, Phase, runif
 
-SCENE_SECONDS = 3.0
 SECONDS_BETWEEN_BOSSES = 45.0
 
 
@@ -16,8 +15,6 @@ def plugin(world: tecs.World) -> None:
     world.create_state("cutscene", on_enter=open_cutscene, on_blur="pause", on_focus="resume")
     world.create_state("dead", on_enter=open_game_over, on_exit=tecs.Hook(apply="despawn", call=reset_score))
 
-    world.resources.add(Scene())
-    world.observe(0, tecs.StateExit, lambda event: _forget_scene(world))
     world.add_system(end_scene, phase=Phase.FIRST)
     boss_is_due = runif.both(runif.in_state("game"), runif.every(SECONDS_BETWEEN_BOSSES))
     world.add_system(announce_boss, phase=Phase.LAST, run_if=boss_is_due)
@@ -49,34 +46,19 @@ def reset_score(world: tecs.World) -> None:
 def announce_boss(dt: float, world: tecs.World) -> None:
     if len(world.query(include=[Boss])) == 0:
         spawning.spawn_boss(world)
-        play_scene(world, "cutscene")
-
-
-def play_scene(world: tecs.World, state: str) -> None:
-    world.push_state(state)
-    scene = world.resources[Scene]
-    scene.depth, scene.seconds_left = len(world.list_states()), SCENE_SECONDS
+        world.push_state("cutscene", data=Scene())
 
 
 def end_scene(dt: float, world: tecs.World) -> None:
     """Pop the scene when its time is up. A state that someone else pushed is theirs to pop."""
-    if _scene_is_on_top(world):
-        scene = world.resources[Scene]
+    if world.list_states() and isinstance(scene := world.state_data(), Scene):
         scene.seconds_left -= dt
         if scene.seconds_left <= 0:
             world.pop_state()
 
 
-def _forget_scene(world: tecs.World) -> None:
-    if _scene_is_on_top(world):
-        world.resources[Scene].depth = None
-
-
-def _scene_is_on_top(world: tecs.World) -> bool:
-    return 0 < len(world.list_states()) == world.resources[Scene].depth
-
-
-def _show(world: tecs.World, *lines: str) -> None:
+def _show(world: tecs.World, title: str, *lines: str) -> None:
     """Spawn labels. They get the top state's tag, so they go when it is popped."""
+    panel = world.spawn(Name(title.lower()), Label(title))
     for line in lines:
-        world.spawn(Name(line.lower()), Label(line))
+        world.spawn(Name(line.lower()), Label(line), parent=panel)

@@ -2,7 +2,8 @@
 
 import contextlib
 
-from debugserver.client import ChildGame, Client, NoGameError, RunningGame, connect, running_games
+from debugserver.client import ChildGame, Client, CommandError, NoGameError, RunningGame, connect, running_games
+from debugserver.client.replaying import replay_url
 
 _SECONDS_TO_OPEN = 5
 
@@ -46,7 +47,7 @@ class Finder:
 
     async def _first_look(self) -> Client | None:
         if isinstance(self.target, ChildGame):
-            return await _open(await self.target.wait_for_url_async())
+            return await _open(await _url_of(self.target))
         if self.target:
             return await _open(self.target)
         # Once there was a choice to make, one game's ending does not make it.
@@ -65,3 +66,13 @@ class Finder:
 
 async def _open(target: str) -> Client:
     return await connect(target, timeout=_SECONDS_TO_OPEN)
+
+
+async def _url_of(child: ChildGame) -> str:
+    try:
+        return await child.wait_for_url_async()
+    except NoGameError:
+        try:
+            return replay_url(child, timeout=0)
+        except CommandError as refusal:
+            raise NoGameError(str(refusal)) from None

@@ -6,11 +6,16 @@ from textual.app import App
 
 from debugserver.client import ChildGame
 from inspector_tui.game.link import Link
+from inspector_tui.game.past import Past
+from inspector_tui.game.playhead import Playhead
+from inspector_tui.game.plots import PlotSet
 from inspector_tui.game.selection import Scope, Selection
 from inspector_tui.game.vocabulary import Vocabulary
 from inspector_tui.kit.text import STATE_STYLES
 
 NO_STATE = "(no state)"
+
+_MOST_EVENTS = 200
 
 
 class Game:
@@ -18,6 +23,10 @@ class Game:
         self.link = Link(app, target)
         self.states = self.link.feed(app, "states", hz=5)
         self.breakpoints = self.link.feed(app, "breakpoint.list", hz=2)
+        self.history = self.link.feed(app, "history", lambda: {"limit": _MOST_EVENTS}, hz=5)
+        self.past = Past(self.link, app)
+        self.playhead = Playhead(self.link, app, self.past, self.states, self.history)
+        self.plots = PlotSet(self.link, app)
         self.vocabulary = Vocabulary(self.link, app)
         self.scope = Scope()
         self.selection = Selection(self.link, app)
@@ -30,6 +39,9 @@ class Game:
         """The colour that stands for a state everywhere."""
         names = self.state_names()
         return STATE_STYLES[names.index(state) % len(STATE_STYLES)] if state is not None and state in names else ""
+
+    def top_style(self, stack: list[str]) -> str:
+        return (self.style_of(stack[-1]) if stack else "") or "$text-primary"
 
     def styled(self, state: str) -> tuple[str, str]:
         return state, self.style_of(state)

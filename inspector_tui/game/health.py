@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ _SECONDS_BETWEEN_PINGS = 0.5
 _IDLE_SECONDS = 1.0
 _SECONDS_TO_ANSWER = 1.0
 _SECONDS_TO_ANSWER_A_PING = 3.0
+_ROUNDS = 4
 
 _FRAME = re.compile(r'  File "(?P<file>.*)", line (?P<line>\d+), in (?P<function>.*)(?:\n    (?P<source>.*))?')
 _LIBRARY = re.compile(r"[/\\](lib(64)?[/\\]python3[^/\\]*|Lib)[/\\]|^<frozen ")
@@ -34,7 +36,10 @@ async def keep_checking(client: Client, report: Callable[[Outage | None], None])
     suspended = Outage("The game does not answer: it is suspended, or busy in native code.", is_suspended=True)
 
     async def locate() -> None:
-        report(stuck_at((await client.call("stack"))["stack"]))
+        if busy := (await client.call("ping")).get("busy"):
+            report(Outage(f"The debugger holds the game while it runs {busy}.", "The game itself is not stuck."))
+        else:
+            report(stuck_at((await client.call("stack"))["stack"]))
 
     async def report_silence() -> None:
         report(suspended)
@@ -73,8 +78,12 @@ async def _answer(
     """The call's result. Each time that patience runs out first, `meanwhile` runs."""
     task = asyncio.create_task(call)
     try:
-        while not (await asyncio.wait([task], timeout=patience))[0]:
-            await meanwhile()
+        # Counting rounds, not seconds, blames no game for a pause of this process, as for an editor.
+        for round in itertools.count(1):
+            if (await asyncio.wait([task], timeout=patience / _ROUNDS))[0]:
+                break
+            if round % _ROUNDS == 0:
+                await meanwhile()
         return task.result()
     finally:
         task.cancel()

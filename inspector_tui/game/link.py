@@ -1,4 +1,7 @@
-"""The link to one game: it attaches, sends commands, notices outages and attaches again."""
+"""The link to one game: it attaches, sends commands, notices outages and attaches again.
+
+A command that a game may have taken the name of, which is any since the first release, is called as `tecs.NAME`.
+"""
 
 import asyncio
 import contextlib
@@ -14,12 +17,13 @@ from debugserver.protocol.text import printable
 from inspector_tui.game.feed import Feed, Params
 from inspector_tui.game.finding import Finder
 from inspector_tui.game.health import Outage, keep_checking
+from inspector_tui.game.progress import Work
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
 
 _SECONDS_BETWEEN_LOOKS = 0.3
 _SECONDS_TO_EXIT = 1.0
-_GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind")
+_GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind", "tecs.seek")
 
 
 class Link(Observable):
@@ -30,7 +34,11 @@ class Link(Observable):
         self.finder = Finder(target)
         self.outage: Outage | None = None
         self.attached = Observable()
-        """Notifies of each new connection. Ids from before it mean nothing."""
+        """Notifies of each new connection. Ids from before it mean nothing, unless it `is_same_run`."""
+        self.is_same_run = False
+        """The last connection was to the same run: the live game, or its past."""
+        self.work = Work()
+        self.last_command = ""
         self.commanded = Observable()
         """Notifies of each command of the user's that went through."""
         self.turn = asyncio.Lock()
@@ -38,6 +46,7 @@ class Link(Observable):
         self._app = app
         self._client: Client | None = None
         self._feeds: list[Feed] = []
+        self._keeps_run = False
         self.info = self.feed(app, "info", hz=5)
         self.info.subscribe(app, lambda: self.finder.know_as(self.status("name", self.finder.name)))
 
@@ -45,12 +54,33 @@ class Link(Observable):
     def has_attached(self) -> bool:
         return self._client is not None
 
+    @property
+    def replay(self) -> dict[str, Any] | None:
+        """`Info.replay`, if this is one."""
+        replay: dict[str, Any] | None = self.status("replay")
+        return replay
+
+    @property
+    def stop(self) -> dict[str, Any]:
+        """`Info.stopped`, which is empty unless a breakpoint or a crash stopped the game."""
+        return self.status("stopped") or {}
+
+    @property
+    def is_esper(self) -> bool:
+        return bool(self.status("engine") == "esper")
+
     def status(self, name: str, default: Any = None) -> Any:
         """A field of the latest `info`."""
         return (self.info.result or {}).get(name, default)
 
     def feed(
-        self, owner: DOMNode, method: str, params: Callable[[], Params | None] = dict, *, hz: float | None
+        self,
+        owner: DOMNode,
+        method: str,
+        params: Callable[[], Params | None] = dict,
+        *,
+        hz: float | None,
+        polls: bool = False,
     ) -> Feed:
         """A feed whose owner has the class `-old` while its result is."""
 
@@ -72,20 +102,29 @@ class Link(Observable):
 
     def choose(self, url: str) -> None:
         """Attach to another game."""
-        self.finder = Finder(url)
+        self.switch(Finder(url))
+
+    def switch(self, finder: Finder, *, is_same_run: bool = False) -> None:
+        self.finder, self._keeps_run = finder, is_same_run
         self.start()
 
-    async def call(self, method: str, /, **params: Any) -> Any:
+    async def ask(self, method: str, /, **params: Any) -> Any:
+        """Run a command that changes nothing on screen."""
         # A suspended game would run the command whenever it woke, long after the user had moved on.
         if self._client is None or (self.outage and (self.outage.is_suspended or self.outage.is_gone)):
             raise NoGameError(f"Not sent. {self.outage.reason if self.outage else 'There is no game yet.'}")
-        result = await self._client.call(method, **params)
+        with self.work.reporting() as take:
+            return await self._client.call_with_progress(method, params, take)
+
+    async def call(self, method: str, /, **params: Any) -> Any:
+        result = await self.ask(method, **params)
         if method in _GIVES_INFO:
             self.info.put(result)
         # The user wants to see what a command did at once, not at the next update.
         for feed in self._feeds:
             if feed.is_watch:
                 feed.ask_again()
+        self.last_command = method
         self.commanded.notify()
         return result
 
@@ -126,26 +165,37 @@ class Link(Observable):
             with contextlib.suppress(CommandError, NoGameError, TimeoutError):
                 # As a task, it goes out after any command that the key before this one sent.
                 info = await asyncio.wait_for(asyncio.create_task(self._call_in_turn("info", {})), _SECONDS_TO_EXIT)
-        if not info or not info["frozen"]:
+        if not info or not info["frozen"] or info.get("replay"):
             return None
         which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"
         note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run:"
         return f"{printable(note)}\n    tecs-debug {printable(which)} unfreeze"
 
     async def _stay_attached(self) -> None:
+        finder = self.finder
         while True:
-            while not (client := await self.finder.look()):
+            while not (client := await finder.look()):
+                if self.has_attached:
+                    self._report(self._loss())
                 self.notify()
                 await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             try:
                 self._attach(client)
+                self._app.run_worker(self._await_opening)  # type: ignore[arg-type]
                 await keep_checking(client, self._report)
             finally:
-                self._report(self._loss())
+                if finder is self.finder:
+                    self._report(self._loss())
                 await client.close()
+
+    async def _await_opening(self) -> None:
+        """A replay answers once it has run to its end. Unlike a watch, a call hears how far it has got."""
+        with contextlib.suppress(CommandError, NoGameError):
+            await self.ask("info")
 
     def _attach(self, client: Client) -> None:
         self._client, self.outage = client, None
+        self.is_same_run, self._keeps_run = self._keeps_run, False
         for feed in self._feeds:
             feed.attach(client)
         self.attached.notify()

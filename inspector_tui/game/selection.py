@@ -41,6 +41,8 @@ class Selection(Observable):
         self.row: dict[str, Any] | None = None
         """For a moment after a new choice, this is still the previous entity's."""
         self.is_gone = False
+        self.trail: list[tuple[int | None, str | None]] = []
+        """The ids and keys that `follow` came from."""
         self._link = link
         self._finder = link.finder
         self.feed = link.feed(owner, "entity", self._params, hz=5)
@@ -66,10 +68,17 @@ class Selection(Observable):
         self.feed.ask_again()
         self.notify()
 
+    def follow(self, id: int) -> None:
+        """Select an entity that this one refers to."""
+        self.trail.append((self.id, self.key))
+        self.choose(id)
+
     def _start_over(self) -> None:
         """A key outlasts a restart, but means nothing in another game, which has a finder of its own."""
         is_restart, self._finder = self._finder is self._link.finder, self._link.finder
-        self.choose(None, self.key if is_restart else None)
+        if not self._link.is_same_run:
+            self.trail.clear()
+            self.choose(None, self.key if is_restart else None)
 
     def _params(self) -> Params | None:
         return None if self.reference is None else {"entity": self.key if self.id is None else self.id}

@@ -1,7 +1,7 @@
 """Wire values as the inspector shows and edits them. A *leaf* is a value that gets a line of its own."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from debugserver.protocol.display import is_tagged, show_value
@@ -19,9 +19,13 @@ _PYTHON_WORDS = {
 }
 
 
-def leaves(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Each leaf of some components or resources, by its path."""
-    return {path: leaf for name, value in values.items() for path, leaf in _walk(name, value, _is_leaf)}
+def leaves(values: Mapping[str, Any], apart: Container[str] = ()) -> dict[str, Any]:
+    """Each leaf of some components or resources, by its path. The paths in `apart` never share a line."""
+
+    def is_leaf(path: str, value: Any) -> bool:
+        return _is_short_list(value) and not any(f"{path}[{index}]" in apart for index in range(len(value)))
+
+    return {path: leaf for name, value in values.items() for path, leaf in _walk(name, value, is_leaf)}
 
 
 def value_at(values: Mapping[str, Any], wanted: str) -> str:
@@ -75,7 +79,7 @@ def _is_plain_text(value: Any) -> bool:
     return isinstance(value, str) and printable(value) == value
 
 
-def _is_leaf(path: str, value: Any) -> bool:
+def _is_short_list(value: Any) -> bool:
     if not isinstance(value, list):
         return False
     is_flat = not any(isinstance(item, list) or (isinstance(item, dict) and not is_tagged(item)) for item in value)

@@ -8,8 +8,10 @@ from inspector_tui.kit import keys
 from inspector_tui.kit.keys import Action, key
 from inspector_tui.kit.text import KEY, MUTED, clickable, line
 
-_ALWAYS = ("p", "o", "space", ".", "/", ":", "?", "q")
-_IF_THERE_IS_ROOM = ("tab", "t", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
+_IN_CONTEXT = ("y", "E", "R", "L", "f", "W", "backspace", "u", "U")
+"""Keys that work anywhere, and have a label only where they matter. They stand among the pane's own."""
+_ALWAYS = ("p", "o", "space", ",", ".", "(", ")", "/", ":", "?", "q")
+_IF_THERE_IS_ROOM = ("tab", "t", "{", "}", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
 _GAP = "  "
 
 
@@ -35,7 +37,7 @@ class Footer(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._drawn: list[tuple[str, str, bool]] = []
+        self._drawn: list[tuple[str, str, str]] = []
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._redraw())
@@ -56,13 +58,19 @@ class Footer(Widget):
     def render(self) -> Content:
         actions = keys.available(self.screen)
         shown = {name: each for name, each in actions.items() if name == each.key.names[0] and each.label}
-        local = [hint(each) for each in shown.values() if not each.key.anywhere]
+        if self.screen.has_class("-replay"):
+            shown = {name: each for name, each in shown.items() if not each.locked}
+        first = [name for name in ("enter", *_IN_CONTEXT) if name in shown]
+        own = [name for name, each in shown.items() if not each.key.anywhere]
+        local = [hint(shown[name]) for name in dict.fromkeys(first + own)]
         shared = {name: hint(each) for name, each in shown.items() if each.key.anywhere}
+        while _cells(local) - len(_GAP) > self.size.width > 0:
+            local.pop()
         rows = [local, [shared[name] for name in _ALWAYS if name in shared]]
         extras: list[list[Content]] = [[], []]
         for extra in (shared[name] for name in _IF_THERE_IS_ROOM if name in shared):
             for row, taken in zip(rows, extras, strict=True):
-                if sum(each.cell_length + len(_GAP) for each in (*row, *taken, extra)) <= self.size.width:
+                if _cells([*row, *taken, extra]) <= self.size.width:
                     taken.append(extra)
                     break
         return Content("\n").join(map(self._row, rows, extras))
@@ -70,3 +78,7 @@ class Footer(Widget):
     def _row(self, left: list[Content], right: list[Content]) -> Content:
         start, end = Content(_GAP).join(left), Content(_GAP).join(right)
         return start + end.pad_left(max(0, self.size.width - start.cell_length - end.cell_length))
+
+
+def _cells(hints: list[Content]) -> int:
+    return sum(each.cell_length + len(_GAP) for each in hints)

@@ -1,6 +1,6 @@
 """Keys. Each is declared once, on its widget's method, and the footer, help and palette follow from that.
 
-    @key("p", "push", "Push a state", anywhere=True, writes=True)
+    @key("p", "push", "Push a state", anywhere=True, edits=True)
     def push(self) -> None: ...
 
 A key works while the focus is in its widget, or else `anywhere` on the screen. An *action* is a key
@@ -10,7 +10,7 @@ together with the widget that it belongs to.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 from textual import events
 from textual.screen import Screen
@@ -21,7 +21,19 @@ from inspector_tui.kit.notices import say
 
 Method = TypeVar("Method", bound=Callable[[Any], None])
 
-_SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "ctrl+p": "^p", "ctrl+t": "^t"}
+_SHOWN = {
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "ctrl+p": "^p",
+    "ctrl+t": "^t",
+    "ctrl+e": "^e",
+    "backspace": "bksp",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
 
 
 @dataclass(frozen=True)
@@ -33,13 +45,15 @@ class Key:
     """A phrase for the help and the palette. Without one, the key is in neither."""
     anywhere: bool
     writes: bool
-    """It changes the game, so a read-only game turns it off."""
+    """It controls the game, so a read-only game turns it off."""
+    edits: bool
+    """It changes what happens in the game, so a replay turns it off too."""
     when: Callable[[Any], object]
     """Whether the widget has something for it to act on."""
 
     @property
     def shown(self) -> str:
-        return _SHOWN.get(self.names[0], self.names[0])
+        return shown(self.names[0])
 
 
 class Action(NamedTuple):
@@ -61,12 +75,18 @@ class Action(NamedTuple):
         return bool(self.key.when(self.widget))
 
     @property
-    def locked(self) -> bool:
-        return self.key.writes and self.widget.screen.has_class("-read-only")
+    def locked(self) -> str:
+        """Why the key is off, if it is."""
+        screen = self.widget.screen
+        if self.key.edits and screen.has_class("-replay"):
+            return "A replay shows what happened, so it cannot be changed."
+        if self.key.writes and screen.has_class("-read-only"):
+            return "This game is read-only. Start its DebugServer without read_only=True to change it."
+        return ""
 
     def run(self) -> None:
         if self.locked:
-            say(self.widget, "This game is read-only. Start its DebugServer without read_only=True to change it.")
+            say(self.widget, self.locked)
         else:
             getattr(self.widget, self.method)()
 
@@ -85,6 +105,15 @@ class Transient:
         raise NotImplementedError
 
 
+class Grabber:
+    """A widget that, while it `grabs`, takes every key that is not its own."""
+
+    grabs = False
+
+    def take_key(self, event: events.Key) -> None:
+        raise NotImplementedError
+
+
 def key(
     names: str,
     label: str | Callable[[Any], str] = "",
@@ -92,15 +121,21 @@ def key(
     *,
     anywhere: bool = False,
     writes: bool = False,
+    edits: bool = False,
     when: Callable[[Any], object] = lambda widget: True,
 ) -> Callable[[Method], Method]:
     """Bind a method to some keys, with spaces between them. A printable key is named by its character."""
 
     def declare(method: Method) -> Method:
-        vars(method)["key"] = Key(tuple(names.split()), label, help, anywhere, writes, when)
+        vars(method)["key"] = Key(tuple(names.split()), label, help, anywhere, writes or edits, edits, when)
         return method
 
     return declare
+
+
+def shown(name: str) -> str:
+    """A key's name as the user sees it."""
+    return _SHOWN.get(name, name)
 
 
 def actions_of(widget: Widget) -> list[Action]:
@@ -117,7 +152,7 @@ def available(screen: Screen[Any]) -> dict[str, Action]:
     focused = screen.focused
     around = [node for node in (focused or screen).ancestors_with_self if isinstance(node, Widget)]
     actions = [action for widget in around for action in actions_of(widget) if not action.key.anywhere]
-    if not isinstance(focused, Input):
+    if not isinstance(focused, Input) and not _grabs(focused):
         actions += [action for action in _everywhere(screen) if action.key.anywhere]
     found: dict[str, Action] = {}
     for action in actions:
@@ -137,6 +172,9 @@ def press(screen: Screen[Any], event: events.Key) -> bool:
     if action:
         action.run()
         screen.refresh_bindings()
+    elif _grabs(focused):
+        focused.take_key(event)
+        return True
     return action is not None
 
 
@@ -157,6 +195,10 @@ def activate(widget: Widget) -> None:
         if isinstance(node, Revealer):
             node.reveal(widget)
     widget.screen.set_focus(widget, scroll_visible=False)
+
+
+def _grabs(widget: object) -> TypeGuard[Grabber]:
+    return isinstance(widget, Grabber) and widget.grabs
 
 
 def _everywhere(screen: Screen[Any]) -> Iterator[Action]:

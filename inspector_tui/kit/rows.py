@@ -79,7 +79,7 @@ class RowList(Viewport, Generic[Row], can_focus=True):
 
     def show(self, rows: Sequence[Row], first: int = 0, count: int | None = None) -> None:
         """Replace the rows. The cursor stays on its row, and in view if it was."""
-        had_current, was_in_view = self.current is not None, self._cursor_is_in_view()
+        had_current, was_in_view = self.current is not None, self.cursor_is_in_view()
         visible = range(self.top, self.top + self.page) if self.holds_still() else ()
         anchors = [(self.identify(row), index) for index in visible if (row := self.row_at(index)) is not None]
         self.rows, self._first, self.count = rows, first, len(rows) if count is None else count
@@ -90,8 +90,8 @@ class RowList(Viewport, Generic[Row], can_focus=True):
             self._take_row(min(self._index, max(0, self.count - 1)))
         else:
             self.point_at(self.cursor)
-            if was_in_view and self.current is not None and not self._cursor_is_in_view():
-                self._scroll_into_view(self._index)
+            if was_in_view:
+                self.scroll_to_cursor()
         if had_current != (self.current is not None):
             self.screen.refresh_bindings()
         self.redraw()
@@ -125,14 +125,18 @@ class RowList(Viewport, Generic[Row], can_focus=True):
             self.picked(row)
         self.redraw()
 
-    def _cursor_is_in_view(self) -> bool:
+    def cursor_is_in_view(self) -> bool:
         return self.current is not None and self.top <= self._index < self.top + self.page
 
     def take_room(self, room: Size) -> None:
-        was_in_view = bool(self.room.height) and self._cursor_is_in_view()
+        was_in_view = bool(self.room.height) and self.cursor_is_in_view()
         super().take_room(room)
         # What takes the room for typing soon gives it back.
         if was_in_view and not isinstance(self.screen.focused, Input | Transient):
+            self.scroll_to_cursor()
+
+    def scroll_to_cursor(self) -> None:
+        if self.current is not None and not self.cursor_is_in_view():
             self._scroll_into_view(self._index)
 
     def _scroll_into_view(self, index: int) -> None:

@@ -1,5 +1,7 @@
 """Styled text. All of it is built here from plain strings, so nothing is ever read as markup or sent raw."""
 
+from pathlib import PureWindowsPath
+
 from textual.content import Content
 from textual.style import Style
 from textual.theme import Theme
@@ -57,6 +59,26 @@ def hanging(lead: Content, text: Content, width: int) -> list[Content]:
 def clickable(text: Content, target: str | int) -> Content:
     """Text whose clicks carry `event.style.meta["target"]`."""
     return text.stylize(Style.from_meta({"target": target}))
+
+
+def code(source: str) -> Content:
+    """A line of Python in the theme's colours."""
+    from textual.highlight import highlight  # It loads Pygments, which the first screen can do without.
+
+    return highlight(printable(source), language="python").split("\n")[0]
+
+
+def place(file: str, number: int) -> str:
+    return f"{PureWindowsPath(file).name}:{number}"  # A Windows path takes either slash.
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(int(seconds * 10 + 0.01), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def rough(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def counted(count: int, one: str, many: str = "") -> str:

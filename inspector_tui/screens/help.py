@@ -20,6 +20,6 @@ def help_text(screen: Screen[None]) -> Content:
         for action in actions_of(widget):
             if action.key.help:
                 mark = "  " if action.key.anywhere else "* "
-                off = (" (off: the game is read-only)" if action.locked else "", MUTED)
+                off = (" (off here)" if action.locked else "", MUTED)
                 parts.append(line((f"{action.key.shown:>7} ", KEY), (mark, MUTED), action.key.help, off))
     return Content("\n").join(parts)

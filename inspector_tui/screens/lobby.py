@@ -52,14 +52,16 @@ class Lobby(Screen[None]):
     def _advise(self) -> Content:
         finder = self._link.finder
         if isinstance(finder.target, ChildGame) and not self._link.has_attached:
-            return lines(finder.problem, BAD) if finder.problem else line("Starting the demo game…")
+            return lines(finder.problem, BAD) if finder.problem else line("Starting the game…")
         problem = lines(f"{finder.problem}\n\n", BAD) if finder.problem else Content()
         if self._games.count:
             return problem + line(("Choose a game.", "bold"))
         return Content.assemble(
             problem,
             ("Waiting for a game…", "bold"),
-            "\n\nA game shows up here once it runs these two lines:\n\n",
+            "\n\nStart it with ",
+            ("tecs-play game.py", GOOD),
+            ", or have it run these two lines:\n\n",
             (_TWO_LINES, GOOD),
             ("\n\nTo look around first, quit and run: tecs-inspect --demo", MUTED),
         )
@@ -76,8 +78,8 @@ class _Games(LineList):
         self._link = link
 
     def build(self) -> list[Line]:
-        is_starting_demo = isinstance(self._link.finder.target, ChildGame) and not self._link.has_attached
-        games = [] if is_starting_demo else running_games()
+        is_starting = isinstance(self._link.finder.target, ChildGame) and not self._link.has_attached
+        games = [] if is_starting else running_games()
         return [Line(line(" ", game.name, (f"  pid {game.pid}", MUTED)), game.url) for game in games]
 
     def clicked(self, row: Line, times: int) -> None:

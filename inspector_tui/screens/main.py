@@ -20,10 +20,16 @@ from inspector_tui.screens.help import help_text
 from inspector_tui.widgets.banner import Banner
 from inspector_tui.widgets.breakpoints import Breakpoints
 from inspector_tui.widgets.console import Console
+from inspector_tui.widgets.drawer import Drawer
+from inspector_tui.widgets.fixing import Verdict
 from inspector_tui.widgets.header import Header
 from inspector_tui.widgets.history import History
+from inspector_tui.widgets.kinds import Kinds, Processors
+from inspector_tui.widgets.scrubber import Scrubber
 from inspector_tui.widgets.stack import Stack
 from inspector_tui.widgets.workspace import Workspace
+
+_PANES = "RowList, MapView, ScreenView, Scrubber"
 
 
 class MainScreen(Screen[None]):
@@ -41,14 +47,20 @@ class MainScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         game = self._game
-        yield Header(game.link)
+        drawer = Drawer(game)
+        yield Header(game)
+        yield Scrubber(game)
         yield Banner(game)
+        yield Verdict(game, drawer)
         with Horizontal(id="body"):
             with Panes(id="side"):
                 yield Stack(game)
+                yield Kinds(game)
                 yield Breakpoints(game)
                 yield History(game)
+                yield Processors(game)
             yield Workspace(game)
+        yield drawer
         yield Console(game)
         yield Footer()
         yield Prompt()
@@ -59,7 +71,9 @@ class MainScreen(Screen[None]):
         # Whatever was hidden or shown, a layout follows. So this is all that hidden panes need to watch nothing.
         self.screen_layout_refresh_signal.subscribe(self, lambda _: link.sync_feeds(), immediate=True)
         link.subscribe(self, self._mark)
+        self._game.playhead.subscribe(self, self._mark)
         link.info.subscribe(self, self._mark)
+        link.info.subscribe(self, self.refresh_bindings)
         self.post_message(self.Listening())
 
     def watch_focused(self, focused: Widget | None) -> None:
@@ -68,10 +82,15 @@ class MainScreen(Screen[None]):
 
     def _mark(self) -> None:
         link = self._game.link
-        self.set_class(link.outage is not None, "-stale")
-        if link.status("read_only", False) != self.has_class("-read-only"):
-            self.toggle_class("-read-only")
-            self.refresh_bindings()
+        self.set_class(link.outage is not None or self._game.playhead.is_slow, "-stale")
+        if link.info.result is None:
+            return
+        for name, is_so in {
+            "-read-only": link.status("read_only"),
+            "-replay": link.replay,
+            "-esper": link.is_esper,
+        }.items():
+            self.set_class(bool(is_so), name)
 
     @key("?", "help", "Show the help", anywhere=True)
     def show_help(self) -> None:
@@ -91,15 +110,19 @@ class MainScreen(Screen[None]):
 
     @key("tab", "pane", "Go to the next pane", anywhere=True)
     def next_pane(self) -> None:
-        self.focus_next("RowList, MapView")
+        self.focus_next(_PANES)
 
     @key("shift+tab", anywhere=True)
     def previous_pane(self) -> None:
-        self.focus_previous("RowList, MapView")
+        self.focus_previous(_PANES)
 
     @key("escape", anywhere=True)
     def back(self) -> None:
         self.query_one(Console).close()
+        if (verdict := self.query_one(Verdict)).news:
+            verdict.close()
+            return
+        self.query_one(Drawer).close()
         activate(self.query_one(Workspace).tabs.current)
 
     @key("G", "games", "Attach to another game", anywhere=True)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
+from inspector_tui.game.targets import Target, pointed_at
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import Line, LineList
@@ -11,12 +13,17 @@ from inspector_tui.kit.text import BAD, MUTED, line, spread
 from inspector_tui.widgets.stack import Stack
 
 _MOST_LINES = 4
+_SLOW_MS = 25
 
 
 def describe(point: Mapping[str, Any]) -> str:
     """A breakpoint in a few words."""
     if point["on"] == "error":
         return "error in a system"
+    if point["on"] == "change":
+        return f"change {Target(point.get('entity'), point['path'])}"
+    if point["on"] == "slow":
+        return f"a frame over {point['ms']:g} ms"
     anything = "any state" if point["on"] in ("push", "pop") else "any entity"
     return f"{point['on']} {point.get('state') or point.get('where') or anything}"
 
@@ -59,6 +66,8 @@ class Breakpoints(LineList):
         """Breakpoints worth offering, with what each waits for. Those for what the user is looking at come first."""
         game = self._game
         chosen = game.scope.state[0] if game.scope.state else None
+        if (target := pointed_at(self)) and target.path != "alive":
+            yield {"on": "change", **target.params}, "this value changes"
         if isinstance(stack := self.screen.focused, Stack) and stack.current:
             yield from _for_state(stack.current.subject)
         if game.scope.filter:
@@ -67,11 +76,16 @@ class Breakpoints(LineList):
         if chosen is not None:
             yield from _for_state(chosen)
         yield {"on": "error"}, "freeze in place of crashing"
+        yield {"on": "slow", "ms": _SLOW_MS}, "and name its slowest system"
         if game.selection.living_row:
             held = game.selection.key
-            where = f"id == {game.selection.id}" if held is None else f"EntityKey.value == {held!r}"
+            where = (
+                f"id == {format_id(game.selection.living_row['id'])}"
+                if held is None
+                else f"EntityKey.value == {held!r}"
+            )
             yield {"on": "despawn", "where": where}, "the selected entity is despawned"
-        for state in (*game.state_names(), None):
+        for state in () if game.link.is_esper else (*game.state_names(), None):
             yield from _for_state(state)
 
     @key("b", "break", "Set a breakpoint", anywhere=True, writes=True)

@@ -12,7 +12,7 @@ from textual.widgets import Label
 from debugserver.client import CommandError, NoGameError
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.display import block, pairs
-from debugserver.protocol.reports import report
+from debugserver.protocol.reports import built_in_name, report
 from debugserver.protocol.syntax import locate, parse_words
 from debugserver.protocol.words import split
 from inspector_tui.game.completion import complete_command
@@ -95,7 +95,7 @@ The answer stays until your next key. Each command starts with a colon.
         if words[0] in ("watch", "unwatch"):
             raise CommandError("bad_value", "The panes are live already. To watch a command, use tecs-debug watch.")
         method, params = parse_words(words, catalog)
-        return report(method, await link.call(method, **params), width).split("\n")
+        return report(built_in_name(method, catalog), await link.call(method, **params), width).split("\n")
 
 
 def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:

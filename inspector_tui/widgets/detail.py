@@ -65,7 +65,7 @@ class Detail(Panes):
         self._game.vocabulary.refresh()
         ask(self, Question("go to", go, options, placeholder="an id or a key", takes_numbers=True))
 
-    @key("a", "add", "Add a component", writes=True, when=_has_entity)
+    @key("a", "add", "Add a component", edits=True, when=_has_entity)
     def add_component(self) -> None:
         entity = self.selection.living_row
         assert entity
@@ -93,7 +93,7 @@ class Detail(Panes):
 
         ask(self, Question(f"{component}.{field['name']}", take, placeholder=field["type"]))
 
-    @key("x", "remove", "Remove a component", writes=True, when=_has_entity)
+    @key("x", "remove", "Remove a component", edits=True, when=_has_entity)
     def remove_component(self) -> None:
         entity, path = self.selection.living_row, str(self._fields.cursor)
         assert entity
@@ -104,7 +104,7 @@ class Detail(Panes):
 
         ask(self, Question(f"remove from {title_of(entity)}", remove, lambda: options, only_options=True))
 
-    @key("D", "despawn", "Despawn the entity", writes=True, when=_has_entity)
+    @key("D", "despawn", "Despawn the entity", edits=True, when=_has_entity)
     def despawn(self) -> None:
         entity = self.selection.living_row
         assert entity

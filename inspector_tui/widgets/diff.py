@@ -36,11 +36,11 @@ class Diff(LineList):
 
     def _params(self) -> Params | None:
         chosen, mark = self._timeline.chosen_frame, self._timeline.mark
-        if chosen is None:
+        if chosen is None or not (self._link.replay or self._timeline.frames):
             return None
         if mark is not None and mark != chosen:
             frames = {"from_frame": min(chosen, mark), "to_frame": max(chosen, mark)}
-        elif chosen == self._frozen_at and chosen > self._timeline.frames[0]:
+        elif chosen == self._frozen_at and chosen > min(self._timeline.frames, default=0):
             frames = {"from_frame": chosen - 1}  # Standing on a checkpoint, what matters is what led to it.
         else:
             frames = {"from_frame": chosen}
@@ -58,6 +58,8 @@ class Diff(LineList):
             self._feed.ask_again()
 
     def placeholder(self) -> Content:
+        if self._game.past.can_open and not self._timeline.frames:
+            return line(("Press enter to go to a moment of the past, where any two can be compared.", MUTED))
         if self._params() is None:
             return line(("Move to a moment with ↑ and ↓ to see what has changed since.", MUTED))
         return self._feed.if_empty("Nothing differs.")

@@ -25,6 +25,7 @@ INACTIVE = ("Paused", "Disabled")
 
 _SLACK_ROWS = 8
 _WIDEST_COLUMN = 28
+_DEEPEST_INDENT = 8
 _IN_THE_NAME_COLUMN = ("Name", "EntityKey", "Name.value", "EntityKey.value")
 _STRING_OR_PATH = re.compile(r""""[^"]*"|'[^']*'|[\w.]+""")
 _UNSORTED = "(unsorted)"
@@ -62,6 +63,9 @@ class EntityList(RowList[Entity]):
         self._game = game
         self._added: list[str] = []
         self._sort: str | None = None
+        self._is_tree = False
+        self._sought: int | None = None
+        """An entity that is outside the window, and is to be scrolled to."""
         self._window = range(0)
         self._columns: list[_Column] = []
         self._cells: dict[int, list[Content]] = {}
@@ -104,6 +108,8 @@ class EntityList(RowList[Entity]):
             "sort": self._sort,
             "offset": self._window.start,
             "limit": min(len(self._window), MAX_PAGE_ROWS),
+            **({"tree": True} if self._is_tree else {}),
+            **({"around": self._sought} if self._sought else {}),
         }
 
     def _paths(self) -> list[str]:
@@ -115,7 +121,13 @@ class EntityList(RowList[Entity]):
 
     def _take_page(self) -> None:
         page = self.feed.result or {"entities": [], "offset": 0, "total": 0}
+        was_in_view = self.cursor_is_in_view()
         self.show(page["entities"], page["offset"], page["total"])
+        if self._sought and (self.feed.answered or {}).get("around") == self._sought:
+            self._sought = None
+            self.scroll_to_cursor()
+        elif was_in_view and self.current is None and self.feed.result:
+            self._sought = self._game.selection.id
         self._choose_columns()
         if self.feed.result:
             self.feed.sync()  # A listing that shrank may have pulled the scroll back.
@@ -128,7 +140,7 @@ class EntityList(RowList[Entity]):
     def _start_over(self) -> None:
         """Show a different listing from its top. The old rows go at once, since they do not belong to it."""
         self._widths.clear()
-        self._wants_selection = True
+        self._wants_selection, self._sought = True, None
         self.feed.clear()
         self.jump(0)
         self.feed.ask_again()
@@ -141,6 +153,9 @@ class EntityList(RowList[Entity]):
         if selection.id != self.cursor:
             self._wants_selection = selection.reference is None
             self.point_at(selection.id)
+            self._sought = selection.id if self.current is None else None
+            self.scroll_to_cursor()
+            self.feed.sync()
 
     # Drawing
 
@@ -148,6 +163,7 @@ class EntityList(RowList[Entity]):
         return int(row["id"])
 
     def picked(self, row: Entity) -> None:
+        self._sought = None
         self._game.selection.choose(row["id"], row["key"])
 
     def arrive(self) -> None:
@@ -159,11 +175,17 @@ class EntityList(RowList[Entity]):
 
         self._columns = [
             _Column("id", lambda entity: line((format_id(entity["id"]), MUTED)), "id", right=True),
-            _Column("name", lambda entity: line(name_of(entity)), "Name.value"),
-            _Column("state", self._states_of, "state"),
+            _Column("name", self._name_cell, "Name.value"),
+            *([] if self._game.link.is_esper else [_Column("state", self._states_of, "state")]),
             *map(value_column, self._paths()),
         ]
         self._cells.clear()
+
+    def _name_cell(self, entity: Entity) -> Content:
+        depth = entity.get("depth") or 0
+        indent = f"{'  ' * min(depth - 1, _DEEPEST_INDENT)}└ " if depth else ""
+        children = f" +{entity['children']:,}" if entity["children"] and not self._is_tree else ""
+        return line((indent, MUTED), name_of(entity), (children, MUTED))
 
     def _cells_of(self, entity: Entity) -> list[Content]:
         if entity["id"] not in self._cells:
@@ -250,8 +272,17 @@ class EntityList(RowList[Entity]):
         ask(self, Question("sort by", self._sort_by, options))
 
     def _sort_by(self, path: str) -> None:
-        self._sort = None if path == _UNSORTED else path
+        self._sort, self._is_tree = None if path == _UNSORTED else path, False
         self._start_over()
+
+    @key("T", lambda self: self._tree_label(), "Show children beneath their parents, or stop")
+    def toggle_tree(self) -> None:
+        self._sort, self._is_tree = None, not self._is_tree
+        self._start_over()
+
+    def _tree_label(self) -> str:
+        has_families = any(row["parent"] or row["children"] for row in self.rows)
+        return "list" if self._is_tree else "tree" if has_families else ""
 
     @key("escape", "clear", "Clear the filter, the state and the sort", when=lambda self: self._is_narrowed())
     def clear(self) -> None:

@@ -4,24 +4,27 @@ from typing import Any
 
 from textual.content import Content
 
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.targets import Target
 from inspector_tui.game.trace import Trace
+from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line
 from inspector_tui.widgets.changes import Changes
-from inspector_tui.widgets.entities import INACTIVE, title_of
+from inspector_tui.widgets.entities import INACTIVE, show_entities, title_of
 from inspector_tui.widgets.fields import FieldList, Leaf
 
 _LAST = ("Name", "EntityKey")
 _FEWEST_LINES = 4
+_PARENT, _CHILDREN = "parent", "(children)"
 
 
 class EntityFields(FieldList):
     def __init__(self, game: Game, trace: Trace, changes: Changes) -> None:
-        super().__init__(game.link)
-        self._game, self._selection, self._trace, self._changes = game, game.selection, trace, changes
+        super().__init__(game)
+        self._selection, self._trace, self._changes = game.selection, trace, changes
         self._shown_id: int | None = None
 
     def on_mount(self) -> None:
@@ -37,9 +40,17 @@ class EntityFields(FieldList):
         row = self._selection.row
         shown_id = row["id"] if row else None
         values = dict(sorted(row["values"].items(), key=_rank)) if row else {}
+        self.references = {link["path"]: link for link in row["links"]} if row else {}
+        if row and row["parent"]:
+            values[_PARENT] = row["parent"]
+            self.references[_PARENT] = {"entity": row["parent"], "name": None, "alive": True}
+        if row and row["children"]:
+            values[_CHILDREN] = row["children"]
         self.show_values(values, self._selection.feed.frame, is_new_subject=shown_id != self._shown_id)
         if shown_id != self._shown_id:
             self._changes.narrow_to(None)
+            if self.screen.focused is self:
+                self.arrive()
             self.screen.refresh_bindings()
         if self._selection.is_gone != self.has_class("-gone"):
             self.toggle_class("-gone")
@@ -71,13 +82,30 @@ class EntityFields(FieldList):
         return self.change_note(self._trace.last_change(self._shown_id or 0, leaf.path))
 
     def target(self) -> Target | None:
-        if self._shown_id is None:
+        if self._shown_id is None or self.cursor == _CHILDREN:
             return None
-        return Target(self._shown_id, "alive" if self._selection.is_gone or not self.current else self.current.path)
+        if self._selection.living_row is None or self.current is None:
+            return Target(self._shown_id, "alive")
+        return Target(self._selection.reference, self.current.path)
+
+    def is_on_number(self) -> bool:
+        return super().is_on_number() and self.cursor != _CHILDREN
+
+    @key("enter", "list them", when=lambda self: self.current and self.cursor == _CHILDREN)
+    def list_children(self) -> None:
+        self._game.scope.change(f"parent == {format_id(self._shown_id or 0)}", None)
+        show_entities(self)
+
+    @key("backspace", "back", "Go back from a reference", anywhere=True, when=lambda self: self._selection.trail)
+    def go_back(self) -> None:
+        self._selection.choose(*self._selection.trail.pop())
 
     def write_call(self, path: str) -> tuple[str, Params] | None:
         if self._selection.living_row is None:
             say(self, "This entity is gone. These are its last values.")
+            return None
+        if path in (_PARENT, _CHILDREN):
+            say(self, "The console's reparent command changes a family.")
             return None
         return "set", {"entity": self._selection.id, "path": path}
 

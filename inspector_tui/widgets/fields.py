@@ -8,12 +8,13 @@ from textual.content import Content
 from textual.geometry import Region
 
 from debugserver.protocol.display import show_value
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
+from inspector_tui.game.game import Game
 from inspector_tui.game.runs import Change
 from inspector_tui.game.targets import Pointer
 from inspector_tui.game.values import from_text, is_editable, is_number, leaves, to_text
-from inspector_tui.kit.keys import key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
 from inspector_tui.kit.reader import Reader
@@ -32,9 +33,11 @@ class Leaf(NamedTuple):
 
 
 class FieldList(RowList[Leaf], Pointer):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, game: Game) -> None:
         super().__init__()
-        self._link = link
+        self._game, self._link = game, game.link
+        self.references: dict[str, dict[str, Any]] = {}
+        """The paths whose values are entities, each with its row of `links`."""
         self._values: dict[str, Any] = {}
         self._changed_in: dict[str, int] = {}
         self._path_width = 0
@@ -48,16 +51,19 @@ class FieldList(RowList[Leaf], Pointer):
         return Content()
 
     def text_of(self, leaf: Leaf) -> str:
+        if reference := self.references.get(leaf.path):
+            name = reference["name"] or "" if reference["alive"] else "(dead)"
+            return f"→ {format_id(reference['entity'])} {name}".strip()
         return "" if leaf.value == {} and "." not in leaf.path else show_value(leaf.value)[:_MOST_CHARACTERS_DRAWN]
 
     def is_on_number(self) -> bool:
-        return self.current is not None and is_number(self.current.value)
+        return self.current is not None and is_number(self.current.value) and not self._is_on_reference()
 
     def on_mount(self) -> None:
         self._link.info.subscribe(self, self._fade_marks)
 
     def show_values(self, values: Mapping[str, Any], frame: int, *, is_new_subject: bool) -> None:
-        old, self._values = self._values, leaves(values)
+        old, self._values = self._values, leaves(values, apart=self.references)
         if is_new_subject:
             self._changed_in.clear()
         else:
@@ -98,7 +104,19 @@ class FieldList(RowList[Leaf], Pointer):
         if self._changed_in:
             self.redraw()
 
-    @key("enter", "edit", "Edit the value", writes=True, when=lambda self: self.current)
+    def _is_on_reference(self) -> bool:
+        return self.current is not None and self.cursor in self.references
+
+    @key("enter", "follow", "Follow the reference", when=_is_on_reference)
+    def follow(self) -> None:
+        self._game.selection.follow(self.references[str(self.cursor)]["entity"])
+        activate(self.screen.query_one("EntityFields"))
+
+    @key("s", "set", "Point the reference at another entity", edits=True, when=_is_on_reference)
+    def set_reference(self) -> None:
+        self.edit()
+
+    @key("enter", "edit", "Edit the value", edits=True, when=lambda self: self.current)
     def edit(self) -> None:
         leaf = self.current
         assert leaf

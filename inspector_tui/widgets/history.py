@@ -10,8 +10,6 @@ from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Line, Tail
 from inspector_tui.kit.text import MUTED, line, spread
 
-_MOST_EVENTS = 200
-
 
 def transition(game: Game, event: dict[str, Any]) -> Content:
     return line(f"{event['kind']} ", game.styled(event["state"]))
@@ -24,7 +22,7 @@ class History(Tail[Line]):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
-        self._feed = game.link.feed(self, "history", lambda: {"limit": _MOST_EVENTS}, hz=5)
+        self._feed = game.history
 
     def on_mount(self) -> None:
         self._game.link.attached.subscribe(self, self.follow)
@@ -44,7 +42,7 @@ class History(Tail[Line]):
         return spread(transition(self._game, row.subject), line((f"{row.subject['frame']:,}", MUTED)), self.width)
 
     def placeholder(self) -> Content:
-        advice = "" if self._game.link.status("read_only") else " Press p to push a state."
+        advice = "" if self._game.link.status("read_only") or self._game.link.replay else " Press p to push a state."
         return self._feed.if_empty(f"No transition seen yet.{advice}")
 
     def _rebuild(self) -> None:

@@ -20,7 +20,7 @@ from inspector_tui.game.values import leaves
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.layout import Pane
 from inspector_tui.kit.prompt import Option, Question, ask
-from inspector_tui.kit.text import MUTED, NOTABLE, line, spread
+from inspector_tui.kit.text import MUTED, NOTABLE, line, rough, spread
 
 Cell = dict[str, Any]
 Place = tuple[int, int]
@@ -137,7 +137,7 @@ class MapCanvas(Pane):
         names = [line(("• " + (name or NO_STATE), self._game.style_of(name)), " ") for name in states]
         if result["unplaced"]:
             names.insert(0, line((f"{result['unplaced']:,} not finite ", NOTABLE)))
-        bounds = {name: _rough(value) for name, value in result["bounds"].items()}
+        bounds = {name: rough(value) for name, value in result["bounds"].items()}
         spans = " x {min_x} to {max_x}, y {min_y} to {max_y} ".format(**bounds)
         left, right = line(" ", *names), line((result["position"], "$text-primary"), (spans, MUTED))
         is_roomy = left.cell_length + right.cell_length < self.size.width
@@ -210,7 +210,3 @@ def _is_paused(cell: Cell) -> bool:
 
 def _style(drawn: tuple[str, str]) -> str:
     return drawn[1]
-
-
-def _rough(value: float) -> str:
-    return f"{value:,.0f}" if 10 <= abs(value) < 1e9 else f"{value:.2g}"

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
+from inspector_tui.game.game import Game
 from inspector_tui.game.targets import Target
 from inspector_tui.game.trace import Trace
 from inspector_tui.game.values import is_inside
@@ -15,11 +15,11 @@ from inspector_tui.widgets.fields import FieldList, Leaf
 class Resources(FieldList):
     HELP_TITLE = "Resources"
 
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self._feed = link.feed(self, "resources", hz=5)
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self._feed = game.link.feed(self, "resources", hz=5)
         self._names: list[str] = []
-        self.trace = Trace(link, self, self._chosen)
+        self.trace = Trace(game.link, self, self._chosen)
         self.changes = Changes(self.trace)
 
     def on_mount(self) -> None:
@@ -29,6 +29,7 @@ class Resources(FieldList):
     def _take(self) -> None:
         resources = self._feed.result["resources"] if self._feed.result else []
         values = {resource["name"]: resource["value"] for resource in resources}
+        self.references = {link["path"]: link for each in resources for link in each.get("links", ())}
         self._names = sorted(values, key=len, reverse=True)
         self.show_values(values, self._feed.frame, is_new_subject=not self.count)
         self.offer_cursor()

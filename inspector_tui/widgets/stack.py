@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
+from debugserver.protocol.display import show_cell
 from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
@@ -62,6 +63,8 @@ class Stack(LineList):
         for depth, name in reversed(list(enumerate(stack))):
             mark = "▶ " if depth == len(stack) - 1 else "  "
             yield from self._state(states[name], mark, (name, stack[:depth].count(name)), name in opened)
+            if (data := result["data"][depth]) is not None:
+                yield Line(line(("    data  ", MUTED), show_cell(data)))
         yield Line(self._row("  ", None, "", result["untagged"]), (None, 0))
         yield from self._note("pop: ", MUTED, self._pop_preview(stack))
         for warning in result["warnings"]:
@@ -123,21 +126,21 @@ class Stack(LineList):
         scope.change(scope.filter, None if scope.state == chosen else chosen)
         show_entities(self)
 
-    @key("p", "push", "Push a state", anywhere=True, writes=True)
+    @key("p", "push", "Push a state", anywhere=True, edits=True, when=lambda self: self.display)
     def push(self) -> None:
         self._pick_state("push")
 
-    @key("o", "pop", "Pop the top state", anywhere=True, writes=True)
+    @key("o", "pop", "Pop the top state", anywhere=True, edits=True, when=lambda self: self.display)
     def pop(self) -> None:
         self._game.link.send("pop")
 
-    @key("P", "", "Switch the top state for another", anywhere=True, writes=True)
+    @key("P", "", "Switch the top state for another", anywhere=True, edits=True, when=lambda self: self.display)
     def switch(self) -> None:
         self._pick_state("switch")
 
     @key("0", "", "Go to the stack", anywhere=True)
     def open(self) -> None:
-        activate(self)
+        activate(self if self.display else self.screen.query_one("Kinds"))
 
 
 def _condition(state: State) -> str:

@@ -5,9 +5,11 @@ from typing import Any
 from textual.content import Content
 
 from inspector_tui.game.link import Link
+from inspector_tui.kit.charts import gauge
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
+from inspector_tui.widgets.answers import Profile
 
 System = dict[str, Any]
 
@@ -63,17 +65,22 @@ class Systems(RowList[System | str]):
         return line(mark, name, f"{row['mean_ms']:8.3f}", (f"{row['max_ms']:8.3f} ", MUTED), bar)
 
     def _bar(self, milliseconds: float) -> str:
-        room = max(0, self.width - self._name_width - _FIGURES)
-        whole, half = divmod(round(2 * room * milliseconds / self._slowest) if self._slowest else 0, 2)
-        return "━" * whole + "╸" * half
+        return gauge(milliseconds / (self._slowest or 1), self.width - self._name_width - _FIGURES)
 
     @key("3", "", "Show the systems", anywhere=True)
     def open(self) -> None:
         activate(self)
 
-    @key("enter", "on/off", "Turn the system off or on", writes=True, when=lambda self: self.current)
+    @key("enter", "on/off", "Turn the system off or on", edits=True, when=lambda self: self.current)
     def switch(self) -> None:
         system = self.current
         assert isinstance(system, dict)
         method = "system.disable" if system["enabled"] else "system.enable"
         self._link.send(method, name=system["name"])
+
+    @key("i", "profile", "Profile the system over the next frames", when=lambda self: self.current)
+    def profile(self) -> None:
+        system, profile = self.current, self.screen.query_one(Profile)
+        assert isinstance(system, dict)
+        activate(profile)
+        profile.measure(system["name"])

@@ -9,10 +9,14 @@ from inspector_tui.kit.keys import Revealer, key
 from inspector_tui.kit.layout import Panes
 from inspector_tui.widgets.detail import Detail
 from inspector_tui.widgets.diff import Diff
+from inspector_tui.widgets.edits import Edits
 from inspector_tui.widgets.entities import EntityList, show_entities
 from inspector_tui.widgets.filter import FilterBar
+from inspector_tui.widgets.frames import Frames
 from inspector_tui.widgets.logs import Logs
 from inspector_tui.widgets.map import MapCanvas, MapView
+from inspector_tui.widgets.picture import Picture, ScreenView
+from inspector_tui.widgets.plots import DockedCharts, Plots
 from inspector_tui.widgets.resources import Resources
 from inspector_tui.widgets.systems import Systems
 from inspector_tui.widgets.tabs import Tabs
@@ -25,26 +29,35 @@ class Workspace(Panes, Revealer):
     def __init__(self, game: Game) -> None:
         super().__init__()
         entities, plot, timeline = EntityList(game), MapView(game), Timeline(game)
-        self._logs, self._resources, self._detail = Logs(game.link), Resources(game.link), Detail(game)
+        self._logs, self._resources, self._detail = Logs(game.link), Resources(game), Detail(game)
         self._filter = FilterBar(game, entities, plot)
+        systems, screen, plots = Systems(game.link), ScreenView(game.link), Plots(game)
         tabs: dict[str, Widget] = {
             "Entities": entities,
             "Map": plot,
-            "Systems": Systems(game.link),
+            "Systems": systems,
             "Timeline": timeline,
             "Resources": self._resources,
             "Logs": self._logs,
+            "Screen": screen,
+            "Plots": plots,
+            "Edits": Edits(game.link),
         }
         self.tabs = Tabs(self._filter, tabs)
-        minimap = MapCanvas(game, hz=2).add_class("-preview")
-        minimap.border_title = "Map"
+        self._link, self._plot_set, self._dock = game.link, game.plots, DockedCharts(game)
+        self._picture, minimap = Picture(game.link, hz=4), MapCanvas(game, hz=2)
+        self._picture.border_title, minimap.border_title = "Screen", "Map"
+        self._picture.weight = minimap.weight = 3
         # The panes that show with only some tabs. The stylesheet hides more, where there is no room.
         self._companions: dict[Widget, list[Widget]] = {
             self._filter: [entities, plot],
-            self._detail: [entities, plot],
+            self._detail: [entities, plot, screen],
+            Frames(game): [systems],
             Diff(game, timeline): [timeline],
             self._resources.changes: [self._resources],
-            minimap: [entities],
+            self._picture.add_class("-preview"): [entities, plot, timeline, self._resources, plots],
+            minimap.add_class("-preview"): [entities, screen],
+            self._dock: [entities, plot, self._resources, screen],
         }
 
     def compose(self) -> ComposeResult:
@@ -53,9 +66,26 @@ class Workspace(Panes, Revealer):
 
     def on_mount(self) -> None:
         self._switch(self.tabs.current)
+        self._picture.feed.subscribe(self, self._notice_window)
+        self._link.attached.subscribe(self, self._forget_window)
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._watch_plots(), immediate=True)
+
+    def _notice_window(self) -> None:
+        """The map stands in for the picture of a game that has none."""
+        if (error := self._picture.feed.error) and error.kind in ("no_window", "unknown_command"):
+            self.add_class("-no-window")
+
+    def _forget_window(self) -> None:
+        if not self._link.is_same_run:
+            self.remove_class("-no-window")
+
+    def _watch_plots(self) -> None:
+        self._plot_set.is_in_view = self.screen.has_class("-tall") or isinstance(self.tabs.current, Plots)
+        self._plot_set.feed.sync()
 
     def columns(self, panes: list[Widget], width: int) -> list[tuple[int, list[Widget]]]:
-        main, aside = panes[:1], panes[1:]
+        main: list[Widget] = [pane for pane in panes if pane in (self.tabs, self._dock)]
+        aside = [pane for pane in panes if pane not in main]
         if not aside or not self.screen.has_class("-wide"):
             return [(width, panes)]
         return [(width * 6 // 11, main), (width - width * 6 // 11, aside)]
@@ -63,12 +93,13 @@ class Workspace(Panes, Revealer):
     def reveal(self, widget: Widget) -> None:
         for pane in widget.ancestors_with_self:
             tabs = [pane] if pane in self.tabs else self._companions.get(pane, [])  # type: ignore[call-overload]
-            if tabs and self.tabs.current not in tabs:
+            if tabs and (self.tabs.current not in tabs or not pane.display):
                 self._switch(tabs[0])  # type: ignore[arg-type]
 
     def _switch(self, tab: Widget) -> None:
         self.tabs.switch(tab)
         self.set_class(isinstance(tab, MapView), "-on-map")
+        self.set_class(isinstance(tab, ScreenView), "-on-screen")
         for pane, tabs in self._companions.items():
             pane.set_class(tab not in tabs, "-hidden")
 

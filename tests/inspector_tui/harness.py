@@ -124,7 +124,7 @@ class User:
         return next(styles, Style())
 
     async def sees(self, *texts, within=None):
-        await self.until(lambda: all(text in self.words(within) for text in texts), f"Never saw {texts}")
+        await self.until(lambda: all(map(self.words(within).__contains__, texts)), f"Never saw {texts}")
 
     async def misses(self, text, within=None):
         await self.until(lambda: text not in self.words(within), f"Still saw {text!r}")
@@ -134,7 +134,7 @@ class User:
         while not (await value if inspect.isawaitable(value := condition()) else value):
             assert self.app.is_running, "The inspector has ended."
             assert time.monotonic() < deadline, f"{problem}:\n{self.text()}"
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.025)
 
     def _region(self, within):
         if within is None:

@@ -13,6 +13,7 @@ import pytest
 import tecs
 from debugserver.client import ChildGame, running_games
 from inspector_tui.cli import main
+from inspector_tui.game import health
 from tests.inspector_tui.harness import PATIENCE, arena
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +21,9 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It needs signal
 
 
 @pytest.fixture
-def child(cleanup):
+def child(cleanup, monkeypatch):
+    for name in ("_SECONDS_BETWEEN_PINGS", "_IDLE_SECONDS", "_SECONDS_TO_ANSWER", "_SECONDS_TO_ANSWER_A_PING"):
+        monkeypatch.setattr(health, name, getattr(health, name) / 5)
     return cleanup.enter_context(ChildGame([sys.executable, "-m", "tests.inspector_tui.game"], cwd=ROOT))
 
 

@@ -99,7 +99,7 @@ async def test_the_console_completes_runs_and_recalls(world, serve, start):
 
 async def test_the_console_explains_commands_and_mistakes(user):
     for command, answer in {
-        "help push": "push STATE Push a state onto the stack.",
+        "help push": "push STATE [data] Push a state onto the stack.",
         "psh pause": "Did you mean 'push'?",
         "push 'pause": "never closed",
         "entities limt=2": "Did you mean 'limit'?",

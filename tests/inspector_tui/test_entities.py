@@ -44,12 +44,21 @@ async def test_a_million_entities_scroll_with_only_a_window_fetched(world, attac
 
 
 async def test_hidden_tabs_watch_nothing(watches, user):
-    always = {"info", "states", "preview", "history", "breakpoint.list"}
-    detail = {"entity", "trace.list"}
-    tabs = {"2": {"map", *detail}, "3": {"systems"}, "4": {"timeline"}, "5": {"resources", "trace.list"}, "6": {"logs"}}
-    for key, own in (tabs | {"1": {"entities", *detail}}).items():
+    always = "info states preview history breakpoint.list"
+    tabs = {
+        "2": "map entity trace.list",
+        "3": "systems tecs.frames tecs.frames",
+        "4": "timeline",
+        "5": "resources trace.list",
+        "6": "logs",
+        "7": "tecs.screenshot",
+        "8": "tecs.plots",
+        "9": "tecs.edits",
+        "1": "entities entity trace.list",
+    }
+    for key, own in tabs.items():
         await user.press(key)
-        await user.until(lambda own=own: sorted(method for method, _ in watches) == sorted(always | own))
+        await user.until(lambda own=own: sorted(name for name, _ in watches) == sorted(f"{always} {own}".split()))
 
 
 async def test_a_filter_completes_and_gives_its_fields_columns(user):

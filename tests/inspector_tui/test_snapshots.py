@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -13,16 +14,20 @@ FOLDER = Path(__file__).with_name("snapshots")
 SIZES = pytest.mark.parametrize("size", [(80, 24), LARGE], ids=["small", "large"])
 
 
+def without_times(user):
+    return re.sub(r"(?m)^ [▁-█ ]+[\d.e-]+ ms$", " (frame times)", user.text())
+
+
 async def matches(user, name):
     width, height = user.app.size
     file = FOLDER / f"{name}-{width}x{height}.txt"
     if os.environ.get("TECS_UPDATE_SNAPSHOTS"):
         await asyncio.sleep(1)  # There is nothing yet to compare with, and so no condition to wait on.
-        file.write_text(user.text() + "\n", "utf-8")
+        file.write_text(without_times(user) + "\n", "utf-8")
     expected = file.read_text("utf-8").removesuffix("\n")
     with contextlib.suppress(AssertionError):
-        await user.until(lambda: user.text() == expected)
-    assert user.text() == expected
+        await user.until(lambda: without_times(user) == expected)
+    assert without_times(user) == expected
 
 
 @SIZES
@@ -57,7 +62,7 @@ async def test_any_size_of_terminal_can_be_drawn(user):
     await user.press("t", "r", "space")
     for size in ((20, 6), (1, 1)):
         await user.pilot.resize_terminal(*size)
-        for keys in ("2", "3", "4", "5", "6", "1p", ["escape", *":p"], ["escape"]):
+        for keys in (*"23456789", "1p", ["escape", *":p"], ["escape"]):
             await user.press(*keys)
             assert len(user.strips()) == size[1]
     await user.pilot.resize_terminal(80, 24)

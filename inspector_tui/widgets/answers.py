@@ -1,0 +1,202 @@
+"""Panes that answer one question: why a value is so, when a filter matched, and where the time goes."""
+
+import os
+from typing import Any
+
+from textual.content import Content
+from textual.worker import Worker
+
+from debugserver.client import CommandError, NoGameError
+from debugserver.protocol.display import show_fields, show_value
+from debugserver.protocol.ids import format_id
+from inspector_tui.game.feed import Params
+from inspector_tui.game.game import Game
+from inspector_tui.game.targets import Target
+from inspector_tui.kit.charts import gauge
+from inspector_tui.kit.keys import key
+from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.rows import Line, LineList
+from inspector_tui.kit.text import BAD, MUTED, code, fit, line, lines, place, spread
+from inspector_tui.widgets.changes import old_to_new
+
+Row = dict[str, Any]
+
+_FIRST_LIMIT = 5
+_ROOM_FOR_ONE_LINE = 110
+_WIDEST_CHANGE = 32
+_OUTSIDE = "the game's loop"
+
+
+class Answer(LineList):
+    KEEPS_CURSOR = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        self._game = game
+
+    @property
+    def chosen(self) -> Any:
+        """What the cursor is on, while the pane is shown."""
+        return self.current.subject if self.display and self.current else None
+
+    def source(self) -> tuple[str, int] | None:
+        """The file and line that the cursor stands for."""
+        row = self.chosen
+        return (row["file"], row["line"]) if row and row.get("file") else None
+
+    def rebuild(self) -> None:
+        super().rebuild()
+        self.styles.height = max(2, min(self.count + self.HEADING_LINES, self.screen.size.height // 4)) + 2
+        if self.count and self.current is None:
+            self.go_to(0)
+            self.screen.refresh_bindings()
+
+    def forget(self) -> None:
+        """It is being closed."""
+
+
+class Asked(Answer):
+    """Shows a list in the result of a command that may take long."""
+
+    METHOD = FIELD = IF_NONE = ""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.result: dict[str, Any] = {}
+        self._params: Params = {}
+        self._title = self._message = Content()
+        self._worker: Worker[None] | None = None
+
+    def lines_of(self, index: int, row: Row) -> list[Content]:
+        raise NotImplementedError
+
+    def summary(self) -> str:
+        return ""
+
+    @property
+    def found(self) -> list[Row]:
+        return list(self.result.get(self.FIELD, []))
+
+    def ask(self, title: Content, params: Params) -> None:
+        self.result, self._message = {}, line(("Asking the game…", MUTED))
+        self.point_at(None)
+        self._fetch(title, params)
+
+    def _fetch(self, title: Content, params: Params) -> None:
+        async def run() -> None:
+            try:
+                self.result = await self._game.link.ask(self.METHOD, **params)
+                self._message = line((self.IF_NONE, MUTED))
+            except (CommandError, NoGameError) as error:
+                self.result, self._message = {}, line((str(error), BAD))
+            self.rebuild()
+
+        self.forget()
+        self._title, self._params = title, params
+        self._worker = self.run_worker(run)
+        self.rebuild()
+
+    def forget(self) -> None:
+        if self._worker:
+            self._worker.cancel()
+
+    def build(self) -> list[Line]:
+        self.set_titles(self._title, self.summary() if self.result else "")
+        rows = []
+        for index, row in enumerate(self.found):
+            first, *rest = self.lines_of(index, row)
+            rows += [Line(first, index, row), *map(Line, rest)]
+        return rows or [Line(each.pad_left(1)) for each in self._message.wrap(max(8, self.width - 2))]
+
+
+class _Search(Asked):
+    """Its rows are moments of the past, newest first."""
+
+    def summary(self) -> str:
+        return "newest first" if self._has_more() else "there is none earlier" if self.found else ""
+
+    def arrive_at(self, row: Row) -> None:
+        raise NotImplementedError
+
+    def _has_more(self) -> bool:
+        return bool(self.found) and len(self.found) == self._params["limit"]
+
+    @key("enter", "go to frame", "Go to the frame in which it happened", when=lambda self: self.current)
+    def go_there(self) -> None:
+        if self._game.playhead.can_move:
+            self._game.playhead.go_to(self.chosen["update"])
+        self.arrive_at(self.chosen)
+
+    @key("m", "more", "Search further back", when=_has_more)
+    def search_further(self) -> None:
+        self._fetch(self._title, self._params | {"limit": self._params["limit"] * 4})
+
+
+class Writes(_Search):
+    HELP_TITLE = "Why"
+    METHOD, FIELD, IF_NONE = "tecs.why", "writes", "Nothing changed it in the recorded run before this frame."
+
+    def explain(self, target: Target) -> None:
+        title = line("Why ", (str(target), "$text-primary"), (f" in frame {self._game.playhead.frame:,}", MUTED))
+        self.ask(title, target.params | {"limit": _FIRST_LIMIT})
+
+    def lines_of(self, index: int, row: Row) -> list[Content]:
+        frame = line((f" {row['frame']:>7,}  ", MUTED))
+        change = fit(old_to_new(row), min(_WIDEST_CHANGE, max(old_to_new(each).cell_length for each in self.found)))
+        where = line(row["system"] or _OUTSIDE, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
+        source = code(row["code"] or "")
+        if self.width >= _ROOM_FOR_ONE_LINE:
+            return [spread(line(frame, change, "   ", source), where, self.width)]
+        return [spread(frame + change, where, self.width), source.pad_left(frame.cell_length)]
+
+    def arrive_at(self, row: Row) -> None:
+        if (entity := self._params.get("entity")) is not None:
+            self._game.selection.choose(*((entity, None) if isinstance(entity, int) else (None, entity)))
+
+    @key("v", "locals", "View the write in full, with its locals", when=lambda self: self.current)
+    def view(self) -> None:
+        row = self.chosen
+        parts = [
+            code(row["code"] or ""),
+            lines(f"{row['file']}:{row['line']}" if row["file"] else "", MUTED),
+            Content(),
+        ]
+        parts += [line((f"{name}  ", MUTED), show_value(row[name], exact=True)) for name in ("old", "new")]
+        parts += [Content(), *(line(show_fields({name: value})) for name, value in (row["locals"] or {}).items())]
+        self.app.push_screen(Reader(f"Frame {row['frame']:,}", Content("\n").join(parts)))
+
+
+class Hits(_Search):
+    METHOD, FIELD, IF_NONE = "tecs.when", "hits", "It never started to match in the recorded run before this frame."
+
+    def search(self, where: str) -> None:
+        self.ask(line("When ", (where, "$text-primary")), {"where": where, "limit": _FIRST_LIMIT})
+
+    def lines_of(self, index: int, row: Row) -> list[Content]:
+        entity = f"{format_id(row['entity'])} " if row["entity"] else ""
+        cause = (f"  by {row['system'] or _OUTSIDE}", MUTED)
+        return [line((f" {row['frame']:>7,}  ", MUTED), entity, "started to match", cause)]
+
+    def arrive_at(self, row: Row) -> None:
+        if row["entity"]:
+            self._game.selection.choose(row["entity"])
+
+
+class Profile(Asked):
+    METHOD, FIELD, IF_NONE = "tecs.profile", "functions", "It did not run in those frames."
+
+    def measure(self, system: str) -> None:
+        self.ask(line("Profile of ", (system, "$text-primary")), {"system": system})
+
+    def summary(self) -> str:
+        return f"own ms, total ms and calls, in {self.result['frames']:,} frames"
+
+    def source(self) -> tuple[str, int] | None:
+        found = super().source()
+        return found if found and os.path.isabs(found[0]) else None
+
+    def lines_of(self, index: int, row: Row) -> list[Content]:
+        bar = fit(line((gauge(row["own_ms"] / (self.found[0]["own_ms"] or 1), 10), "$text-primary")), 10)
+        figures = line(f"{row['own_ms']:8.2f} ", bar, (f"{row['total_ms']:8.2f}{row['calls']:>8,}×  ", MUTED))
+        where = line((place(row["file"], row["line"]) if row["line"] else "", MUTED))
+        return [spread(figures + line(row["function"]), where, self.width)]

@@ -1,0 +1,90 @@
+"""The line on which the game stopped, and its variables. Those that the world holds can be asked about."""
+
+import re
+from typing import Any
+
+from textual.content import Content
+
+from debugserver.protocol.display import show_value
+from inspector_tui.game.game import Game
+from inspector_tui.game.targets import Pointer, Target
+from inspector_tui.game.values import is_number, leaves
+from inspector_tui.kit.keys import key
+from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.rows import Line
+from inspector_tui.kit.text import MUTED, code, fit, line, place, spread
+from inspector_tui.widgets.answers import Answer
+from inspector_tui.widgets.fields import Leaf
+
+_VARIABLE = re.compile(r"\w*")
+_WIDEST_PATH = 30
+
+
+class Locals(Answer, Pointer):
+    HELP_TITLE = "Locals"
+    HEADING_LINES = 1
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.stop: dict[str, Any] = {}
+
+    def show_stop(self, stop: dict[str, Any]) -> None:
+        self.stop = stop
+        self.point_at(None)
+        self.rebuild()
+
+    def heading(self) -> Content:
+        return code(self.stop.get("code") or "").pad_left(1)
+
+    def placeholder(self) -> Content:
+        return self.heading() + "\n" + line(("It has no variables.", MUTED))
+
+    def build(self) -> list[Line]:
+        where = self.source()
+        self.set_titles(line("Locals", (f" at {place(*where)}" if where else "", "$text-primary")))
+        found = sorted(
+            map(Leaf._make, leaves(self.stop.get("locals") or {}).items()), key=self._suspicion, reverse=True
+        )
+        width = min(_WIDEST_PATH, max((len(leaf.path) for leaf in found), default=0))
+        return [Line(self._draw(leaf, width), leaf.path, leaf) for leaf in found]
+
+    def picked(self, row: Line) -> None:
+        if (target := self._target_of(row.subject)) and isinstance(target.entity, int):
+            self._game.selection.choose(target.entity)
+
+    def _draw(self, leaf: Leaf, width: int) -> Content:
+        path = fit(line((leaf.path, "$text-primary" if self._column_of(leaf) >= 0 else "")), width)
+        owner = line((str(self._target_of(leaf) or ""), MUTED))
+        return spread(line("   ", path, "  ", show_value(leaf.value)), owner, self.width)
+
+    def _suspicion(self, leaf: Leaf) -> tuple[bool, bool, bool, int]:
+        """First comes what the line names and the world holds; of that, what is nothing or no number; then the last."""
+        column, is_odd = (
+            self._column_of(leaf),
+            not leaf.value or (isinstance(leaf.value, dict) and is_number(leaf.value)),
+        )
+        is_held = self._target_of(leaf) is not None
+        return column >= 0 and is_held, column >= 0 or is_held, is_odd, column
+
+    def _column_of(self, leaf: Leaf) -> int:
+        """Where the line last names a value, or a list that it is in."""
+        name = re.escape(leaf.path.partition("[")[0])
+        return max((each.start() for each in re.finditer(rf"(?<![\w.]){name}\b", self.stop["code"] or "")), default=-1)
+
+    def _target_of(self, leaf: Leaf) -> Target | None:
+        name = _VARIABLE.findall(leaf.path)[0]
+        owner = (self.stop.get("owners") or {}).get(name)
+        return Target(owner["entity"], owner["path"] + leaf.path.removeprefix(name)) if owner else None
+
+    def target(self) -> Target | None:
+        return self._target_of(self.chosen) if self.chosen else None
+
+    def is_on_number(self) -> bool:
+        return is_number(self.chosen.value)
+
+    def source(self) -> tuple[str, int] | None:
+        return (self.stop["file"], self.stop["line"]) if self.stop.get("file") else None
+
+    @key("v enter", "view", when=lambda self: self.current)
+    def view(self) -> None:
+        self.app.push_screen(Reader(self.chosen.path, line(show_value(self.chosen.value, exact=True))))

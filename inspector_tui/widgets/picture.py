@@ -1,0 +1,200 @@
+"""The game's picture, and the Screen tab, from which it can be played."""
+
+import base64
+from functools import partial
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Offset, Region
+from textual.strip import Strip
+from textual.timer import Timer
+
+from debugserver.client import CommandError, NoGameError
+from inspector_tui.game.feed import Params
+from inspector_tui.game.link import Link
+from inspector_tui.kit.keys import Grabber, activate, key
+from inspector_tui.kit.layout import Pane
+from inspector_tui.kit.notices import say
+from inspector_tui.kit.pixels import half_blocks, pixel_rows, shades
+from inspector_tui.kit.text import MUTED, NOTABLE, clickable, line
+
+_SECONDS_HELD = 0.2
+"""A terminal never says that a key came up, so it is let go once it has stopped repeating."""
+_KEY_NAMES = {"enter": "return", "pageup": "page up", "pagedown": "page down"}
+
+
+class Picture(Pane):
+    ALLOW_SELECT = False
+    CAPTION_LINES = 0
+
+    def __init__(self, link: Link, hz: float) -> None:
+        super().__init__()
+        self._link = link
+        self.feed = link.feed(self, "tecs.screenshot", self._params, hz=hz)
+        self._rows: list[tuple[bytes, bytes]] = []
+        self._area = Region()
+
+    def on_mount(self) -> None:
+        self.feed.subscribe(self, self._take)
+
+    def on_resize(self) -> None:
+        self._take()
+
+    def _params(self) -> Params | None:
+        width, height = self.size.width, self.size.height - self.CAPTION_LINES
+        return {"width": width, "height": height * 2, "raw": True} if width > 0 and height > 0 else None
+
+    def _take(self) -> None:
+        shot, old = self.feed.result, self._rows
+        self._rows = pixel_rows(base64.b64decode(shot["rgb"]), shot["width"]) if shot else []
+        width, height = shot["width"] if shot else 0, len(self._rows)
+        spare = self.size - (width, height + self.CAPTION_LINES)
+        area = Region(spare.width // 2, spare.height // 2, width, height)
+        if area != self._area or not shot:
+            self._area = area
+            self.refresh()
+        elif changed := [y for y, row in enumerate(self._rows) if row != old[y]]:
+            self.refresh(*(Region(area.x, area.y + y, width, 1) for y in changed))
+
+    def render_line(self, y: int) -> Strip:
+        blank = self.visual_style.rich_style
+        if not self._rows:
+            advice = self.feed.error and line((str(self.feed.error), MUTED))
+            wrapped = (advice or self.feed.if_empty("")).wrap(max(8, self.size.width - 2))
+            return self._strip(wrapped[y].pad_left(1) if y < len(wrapped) else Content())
+        if not 0 <= y - self._area.y < len(self._rows):
+            return Strip.blank(self.size.width, blank)
+        pixels = (shades if self.app.no_color else half_blocks)(*self._rows[y - self._area.y])
+        return Strip.join([Strip.blank(self._area.x, blank), pixels]).crop_extend(0, self.size.width, blank)
+
+    def _strip(self, text: Content) -> Strip:
+        style = self.visual_style
+        return Strip(text.render_segments(style)).crop_extend(0, self.size.width, style.rich_style)
+
+
+class ScreenView(Picture, Grabber, can_focus=True):
+    HELP_TITLE = "Screen"
+    HELP = "While you play, every key and click goes to the game, until esc."
+    CAPTION_LINES = 1
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, hz=10)
+        self._held: dict[str, Timer] = {}
+        self._pressed_at: Params | None = None
+
+    def on_mount(self) -> None:
+        self.feed.subscribe(self, self._notice_picture)
+        self._link.attached.subscribe(self, self.stop_playing)
+        self.watch(self.screen, "focused", self.stop_playing)
+
+    def _notice_picture(self) -> None:
+        if bool(self.feed.result) != self.has_class("-has-picture"):
+            self.toggle_class("-has-picture")
+            self.screen.refresh_bindings()
+
+    def render_line(self, y: int) -> Strip:
+        if not self._rows or y != self.size.height - 1:
+            return super().render_line(y)
+        if self.grabs:
+            text = line("PLAYING: keys and clicks go to the game. esc leaves").center(self.size.width, ellipsis=True)
+            return self._strip(clickable(text.stylize(f"bold reverse {NOTABLE}"), "escape"))
+        width, height = self.feed.result["display"]
+        return self._strip(line((f"{width}×{height}", MUTED)).center(self.size.width))
+
+    def _send(self, verb: str, **params: object) -> None:
+        async def run() -> None:
+            try:
+                await self._link.ask(f"tecs.input.{verb}", **params)
+            except (CommandError, NoGameError) as error:
+                say(self, str(error), error=True)
+
+        self.app.run_worker(run)  # type: ignore[arg-type]
+
+    # Keys
+
+    def take_key(self, event: events.Key) -> None:
+        name, typed = _KEY_NAMES.get(event.key, event.key), event.character if event.is_printable else None
+        if typed and typed != " ":
+            name = typed
+        if typed and not (typed.isascii() and (typed.islower() or typed.isdigit() or typed == " ")):
+            self._send("type", text=typed)
+        elif self._link.status("frozen"):
+            self._send("key", name=name)
+        else:
+            if name in self._held:
+                self._held[name].stop()
+            else:
+                self._send("down", name=name)
+            self._held[name] = self.set_timer(_SECONDS_HELD, partial(self._let_go, name))
+
+    def _let_go(self, name: str) -> None:
+        if timer := self._held.pop(name, None):
+            timer.stop()
+            self._send("up", name=name)
+
+    @key("7", "", "Show the game's screen", anywhere=True)
+    def open(self) -> None:
+        activate(self)
+
+    @key(
+        "enter",
+        "play",
+        "Pass keys and clicks to the game",
+        edits=True,
+        when=lambda self: self.feed.result and not self.grabs,
+    )
+    def start_playing(self) -> None:
+        self.grabs = True
+        self.screen.add_class("-playing")
+        self.refresh()
+
+    @key("escape", "stop playing", when=lambda self: self.grabs)
+    def stop_playing(self) -> None:
+        if self.grabs:
+            self.grabs = False
+            for name in list(self._held):
+                self._let_go(name)
+            self.screen.remove_class("-playing")
+            self.screen.refresh_bindings()
+            self.refresh()
+
+    @key("ctrl+e", "send esc to the game", when=lambda self: self.grabs)
+    def send_escape(self) -> None:
+        self._send("key", name="escape")
+
+    # Mouse
+
+    def _spot(self, event: events.MouseEvent) -> Params | None:
+        """Where the mouse is in the game's own pixels, while playing."""
+        if not self.grabs or not self.feed.result or not self._area.contains(event.x, event.y):
+            return None
+        (width, height), at = self.feed.result["display"], Offset(event.x, event.y) - self._area.offset
+        return {"x": int((at.x + 0.5) * width / self._area.width), "y": int((at.y + 0.5) * height / self._area.height)}
+
+    def on_click(self, event: events.Click) -> None:
+        if event.style.meta.get("target"):
+            self.stop_playing()
+        elif event.chain == 2 and not self.grabs:
+            self.app.simulate_key("enter")
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if (spot := self._spot(event)) and not event.button and not self._link.status("frozen"):
+            self._send("move", **spot)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._pressed_at = self._spot(event)
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        start, end, self._pressed_at = self._pressed_at, self._spot(event), None
+        if start and start == end:
+            self._send("click", **start, button=event.button if event.button in (2, 3) else 1)
+        elif start and end:
+            self._send("drag", **start, to_x=end["x"], to_y=end["y"])
+
+    def on_mouse_scroll_up(self) -> None:
+        if self.grabs:
+            self._send("scroll", y=1)
+
+    def on_mouse_scroll_down(self) -> None:
+        if self.grabs:
+            self._send("scroll", y=-1)

@@ -1,0 +1,153 @@
+"""Replays and the past of a live game: scrubbing, asking why, and trying a fix."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from textual import events
+
+from debugserver.client import ChildGame, Client, connect, connect_sync
+from debugserver.client.replaying import replay_url, start_replay
+from inspector_tui.game.track import Mark, Span, Track
+
+PLAY = [sys.executable, "-m", "debugserver.play"]
+RED, BLUE = (255, 0, 0), (0, 0, 255)
+
+FIXING_EDITOR = """
+import pathlib, sys
+file, number = pathlib.Path(sys.argv[2]), int(sys.argv[1]) - 1
+lines = file.read_text().split("\\n")
+lines[number] = lines[number].replace("-= 4", "-= 3")
+file.write_text("\\n".join(lines))
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop")
+    shutil.copy(Path(__file__).with_name("shop.py"), folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SDL_VIDEODRIVER", "dummy")
+        patch.setenv("TECS_DATA_DIR", str(folder / "data"))
+        patch.setenv("TECS_RUNTIME_DIR", str(folder / "run"))
+        subprocess.run([*PLAY, "--output", "crash.replay", "shop.py"], cwd=folder, capture_output=True, check=False)
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def replay(folder):
+    with start_replay(folder / "crash.replay", cwd=folder) as child:
+        yield replay_url(child)
+
+
+@pytest.fixture
+def at_crash(replay):
+    with connect_sync(replay) as game:
+        game.seek()
+    return replay
+
+
+def colour(user):
+    style = user.style_of("▀", "Picture")
+    return style.color and tuple(style.color.triplet)
+
+
+async def test_three_keys_lead_from_a_crash_to_its_cause_and_a_fix(at_crash, folder, start, monkeypatch):
+    (folder / "editor.py").write_text(FIXING_EDITOR)
+    monkeypatch.setenv("EDITOR", f'"{Path(sys.executable).as_posix()}" "{(folder / "editor.py").as_posix()}"')
+    user = await start(at_crash, size=(80, 24))
+    await user.sees("◆ replay frame 400 of 400", "CRASHED in frame 400 ZeroDivisionError", "100 / stall.price")
+    await user.sees("▶ street", "1 keeper", "y why")
+
+    await user.press("y")
+    await user.sees("200 4 → 0 haggle shop.py:24 stall.price -= 4", "E edit line", "R retry")
+    await user.press("R")
+    await user.sees("STILL FAILS ZeroDivisionError")
+    await user.press("E", "R")
+    await user.sees("FIXED Changed: haggle")
+
+    await user.press("escape")
+    await user.click("4 → 0", times=2)
+    await user.sees("frame 200 of 400", "▶ sale", "Stall.price 4")
+    await user.press("o")
+    await user.sees("A replay shows what happened")
+
+    await user.press("escape", *"/Stall.price == 0", "enter", "S", *"350", "enter")
+    await user.sees("frame 350 of 400", "1 of 1", "verified")
+    await user.click("when", within="Footer")
+    await user.sees("200 1 started to match by haggle")
+
+
+async def test_every_pane_follows_the_scrubber_and_a_burst_is_one_seek(at_crash, start, monkeypatch):
+    seeks, call = [], Client.call_with_progress
+
+    def noted(self, method, params, report):
+        seeks.extend([params] * (method == "tecs.seek"))
+        return call(self, method, params, report)
+
+    monkeypatch.setattr(Client, "call_with_progress", noted)
+    user = await start(at_crash, size=(160, 48))
+    await user.sees("stall.price 0", "▕street▏", "▕sale▏", "✖")
+    await user.press("f")
+    await user.sees("1 Stall.price 0", "4 ┤", "0 ┤", "┴sale", within="DockedCharts")
+    await user.until(lambda: colour(user) == BLUE)
+
+    await user.press("{", "{")
+    await user.sees("▶ sale", "customer", "1 Stall.price 4")
+    await user.misses("CRASHED")
+    await user.until(lambda: colour(user) == RED)
+    frame = user.app.game.link.status("frame")
+
+    seeks.clear()
+    await user.press(*",,,,,..")
+    await user.sees(f"frame {frame - 3} of 400", "▶ street", "verified")
+    assert seeks == [{"frame": frame - 3}]
+    await user.misses("customer")
+
+    x, y = user.app.screen.query_one("Scrubber").region.offset
+    for kind, column in ((events.MouseDown, 10), (events.MouseMove, 60), (events.MouseMove, 75), (events.MouseUp, 75)):
+        user.app.post_message(kind(None, x + column, y, 0, 0, 1, False, False, False, x + column, y))
+    await user.sees("frame 200 of 400", "▶ sale", "verified")
+
+    await user.press("4", "end")
+    await user.sees("street > sale", "crash", "Diff 400 → 200")
+    await user.press("enter")
+    await user.sees("CRASHED")
+
+
+async def test_a_live_games_past_opens_while_it_plays_on_and_outlasts_it(folder, start, cleanup, monkeypatch):
+    monkeypatch.chdir(folder)
+    child = cleanup.enter_context(ChildGame([*PLAY, "shop.py", "live"]))
+    game = await cleanup.enter_async_context(connect(await child.wait_for_url_async()))
+    user = await start(child, size=(80, 24))
+    await user.sees("● live", "pop sale", "keeper")
+
+    await user.click("B past")
+    await user.sees("◆ replay", "N live", "verified")
+    await user.enter("S150")
+    await user.sees("frame 150 of", "▶ sale", "1 keeper")
+    assert not (await game.info())["frozen"]
+    await user.press("N")
+    await user.sees("● live", "▶ street", "1 keeper")
+
+    child.process.kill()
+    await user.sees("The game has exited", "B replay it")
+    await user.press("B")
+    await user.sees("◆ replay", "pop sale")
+    await user.misses("STALE")
+
+
+async def test_a_file_that_is_no_recording_is_explained(start, cleanup, tmp_path):
+    (tmp_path / "notes.replay").write_text("not one")
+    user = await start(cleanup.enter_context(start_replay(tmp_path / "notes.replay")))
+    await user.sees("it is not a recording")
+    assert "{" not in user.words()
+
+
+def test_of_frames_that_recur_the_newest_is_meant():
+    marks = [Mark(0, 0, 0), Mark(100, 100, 2), Mark(101, 20, 2), Mark(201, 120, 4)]
+    track = Track(marks, [Span(0, 0, ["a"]), Span(50, 50, ["b"])], [])
+    assert [track.convert(frame, "frame", "position") for frame in (10, 70, 999)] == [10, 151, 201]
+    assert [track.transition_beside(50, way) for way in (-1, 1)] == [0, 201]
