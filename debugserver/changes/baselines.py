@@ -206,6 +206,8 @@ def _is_just_like(new: Any, old: Any) -> bool:
         return new is old
     if isinstance(new, tuple):
         return len(new) == len(old) and all(map(_is_just_like, tuple.__iter__(new), tuple.__iter__(old)))
+    if isinstance(new, np.number | np.bool_):
+        return bool(new == old)
     if type(new) is np.ndarray:  # A new view of the same memory, which has a sensor of its own.
         return bool(new.__array_interface__ == old.__array_interface__)
     return type(new) in PLAIN_TYPES and bool(new == old)

@@ -183,6 +183,8 @@ class Comparison:
             return same_scalar(old, new)
         if old is new or (Fields in (cls, type(new)) and _original(old) is _original(new)):
             return True
+        if self._models.of(cls).is_pointer and self._models.of(type(new)).is_pointer:
+            return True  # Each copy of its holder has its own.
         if cls is not type(new) or cls in (list, Fields, Members, np.ndarray, FunctionType):
             return False
         if cls in (bytes, bytearray):
@@ -243,8 +245,14 @@ def _unequal_elements(old: NDArray[Any], new: NDArray[Any]) -> Iterable[_Part]:
         for at in np.flatnonzero(unequal)[: MOST_LISTED + 1 - found].tolist():
             first, *rest = map(int, np.unravel_index(at, unequal.shape))
             place, found = Index((start + first, *rest)), found + 1
-            before, after = (each[place] if each.dtype.kind == "f" else each.item(place) for each in (old, new))
-            yield place, found, before, after
+            yield place, found, _element(old[place]), _element(new[place])
+
+
+def _element(value: Any) -> Any:
+    """The baseline of an array's element."""
+    if type(value) is np.void and value.dtype.names:
+        return Keyed({name: _element(value[name]) for name in value.dtype.names})
+    return value if type(value) is np.ndarray or value.dtype.kind == "f" else value.item()
 
 
 class Index(tuple[int, ...]):

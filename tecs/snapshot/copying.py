@@ -6,19 +6,14 @@ of any length, and copies a column of like objects field by field, with the loop
 
 import contextlib
 import gc
-from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain, compress, repeat
-from operator import is_
 from sys import getrefcount, getsizeof
 from typing import Any, Self
 
-import numpy as np
-
-from tecs.snapshot import following, hooks
+from tecs.snapshot import containers, following, hooks
 from tecs.snapshot.origins import OWN_REFERENCES, Targets, referred
-from tecs.snapshot.overwriting import can_overwrite
 from tecs.values import Models
 from tecs.values.attributes import (
     Key,
@@ -27,7 +22,6 @@ from tecs.values.attributes import (
     blanks,
     clear_attributes,
     has_dict,
-    own_dict,
     read_attributes,
     set_attributes,
     slots_of,
@@ -182,9 +176,9 @@ class Copier:
         strategies: dict[Copying, Strategy] = {
             Copying.ATTRIBUTES: self.instance,
             Copying.NATIVE: self._native,
-            Copying.CONTAINER: self._container,
-            Copying.IMMUTABLE: self._immutable,
-            Copying.ARRAY: self._array,
+            Copying.CONTAINER: partial(containers.container, self),
+            Copying.IMMUTABLE: partial(containers.immutable, self),
+            Copying.ARRAY: partial(containers.array, self),
             Copying.CALLBACK: partial(following.callback, self),
             Copying.WEAK: partial(weak, self),
             Copying.REDUCE: partial(hooks.by_reduce, self),
@@ -253,7 +247,7 @@ class Copier:
                 copies.append((key, self.value(part, count > 3 + OWN_REFERENCES)))
         set_attributes(twin, copies)
 
-    def _fill_attributes(self, twin: Any, original: Any) -> None:
+    def fill_attributes(self, twin: Any, original: Any) -> None:
         kind = type(original)
         if kind.__dictoffset__ or slots_of(kind):
             attributes = attributes_of(original)
@@ -267,65 +261,7 @@ class Copier:
             twin = entry.blank(value)
         else:
             entry.assign(twin, value)
-        return self.made(twin, value, self._fill_attributes)
-
-    def _container(self, value: Any) -> Any:
-        kind = type(value)
-        base, twin = self.models.of(kind).base, self.targets.get(id(value))
-        if twin is None:
-            twin = base.__new__(kind)
-        else:
-            base.clear(twin)
-        if base is deque:
-            deque.__init__(twin, (), value.maxlen)
-        elif base is defaultdict:
-            twin.default_factory = self.value(value.default_factory)
-        return self.made(twin, value, partial(self._fill_container, base))
-
-    def _fill_container(self, base: Any, twin: Any, original: Any) -> None:
-        if issubclass(base, dict):
-            keys, items = self.column(list(base.keys(original))), self.column(list(base.values(original)))
-            apply_each(base.__setitem__, repeat(twin), keys, items)
-        else:
-            (base.update if base is set else base.extend)(twin, self.column(list(base.__iter__(original))))
-        if type(original) is not base:
-            self._fill_attributes(twin, original)
-
-    def _immutable(self, value: Any) -> Any:
-        # Innermost first and without recursion, since a tuple cannot be made now and filled later.
-        pending = [value]
-        while pending:
-            top = pending[-1]
-            base = self.models.of(type(top)).base
-            if inner := [item for item in base.__iter__(top) if type(item) is tuple and id(item) not in self.memo]:
-                pending += inner
-                continue
-            pending.pop()
-            items = self.column(list(base.__iter__(top)))
-            if id(top) in self.memo:  # A cycle through one of its items has copied it meanwhile.
-                continue
-            target = self.targets.get(id(top))
-            if target is not None and len(target) == len(items) and all(map(is_, items, base.__iter__(target))):
-                self.made(target, top, self._fill_attributes)
-            elif all(map(is_, items, base.__iter__(top))) and not (has_dict(type(top)) and own_dict(top)):
-                self.made(top, top)
-            else:
-                self.made(base.__new__(type(top), items), top, self._fill_attributes)
-        return self.memo[id(value)]
-
-    def _array(self, value: Any) -> Any:
-        twin = self.targets.get(id(value))
-        if twin is not None and can_overwrite(twin, value):
-            twin[...] = value
-        elif twin is None or twin.flags.writeable or not np.array_equal(twin, value):
-            twin = value.copy(order="K")
-        self.nbytes += 0 if value.flags.owndata else value.nbytes
-        return self.made(twin, value, self._fill_array if value.dtype == object else None)
-
-    def _fill_array(self, twin: Any, original: Any) -> None:
-        items = self.column(list(np.asarray(original).flat), holders=3)
-        if twin.flags.writeable:
-            np.asarray(twin)[...] = np.fromiter(items, object, len(items)).reshape(twin.shape)
+        return self.made(twin, value, self.fill_attributes)
 
 
 def _size_of_atoms(values: Sequence[Any], kinds: set[type]) -> int:

@@ -18,7 +18,6 @@ from tecs.values.attributes import (
     own_dict,
     set_attributes,
 )
-from tecs.values.model import Copying
 
 if TYPE_CHECKING:
     from tecs.snapshot.copying import Copier
@@ -133,7 +132,7 @@ def _carry_over(copier: "Copier", twin: Any, value: Any, blanked: set[Any]) -> N
         for key, part in attributes_of(value).items()
         if key not in present or (present[key] is None and key_name(key) in blanked)
     }
-    if any(copier.models.of(type(part)).copying is Copying.POINTER for part in left_out.values()):
+    if any(copier.models.of(type(part)).is_pointer for part in left_out.values()):
         copier.fail(value, TypeError("nothing rebuilds its pointer"))
     else:
         set_attributes(twin, zip(left_out, copier.column(list(left_out.values()), holders=3), strict=True))

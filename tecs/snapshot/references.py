@@ -91,13 +91,14 @@ class References:
 def _named_parts(models: Models, value: Any) -> Iterator[tuple[str, Any]]:
     """Items have no name."""
     model = models.of(type(value))
+    if model.kind is Kind.OPAQUE:  # What an iterator or a callback holds is in no attribute.
+        yield from (("", part) for part in gc.get_referents(value))
+        return
     yield from ((key_name(key), part) for key, part in attributes_of(value).items())
     if model.base is tuple and model.kind is Kind.RECORD:
         yield from zip(model.positions, contents_of(models, value), strict=True)
     else:
-        # What an iterator or a callback holds is in no attribute.
-        parts = gc.get_referents(value) if model.kind is Kind.OPAQUE else contents_of(models, value)
-        yield from (("", part) for part in parts)
+        yield from (("", part) for part in contents_of(models, value))
 
 
 def _measure(model: Model) -> Callable[[Any], int] | None:
@@ -126,8 +127,7 @@ def put_back(models: Models, saved: Sequence[PutBack]) -> None:
 
 def _relink(saved: Sequence[PutBack]) -> None:
     for value, _, links in saved:
-        if relink := known(type(value)).relink:
-            relink(value, links)
+        known(type(value)).relink(value, links)
 
 
 def _is_same(now: Any, then: Any) -> bool:

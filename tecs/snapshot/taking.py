@@ -96,13 +96,13 @@ class Taker(Copier):
 
     def _put_back(self, value: Any) -> Any:
         def fill(twin: Any, value: Any) -> None:
-            links = known(type(value)).links
-            state = [self.models.of(type(value)).fields(value), links and links(value)]
+            entry = known(type(value))
+            state = [self.models.of(type(value)).fields(value), entry.links(value)]
             self.temporaries.append(state)
             saved = PutBack(value, *self.column(state))
             self.references.put_back.append(saved)
             self.references.noted[type(value)][id(value)] = saved.fields
-            if links is None:
+            if not entry.is_whole:
                 self.references.lost.add(id(value))
 
         return self.made(self.keep(value), value, fill)
@@ -128,7 +128,7 @@ class Taker(Copier):
         """Whether objects must stay as they are for what they hold. Declared fields are just values, so not those."""
         if not self.models.of(kind).is_closed:
             for each in set(map(type, chain.from_iterable(attributes))) - ATOMS:
-                if self.models.of(each).copying is Copying.POINTER:
+                if self.models.of(each).is_pointer:
                     return True
         return self._hold_a_host(kind, attributes)
 

@@ -6,7 +6,7 @@ part without running the game's code, and how a checkpoint copies them.
 model        the kinds, and the models of scalars and containers
 records      the models of objects with named fields
 known        the table of types that tecs knows by name
-physics      putting pymunk's objects back as they were
+links        putting a body back in its space, and a sprite in its lists
 models       which model a class has, in one world
 attributes   an object's raw state: its `__dict__` and slots
 """

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tecs.fields import per_class
-from tecs.values import physics
+from tecs.values import links
 from tecs.values.model import Copying
 
 
@@ -35,9 +35,11 @@ class Known(NamedTuple):
     """For `NATIVE`: a new instance like this one, which need not have its attributes."""
     assign: Callable[[Any, Any], object] = lambda target, source: None
     """For `NATIVE`: give one instance the native state of another."""
-    links: Callable[[Any], Any] | None = None
-    """For `PUT_BACK`: the objects that it is tied to. With none, a restore is known to miss something."""
-    relink: Callable[[Any, Any], None] | None = None
+    links: Callable[[Any], Any] = lambda value: None
+    """For `PUT_BACK`: the objects that it is tied to."""
+    relink: Callable[[Any, Any], None] = lambda value, links: None
+    is_whole: bool = False
+    """For `PUT_BACK`: whether its fields and links are all that a restore has to put back."""
 
 
 def _value(fields: str, number: type) -> Known:
@@ -53,7 +55,11 @@ def _value(fields: str, number: type) -> Known:
 
 
 def _asset(size: Callable[[Any], int] | None = None) -> Known:
-    return Known(Copying.ASSET, size=size)
+    return Known(Copying.ASSET, size=size, is_whole=True)
+
+
+def _sprites_in_group(group: Any) -> tuple[Any, ...]:
+    return tuple(known_base(type(group)).sprites(group))
 
 
 def _buffer_size(value: Any) -> int:
@@ -126,8 +132,9 @@ KNOWN: dict[str, Known] = {
     "pygame.FRect": _value("x y w h", float)._replace(is_float32=True),
     "pygame.Color": _value("r g b a", int),
     "pygame.Sprite": Known(fields="image rect"),
-    "pygame.AbstractGroup": Known(
-        derived={"sprites": lambda group: tuple(vars(group)["spritedict"])}, hidden="spritedict lostsprites"
+    **_each(
+        "pygame.AbstractGroup pygame.GroupSingle pygame.LayeredUpdates",
+        Known(derived={"sprites": _sprites_in_group}, hidden="spritedict lostsprites"),
     ),
     "pygame.Event": Known(Copying.NATIVE, read_only="type", hidden="dict", blank=lambda event: type(event)(event.type)),
     "pygame.Surface": _asset(lambda surface: surface.get_width() * surface.get_height() * surface.get_bytesize()),
@@ -147,22 +154,25 @@ KNOWN: dict[str, Known] = {
         Copying.PUT_BACK,
         "angle position velocity angular_velocity force torque",
         read_only="mass moment body_type",  # Chipmunk ends the process over a bad one.
-        links=physics.body_links,
-        relink=physics.relink_body,
+        links=links.body_links,
+        relink=links.relink_body,
+        is_whole=True,
     ),
     "pymunk.Shape": Known(
         Copying.PUT_BACK,
         "sensor collision_type filter surface_velocity",
         read_only="friction elasticity radius offset a b",
-        links=physics.shape_links,
-        relink=physics.relink_shape,
+        links=links.shape_links,
+        relink=links.relink_shape,
+        is_whole=True,
     ),
     "pymunk.Space": Known(
         Copying.PUT_BACK,
         "gravity",
         derived={"bodies": lambda space: tuple(vars(space)["_bodies"])},
-        links=physics.space_links,
-        relink=physics.relink_space,
+        links=links.space_links,
+        relink=links.relink_space,
+        is_whole=True,
     ),
     "pymunk.Constraint": Known(Copying.REFERENCE),
     # arcade and pyglet
@@ -171,12 +181,17 @@ KNOWN: dict[str, Known] = {
         "center_x center_y change_x change_y angle scale alpha visible",
         read_only="position width height",
         hidden="sprite_lists physics_engines pymunk textures guid force",
+        links=lambda sprite: tuple(sprite.sprite_lists),
     ),
     "arcade.SpriteList": Known(
-        Copying.REFERENCE,
-        derived={"sprites": lambda sprites: tuple(vars(sprites)["sprite_list"])},
+        Copying.PUT_BACK,
+        derived={"sprites": links.sprites_in},
         hidden="sprite_list sprite_slot program spatial_hash",
+        links=links.sprites_in,
+        relink=links.relink_sprite_list,
     ),
+    "arcade.Text": Known(Copying.PUT_BACK, "x y text visible"),
+    "arcade.Camera2D": Known(Copying.PUT_BACK, "position zoom angle", hidden="render_target"),
     "pyglet.Sprite": Known(Copying.PUT_BACK, "x y z rotation scale opacity visible", read_only="position"),
     "pyglet.ShapeBase": Known(Copying.PUT_BACK, "x y rotation color visible", read_only="position"),
     "pyglet.DocumentLabel": Known(Copying.PUT_BACK, "x y text visible", read_only="position"),

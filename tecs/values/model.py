@@ -113,6 +113,10 @@ class Model:
         return self.copying is Copying.ASSET
 
     @property
+    def is_pointer(self) -> bool:
+        return self.copying is Copying.POINTER
+
+    @property
     def annotations(self) -> Mapping[str, Any]:
         """Like `hints`, with the extras of `Annotated` kept."""
         return self.hints
@@ -277,6 +281,25 @@ class Array(Sequence):
         if value.ndim > 1 and np.shape(part) != value.shape[1:]:
             raise ValueError(f"its shape is {value.shape[1:]}")
         return super().set(value, step, part)
+
+
+class Structured(Model):
+    """An element of a NumPy array with named fields, such as a roguelike's tile. It is a window on the array."""
+
+    is_closed = False
+
+    def fields(self, value: Any) -> dict[str, Any]:
+        return {name: value[name] for name in value.dtype.names or ()}
+
+    def get(self, value: Any, step: Any) -> Any:
+        return value[step] if step in (value.dtype.names or ()) else MISSING
+
+    def set(self, value: Any, step: Any, part: Any) -> Any:
+        value[step] = part
+        return value
+
+    def is_computed(self, name: str) -> bool:
+        return True
 
 
 class Dictionary(Collection):

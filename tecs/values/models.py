@@ -147,6 +147,8 @@ class Models:
         if base is not None and not declares_fields(cls):
             make, kind = _CONTAINERS[base]
             return make(cls, kind, copying, base)
+        if issubclass(cls, np.void):
+            return model.Structured(cls, Kind.RECORD, copying)
         safe = [name for owner in reversed(cls.__mro__) for name in self._properties.get(owner, ())]
         if not safe and not _has_fields(cls):
             return Model(cls, Kind.OPAQUE, copying)
@@ -183,6 +185,8 @@ def _has_fields(cls: type) -> bool:
 
 def _copying(cls: type, container: type | None) -> Copying:
     if (listed := known(cls).copying) is not None:
+        if listed is Copying.ASSET and _has_fields(cls):
+            return Copying.PUT_BACK  # The game's subclass has attributes, which are no asset.
         has_finalizer = listed is Copying.NATIVE and hasattr(cls, "__del__")
         return Copying.REFERENCE if has_finalizer else listed
     if cls is object:

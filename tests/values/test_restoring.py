@@ -370,6 +370,18 @@ def test_physics_goes_on_from_the_checkpoint(world, restore, space_is_a_resource
     assert (fall(), checkpoint.not_rewound) == (expected, [])
 
 
+def test_a_killed_arcade_sprite_is_back_in_its_list(world, restore):
+    pytest.importorskip("pyglet").options["shadow_window"] = False
+    arcade = pytest.importorskip("arcade")
+    sprites = arcade.SpriteList()
+    sprites.extend([first := arcade.Sprite(), second := arcade.Sprite()])
+    world.spawn(Bag(first))
+    checkpoint = world.checkpoint()
+    first.kill()
+    restore(checkpoint)
+    assert (list(sprites), checkpoint.not_rewound) == ([first, second], ["Bag.items"])
+
+
 # Memory, and captures
 
 

@@ -112,6 +112,12 @@ class Area(pygame.Rect): ...
 class Tint(pygame.Color): ...
 
 
+class Canvas(pygame.Surface):
+    def __init__(self, n):
+        super().__init__((1, 1))
+        self.n = n
+
+
 class Ship(pygame.sprite.Sprite):
     def __init__(self, x):
         super().__init__()
@@ -159,6 +165,12 @@ def shape(n):
 def space(n):
     made = library("pymunk").Space()
     made.add(body(n))
+    return made
+
+
+def sprite_list(n):
+    made = library("arcade").SpriteList()
+    made.append(library("arcade").Sprite(center_x=n))
     return made
 
 
@@ -224,6 +236,7 @@ ROWS = {
         lambda n: array.array("f", [n / 10]), "[0]", lambda it, n: put(0)(it, n / 10), tenths, saves=False
     ),
     "ndarray": Row(lambda n: np.float32([[n / 10]]), "[0][0]", lambda it, n: it.fill(n / 10), tenths),
+    "structured array": Row(lambda n: np.array([(n,)], [("n", "u1")]), "[0].n", lambda it, n: it["n"].fill(n)),
     "dict": Row(lambda n: {"n": n}, ".n", put("n")),
     "OrderedDict": Row(lambda n: OrderedDict(n=n), ".n", put("n")),
     "defaultdict": Row(lambda n: defaultdict(int, n=n), ".n", put("n")),
@@ -260,6 +273,13 @@ ROWS = {
         lambda it, n: setattr(it.sprites()[0].rect, "x", n),
         saves=False,
     ),
+    "GroupSingle": Row(
+        lambda n: pygame.sprite.GroupSingle(Ship(n)),
+        ".sprites[0].rect.x",
+        lambda it, n: setattr(it.sprite.rect, "x", n),
+        saves=False,
+    ),
+    "Surface subclass": Row(Canvas, ".n", assign("n"), saves=False),
     "Event": Row(lambda n: pygame.event.Event(pygame.KEYDOWN, key=n), ".key", assign("key"), saves=False),
     "tcod Console": Row(console, ".ch[0][1]", lambda it, n: put((0, 1))(it.ch, n), saves=False),
     "tcod Map": Row(
@@ -271,6 +291,9 @@ ROWS = {
         space, ".bodies[0].position.x", lambda it, n: setattr(next(iter(it.bodies)), "position", (n, 0)), saves=False
     ),
     "pyglet shape": Row(pyglet_shape, ".x", assign("x"), saves=False, is_listed=True),
+    "arcade SpriteList": Row(
+        sprite_list, ".sprites[0].center_x", lambda it, n: setattr(it[0], "center_x", n), saves=False, is_listed=True
+    ),
     "arcade Sprite": Row(
         lambda n: library("arcade").Sprite(center_x=n), ".center_x", assign("center_x"), saves=False, is_listed=True
     ),

@@ -1,6 +1,7 @@
-"""Putting pymunk's objects back as they were.
+"""Putting a body back in its space, and a sprite in its lists.
 
-A space holds its bodies by their C pointers, so a copy of a body would be in no space. They stay by reference.
+A pymunk space holds its bodies by their C pointers, so a copy of a body would be in no space. They stay by reference,
+as do arcade's sprites, whose lists hold buffers on the graphics card.
 An object's *links* are what a restore needs besides its fields, and bring the objects in them into the checkpoint.
 """
 
@@ -49,6 +50,16 @@ def relink_space(space: Any, links: tuple[Any, ...]) -> None:
     for member in links:
         if member not in present:
             space.add(member)
+
+
+def sprites_in(sprite_list: Any) -> tuple[Any, ...]:
+    return tuple(vars(sprite_list)["sprite_list"])
+
+
+def relink_sprite_list(sprite_list: Any, sprites: tuple[Any, ...]) -> None:
+    if list(map(id, sprites_in(sprite_list))) != list(map(id, sprites)):
+        sprite_list.clear()
+        sprite_list.extend(sprites)
 
 
 def _members(space: Any) -> dict[Any, None]:
