@@ -32,7 +32,8 @@ class Hits(Struct):
 def find_hits(replays: Replays, where: str, limit: int) -> Hits:
     hits: list[Hit] = []
     searched_from = replays.now
-    for searched_from, _, found in replays.search(Matcher(where, limit)):  # noqa: B007 (it is used after)
+    for start, _, found in replays.search(Matcher(where, limit)):
+        searched_from = start
         hits += reversed(found)
         if len(hits) >= limit:
             break

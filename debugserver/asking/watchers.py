@@ -1,7 +1,8 @@
 """Who made each change to a subject.
 
 A *turn* is a part of an update that ends with a system, or with the game's own loop after the last one. A watcher
-looks at the end of each. In a turn that is *traced* it looks after each line too, and so can name the line.
+looks at the end of each. In a turn that is *traced* it looks after each line too, and so can name the line. A turn
+holds the barrier for all that was staged in it.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from debugserver.asking.lines import caller_of_world
-from debugserver.asking.subjects import Subject
+from debugserver.asking.subjects import Change, Subject
 from debugserver.monitors.blame import Actor, Blame
 from debugserver.monitors.stacks import is_debuggers, show_locals
 from debugserver.query.columns import Ids
@@ -46,8 +47,7 @@ class Write(Struct):
 
 class Sighting(NamedTuple):
     write: Write
-    turns: tuple[Turn, Turn]
-    """Those in which it was asked for, and in which it happened."""
+    turn: Turn
 
 
 class _Line(NamedTuple):
@@ -58,7 +58,6 @@ class _Line(NamedTuple):
 
 
 class _Origin(NamedTuple):
-    turn: Turn
     frame: int
     actor: Actor
     line: _Line
@@ -92,7 +91,10 @@ class Watcher(Monitor):
     def catch_up(self) -> None:
         """Take the subject as it is, with no change to report."""
         self.subject.changes()
-        self._expected, self._frame = self.subject.expected(), self.view.world.frame
+        self._frame = self.view.world.frame
+
+    def begin_tracing(self) -> None:
+        self._expected, self._staged = self.subject.expected(), None
 
     def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
         """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
@@ -101,20 +103,23 @@ class Watcher(Monitor):
         self._is_looking = True
         try:
             changes = self.subject.changes()
-            expected = self.subject.expected()
+            expected = self.subject.expected() if self._witness.is_traced else self._expected
             if not changes and expected == self._expected:
                 return
             now = origin() if origin else self._origin(self._witness.callers(frame) if frame else [], line)
-            for entity, path, old, new, is_staged in changes:
-                turn, number, actor, place = (is_staged and self._staged) or now
-                write = Write(
-                    number, max(0, turn[0]), actor.system, *place[:3], old, new, place.locals, entity, path, actor.cause
-                )
-                self.keep(Sighting(write, (turn, now.turn)))
+            for change in changes:
+                self._report(change, (change.is_staged and self._staged) or now)
             if expected != self._expected:
                 self._expected, self._staged = expected, None if changes and not frame else now
         finally:
             self._is_looking = False
+
+    def _report(self, change: Change, origin: _Origin) -> None:
+        turn, (frame, actor, (file, line, code, variables)) = self._witness.turn, origin
+        entity, path, old, new, _ = change
+        update = max(0, turn[0])
+        write = Write(frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause)
+        self.keep(Sighting(write, turn))
 
     def check(self, actor: Actor) -> None:
         """Blame calls this after each command."""
@@ -125,7 +130,8 @@ class Watcher(Monitor):
         self._frame = self.view.world.frame
 
     def frame_finished(self) -> None:
-        self.look()
+        if self._witness.is_traced:
+            self.look()
         self._frame = None
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
@@ -156,8 +162,9 @@ class Watcher(Monitor):
         self.look(origin=self._asker)  # The blow that kills comes before the death.
 
     def barrier_finished(self) -> None:
-        self.look(origin=self._asker)
-        self._staged = None
+        if self._witness.is_traced:
+            self.look(origin=self._asker)
+            self._staged = None
 
     def loaded(self) -> None:
         self._staged = self._frame = None
@@ -186,7 +193,7 @@ class Watcher(Monitor):
         else:
             actor = Actor(self.blame.actor.cause if self.blame else "the game, outside any system")
         frame = self.view.world.frame if self._frame is None else self._frame
-        return _Origin(self._witness.turn, frame, actor, self._line(frames, line))
+        return _Origin(frame, actor, self._line(frames, line))
 
     def _line(self, frames: list[FrameType], line: int) -> _Line:
         if not frames:

@@ -6,6 +6,7 @@ changed the value, and a second traces only those.
 
 from collections import deque
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from debugserver.monitors.stacks import is_ours
 from debugserver.past import Probe, Replays, Scene
 from tecs import World
 from tecs.introspect import Monitor, System, View
+
+_TRACED_AT_ONCE = 4
 
 
 class Writes(Struct):
@@ -35,18 +38,23 @@ class _Found(NamedTuple):
 
 
 def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int) -> Writes:
-    writes: list[Write] = []
-    searched_from, saw_entity = replays.now, False
-    for searched_from, _, found in replays.search(_Search(entity, path, limit)):  # noqa: B007 (it is used after)
-        saw_entity |= found.saw_entity
-        if turns := {turn for each in found.sightings[len(writes) - limit :] for turn in each.turns}:
-            traced = replays.run(_Search(entity, path, limit - len(writes), turns), min(turns)[0], max(turns)[0] + 1)
-            writes += [each.write for each in reversed(traced.sightings)]
-        if len(writes) >= limit:
+    wanted: list[set[Turn]] = []
+    searched_from, saw_entity, missing = replays.now, False, limit
+    for start, _, found in replays.search(_Search(entity, path, limit)):
+        searched_from, saw_entity = start, saw_entity or found.saw_entity
+        if newest := found.sightings[-missing:]:
+            wanted.append({each.turn for each in newest})
+        if not (missing := missing - len(newest)):
             break
     if not saw_entity:
         raise never_lived(entity)
-    return Writes(writes, replays.frame_at(searched_from))
+
+    def trace(turns: set[Turn]) -> _Found:
+        return replays.run(_Search(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1)
+
+    with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
+        writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found.sightings)]
+    return Writes(writes[:limit], replays.frame_at(searched_from))
 
 
 class _Search(Probe[_Found], LineTracer, Monitor):
@@ -103,6 +111,8 @@ class _Search(Probe[_Found], LineTracer, Monitor):
     def _begin_turn(self, turn: Turn) -> None:
         self._witness.turn = turn
         self._witness.is_traced = turn in self._traced
+        if self._witness.is_traced and self._followed is not None:
+            self._followed.begin_tracing()
         self.switch(self._witness.is_traced)
 
     def _end_update(self, scene: Scene) -> None:
@@ -136,5 +146,5 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         return watcher
 
     def _keep(self, sighting: Sighting) -> None:
-        if not self._traced or sighting.turns[1] in self._traced:
+        if not self._traced or sighting.turn in self._traced:
             self._sightings.append(sighting)

@@ -12,8 +12,8 @@ from debugserver.asking.series import Sampler, Series, find_series
 from debugserver.asking.subjects import ALIVE, STATE
 from debugserver.asking.writes import Writes, find_writes
 from debugserver.core.declare import command
-from debugserver.past import Past
-from debugserver.protocol.errors import invalid_param
+from debugserver.past import Past, Replays
+from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
 from debugserver.query.filters import EntityFilter
 from debugserver.query.targets import Target
@@ -38,7 +38,7 @@ def why(past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: 
         past.look(partial(_check_path, entity, path))
     elif entity is None:
         raise invalid_param("entity", f"why needs the param 'entity' for `{path}`, as in: why player {path}")
-    return past.ask("why", lambda replays: find_writes(replays, entity, path, limit))
+    return past.ask("why", lambda replays: find_writes(_played(replays), entity, path, limit))
 
 
 @command("read")
@@ -46,7 +46,7 @@ def when(past: Past, where: Filter, limit: Limit = 5) -> Future[Hits]:
     """The last times that an entity, or the world, started to match a filter, newest first."""
     past.require("when")
     past.look(partial(_check_filter, where))
-    return past.ask("when", lambda replays: find_hits(replays, where, limit))
+    return past.ask("when", lambda replays: find_hits(_played(replays), where, limit))
 
 
 @command("read")
@@ -73,7 +73,7 @@ def series(
     else:
         raise invalid_param("path", "series needs either the param 'path', or 'count' with no entity.")
     sampler = Sampler(entity, path, count)
-    return past.ask("series", lambda replays: find_series(replays, sampler, from_frame, to_frame, width))
+    return past.ask("series", lambda replays: find_series(_played(replays), sampler, from_frame, to_frame, width))
 
 
 @command("read")
@@ -87,6 +87,12 @@ def retry(past: Past, frame: Frame | None = None, never: Filter | None = None) -
     if never is not None:
         past.look(partial(_check_filter, never))
     return past.ask("retry", lambda replays: Retry(replays, frame, never).run())
+
+
+def _played(replays: Replays) -> Replays:
+    if not replays.updates:
+        raise CommandError("not_recorded", "The game has not come to its first frame, so it has no world to ask about.")
+    return replays
 
 
 def _check_path(entity: int | str | None, path: str, view: View) -> None:

@@ -157,3 +157,41 @@ def test_a_game_with_no_black_box_is_told_how_to_get_one(live):
     }.items():
         error = live.refusal(method, **params)
         assert (error["data"]["kind"], "tecs-play" in error["message"]) == ("no_black_box", True)
+
+
+LEVELS = """\
+import tecs
+
+class Hero:
+    def __init__(self, hp):
+        self.hp, self.grid = hp, [0] * 5_000
+
+def poison(hero):
+    while True:
+        hero.hp -= 1
+        yield
+
+for level in (1, 2):
+    world, hero = tecs.World(), Hero(10 * level)
+    world.spawn(tecs.EntityKey("hero"), hero)
+    doses, saved = poison(hero), world.checkpoint()
+    world.add_system(lambda dt, world: world.frame == 1 and next(doses), name="sicken")
+    for _ in range(3):
+        world.update(1 / 60)
+hero.grid[4_999] = 8
+world.update(1 / 60)
+world.restore(saved)
+hero.missing
+"""
+
+
+def test_why_follows_a_game_through_its_worlds_and_loads_up_to_its_crash_with_no_forks(record, tmp_path, monkeypatch):
+    monkeypatch.setenv("TECS_REPLAY_FORKS", "0")
+    script = tmp_path / "levels.py"
+    script.write_text(LEVELS)
+    with replay(record(script), tmp_path) as game:
+        load, *writes = game.why(entity="hero", path="Hero.hp")["writes"]
+        assert (load["line"], load["new"], load["cause"]) == (21, 20, "a load by the game, outside any system")
+        assert [(each["line"], each["new"]) for each in writes] == [(9, 19), (14, 20), (9, 9), (14, 10)]
+        cell = game.why(entity="hero", path="Hero.grid", limit=2)["writes"][1]
+        assert (cell["line"], cell["path"], cell["old"], cell["new"]) == (19, "Hero.grid[4999]", 0, 8)
