@@ -88,11 +88,9 @@ class Account:
 
     def charge(self, cpu_seconds: float) -> None:
         pool, now = self.pool, self.pool.now()
-        is_quiet = pool.saved and max(self.paid_until, pool.paid_until) < now - pool.saved / 2
-        wait = min(cpu_seconds / pool.share, LONGEST_WAIT_WHEN_QUIET if is_quiet else pool.longest_wait)
-        rivals = pool.rivals(self, now)
-        if self.paid_until <= now or pool.paid_until > now:  # Otherwise it has borrowed.
-            self.paid_until = max(self.paid_until, now - pool.saved) + wait * rivals
+        was_quiet = pool.saved and max(self.paid_until, pool.paid_until) < now - cpu_seconds - pool.saved / 2
+        wait = min(cpu_seconds / pool.share, LONGEST_WAIT_WHEN_QUIET if was_quiet else pool.longest_wait)
+        self.paid_until = max(self.paid_until, now - pool.saved) + wait * pool.rivals(self, now)
         pool.paid_until = max(pool.paid_until, now - pool.saved) + wait
 
 

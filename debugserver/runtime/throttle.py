@@ -25,6 +25,6 @@ class Throttle(Part):
     def charge(self, session: Session, cpu_seconds: float) -> None:
         """Time is free while no frame waits for it: in a frozen game, and between the frames of one that polls."""
         now = self._budget.clock.now()
-        if self._heartbeat.is_ticking(now):
+        if self._heartbeat.is_ticking(now - cpu_seconds):
             lateness = max(0.0, cpu_seconds - SHORT_PIECE_SECONDS)
             session.account.charge(lateness if self._heartbeat.polling_until > -math.inf else lateness + cpu_seconds)

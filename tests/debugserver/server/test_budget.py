@@ -72,7 +72,7 @@ class Game:
         self.runs[label] += 1
 
     def be_stopped(self):
-        self.runs["stopped"] += 1
+        self.burn(3.5, "stopped")
         self.now += 2 * (self.runs["stopped"] == 20)
 
     def play(self, seconds=0.0, frames=0, period=1 / 60):
@@ -128,9 +128,11 @@ def test_one_heavy_command_does_not_hold_a_quiet_client(game):
     assert len(client.results) == 2
 
 
-def test_no_command_holds_a_client_for_more_than_two_seconds(game):
+def test_heavy_commands_in_a_row_hold_a_client_for_two_seconds_each_at_most(game):
     client = Client(game).ask("burn", 1_000, times=3).ask("burn", 0)
-    game.play(3 + 2 * 2 + 0.1)
+    game.play(4)
+    assert len(client.results) == 3
+    game.play(2)
     assert len(client.results) == 4
 
 
@@ -144,6 +146,13 @@ def test_a_frozen_game_holds_nobody(game):
     client = Client(game).ask("burn", 10, times=100)
     game.play(frames=100)
     assert len(client.results) == 100
+
+
+def test_short_work_is_free_while_the_game_idles_in_poll(game):
+    game.play(frames=1)
+    client = Client(game).ask("burn", 3, times=200)
+    game.parts.scheduler.poll(0.7, done=lambda: not game.parts.mailbox or not client.account.is_due())
+    assert game.runs[None] == 200
 
 
 def test_requests_get_two_milliseconds_before_a_frame_and_clients_take_turns(game):
@@ -171,6 +180,12 @@ def test_a_cheap_watch_keeps_its_rate_and_dear_ones_get_their_shares(game):
     assert min(game.spent[10], game.spent[20]) > 60 * 0.04 / 3
 
 
+def test_a_new_watch_has_nothing_saved_up(game):
+    Client(game).ask("watch", "burn", [10], 100)
+    game.play(0.2)
+    assert game.runs[None] == 2
+
+
 def test_watches_that_fall_due_together_are_spread_over_frames(game):
     client = Client(game)
     for _ in range(4):
@@ -184,7 +199,7 @@ def test_a_watch_goes_on_at_once_after_the_process_was_stopped(game):
     while game.runs["stopped"] < 20:
         game.play(frames=1)
     game.play(1)
-    assert game.runs["stopped"] >= 28
+    assert game.runs["stopped"] >= 26
 
 
 # Monitors
