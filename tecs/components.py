@@ -3,11 +3,9 @@
 A component's *kind* is its exact class. There are three sorts: tags, packed classes and plain objects.
 """
 
-import os
-import sys
 from typing import Any, ClassVar
 
-from tecs.errors import ArgumentError, ComponentError
+from tecs.errors import ArgumentError, ComponentError, imported_twice
 from tecs.fields import fields_of
 
 
@@ -110,22 +108,10 @@ class Registry:
         if issubclass(kind, Tag) and fields_of(kind):
             raise ComponentError(f"{kind.__name__} has fields, but a Tag holds no data. Drop the Tag base class.")
         other = self.kinds.get(name, kind)
-        if other is not kind and (module := _imported_twice(kind, other)):
-            raise ComponentError(
-                f"two classes are named {name!r}, since their file was imported twice: once as the script (__main__)"
-                f" and once as {module!r}. Move the classes to a module of their own."
-            )
         if other is not kind:
+            rename = f' Give one another name before using it: world.register({kind.__name__}, name="...").'
+            advice = imported_twice(kind, other) or rename
             raise ComponentError(
                 f"two classes are named {name!r}: {other.__module__}.{other.__qualname__} and"
-                f" {kind.__module__}.{kind.__qualname__}. Give one another name before using it:"
-                f' world.register({kind.__name__}, name="...").'
+                f" {kind.__module__}.{kind.__qualname__}.{advice}"
             )
-
-
-def _imported_twice(*kinds: type) -> str | None:
-    """The other name of the main script, if one of two classes comes from it under each name."""
-    modules = {kind.__module__ for kind in kinds}
-    files = {os.path.realpath(getattr(sys.modules.get(module), "__file__", None) or module) for module in modules}
-    others = modules - {"__main__"}
-    return others.pop() if len(modules) == 2 and len(others) == len(files) == 1 else None

@@ -12,7 +12,7 @@ import numpy as np
 
 from tecs.builtins import Disabled, EntityKey, Name, Paused
 from tecs.components import Registry, StateTag, Tag, TagType, as_kind, kind_of
-from tecs.errors import ArgumentError, HierarchyError, MissingComponentError
+from tecs.errors import ArgumentError, HierarchyError, MissingComponentError, namesake
 from tecs.events import Events
 from tecs.monitor import Monitors
 from tecs.packed import Packed
@@ -20,9 +20,10 @@ from tecs.states import StateStack
 from tecs.storage.archetype import ID
 from tecs.storage.index import ID_LIMIT, NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
 from tecs.storage.keys import Keys
+from tecs.storage.moving import REMOVED
 from tecs.storage.spawning import archetype_for, bulk_columns, learn_shape
 from tecs.storage.staging import Staging
-from tecs.storage.store import REMOVED, Store
+from tecs.storage.store import Store
 from tecs.storage.table import Table
 from tecs.storage.views import view_maker
 from tecs.timers import Timers
@@ -47,12 +48,16 @@ class Entities:
         self._monitors = Monitors()
         self._store = Store(self._registry)
         self._index = self._store.index
+        self._caches = self._store.caches
+        self._found = self._caches.found
         self._staging = Staging(self._index)
         self._family = self._staging.family
         self._keys = Keys(self._index, self._staging)
         self._timers = Timers()
         self._states = StateStack(self._registry, self._staging, self._events, self._monitors, self._timers)
         self._shapes: dict[Any, Any] = {}
+        self._plain: dict[Any, bool] = {}
+        """The kinds that `set` has met and that need no checks, and whether each is a tag."""
 
     def spawn(self, *components: object, state: str | _Default | None = _TOP, parent: AnyId | None = None) -> int:
         """Create an entity. It is readable at once, and queries see it after the next barrier.
@@ -66,8 +71,7 @@ class Entities:
             # Nested dicts find the shape without building a key.
             node = self._shapes[tag]
             for component in components:
-                kind = type(component)
-                node = node[component if kind is TagType else kind]
+                node = node[component if type(component) is TagType else type(component)]
             shape = node[None]
         except KeyError:
             shape = None
@@ -83,14 +87,14 @@ class Entities:
         index = self._index
         if index.free:
             entity: int = index.free.pop()
+            slot = entity & SLOT_MASK
         else:
-            entity = index.used
-            if entity == len(index.ids):
+            entity = slot = index.used
+            if entity == index.capacity:
                 index.grow(entity + 1)
             index.used = entity + 1
         segment = self._staging.open
         nursery = segment.nurseries.get(shape) or self._staging.nursery(shape)
-        slot = entity & SLOT_MASK
         index.homes[slot] = nursery.number
         index.rows[slot] = len(nursery.ids)
         nursery.ids.append(entity)
@@ -159,11 +163,27 @@ class Entities:
 
     def set(self, entity: AnyId, component: object) -> None:
         """Replace a component at once, or add it at the next barrier."""
-        entity = self._living(entity)
+        given: Any = component if type(component) is TagType else type(component)
+        is_tag, index, staging = self._plain.get(given), self._index, self._staging
+        if is_tag is not None and type(entity) is int and (slot := entity & SLOT_MASK) < index.used:
+            # Adding to a living entity, inlined: the calls would triple its cost.
+            home = index.homes[slot]
+            if home and index.ids[slot] == entity and not index.doomed[slot]:
+                if not is_tag and (given in index.places[home].archetype.kinds or len(staging.segments) > 1):
+                    return self._put(entity, given, component, {given: component})
+                edits = staging.open.edits
+                if given not in edits:
+                    edits[given], staging.dirty = {}, True
+                edits[given][entity] = None if is_tag else component
+                return None
+        return self._check_and_set(self._living(entity), component)
+
+    def _check_and_set(self, entity: int, component: object) -> None:
         kind = kind_of(component)
         if kind not in self._registry.names:
             self._registry.meet(kind)
         if isinstance(kind, TagType):
+            self._plain[kind] = True
             self._staging.edit(entity, kind, None)
         elif issubclass(kind, Packed):
             values = {field: field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__}
@@ -171,6 +191,8 @@ class Entities:
         else:
             if type(component) is EntityKey:
                 self._keys.reassign(entity, component)
+            elif type(component) is kind:
+                self._plain[kind] = False
             self._put(entity, kind, component, {kind: component})
 
     def _put(self, entity: int, kind: type, staged: object, cells: dict[Any, Any]) -> None:
@@ -182,6 +204,7 @@ class Entities:
             row = self._index.rows[entity & SLOT_MASK]
             for key, value in cells.items():
                 place.cells[key][row] = value
+            self._caches.replaced(entity, kind, place, row)
             for notify in self._monitors.replaced:
                 notify(entity, kind)
         else:
@@ -189,10 +212,17 @@ class Entities:
 
     def remove(self, entity: AnyId, kind: type) -> None:
         """Remove a component at the next barrier. Does nothing if it is absent or the entity is dead."""
-        kind = as_kind(kind)
-        entity = as_id(entity)
-        if self._index.place_of(entity) is not NOWHERE:
-            self._staging.edit(entity, kind, REMOVED)
+        if type(kind) is not type:
+            kind = as_kind(kind)
+        if type(entity) is not int:
+            entity = as_id(entity)
+        index, slot = self._index, entity & SLOT_MASK
+        # Index.place_of and Staging.edit, inlined.
+        if slot < index.used and index.ids[slot] == entity and index.homes[slot] and not index.doomed[slot]:
+            edits = self._staging.open.edits
+            if kind not in edits:
+                edits[kind], self._staging.dirty = {}, True
+            edits[kind][entity] = REMOVED
 
     def set_state(self, entity: AnyId, name: str | None) -> None:
         """Replace the entity's state tag at the next barrier. Call it before the transition to outlive."""
@@ -227,6 +257,12 @@ class Entities:
 
     def get(self, entity: AnyId, kind: type[T]) -> T | None:
         """The component, or None if it is absent or the entity is dead. A packed one is a live view."""
+        try:
+            found = self._found[kind]
+            if entity in found:
+                return found[entity]  # type: ignore[no-any-return, index]
+        except (KeyError, TypeError):
+            self._found.setdefault(kind, {})
         index = self._index
         try:
             # Index.place_of, inlined and trusting the id to be a plain int in range.
@@ -238,7 +274,10 @@ class Entities:
         place = index.places[index.homes[slot]]
         column = place.cells.get(kind)
         if column is not None:
-            return column[index.rows[slot]]  # type: ignore[no-any-return]
+            component: T = column[index.rows[slot]]
+            if kind not in self._caches.exposed:
+                self._found[kind][int(entity)] = component
+            return component
         if kind not in place.archetype.kinds:
             return None
         is_tag = isinstance(kind, TagType | Tag)
@@ -254,7 +293,8 @@ class Entities:
             if place is NOWHERE:
                 raise unknown_entity(entity, f", so it has no {name}")
             others = ", ".join(sorted(map(self._registry.name_of, place.archetype.kinds))) or "nothing"
-            raise MissingComponentError(f"entity {entity} has no {name}. It has {others}.")
+            twin = namesake(as_kind(kind), place.archetype.kinds)
+            raise MissingComponentError(f"entity {entity} has no {name}. It has {others}.{twin}")
         return component
 
     def has(self, entity: AnyId, kind: type) -> bool:

@@ -2,6 +2,8 @@
 
 import difflib
 import inspect
+import os
+import sys
 from collections.abc import Iterable
 
 
@@ -76,6 +78,28 @@ def suggest(name: object, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = difflib.get_close_matches(str(name)[:200].casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def namesake(kind: object, others: Iterable[type]) -> str:
+    """A sentence for when a class is missing and another of its name is there, or nothing."""
+    for other in others:
+        if isinstance(kind, type) and other is not kind and other.__name__ == kind.__name__:
+            there, asked = (f"{each.__module__}.{each.__qualname__}" for each in (other, kind))
+            return f" Two classes have that name: there is a {there}, and this is {asked}.{imported_twice(kind, other)}"
+    return ""
+
+
+def imported_twice(*kinds: type) -> str:
+    """A sentence for when two classes are one in the source, whose file ran as the script and as a module too."""
+    modules = {kind.__module__ for kind in kinds}
+    files = {os.path.realpath(getattr(sys.modules.get(module), "__file__", None) or module) for module in modules}
+    if len(modules) != 2 or len(files) != 1 or "__main__" not in modules:
+        return ""
+    [module] = modules - {"__main__"}
+    return (
+        f" Their file was imported twice: once as the script (__main__) and once as {module!r}. Move the classes to a"
+        " module of their own."
+    )
 
 
 def function_name(function: object) -> str:

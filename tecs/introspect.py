@@ -22,7 +22,7 @@ from tecs.snapshot.checkpoints import Checkpoint
 from tecs.states import Effect, State, Transition, TransitionKind
 from tecs.storage import table as storage
 from tecs.storage.index import SLOT_MASK, IdArray
-from tecs.storage.store import REMOVED
+from tecs.storage.moving import REMOVED
 from tecs.storage.views import PackedColumn
 from tecs.values import MISSING, PLAIN_TYPES, Codec, Kind, Model, Models, Untyped, class_attribute, hints_of
 from tecs.world import World

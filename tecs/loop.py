@@ -62,7 +62,7 @@ class Loop:
         self._ran: list[System] = []
         self._seconds: list[float] = []
         self._shut_down = False
-        self._deferred: list[WorldFunction] = []
+        self.deferred: list[WorldFunction] = []
 
     def update(self, world: "World", dt: float) -> None:
         if type(dt) is not float or not 0.0 <= dt < math.inf:
@@ -145,12 +145,12 @@ class Loop:
         try:
             self._barrier.run()
         finally:
-            if self._deferred and not (self.busy or self._barrier.running):
+            if self.deferred and not (self.busy or self._barrier.running):
                 self._run_deferred(world)
 
     def defer(self, world: "World", function: WorldFunction) -> None:
         if self.busy or self._barrier.running:
-            self._deferred.append(function)
+            self.deferred.append(function)
         else:
             function(world)
 
@@ -186,7 +186,7 @@ class Loop:
             self.frame += counts
         finally:
             self._states.settled = True
-            if self._deferred:
+            if self.deferred:
                 try:
                     self._run_deferred(world)
                 except Exception as error:
@@ -226,7 +226,7 @@ class Loop:
     def _run_deferred(self, world: "World") -> None:
         failures = Failures()
         # Taken out first, or a deferred save, whose barrier runs what is deferred, would run the later ones.
-        functions, self._deferred = self._deferred, []
+        functions, self.deferred = self.deferred, []
         for function in functions:
             try:
                 function(world)

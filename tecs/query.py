@@ -1,13 +1,14 @@
 """Queries: live selections of entities by their components."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from itertools import accumulate, chain, repeat
 from typing import Any, Generic, TypeVarTuple
 
 from tecs.components import Tag, as_kind
 from tecs.errors import QueryError
 from tecs.packed import Packed, packed_fields
 from tecs.storage.archetype import ID, Archetype
+from tecs.storage.caches import MAX_ROWS, ReadyRows
 from tecs.storage.store import Store
 from tecs.storage.table import Table
 from tecs.storage.views import PackedColumn, view_maker
@@ -15,6 +16,9 @@ from tecs.storage.views import PackedColumn, view_maker
 Fetched = TypeVarTuple("Fetched")
 
 Kinds = Iterable[type] | type
+
+# After this many, the rows are likely to stay long enough to repay making them once.
+_REPEATS = 3
 
 
 def as_kinds(kinds: Kinds) -> tuple[type, ...]:
@@ -45,16 +49,29 @@ class Query(Generic[*Fetched]):
         self._only_objects = bool(fetch) and not any(issubclass(kind, Tag | Packed) for kind in fetch)
         self._matches: dict[Archetype, bool] = {}
         self._tables: list[Table] = []
-        self._layout = -1
+        self._layout = self._version = -1
+        self._repeats = 0
+        """How many loops in a row have found the world's structure as the one before did."""
 
     def __iter__(self) -> Iterator[tuple[int, *Fetched]]:
+        store, fetch = self._store, self._fetch
+        tail = self._unchanged(store.version)
+        if (ready := store.caches.ready.get(self)) is not None:
+            return chain(ready.rows, tail)
         # Each table is a zip of its columns, and the zips are chained in C: no Python runs per row.
         parts: list[Iterable[Any]] = []
         for table in self._current():
-            columns = table.chunks.get(self._fetch) or self._row_columns(table)
-            parts.append(zip(*columns))  # noqa: B905 (the keyword would double the cost of the call)
-        parts.append(self._unchanged(self._store.version))
-        return chain(*parts)
+            parts.append(zip(*(table.loops.get(fetch) or self._row_columns(table))))  # noqa: B905 (twice the cost)
+        self._repeats = self._repeats + 1 if self._version == store.version else 0
+        self._version = store.version
+        if self._repeats == _REPEATS and self._only_objects and store.caches.exposed.isdisjoint(fetch):
+            sizes = [table.size for table in self._tables]
+            if sum(sizes) <= MAX_ROWS:
+                parts = [rows := list(chain(*parts))]
+                starts = dict(zip(self._tables, accumulate(sizes, initial=0), strict=False))
+                store.caches.ready[self] = ReadyRows(fetch, starts, rows)
+                self._repeats = 0
+        return chain(*parts, tail)
 
     def chunks(self) -> Iterator[tuple[Any, ...]]:
         """Yield `(ids, *columns)` for each table, valid until the next barrier.
@@ -112,8 +129,7 @@ class Query(Generic[*Fetched]):
 
     def _row_columns(self, table: Table) -> tuple[Iterable[Any], ...]:
         if self._only_objects:
-            table.chunks[self._fetch] = columns = (table.id_list(), *[table.lists[kind] for kind in self._fetch])
-            return columns
+            return table.loop_columns(self._fetch)
         ids = table.cells[ID][: table.size]
         return ids, *[self._row_column(table, kind, ids) for kind in self._fetch]
 
@@ -133,7 +149,10 @@ class Query(Generic[*Fetched]):
         if issubclass(kind, Packed):
             arrays = {field.name: table.arrays[field][: table.size] for field in packed_fields(kind)}
             return PackedColumn(kind, table.size, arrays)
-        return (kind(),) * table.size if issubclass(kind, Tag) else table.lists[kind]
+        if issubclass(kind, Tag):
+            return (kind(),) * table.size
+        self._store.caches.expose(kind)
+        return table.lists[kind]
 
     def _unchanged(self, version: int) -> Iterator[Any]:
         """An empty tail for a loop, which checks once at the end what would be slow to check on each row."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from tecs.errors import ArgumentError, UnknownResourceError, suggest
+from tecs.errors import ArgumentError, UnknownResourceError, namesake, suggest
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Resources:
             resource: T = self._objects[kind]
         except KeyError:
             name = getattr(kind, "__name__", repr(kind))
-            near = suggest(name, (other.__name__ for other in self._objects))
+            near = namesake(kind, self._objects) or suggest(name, (other.__name__ for other in self._objects))
             raise UnknownResourceError(
                 f"no resource of type {name}.{near} Add one with world.resources.add(...)."
             ) from None

@@ -174,7 +174,8 @@ class World(Entities):
 
     def commit(self) -> None:
         """Publish staged changes now: a barrier."""
-        self._loop.commit(self)
+        if self._staging.dirty or self._loop.deferred:
+            self._loop.commit(self)
 
     def defer(self, fn: WorldFunction) -> None:
         """Call `fn(world)` when the running `update` or barrier ends; outside both, at once."""

@@ -57,6 +57,7 @@ def come_to_rest(world: "World", doing: str) -> None:
 def capture(world: "World") -> Image:
     """Run a barrier and describe the world. The image shares the world's columns and objects."""
     world.commit()
+    world._store.caches.clear()  # A checkpoint is quickest for components that only their table holds.
     tables = []
     for table in world._store.tables:
         tags = table.archetype.state_tags

@@ -15,6 +15,7 @@ from tecs.events import WORLD, Events, OnDespawn, OnSpawn
 from tecs.monitor import Monitors
 from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, IdArray, Ids
 from tecs.storage.keys import Keys
+from tecs.storage.moving import apply_edits
 from tecs.storage.staging import BY_ID, Policy, Segment, Staging
 from tecs.storage.store import Store
 
@@ -86,8 +87,9 @@ class Barrier:
         for table in segment.tables:
             store.adopt(table)
         if segment.edits:
-            self._keys.doubt(entity for entity, edit in segment.edits.items() if EntityKey in edit)
-            store.edit(segment.edits)
+            if EntityKey in segment.edits:
+                self._keys.doubt(segment.edits[EntityKey])
+            apply_edits(store, segment.edits)
             segment.edits.clear()
         dying = self._dying(segment) if segment.despawns or segment.bulk_despawns else []
         if len(dying):

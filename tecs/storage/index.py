@@ -81,13 +81,14 @@ class Index:
         self.used = used
         self.dooming = False
         """Whether any slot may be marked as doomed."""
-        self._allocate(max(self.used, 64))
+        self._allocate(max(self.used, 256))
         self.claim(free)
 
     def claim(self, ids: IdArray) -> None:
         self.id_array[ids & SLOT_MASK] = ids
 
     def _allocate(self, capacity: int) -> None:
+        self.capacity = capacity
         self.ids, self.homes, self.rows, self.doomed = (array(code, [0]) * capacity for code in "qiiB")
         self.id_array: IdArray = np.frombuffer(self.ids, np.int64)
         self.home_array = np.frombuffer(self.homes, np.int32)
@@ -105,7 +106,7 @@ class Index:
     def grow(self, needed: int) -> None:
         self.check_room(needed - self.used + len(self.free))
         old = self._arrays()
-        self._allocate(min(max(needed, len(self.id_array) * 5 // 4 + 256), GENERATION))
+        self._allocate(min(max(needed, len(self.id_array) * 5 // 4 + 1024), GENERATION))
         for before, after in zip(old, self._arrays(), strict=True):
             after[: len(before)] = before
 

@@ -16,9 +16,12 @@ import numpy as np
 from tecs.components import StateTag
 from tecs.storage.family import Family
 from tecs.storage.index import NO_IDS, NOWHERE, SLOT_MASK, IdArray, Ids, Index
+from tecs.storage.moving import REMOVED, Edits
 from tecs.storage.spawning import Nursery, Shape
-from tecs.storage.store import REMOVED, Edit
 from tecs.storage.table import Table
+
+Edit = dict[type, Any]
+"""The edits of one entity."""
 
 Action = Literal["pause", "resume", "disable", "enable", "despawn"]
 
@@ -42,7 +45,7 @@ class Segment:
         """1, or one more than the segment whose observers staged this one."""
         self.nurseries: dict[Shape, Nursery] = {}
         self.tables: list[Table] = []
-        self.edits: dict[int, Edit] = {}
+        self.edits: Edits = {}
         self.despawns: list[int] = []
         self.bulk_despawns: list[IdArray] = []
         self.log: list[int | IdArray] = []
@@ -105,14 +108,14 @@ class Staging:
 
     def edit(self, entity: int, kind: type, value: Any) -> None:
         if not self._index.doomed[entity & SLOT_MASK]:
-            self.open.edits.setdefault(entity, {})[kind] = value
+            self.open.edits.setdefault(kind, {})[entity] = value
             self.dirty = True
 
     def forget_edits(self, entity: int, kind: type) -> None:
         """Drop what is staged for a component with data, which a newer value makes pointless."""
         for segment in self.segments:
-            if entity in segment.edits:
-                segment.edits[entity].pop(kind, None)
+            if kind in segment.edits:
+                segment.edits[kind].pop(entity, None)
 
     def despawn(self, entity: int) -> bool:
         index, slot = self._index, entity & SLOT_MASK
@@ -130,7 +133,8 @@ class Staging:
 
     def despawn_many(self, ids: IdArray) -> None:
         ids = self._index.living(ids)
-        if (np.diff(np.sort(ids)) == 0).any():  # Keep the first of each repeated id.
+        ordered = np.sort(ids)
+        if (ordered[1:] == ordered[:-1]).any():  # Keep the first of each repeated id.
             ids = ids[np.sort(np.unique(ids, return_index=True)[1])]
         self._doom(ids, BY_ID)
         if self.family.links:
@@ -164,7 +168,7 @@ class Staging:
     def _doom_trees(self, tag: type) -> IdArray:
         """Doom each parent that will have this tag, with its descendants, since the links may change afterwards."""
         index = self._index
-        edited = {e: edit[tag] for segment in self.segments for e, edit in segment.edits.items() if tag in edit}
+        edited = {e: value for segment in self.segments for e, value in segment.edits.get(tag, {}).items()}
         places: list[Any] = [place for place in index.places if tag in place.archetype.kinds]
         ids = np.concatenate([NO_IDS, *[place.ids for place in places]])
         if edited:
@@ -227,7 +231,9 @@ class Staging:
                 del segments[:position]  # Policies staged before the spawn do not cover it.
                 break
         for segment in segments:
-            merged.update(segment.edits.get(entity, ()))
+            for kind, values in segment.edits.items():
+                if entity in values:
+                    merged[kind] = values[entity]
             yield segment, merged
 
 

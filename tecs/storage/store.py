@@ -1,20 +1,14 @@
 """The published entities: every table, and the changes of structure that a barrier makes to them."""
 
-from collections import defaultdict
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from tecs.components import Registry
-from tecs.packed import packed_fields
-from tecs.storage.archetype import Archetype, Archetypes, Columns
-from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, IdArray, Ids, Index
-from tecs.storage.table import Rows, Table
-
-REMOVED: Final = object()
-
-Edit = dict[type, Any]
-"""Changes to one entity. For each kind: REMOVED, an object, a packed component's values, or None for a tag."""
+from tecs.storage.archetype import ID, Archetype, Archetypes, Columns
+from tecs.storage.caches import Caches
+from tecs.storage.index import SLOT_MASK, SMALL, IdArray, Ids, Index
+from tecs.storage.table import FEW, Rows, Table
 
 
 class Store:
@@ -33,17 +27,21 @@ class Store:
         """Changes whenever rows do."""
         self.layout = 0
         """Changes whenever a table comes, goes or is relabelled."""
+        self.caches = Caches()
 
     def tagged(self, tag: type) -> list[Table]:
         return [table for table in self.tables if tag in table.archetype.kinds]
 
     def append(self, archetype: Archetype, columns: Columns) -> None:
+        self._table_for(archetype).extend(columns)
+        self._changed()
+
+    def _table_for(self, archetype: Archetype) -> Table:
         table = self._table_of.get(archetype)
         if table is None:
             table = Table(self.index, archetype)
             self._add(table)
-        table.extend(columns)
-        self.version += 1
+        return table
 
     def adopt(self, table: Table) -> None:
         """Publish a table that was built aside."""
@@ -68,36 +66,29 @@ class Store:
         table.archetype = archetype
         self._add(table)
 
-    def edit(self, edits: dict[int, Edit]) -> None:
-        """Add and remove components, moving entities that go the same way together."""
-        index, toggled = self.index, self.archetypes.toggled
-        moves: defaultdict[tuple[Any, Archetype], list[int]] = defaultdict(list)
-        for entity, edit in edits.items():
-            source = index.place_of(entity)
-            target = source.archetype
-            if source is not NOWHERE:
-                for kind, value in edit.items():
-                    if (value is REMOVED) is (kind in target.kinds):
-                        target = toggled(target, kind)
-            if target is not source.archetype:
-                moves[source, target].append(entity)
-        for (table, target), entities in moves.items():
-            self._move(table, target, entities, edits)
-
-    def _move(self, table: Table, target: Archetype, entities: list[int], edits: dict[int, Edit]) -> None:
+    def move(self, table: Table, target: Archetype, entities: list[int], added: Columns) -> None:
+        """Move entities of one table to another archetype. `added` has the columns that they lack."""
+        if self.caches.found:
+            for kind in table.archetype.kinds - target.kinds:
+                self.caches.lose(kind, entities)
+        if len(entities) <= FEW:
+            table.hand_over(entities, self._table_for(target), added)
+            self._changed()
+            if not table.size:
+                self._drop(table)
+            return
         row_of = self.index.rows
         rows = [row_of[entity & SLOT_MASK] for entity in entities]
-        columns = table.gather(rows)
-        for kind in target.kinds - table.archetype.kinds:
-            columns[kind] = added = [edits[entity][kind] for entity in entities]
-            for position, field in enumerate(packed_fields(kind)):
-                columns[field] = [values[position] for values in added]
+        added[ID] = entities
+        columns = table.gather(rows, target, added)
         self._delete(table, rows)
         self.append(target, columns)
 
     def despawn(self, ids: Ids) -> None:
         """Remove entities that are published, each listed once."""
         index = self.index
+        for kind in self.caches.found:
+            self.caches.lose(kind, ids)
         if isinstance(ids, list) and len(ids) <= SMALL:
             for entity in ids:
                 slot = entity & SLOT_MASK
@@ -106,18 +97,23 @@ class Store:
                 index.release(entity)
                 if not table.size:
                     self._drop(table)
-            self.version += 1
+            self._changed()
             return
         going: IdArray = np.asarray(ids, np.int64)
         slots = going & SLOT_MASK
         homes = index.home_array[slots]
-        order = np.argsort(homes, kind="stable")
-        for group in np.split(slots[order], np.flatnonzero(np.diff(homes[order])) + 1):
+        groups = [slots]
+        if (homes != homes[0]).any():
+            order = np.argsort(homes, kind="stable")
+            groups = np.split(slots[order], np.flatnonzero(np.diff(homes[order])) + 1)
+        for group in groups:
             table = index.places[index.homes[group[0]]]
             self._delete(table, index.row_array[group])
         index.release_many(going)
 
     def despawn_table(self, table: Table) -> None:
+        for kind in table.archetype.objects:
+            self.caches.lose(kind, table.ids)
         self.index.release_many(table.ids)
         self._drop(table)
 
@@ -125,23 +121,28 @@ class Store:
         """Forget every table. The caller resets the index."""
         for table in list(self.tables):
             self._drop(table)
+        self.caches.clear()
+        self._changed()
+
+    def _changed(self) -> None:
         self.version += 1
+        self.caches.ready.clear()
 
     def _delete(self, table: Table, rows: Rows) -> None:
         if len(rows) == table.size:
             self._drop(table)
         else:
             table.delete(rows)
-            self.version += 1
+            self._changed()
 
     def _add(self, table: Table) -> None:
         self.tables[table] = None  # A relabelled table keeps its position, so a pause keeps the draw order.
         self._table_of[table.archetype] = table
-        self.version += 1
+        self._changed()
         self.layout += 1
 
     def _drop(self, table: Table) -> None:
         del self.tables[table], self._table_of[table.archetype]
         table.close()
-        self.version += 1
+        self._changed()
         self.layout += 1

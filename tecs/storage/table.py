@@ -1,5 +1,7 @@
 """A table: the rows of one archetype, as a list per object component and an array per packed field."""
 
+from itertools import compress
+from operator import itemgetter
 from sys import getrefcount
 from typing import Any
 
@@ -11,13 +13,16 @@ from tecs.storage.index import SLOT_MASK, SMALL, IdArray, Ids, Index
 
 Rows = list[int] | NDArray[np.int32]
 
+FEW = 6
+"""Up to this many rows, moving each by itself is quickest."""
+
 _MEMORYVIEW_FORMATS = "?bBhHiIlLqQfd"
 
 
 class Table:
     """Rows are dense: a hole is filled from the end. The table keeps the index up to date as rows move."""
 
-    __slots__ = ("_id_list", "_index", "archetype", "arrays", "cells", "chunks", "lists", "number", "size")
+    __slots__ = ("_id_list", "_index", "archetype", "arrays", "cells", "chunks", "lists", "loops", "number", "size")
 
     def __init__(self, index: Index, archetype: Archetype, columns: Columns | None = None) -> None:
         """Make an empty table, or one that takes `columns` as its own without copying them."""
@@ -27,6 +32,8 @@ class Table:
         self._id_list: list[int] = []
         self.chunks: dict[object, tuple[Any, ...]] = {}
         """What each query's `chunks()` yields for this table, until its rows change."""
+        self.loops: dict[tuple[type, ...], tuple[list[Any], ...]] = {}
+        """What `loop_columns` gave, which changes along with the rows."""
         if columns is None:
             columns = {ID: np.empty(8, np.int64)}
             columns.update({field: np.empty(8, field.dtype) for field in archetype.fields})
@@ -56,11 +63,12 @@ class Table:
     def ids(self) -> IdArray:
         return self.arrays[ID][: self.size]
 
-    def id_list(self) -> list[int]:
-        """The ids as Python ints, kept from the first row loop on, so that a loop makes no object per row."""
+    def loop_columns(self, kinds: tuple[type, ...]) -> tuple[list[Any], ...]:
+        """The ids and some object columns. The ids are kept as Python ints from now on, so a loop makes none."""
         if not self._id_list:
             self._id_list = self.ids.tolist()
-        return self._id_list
+        columns = self.loops[kinds] = (self._id_list, *[self.lists[kind] for kind in kinds])
+        return columns
 
     def _lists(self) -> list[list[Any]]:
         return [*self.lists.values(), self._id_list] if self._id_list else [*self.lists.values()]
@@ -69,45 +77,71 @@ class Table:
         """Every row, not copied."""
         return {**{key: array[: self.size] for key, array in self.arrays.items()}, **self.lists}
 
-    def gather(self, rows: list[int]) -> Columns:
-        """A copy of some rows."""
-        if len(rows) <= SMALL:
-            return {key: [column[row] for row in rows] for key, column in self.cells.items()}
-        picked = np.array(rows)
-        columns: Columns = {key: array[picked] for key, array in self.arrays.items()}
-        columns.update({key: [column[row] for row in rows] for key, column in self.lists.items()})
+    def gather(self, rows: list[int], target: Archetype, columns: Columns) -> Columns:
+        """Add to `columns` a copy of some rows, for the rest of another archetype's columns."""
+        pick = itemgetter(*rows)
+        columns.update({kind: pick(self.lists[kind]) for kind in target.objects if kind not in columns})
+        if target.fields:
+            picked = np.array(rows)
+            columns.update({field: self.arrays[field][picked] for field in target.fields if field not in columns})
         return columns
+
+    def hand_over(self, entities: list[int], other: "Table", added: Columns) -> None:
+        """Move a few entities to the end of another table, a cell at a time."""
+        homes, rows, cells = self._index.homes, self._index.rows, self.cells
+        other._make_room(len(entities))
+        for position, entity in enumerate(entities):
+            slot = entity & SLOT_MASK
+            row, end = rows[slot], other.size
+            for key, column in other.lists.items():
+                column.append(cells[key][row] if key in cells else added[key][position])
+            for key in other.arrays:
+                other.cells[key][end] = cells[key][row] if key in cells else added[key][position]
+            if other._id_list:
+                other._id_list.append(entity)
+            other.size = end + 1
+            self.delete_row(row)
+            homes[slot], rows[slot] = other.number, end
+
+    def _make_room(self, count: int) -> None:
+        if self.size + count > len(self.arrays[ID]):
+            self._reallocate(max(self.size + count, self.size * 5 // 4 + 16))
+        self.chunks.clear()
+        if getrefcount(self._id_list) > 2 + len(self.loops):
+            # A loop still holds the list. If that grew, the loop might never end and raise.
+            self._id_list, self.loops = [], {}
 
     def extend(self, columns: Columns) -> None:
         """Append rows. Columns that this table lacks are ignored."""
         ids: Ids = columns[ID]
         start, end = self.size, self.size + len(ids)
-        if end > len(self.arrays[ID]):
-            self._reallocate(max(end, start * 5 // 4 + 16))
+        self._make_room(len(ids))
         for key, array in self.arrays.items():
             array[start:end] = columns[key]
         for key, column in self.lists.items():
             column += columns[key]
         self._index.settle(ids if len(ids) <= SMALL else self.arrays[ID][start:end], self.number, start)
         self.size = end
-        self.chunks.clear()
-        if getrefcount(self._id_list) > 2:
-            self._id_list = []  # A loop still holds the list. If that grew, the loop might never end and raise.
-        elif self._id_list:
+        if self._id_list:
             self._id_list += ids if isinstance(ids, list) else ids.tolist()
 
     def delete_row(self, row: int) -> None:
         last = self.size = self.size - 1
-        if row != last:
-            for column in self.cells.values():
-                column[row] = column[last]
-            moved = self.cells[ID][row]
-            self._index.rows[moved & SLOT_MASK] = row
-            if self._id_list:
-                self._id_list[row] = moved
-        for column in self._lists():
-            column.pop()
-        self.chunks.clear()
+        id_list = self._id_list
+        if row == last:
+            for column in self._lists():
+                column.pop()
+        else:
+            cells = self.cells
+            for column in self.lists.values():
+                column[row] = column.pop()
+            for key in self.arrays:
+                cells[key][row] = cells[key][last]
+            self._index.rows[cells[ID][row] & SLOT_MASK] = row
+            if id_list:
+                id_list[row] = id_list.pop()
+        if self.chunks:
+            self.chunks.clear()
 
     def delete(self, rows: Rows) -> None:
         if len(rows) <= SMALL:
@@ -123,9 +157,10 @@ class Table:
         fillers = np.flatnonzero(stays) + size
         for array in self.arrays.values():
             array[holes] = array[fillers]
+        hole_list, staying = holes.tolist(), stays.tobytes()
         for column in self._lists():
-            for hole, filler in zip(holes.tolist(), fillers.tolist(), strict=True):
-                column[hole] = column[filler]
+            for hole, filler in zip(hole_list, compress(column[size:], staying), strict=True):
+                column[hole] = filler
             del column[size:]
         self._index.row_array[self.arrays[ID][holes] & SLOT_MASK] = holes
         self.size = size
@@ -137,4 +172,4 @@ class Table:
         """Let go of the rows now, since an idle query may refer to this table for a long time."""
         self._index.close(self.number)
         self.size, self._id_list = 0, []
-        self.arrays, self.lists, self.cells, self.chunks = {}, {}, {}, {}
+        self.arrays, self.lists, self.cells, self.chunks, self.loops = {}, {}, {}, {}, {}

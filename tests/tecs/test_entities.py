@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, make_dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -186,3 +187,13 @@ def test_a_plugin_runs_once(world):
     world.add_plugin(calls.append)
     world.add_plugin(calls.append)
     assert calls == [world]
+
+
+def test_a_script_that_is_also_imported_is_named_as_the_cause_of_twin_classes(world, monkeypatch):
+    for module in ("__main__", "game"):
+        monkeypatch.setitem(sys.modules, module, SimpleNamespace(__file__="game.py"))
+    there, asked = (type("Input", (), {"__module__": module}) for module in ("game", "__main__"))
+    entity = world.spawn(world.resources.add(there()))
+    for call in (lambda: world.resources[asked], lambda: world.require(entity, asked), lambda: world.spawn(asked())):
+        with pytest.raises(tecs.TecsError, match=r"game\.Input.*__main__\.Input.*imported twice"):
+            call()
