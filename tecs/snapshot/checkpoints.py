@@ -34,8 +34,9 @@ class Checkpoint:
         self._models, self._registry = world._models, world._registry
         self._origins, self._references, self._followed = taker.origins, taker.references, taker.twins_followed
         self._is_capture = isinstance(taker, Capturer)
-        self._passing: list[Any] = []
-        """In a capture, the resources that do not persist."""
+        resources = world.resources if self._is_capture else ()
+        self._all_resources = [image.resources.get(kind, world.resources[kind]) for kind in resources]
+        """In a capture: in the world's order, with those that do not persist."""
         arrays = [image.free, image.children, image.parents]
         columns = [*arrays, *(column for table in image.tables for column in table.columns.values())]
         notes = self._origins.nbytes + self._references.nbytes + _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
@@ -73,25 +74,23 @@ class Checkpoint:
 
 def take(world: "World", for_reading: bool = False) -> Checkpoint:
     come_to_rest(world, "take a checkpoint")
-    live, passing = capture(world), _passing(world)
+    live, outside = capture(world), _not_persisting(world)
     followed: dict[int, Any] = {}
     failed: dict[int, Any] = {}
     # An attempt is spoilt if it meets a callback before that callback's object, or if a class's hook fails.
     while True:
         failures = len(failed)
         taker = (Capturer if for_reading else Taker)(world._models, world._registry, followed, failed)
-        taker.memo.update({id(value): value for value in (world.random, *passing)})
+        taker.memo.update({id(value): value for value in (world.random, *outside)})
         with collector_paused(), taker:
             image = _copied(live, taker, taker.table_column)
             missed = taker.close()
         if not missed and len(failed) == failures:
             break
         followed |= missed
-    for resource in passing if for_reading else ():
+    for resource in outside if for_reading else ():
         taker.refuse(resource)
-    checkpoint = Checkpoint(world, image, taker)
-    checkpoint._passing = passing if for_reading else []
-    return checkpoint
+    return Checkpoint(world, image, taker)
 
 
 def restore(world: "World", checkpoint: Checkpoint, in_place: bool = False) -> None:
@@ -105,7 +104,7 @@ def restore(world: "World", checkpoint: Checkpoint, in_place: bool = False) -> N
     archetypes = archetypes_for(world, saved)
     come_to_rest(world, "restore a checkpoint")
     copier = Copier(world._models, world._registry.transient, checkpoint._followed)
-    copier.memo.update({id(value): value for value in (world.random, *_passing(world))} | references.objects)
+    copier.memo.update({id(value): value for value in (world.random, *_not_persisting(world))} | references.objects)
     with collector_paused(), copier:
         places = Places(world, saved) if in_place else None
         if places:
@@ -137,13 +136,13 @@ def open_in(
     scratch._states.created = world._states.created
     scratch._models = world._models.showing(checkpoint._references.noted)
     image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
+    for resource in checkpoint._all_resources:
+        scratch.resources.add(resource, persist=type(resource) in image.resources)
     install(scratch, image, archetypes_for(scratch, image), pause)
-    for resource in checkpoint._passing:
-        scratch.resources.add(resource, persist=False)
     return scratch
 
 
-def _passing(world: "World") -> list[Any]:
+def _not_persisting(world: "World") -> list[Any]:
     return [world.resources[kind] for kind in world.resources if not world.resources.persists(kind)]
 
 

@@ -34,7 +34,9 @@ def _fill_container(copier: "Copier", base: Any, twin: Any, original: Any) -> No
         keys, items = copier.column(list(base.keys(original))), copier.column(list(base.values(original)))
         apply_each(base.__setitem__, repeat(twin), keys, items)
     else:
-        (base.update if base is set else base.extend)(twin, copier.column(list(base.__iter__(original))))
+        # A set's members count as referred to: mistaking a newcomer at a dead one's address would change its order.
+        items = copier.column(list(base.__iter__(original)), holders=1 if base is set else 2)
+        (base.update if base is set else base.extend)(twin, items)
     if type(original) is not base:
         copier.fill_attributes(twin, original)
 

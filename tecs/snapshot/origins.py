@@ -78,6 +78,8 @@ class Origins:
         copies, originals = (np.concatenate(each).tolist() for each in (self._copies, self._originals))
         addresses = dict(zip(copies, originals, strict=True))
         copies, references = self._weakly_held
+        for copy in copies:  # If its original has died, whatever has that address now is another object.
+            addresses.pop(id(copy), None)
         held = chain(zip(*self._held, strict=True), zip(copies, map(call, references), strict=True))
         pending = [(copy, live) for copy, live in held if type(live) is type(copy)]
         targets = {id(copy): live for copy, live in pending}

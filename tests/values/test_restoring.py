@@ -403,6 +403,7 @@ def test_a_capture_holds_one_moment_of_everything_and_runs_no_hook(world):
     world.register(Slot, transient=True)
     world.register_codec(Health, lambda health: [health.hp], lambda data: 1 / 0)
     window = world.resources.add(Thing(n=1), persist=False)
+    world.resources.add(Bag())
     ids = world.spawn_many(5_000, [Bag(1) for _ in range(5_000)], [Slot(1) for _ in range(5_000)])
     odd = world.spawn(Touchy(n=1), Closing(n=1), Health(1))
     capture, pauses = View(world).capture(), []
@@ -414,6 +415,6 @@ def test_a_capture_holds_one_moment_of_everything_and_runs_no_hook(world):
     records += [then.world.get(odd, Touchy), then.world.get(odd, Closing)]
     assert [[*then.models.of(type(each)).fields(each).values()] for each in records] == [[1]] * 5
     assert then.models.open(then.world.get(odd, Health))[1] == [1]
-    assert len(pauses) > 4
+    assert (len(pauses) > 4, list(then.world.resources)) == (True, [Thing, Bag])
     with pytest.raises(tecs.ArgumentError, match="capture"):
         world.restore(capture)
