@@ -1,5 +1,6 @@
 """The commands that work a replay's time. Each takes the place of the built-in one of the same name."""
 
+import contextlib
 import os
 from bisect import bisect_right
 from concurrent.futures import Future
@@ -118,6 +119,16 @@ class Deck:
         if stage.has_diverged or (ended_by == "frames" and stage.update < goal):
             yield from stage.move(goal, progress)
         return Stepped(*msgspec.structs.astuple(self.info()), ended_by=ended_by)
+
+    def profile(self, frames: int = 60, system: str | None = None) -> Running[msgspec.Raw]:
+        """The frames are stepped through, as those of a frozen game are."""
+        self._stage.call(orders.release)
+        params = {"frames": frames, "system": system}
+        with contextlib.closing(self._stage.command("tecs.profile", params, self._caller)) as profiling:
+            next(profiling)
+            yield from self.step(frames)
+            self._stage.call(orders.hold)
+            return (yield from profiling)
 
     def diff(self, from_frame: int, to_frame: int | None = None, **rest: Any) -> Future[Diff]:
         """Any two frames can be compared: another player takes a checkpoint at the earlier one."""

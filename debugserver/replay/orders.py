@@ -170,6 +170,11 @@ def release(scene: Scene) -> None:
     scene.part(Control).unfreeze()
 
 
+def hold(scene: Scene) -> None:
+    """Tell a command that waits for frames that no more will come."""
+    scene.part(Control).freeze()
+
+
 def approach(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
     """Like `play`, but keeps the last pictures before `stop`: by then the game may have cleared its screen."""
     is_near = scene.update >= stop - PICTURE_UPDATES

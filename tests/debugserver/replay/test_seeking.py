@@ -176,6 +176,13 @@ def test_any_two_frames_can_be_compared(game, crashed):
         assert (hp["old"], hp["new"]) == (crashed.truth[old]["hp"], crashed.truth[new]["hp"])
 
 
+def test_a_profile_steps_through_the_frames_that_are_left(game):
+    game.seek(FRAMES - 5)
+    profile = game.profile(frames=20)
+    assert "sum" in profile["functions"][0]["function"]
+    assert 5 <= profile["frames"] <= 6
+
+
 def test_the_overview_has_the_states_and_the_crash(game):
     overview = game.overview(width=30)
     assert len(overview["ms"]) == len(overview["marks"]) == 30
