@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks import asking
 from benchmarks.report import Row, duration, print_table
 from debugserver import testing
 
@@ -33,6 +34,7 @@ def run(quick: bool = False) -> None:
             # Opened at the start, so that the time to play it has none of Python's start-up in it.
             with testing.replay(folder / "run.replay", folder, frame=0) as game:
                 rows = [*_replaying(game, frames, own), *_seeking(game, frames, 4 if quick else SEEKS)]
+                rows += asking.rows(game, folder)
     print_table(f"A replay of {frames:,} frames of a game with 200 entities", rows)
 
 

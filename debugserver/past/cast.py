@@ -56,6 +56,7 @@ class Cast:
         try:
             start = player.place.update
             while player.place.update < update:
+                work.report(player.place.update - start, update - start, "replaying")
                 is_short = player.call(probes.play, update, CLOSEST_SECONDS, work=work)
                 self._tell(player)
                 if self.forks is not None:
@@ -63,7 +64,6 @@ class Cast:
                 if not is_short:
                     break
                 work.check()
-                work.report(player.place.update - start, update - start, "replaying")
         except BaseException:
             player.close()
             raise

@@ -28,6 +28,7 @@ CAN_FORK = sys.platform == "linux" and os.environ.get("TECS_REPLAY_FORKS") != "0
 
 _LOOK_SECONDS = 0.05
 _SECONDS_TO_END = 2.0
+_KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 class Address(NamedTuple):
@@ -100,7 +101,7 @@ class Player:
     def close(self) -> None:
         if self._is_busy and self.pid and self._end.alive:
             with contextlib.suppress(OSError):
-                os.kill(self.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+                os.kill(self.pid, _KILL)
         self._end()
 
     def __enter__(self) -> Self:
@@ -120,8 +121,9 @@ class Player:
     def _answer(self, work: Work | None) -> Any:
         self._is_busy = True
         try:
-            while work is not None and not self._link.poll(_LOOK_SECONDS):
-                work.check()
+            while not self._link.poll(_LOOK_SECONDS):
+                if work is not None:
+                    work.check()
             self.place, result, error = self._link.recv()
         except (EOFError, OSError):
             self._is_busy, self.is_dead = False, True

@@ -158,7 +158,9 @@ def _describe(found: Finding, mismatch: Mismatch, frame: int) -> Divergence:
         reason = "nondeterministic"
         who = f"after system {found.system}" if found.system else "outside any system"
         owner = "" if found.entity is None else f" of entity {format_id(found.entity)}"
-        what = f" on {found.path}{owner}" if found.path else ""
+        what = (
+            f" on {found.path}{owner}" if found.path else " on the state of `random`, or on a value that is not shown"
+        )
         cause = f"Two replays disagree{what}, {who}, so the game reads something that is not recorded. {_CURE}"
         cause += "" if mismatch.reason == "unknown" else f" {mismatch.detail}"
     elif mismatch.reason != "unknown" or found.is_elsewhere:

@@ -5,12 +5,13 @@ killed can be told from the others, and is removed when the next one is made.
 """
 
 import contextlib
-import os
 import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from debugserver.discovery import is_held
 
 if sys.platform != "win32":
     import fcntl
@@ -23,9 +24,10 @@ _SECONDS_TO_LOCK = 60
 
 class Scratch:
     def __init__(self) -> None:
-        for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_LOCK}"):
             with contextlib.suppress(OSError):
-                _remove_if_abandoned(folder)
+                if lock.is_file() and time.time() - lock.stat().st_mtime > _SECONDS_TO_LOCK and not is_held(lock):
+                    shutil.rmtree(lock.parent)
         self.path = tempfile.mkdtemp(prefix=_PREFIX)
         self._lock = Path(self.path, _LOCK).open("wb")  # noqa: SIM115
         if sys.platform != "win32":
@@ -34,15 +36,3 @@ class Scratch:
     def close(self) -> None:
         self._lock.close()
         shutil.rmtree(self.path, ignore_errors=True)
-
-
-def _remove_if_abandoned(folder: Path) -> None:
-    lock = folder / _LOCK
-    if not lock.is_file() or time.time() - os.path.getmtime(lock) < _SECONDS_TO_LOCK:
-        return
-    if sys.platform == "win32":
-        lock.unlink()  # Windows refuses while the owner has it open.
-    else:
-        with lock.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    shutil.rmtree(folder)

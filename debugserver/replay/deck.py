@@ -11,7 +11,7 @@ import msgspec
 
 from debugserver.commands.recording import Diff
 from debugserver.commands.running import Ending, Stepped
-from debugserver.commands.status import Info
+from debugserver.commands.status import Info, Stack
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running
 from debugserver.past import Replay, Replays
@@ -66,6 +66,10 @@ class Deck:
             black_box=None,
             replay=replay,
         )
+
+    def stack(self) -> Stack:
+        stack: Stack = self._stage.call(orders.stack)
+        return stack
 
     def freeze(self) -> Info:
         self.interrupt()

@@ -34,7 +34,7 @@ from tecs.introspect import View
 
 T = TypeVar("T")
 
-_DECK = ("info", "freeze", "unfreeze", "speed", "step", "seek", "rewind", "diff", "profile")
+_DECK = ("info", "freeze", "unfreeze", "speed", "step", "seek", "rewind", "diff", "profile", "stack")
 _MOVES = ("seek", "rewind")
 _ABOUT_THE_CONNECTION = ("watch", "unwatch")
 _AT_ONCE = ("ping", "rpc.cancel")

@@ -1,9 +1,11 @@
 """What the front has its players do. All of it runs in their processes."""
 
 import contextlib
+import inspect
 import itertools
 import math
 import secrets
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
@@ -12,7 +14,7 @@ from typing import Any, Literal, NamedTuple, cast
 import msgspec
 
 from debugserver.commands.recording import Diff, compare
-from debugserver.commands.status import Info, Status
+from debugserver.commands.status import Info, Stack, Status
 from debugserver.core.budget import Account, Budget
 from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
@@ -21,6 +23,7 @@ from debugserver.core.jobs import Job, Session
 from debugserver.core.options import Options
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.control import Control
+from debugserver.monitors.stacks import format_frames, is_games
 from debugserver.past.probes import Playing, Probe, Scene, play
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import Params, Request, outcome_fields
@@ -151,6 +154,12 @@ def withdraw(scene: Scene, ticket: int) -> None:
 def info(scene: Scene) -> Info:
     status = scene.part(Status).info()
     return msgspec.structs.replace(status, stopped=scene.crash or status.stopped)
+
+
+def stack(scene: Scene) -> Stack:
+    frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe()) if is_games(frame)]
+    crash = scene.crash.traceback if scene.crash else None
+    return Stack(format_frames(frames) or crash or "The game has ended.\n")
 
 
 def look(scene: Scene, function: Any) -> Any:

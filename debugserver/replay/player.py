@@ -3,17 +3,13 @@
 It starts no thread, so that it can be forked.
 """
 
-import contextlib
-import ctypes
 import faulthandler
 import inspect
 import os
 import pickle
 import signal
-import stat
 import sys
 import threading
-import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
@@ -24,7 +20,7 @@ from debugserver import esper
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.past.players import CAN_FORK, Address, Opening
+from debugserver.past.players import Address, Opening
 from debugserver.past.probes import Place, Playing, Scene
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording.playback import Driver, Playback
@@ -34,7 +30,9 @@ from debugserver.replay.crashes import Crashes
 from debugserver.service import Parts
 from tecs import World
 
-_PR_SET_CHILD_SUBREAPER = 36
+if sys.platform == "linux":
+    from debugserver.replay import forking
+
 _BACKGROUND_NICENESS = 15
 
 
@@ -126,46 +124,25 @@ class Obedient(Driver):
 
     def _fork(self, address: Address) -> int:
         """Both processes answer this order, each on its own socket."""
-        assert sys.platform == "linux"
-        if self._is_first:
-            # Forks outlive their parents. They fall to this process, and leave no zombie.
-            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        with warnings.catch_warnings(action="ignore"):  # Of native threads, such as NumPy's idle ones.
-            is_child = os.fork() == 0
-        if is_child:
-            self._is_first = False
-            self._link.close()
-            try:
-                _unshare_files()
-                self._link = address.connect()
-            except OSError:
-                self._leave()
+        if sys.platform == "linux":
+            if self._is_first:
+                forking.adopt_orphans()
+            if forking.fork():
+                self._is_first = False
+                self._link.close()
+                try:
+                    self._link = address.connect()
+                except OSError:
+                    self._leave()
         return os.getpid()
 
     def _leave(self) -> NoReturn:
         try:
             self._playback.close()
-            if sys.platform == "linux" and self._is_first and CAN_FORK:
-                while True:
-                    os.wait()  # Until it raises, when no fork is left.
+            if sys.platform == "linux" and self._is_first:
+                forking.outlive_forks()
         finally:
             os._exit(0)
-
-
-def _unshare_files() -> None:
-    """Give a fork its own offset in each file that is open for reading, as a font's is for as long as it is used."""
-    assert sys.platform == "linux"
-    import fcntl
-
-    for descriptor in map(int, os.listdir("/proc/self/fd")):
-        with contextlib.suppress(OSError):
-            is_read = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-            if is_read and stat.S_ISREG(os.fstat(descriptor).st_mode):
-                own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
-                os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
-                os.dup2(own, descriptor, inheritable=False)
-                os.close(own)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """From frame 50 on, this game takes its wind from somewhere that is not recorded. Its argument says where."""
 
+import itertools
 import os
 import sys
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ class Boat:
 WINDS = {
     "process": os.getpid,
     "variable": lambda: int(os.environ.get("WIND", "0")),
+    "stall": lambda: next(1 for _ in itertools.count() if "WIND" in os.environ),
     "outside": lambda: debugserver.outside(os.getpid),
 }
 

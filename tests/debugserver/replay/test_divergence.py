@@ -1,8 +1,11 @@
 """A game that reads something unrecorded."""
 
+import asyncio
+import sys
+
 import pytest
 
-from debugserver import CommandError, testing
+from debugserver import CommandError, connect, testing
 
 
 def test_two_replays_that_disagree_name_the_system_and_field(record):
@@ -38,6 +41,19 @@ def test_a_step_into_a_changed_environment_is_refused_with_the_variable(record):
         assert 50 <= found["frame"] < 55
         assert game.info()["frame"] <= 50
         assert game.entity("boat")["values"]["Boat"]["drift"] == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Without forks it is the stage itself that would hang.")
+async def test_a_seek_that_would_never_end_shows_progress_and_can_be_cancelled(record):
+    run = record("fickle.py", "stall", WIND="3")
+    with testing.replay(run.path, run.folder, frame=20) as opened:
+        async with connect(opened.url) as game:
+            begun = asyncio.Event()
+            seeking = asyncio.create_task(game.call_with_progress("seek", {}, lambda progress: begun.set()))
+            await begun.wait()
+            seeking.cancel()
+            assert (await game.info())["frame"] == 20
+            assert (await game.seek(30))["frame"] == 30
 
 
 def test_outside_cures_it(record):

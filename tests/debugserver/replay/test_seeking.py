@@ -129,6 +129,7 @@ def test_a_breakpoint_outlives_seeks_and_only_playing_hits_it(game):
     stepped = game.step(100)
     assert (stepped["ended_by"], stepped["stopped"]["breakpoint"], stepped["frame"]) == ("breakpoint", added["id"], 40)
     assert game.step(5)["frame"] == 45
+    assert game.stack()["stack"].strip().endswith("world.update(now - before)")
 
 
 def test_a_trace_outlives_seeks_and_notes_only_what_is_played(game, crashed):
