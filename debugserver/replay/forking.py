@@ -10,7 +10,7 @@ import warnings
 
 assert sys.platform == "linux"
 
-import fcntl
+import fcntl  # noqa: E402
 
 _PR_SET_CHILD_SUBREAPER = 36
 
