@@ -57,7 +57,7 @@ async def test_custom_and_dotted_commands_are_methods_even_when_added_later(serv
         ("psuh", ["a"], {"b": 1}, -32601, "unknown_command", "'push'"),
         ("entities", ["Enemy"], {"limt": 1}, -32602, "invalid_params", "'limt'"),
         ("push", ["pause"], {"state": "pause"}, -32602, "invalid_params", "twice"),
-        ("push", ["pause", "game"], {"state": "pause"}, -32602, "invalid_params", "Too many"),
+        ("push", ["pause", 1, 2], {"state": "pause"}, -32602, "invalid_params", "Too many"),
         ("push", ["x" * 2**20], {}, -32000, "limit", "bytes"),
     ],
     ids=lambda value: str(value)[:16],

@@ -1,3 +1,4 @@
+import threading
 from types import SimpleNamespace
 
 import pygame
@@ -207,3 +208,21 @@ def test_a_read_only_server_shows_its_window_and_refuses_input(display, serve):
         with pytest.raises(CommandError) as refusal:
             game.input.click(1, 1)
     assert refusal.value.kind == "read_only"
+
+
+def test_a_step_gives_up_when_its_key_leads_the_game_into_a_loop_of_its_own(world, serve, loop):
+    resumed = threading.Event()
+
+    def turn():
+        if pygame.event.get(pygame.KEYDOWN):
+            resumed.wait()
+        world.update(1 / 60)
+
+    server = serve(frozen=True, timeout=0.5)
+    loop(turn)
+    with connect_sync(server.url) as game:
+        game.input.key("p")
+        with pytest.raises(CommandError) as refusal:
+            game.step()
+        resumed.set()
+    assert (refusal.value.kind, "resumed.wait()" in refusal.value.data["stack"]) == ("not_ticking", True)
