@@ -16,6 +16,8 @@ from tecs import World
 # A paced monitor becomes exact again only with room to spare, so that it does not waver.
 _HEADROOM = 0.8
 _COST_SMOOTHING = 0.2
+# Charging takes longer than a cheap check, so up to this much waits for the end of the frame.
+_SMALL_DEBT_SECONDS = 0.0005
 
 
 class Pacing(Part):
@@ -51,24 +53,33 @@ class Pacer:
         self._price = price
         self._account = Account(pacing.budget.monitors)
         self._cpu = pacing.budget.clock.cpu
-        self._began = self._collected = self._cost = 0.0
+        self._began = self._collected = self._cost = self._owed = 0.0
         self._checked_at = self._frame_began_at = pacing.chances
         self._frames = self._every = 0
         self.is_exact = True
         """While it is not, only the end of a frame or a frozen world needs asking about."""
 
     def is_due(self, ends_frame: bool) -> bool:
-        if self._pacing.is_free:
+        if (self.is_exact and not ends_frame) or self._pacing.is_free:
             return True
+        if not ends_frame:
+            return False
+        has_credit = self._pay()
+        chances, self._frame_began_at = self._pacing.chances - self._frame_began_at, self._pacing.chances
+        self._frames += 1
+        if has_credit and not self.is_exact:
+            allowance = self._account.fair_share() * FRAME_SECONDS * _HEADROOM
+            self.is_exact = self._cost * self._price * (max(1, chances) if self._each_system else 1) <= allowance
+        return has_credit
+
+    def _pay(self) -> bool:
+        """Charge what is owed, and say whether the account has any credit left."""
+        if self._owed:
+            self._account.charge(self._owed * self._price)
+            self._owed = 0.0
         has_credit = self._account.is_due()
-        if ends_frame:
-            chances, self._frame_began_at = self._pacing.chances - self._frame_began_at, self._pacing.chances
-            self._frames += 1
-            if has_credit and not self.is_exact:
-                allowance = self._account.fair_share() * FRAME_SECONDS * _HEADROOM
-                self.is_exact = self._cost * self._price * (max(1, chances) if self._each_system else 1) <= allowance
         self.is_exact &= has_credit
-        return has_credit and (ends_frame or self.is_exact)
+        return has_credit
 
     def __enter__(self) -> None:
         self._began, self._collected = self._cpu(), self._pacing.collector.seconds
@@ -80,7 +91,9 @@ class Pacer:
         self._cost += (cost - self._cost) * (_COST_SMOOTHING if self._cost else 1)
         self._checked_at, self._every, self._frames = self._pacing.chances, self._frames, 0
         if not self._pacing.is_free:
-            self._account.charge(cost * self._price)
+            self._owed += cost
+            if self._owed > _SMALL_DEBT_SECONDS:
+                self._pay()
 
     @property
     def has_skipped(self) -> bool:
