@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from debugserver.asking.luck import Draws, Luck, Site
+from debugserver.asking.draws import Draws, DrawTracer, Site
 from debugserver.asking.matches import Hit, Matcher
 from debugserver.monitors.control import Stop
 from debugserver.past import Probe, Scene
@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 
 @dataclass
-class Course:
+class RecordedRun:
     """What the recorded code did, from the moment to the end of the next update."""
 
     checksum: int | None = None
@@ -50,7 +50,7 @@ class _FromMoment(Probe[R], Monitor, Generic[R]):
     def __init__(self, after: int) -> None:
         self._after = after
         self._has_come = False
-        self._luck: Luck | None = None
+        self._tracer: DrawTracer | None = None
 
     def come(self, scene: Scene) -> None:
         """The game is at the moment."""
@@ -71,27 +71,27 @@ class _FromMoment(Probe[R], Monitor, Generic[R]):
             self.come(self._scene)
 
 
-class Recorded(_FromMoment[Course]):
+class Rerun(_FromMoment[RecordedRun]):
     def __init__(self, after: int) -> None:
         super().__init__(after)
-        self._course = Course()
+        self._recorded = RecordedRun()
 
     def come(self, scene: Scene) -> None:
-        self._course.checksum = full_checksum(scene.world)
-        self._luck = Luck()
-        self._luck.switch(True)
+        self._recorded.checksum = full_checksum(scene.world)
+        self._tracer = DrawTracer()
+        self._tracer.switch(True)
 
-    def end(self, scene: Scene) -> Course:
-        if self._luck is not None:
-            self._luck.switch(False)
-            self._course.draws, self._course.visits = dict(self._luck.draws), self._luck.visits
-        return self._course
+    def end(self, scene: Scene) -> RecordedRun:
+        if self._tracer is not None:
+            self._tracer.switch(False)
+            self._recorded.draws, self._recorded.visits = dict(self._tracer.draws), self._tracer.visits
+        return self._recorded
 
 
 @dataclass
-class Terms:
+class Setup:
     after: int
-    course: Course | None
+    recorded: RecordedRun | None
     """None if today's code runs from its first line, and may take any course."""
     is_at_failure: bool
     """Whether the recorded code failed straight after the moment. Chance then falls as it did."""
@@ -104,28 +104,28 @@ class Terms:
 
 
 class Attempt(_FromMoment[Ending]):
-    def __init__(self, terms: Terms) -> None:
-        super().__init__(terms.after)
-        self._terms = terms
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup.after)
+        self._setup = setup
         self._ending = Ending()
         self._matcher: Matcher | None = None
 
     def come(self, scene: Scene) -> None:
-        terms, ending = self._terms, self._ending
-        is_same = terms.is_swapped or terms.course is None or terms.course.checksum == full_checksum(scene.world)
+        setup, ending = self._setup, self._ending
+        is_same = setup.is_swapped or setup.recorded is None or setup.recorded.checksum == full_checksum(scene.world)
         ending.came_to_moment = is_same and scene.diverged_at is None
-        if terms.is_swapped:
+        if setup.is_swapped:
             self._swap()
         if ending.refusal or not ending.came_to_moment:
             scene.stop()
             return
-        if terms.never is not None:
-            self._matcher = Matcher(terms.never, 1, first=True)
+        if setup.never is not None:
+            self._matcher = Matcher(setup.never, 1, first=True)
             self._matcher.begin(scene)
             ending.matched_already = bool(len(self._matcher.matching))
-        if terms.course is not None and terms.is_at_failure:
-            self._luck = Luck(terms.course.draws)
-            self._luck.switch(True)
+        if setup.recorded is not None and setup.is_at_failure:
+            self._tracer = DrawTracer(setup.recorded.draws)
+            self._tracer.switch(True)
 
     def _swap(self) -> None:
         edits = sources.differing()
@@ -142,23 +142,23 @@ class Attempt(_FromMoment[Ending]):
 
     def entering(self, scene: Scene) -> None:
         super().entering(scene)
-        terms = self._terms
+        setup = self._setup
         if self._matcher is not None:
             self._matcher.entering(scene)
-        if scene.crash is not None and scene.update > terms.after + 1:  # The game's server has frozen it.
+        if scene.crash is not None and scene.update > setup.after + 1:  # The game's server has frozen it.
             scene.stop()
-        if scene.update >= terms.overtime_from and scene.has_world:
+        if scene.update >= setup.overtime_from and scene.has_world:
             scene.world.frozen = False  # As the crash left it.
-        if self._luck is not None and terms.course is not None and scene.update > terms.after + 1:
-            self._luck.draws.clear()
-            if terms.site is None or self._luck.visits[terms.site] >= terms.course.visits[terms.site]:
-                self._luck.switch(False)
+        if self._tracer is not None and setup.recorded is not None and scene.update > setup.after + 1:
+            self._tracer.draws.clear()
+            if setup.site is None or self._tracer.visits[setup.site] >= setup.recorded.visits[setup.site]:
+                self._tracer.switch(False)
 
     def end(self, scene: Scene) -> Ending:
         ending = self._ending
-        if self._luck is not None:
-            self._luck.switch(False)
-            ending.visits = self._luck.visits[self._terms.site or ("", "")]
+        if self._tracer is not None:
+            self._tracer.switch(False)
+            ending.visits = self._tracer.visits[self._setup.site or ("", "")]
         if self._matcher is not None:
             ending.hit = next(iter(self._matcher.end(scene)), None)
         ending.crash, ending.update, ending.diverged_at = scene.crash, scene.update - 1, scene.diverged_at

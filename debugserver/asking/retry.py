@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from debugserver.asking.attempts import Attempt, Ending, Recorded, Terms
+from debugserver.asking.attempts import Attempt, Ending, Rerun, Setup
 from debugserver.asking.matches import first_hit
 from debugserver.monitors.control import Stop
 from debugserver.past import Replays
@@ -53,20 +53,20 @@ class Retry:
             return Retried("inconclusive", [], None, "The recorded run has no crash. Say what went wrong with never=.")
         replays, start = self._replays, max(0, self._after) if self._replays.updates else -1
         stop = self._overtime_from + (OVERTIME_UPDATES if self._crash else 0)
-        terms = Terms(self._after, None, self._is_at_failure, self._site(), self._never, self._overtime_from)
+        setup = Setup(self._after, None, self._is_at_failure, self._site(), self._never, self._overtime_from)
         if self._is_at_failure:
-            terms.course = replays.run(Recorded(self._after), start, self._after + 2)
-        ending = replays.run(Attempt(terms), start, start if self._is_from_start else stop, free=True)
+            setup.recorded = replays.run(Rerun(self._after), start, self._after + 2)
+        ending = replays.run(Attempt(setup), start, start if self._is_from_start else stop, free=True)
         refusal = ending.refusal
         if refusal is not None and refusal[0] == "bad_source":
             return Retried("inconclusive", [], None, f"Today's code does not load. {refusal[1]}")
         if refusal is not None or self._is_from_start:
             if self._is_from_start:
                 start = -1
-            elif terms.course is None:
-                terms.course = replays.run(Recorded(self._after), start, self._after + 1)
+            elif setup.recorded is None:
+                setup.recorded = replays.run(Rerun(self._after), start, self._after + 1)
             changed = ending.changed
-            ending = replays.run(Attempt(replace(terms, is_swapped=False)), start, stop, free=True, today=True)
+            ending = replays.run(Attempt(replace(setup, is_swapped=False)), start, stop, free=True, today=True)
             ending.changed = changed
         if not ending.came_to_moment and refusal is not None:
             reason = (
@@ -74,10 +74,10 @@ class Retry:
                 f"game by frame {self._frame_of(ending)}, so the failure was never tried."
             )
             return Retried("inconclusive", ending.changed, ending.crash, reason)
-        outcome, note = self._verdict(ending, terms)
+        outcome, note = self._verdict(ending, setup)
         return Retried(outcome, ending.changed, ending.crash if outcome == "still_fails" else None, note)
 
-    def _verdict(self, ending: Ending, terms: Terms) -> tuple[Outcome, str | None]:
+    def _verdict(self, ending: Ending, setup: Setup) -> tuple[Outcome, str | None]:
         crash, hit, notes = ending.crash, ending.hit, []
         if ending.matched_already:
             return "still_fails", f"`{self._never}` matches already where today's code begins. {self._advice(None)}"
@@ -97,19 +97,19 @@ class Retry:
             )
         if self._failure is None:
             return "inconclusive", f"The recorded run does not fail either: `{self._never}` does not come to match."
-        if self._was_avoided(ending, terms):
+        if self._was_avoided(ending, setup):
             reason = "It did not crash, but it did not come to the line either, and no function on the way has changed."
             return "inconclusive", f"{reason} If the edit removes the cause, give frame= for where that was."
         if ending.diverged_at is not None and ending.diverged_at <= self._failure + 1 and not self._is_at_failure:
             notes.insert(0, f"Play took another course by frame {self._frame_of(ending)}, before the recorded failure.")
         return "fixed", " ".join(notes) or None
 
-    def _was_avoided(self, ending: Ending, terms: Terms) -> bool:
+    def _was_avoided(self, ending: Ending, setup: Setup) -> bool:
         """Whether the game may only have gone elsewhere, with the fault still in it."""
-        if terms.course is None or terms.site is None or not self._is_at_failure:
+        if setup.recorded is None or setup.site is None or not self._is_at_failure:
             return False
         changed = {name.rpartition(".")[2] for name in ending.changed}
-        return ending.visits < terms.course.visits[terms.site] and changed.isdisjoint(self._functions())
+        return ending.visits < setup.recorded.visits[setup.site] and changed.isdisjoint(self._functions())
 
     def _functions(self) -> list[str]:
         """Those that the recorded crash came through, outermost first."""

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from debugserver.asking.matches import PastFilter
-from debugserver.asking.subjects import never_lived
+from debugserver.asking.values import never_lived
 from debugserver.monitors.plots import thinned
 from debugserver.past import Probe, Replays, Scene
 from debugserver.protocol.errors import CommandError

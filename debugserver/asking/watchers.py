@@ -1,4 +1,4 @@
-"""Who made each change to a subject.
+"""Who made each change to the watched value.
 
 A *turn* is a part of an update that ends with a system, or with the game's own loop after the last one. A watcher
 looks at the end of each. In a turn that is *traced* it looks after each line too, and so can name the line. A turn
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from debugserver.asking.lines import caller_of_world
-from debugserver.asking.subjects import Change, Subject
+from debugserver.asking.values import Change, WatchedValue
 from debugserver.monitors.blame import Actor, Blame
 from debugserver.monitors.stacks import is_debuggers, show_locals
 from debugserver.query.columns import Ids
@@ -45,7 +45,7 @@ class Write(Struct):
     cause: str
 
 
-class Sighting(NamedTuple):
+class Finding(NamedTuple):
     write: Write
     turn: Turn
 
@@ -63,7 +63,7 @@ class _Origin(NamedTuple):
     line: _Line
 
 
-class Witness:
+class Tracing:
     """What the watchers of one run share."""
 
     def __init__(self, callers: Callable[[FrameType], list[FrameType]]) -> None:
@@ -75,12 +75,12 @@ class Witness:
 class Watcher(Monitor):
     """Watches one world."""
 
-    def __init__(self, view: View, subject: Subject, witness: Witness, keep: Callable[[Sighting], None]) -> None:
+    def __init__(self, view: View, value: WatchedValue, tracing: Tracing, keep: Callable[[Finding], None]) -> None:
         self.view = view
-        self.subject = subject
+        self.value = value
         self.keep = keep
         self.blame: Blame | None = None
-        self._witness = witness
+        self._tracing = tracing
         self._expected: object = None
         self._staged: _Origin | None = None
         self._transition: tuple[str, _Line] = ("", _Line())
@@ -89,12 +89,12 @@ class Watcher(Monitor):
         self._is_looking = False
 
     def catch_up(self) -> None:
-        """Take the subject as it is, with no change to report."""
-        self.subject.changes()
+        """Take the value as it is, with no change to report."""
+        self.value.changes()
         self._frame = self.view.world.frame
 
     def begin_tracing(self) -> None:
-        self._expected, self._staged = self.subject.expected(), None
+        self._expected, self._staged = self.value.expected(), None
 
     def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
         """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
@@ -102,11 +102,11 @@ class Watcher(Monitor):
             return
         self._is_looking = True
         try:
-            changes = self.subject.changes()
-            expected = self.subject.expected() if self._witness.is_traced else self._expected
+            changes = self.value.changes()
+            expected = self.value.expected() if self._tracing.is_traced else self._expected
             if not changes and expected == self._expected:
                 return
-            now = origin() if origin else self._origin(self._witness.callers(frame) if frame else [], line)
+            now = origin() if origin else self._origin(self._tracing.callers(frame) if frame else [], line)
             for change in changes:
                 self._report(change, (change.is_staged and self._staged) or now)
             if expected != self._expected:
@@ -115,11 +115,11 @@ class Watcher(Monitor):
             self._is_looking = False
 
     def _report(self, change: Change, origin: _Origin) -> None:
-        turn, (frame, actor, (file, line, code, variables)) = self._witness.turn, origin
+        turn, (frame, actor, (file, line, code, variables)) = self._tracing.turn, origin
         entity, path, old, new, _ = change
         update = max(0, turn[0])
         write = Write(frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause)
-        self.keep(Sighting(write, turn))
+        self.keep(Finding(write, turn))
 
     def check(self, actor: Actor) -> None:
         """Blame calls this after each command."""
@@ -130,7 +130,7 @@ class Watcher(Monitor):
         self._frame = self.view.world.frame
 
     def frame_finished(self) -> None:
-        if self._witness.is_traced:
+        if self._tracing.is_traced:
             self.look()
         self._frame = None
 
@@ -142,7 +142,7 @@ class Watcher(Monitor):
         self.look()
 
     def transition_started(self, transition: Transition) -> None:
-        if self._witness.is_traced:
+        if self._tracing.is_traced:
             self.look()
             origin = self._asker()
             self._transition = f"{transition.kind} {transition.state!r} by {origin.actor.cause}", origin.line
@@ -153,8 +153,8 @@ class Watcher(Monitor):
         cause = f"policy {effect.hook}={effect.action} of state {effect.state!r} ({asked})"
         policy = now._replace(actor=Actor(cause, now.actor.system), line=line)
         self.look(origin=lambda: policy)
-        entity, tag = self.subject.entity, self.view.states()[effect.state].tag
-        is_tagging = self.subject.component is _TAGS.get(effect.action or "", object)
+        entity, tag = self.value.entity, self.view.states()[effect.state].tag
+        is_tagging = self.value.component is _TAGS.get(effect.action or "", object)
         if is_tagging and entity is not None and self.view.world.has(entity, tag):
             self._staged = policy
 
@@ -162,7 +162,7 @@ class Watcher(Monitor):
         self.look(origin=self._asker)  # The blow that kills comes before the death.
 
     def barrier_finished(self) -> None:
-        if self._witness.is_traced:
+        if self._tracing.is_traced:
             self.look(origin=self._asker)
             self._staged = None
 
@@ -184,8 +184,8 @@ class Watcher(Monitor):
 
     def _asker(self) -> _Origin:
         """The line that has called the world, if the game did."""
-        caller = caller_of_world() if self._witness.is_traced else None
-        return self._origin(self._witness.callers(caller), caller.f_lineno) if caller else self._origin([])
+        caller = caller_of_world() if self._tracing.is_traced else None
+        return self._origin(self._tracing.callers(caller), caller.f_lineno) if caller else self._origin([])
 
     def _origin(self, frames: list[FrameType], line: int = 0) -> _Origin:
         if system := self.view.running_system:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from debugserver.asking.lines import LineTracer
-from debugserver.asking.subjects import Subject, never_lived
-from debugserver.asking.watchers import Sighting, Turn, Watcher, Witness, Write
+from debugserver.asking.values import WatchedValue, never_lived
+from debugserver.asking.watchers import Finding, Tracing, Turn, Watcher, Write
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.stacks import is_ours
 from debugserver.past import Probe, Replays, Scene
@@ -32,7 +32,7 @@ class Writes(Struct):
 
 
 class _Found(NamedTuple):
-    sightings: list[Sighting]
+    findings: list[Finding]
     """The newest, oldest first."""
     saw_entity: bool
 
@@ -42,7 +42,7 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
     searched_from, saw_entity, missing = replays.now, False, limit
     for start, _, found in replays.search(_Search(entity, path, limit)):
         searched_from, saw_entity = start, saw_entity or found.saw_entity
-        if newest := found.sightings[-missing:]:
+        if newest := found.findings[-missing:]:
             wanted.append({each.turn for each in newest})
         if not (missing := missing - len(newest)):
             break
@@ -53,7 +53,7 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
         return replays.run(_Search(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1)
 
     with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
-        writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found.sightings)]
+        writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found.findings)]
     return Writes(writes[:limit], replays.frame_at(searched_from))
 
 
@@ -65,15 +65,15 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         self._entity = entity
         self._path = path
         self._traced = traced
-        self._sightings: deque[Sighting] = deque(maxlen=limit)
+        self._findings: deque[Finding] = deque(maxlen=limit)
         self._saw_entity = False
         self._followed: Watcher | None = None
-        self._others: dict[Watcher, list[Sighting]] = {}
+        self._others: dict[Watcher, list[Finding]] = {}
         """Worlds that the game has made and has yet to update, and what happened in them."""
         self._unmade: World | None = None
 
     def begin(self, scene: Scene) -> None:
-        self._witness = Witness(self.callers)
+        self._tracing = Tracing(self.callers)
         if scene.has_world:
             self._follow(scene).catch_up()
         self._begin_turn((scene.update, 0))
@@ -85,13 +85,13 @@ class _Search(Probe[_Found], LineTracer, Monitor):
     def end(self, scene: Scene) -> _Found:
         self._end_update(scene)
         self.switch(False)
-        saw_entity = self._saw_entity or (self._followed is not None and self._followed.subject.was_seen)
-        return _Found(list(self._sightings), saw_entity)
+        saw_entity = self._saw_entity or (self._followed is not None and self._followed.value.was_seen)
+        return _Found(list(self._findings), saw_entity)
 
     def system_finished(self, system: System, seconds: float) -> None:
         assert self._followed is not None
         self._followed.look()
-        update, count = self._witness.turn
+        update, count = self._tracing.turn
         self._begin_turn((update, count + 1))
 
     def passed(self, frame: FrameType | None, line: int) -> None:
@@ -109,11 +109,11 @@ class _Search(Probe[_Found], LineTracer, Monitor):
             self._unmade = frame.f_locals["self"]
 
     def _begin_turn(self, turn: Turn) -> None:
-        self._witness.turn = turn
-        self._witness.is_traced = turn in self._traced
-        if self._witness.is_traced and self._followed is not None:
+        self._tracing.turn = turn
+        self._tracing.is_traced = turn in self._traced
+        if self._tracing.is_traced and self._followed is not None:
             self._followed.begin_tracing()
-        self.switch(self._witness.is_traced)
+        self.switch(self._tracing.is_traced)
 
     def _end_update(self, scene: Scene) -> None:
         if scene.has_world:
@@ -123,13 +123,13 @@ class _Search(Probe[_Found], LineTracer, Monitor):
     def _follow(self, scene: Scene) -> Watcher:
         """Take up the world that the game updates, with whatever was seen as the game filled it."""
         if (before := self._followed) is not None:
-            self._saw_entity |= before.subject.was_seen
+            self._saw_entity |= before.value.was_seen
             before.view.world.remove_monitor(self)
             before.view.world.remove_monitor(before)
         world = scene.world
         watcher = next((each for each in self._others if each.view.world is world), None) or self._watch_other(world)
-        for sighting in self._others.pop(watcher):
-            self._keep(sighting)
+        for finding in self._others.pop(watcher):
+            self._keep(finding)
         self._followed, watcher.keep = watcher, self._keep
         if self._traced:
             watcher.blame = scene.part(Blame)
@@ -139,12 +139,12 @@ class _Search(Probe[_Found], LineTracer, Monitor):
 
     def _watch_other(self, world: World) -> Watcher:
         view = View(world)
-        seen: list[Sighting] = []
-        watcher = Watcher(view, Subject(view, self._entity, self._path), self._witness, seen.append)
+        seen: list[Finding] = []
+        watcher = Watcher(view, WatchedValue(view, self._entity, self._path), self._tracing, seen.append)
         self._others[watcher] = seen
         world.add_monitor(watcher)
         return watcher
 
-    def _keep(self, sighting: Sighting) -> None:
-        if not self._traced or sighting.turn in self._traced:
-            self._sightings.append(sighting)
+    def _keep(self, finding: Finding) -> None:
+        if not self._traced or finding.turn in self._traced:
+            self._findings.append(finding)

@@ -9,7 +9,7 @@ from msgspec import Meta
 from debugserver.asking.matches import Hits, find_hits
 from debugserver.asking.retry import Retried, Retry
 from debugserver.asking.series import Sampler, Series, find_series
-from debugserver.asking.subjects import ALIVE, STATE
+from debugserver.asking.values import ALIVE, STATE
 from debugserver.asking.writes import Writes, find_writes
 from debugserver.core.declare import command
 from debugserver.past import Past, Replays

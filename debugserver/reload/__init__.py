@@ -4,9 +4,9 @@ A *swap* gives live functions their new code, and adds what is new to the module
 It is planned in full before anything changes, and what it cannot do is a *refusal*, which names a line.
 
 sources     the source that the game runs, and which files have been edited since
-outlines    comparing syntax
+syntax      comparing syntax
 versions    one text of a file, its functions, and which of them is which in the next
-census      the functions, classes and running calls that exist
+heap        the functions, classes and running calls that exist
 plan        the steps of a swap, its refusals, and taking steps back
 functions   planning for functions that are in both versions
 scopes      planning for the statements of modules and classes

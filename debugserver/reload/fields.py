@@ -7,8 +7,8 @@ from types import FunctionType
 from typing import Any
 
 from debugserver.reload.constants import Scope, same
-from debugserver.reload.outlines import Assignment, assigned, names_in, outline
 from debugserver.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.reload.syntax import Assignment, assigned, names_in, outline
 from tecs import Packed
 
 _FIELD_LISTS = ("__attrs_attrs__", "__struct_fields__", "model_fields")

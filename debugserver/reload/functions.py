@@ -9,8 +9,8 @@ from types import CodeType, FrameType, FunctionType
 
 from debugserver.reload import versions
 from debugserver.reload.constants import Scope, same
-from debugserver.reload.outlines import Function, behaviour, body_of, decorators_of, first_difference, names_in, outline
 from debugserver.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.reload.syntax import Function, behaviour, body_of, decorators_of, first_difference, names_in, outline
 from debugserver.reload.versions import Definition, Version
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -32,14 +32,14 @@ class Functions:
             if behaviour(before.node) != behaviour(after.node)
         }
         self.living: defaultdict[Definition | None, list[FunctionType]] = defaultdict(list)
-        for function in plan.census.functions[self._file]:
+        for function in plan.heap.functions[self._file]:
             self.living[versions.definition_of(function.__code__)].append(function)
 
     def plan(self) -> None:
         """Call it once the plan knows which names are rebound."""
         if self._new is not self._old:
             self._check_origins()
-        for frame in self._plan.census.calls[self._file]:
+        for frame in self._plan.heap.calls[self._file]:
             self._check_call(frame)
         for before in self._old.definitions:
             if (after := self.successors.get(before)) is None:
@@ -147,7 +147,7 @@ class Functions:
     def _swap(self, function: FunctionType, code: CodeType, is_changed: bool) -> None:
         self._plan.set(function, "__code__", code)
         if is_changed and not self._plan.is_rehearsal:
-            for cache in self._plan.census.caches:
+            for cache in self._plan.heap.caches:
                 if getattr(cache, "__wrapped__", None) is function:
                     cache.cache_clear()
 
@@ -170,7 +170,7 @@ class Functions:
 
     def _scope(self, function: FunctionType, definition: Definition) -> Scope:
         module = sys.modules[function.__globals__["__name__"]]
-        classes = self._plan.census.classes[module.__name__, definition.name.rpartition(".")[0]]
+        classes = self._plan.heap.classes[module.__name__, definition.name.rpartition(".")[0]]
         return Scope(self._new, module, classes[0] if classes else None)
 
     def _enclosing(self, definition: Definition, variables: tuple[str, ...]) -> CodeType:

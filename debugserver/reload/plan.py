@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from debugserver.reload.census import Census
+from debugserver.reload.heap import Heap
 
 ABSENT: Any = object()
 
@@ -31,8 +31,8 @@ class Step(NamedTuple):
 
 
 class Plan:
-    def __init__(self, census: Census) -> None:
-        self.census = census
+    def __init__(self, heap: Heap) -> None:
+        self.heap = heap
         self.refusals: set[Refusal] = set()
         self.changed: list[str] = []
         self.steps: list[Step] = []

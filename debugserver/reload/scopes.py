@@ -9,11 +9,12 @@ from collections.abc import Hashable, Iterator
 from types import CellType, FunctionType
 from typing import Any
 
-from debugserver.reload.census import is_held
 from debugserver.reload.constants import Scope, same
 from debugserver.reload.fields import is_field, plan_field
 from debugserver.reload.functions import Functions
-from debugserver.reload.outlines import (
+from debugserver.reload.heap import is_held
+from debugserver.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.reload.syntax import (
     Assignment,
     Def,
     assigned,
@@ -24,7 +25,6 @@ from debugserver.reload.outlines import (
     other_statements,
     outline,
 )
-from debugserver.reload.plan import ABSENT, Plan, RefusedError
 
 # Decorators that keep no hold on a function, so that it can be removed.
 _PLAIN = {
@@ -160,7 +160,7 @@ class Statements:
         elif _heading(was) != _heading(statement):
             self._refuse(statement.lineno, f"the bases or decorators of {name} have changed")
         else:
-            for cls in self._plan.census.classes[scope.module.__name__, name]:
+            for cls in self._plan.heap.classes[scope.module.__name__, name]:
                 inner = Statements(self._plan, Scope(scope.version, scope.module, cls), self._functions)
                 inner.plan(was.body, statement.body, was)
                 self.removed |= inner.removed
@@ -186,7 +186,7 @@ class Statements:
         """Whether something would go on calling a function that no name leads to, as the world does a system."""
         if not all(map(_is_plain, statement.decorator_list)):
             return True
-        ours = (self._plan.census.functions[self._scope.file], *self._functions.living.values())
+        ours = (self._plan.heap.functions[self._scope.file], *self._functions.living.values())
         return is_held(self._scope.get(self._scope.mangled(statement.name)), ours)
 
     # Constants

@@ -8,12 +8,12 @@ from msgspec import to_builtins
 
 from debugserver.protocol.errors import CommandError
 from debugserver.reload import sources, versions
-from debugserver.reload.census import Census
 from debugserver.reload.constants import Scope
 from debugserver.reload.functions import Functions
-from debugserver.reload.outlines import behaviour, names_in, other_statements, outline
+from debugserver.reload.heap import Heap
 from debugserver.reload.plan import Plan, Refusal, RefusedError, summary
 from debugserver.reload.scopes import Statements
+from debugserver.reload.syntax import behaviour, names_in, other_statements, outline
 from debugserver.reload.versions import Version
 
 
@@ -26,7 +26,7 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
         return []
     new = _parsed(edits)
     modules = sources.modules()
-    plan = Plan(Census([module for _, module in modules]))
+    plan = Plan(Heap([module for _, module in modules]))
     functions: dict[str, Functions] = {}
     removed: dict[str, tuple[str, int]] = {}
     for file, module in modules:

@@ -16,7 +16,7 @@ from types import CodeType
 from typing import Any
 
 from debugserver.reload import sources
-from debugserver.reload.outlines import Function, behaviour, body_of, decorators_of, is_future, outline
+from debugserver.reload.syntax import Function, behaviour, body_of, decorators_of, is_future, outline
 
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 

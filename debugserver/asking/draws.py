@@ -22,10 +22,10 @@ from debugserver.reload.versions import locate
 Site = tuple[str, str]
 Route = tuple[Site, ...]
 Draws = dict[Route, deque[dict[int, bytes]]]
-"""For each time that a route drew, the states that the generators had before, by their `Luck` names."""
+"""For each time that a route drew, the states that the generators had before, each under a hash of its first state."""
 
 
-class Luck(LineTracer):
+class DrawTracer(LineTracer):
     """It notes the draws, or repeats those that it is given. Either way it counts the visits to each site."""
 
     def __init__(self, recorded: Draws | None = None) -> None:

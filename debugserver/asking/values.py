@@ -1,7 +1,7 @@
 """What `why` is asked about, and how it has changed.
 
-A *value* changes as a line runs. An entity's *makeup* (that it lives, its components and its state) changes at a
-barrier, some time after the line that staged the change.
+A *value* changes as a line runs. An entity's *structure* (that it lives, its components and its state) changes
+at a barrier, some time after the line that staged the change.
 """
 
 import contextlib
@@ -27,7 +27,7 @@ class Change(NamedTuple):
     old: Any
     new: Any
     is_staged: bool
-    """Whether it is one of makeup, which an earlier line will have asked for."""
+    """Whether it is one of structure, which an earlier line will have asked for."""
 
 
 def never_lived(reference: int | str | None) -> CommandError:
@@ -36,7 +36,7 @@ def never_lived(reference: int | str | None) -> CommandError:
     )
 
 
-class Subject:
+class WatchedValue:
     """It may be made before the game has used the component, or has spawned the entity."""
 
     def __init__(self, view: View, reference: int | str | None, path: str) -> None:
@@ -59,7 +59,7 @@ class Subject:
         self._value: Any = MISSING
 
     def expected(self) -> object:
-        """What of the entity's makeup matters here, as it will be after the next barrier."""
+        """What of the entity's structure matters here, as it will be after the next barrier."""
         types = None if self.entity is None else self._view.foresee(self.entity)
         if types is None:
             return None

@@ -15,7 +15,7 @@ _FRAME_ATTRIBUTES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", Async
 _CACHE = type(functools.cache(len))
 
 
-class Census:
+class Heap:
     def __init__(self, modules: Collection[ModuleType]) -> None:
         self.functions: defaultdict[str, list[FunctionType]] = defaultdict(list)
         """By file."""
