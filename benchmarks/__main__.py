@@ -5,7 +5,19 @@ import importlib
 import os
 import platform
 
-SUITES = ("world", "debugger", "monitors", "queries", "values", "stalls", "window", "replay", "asking", "inspector")
+SUITES = (
+    "world",
+    "debugger",
+    "monitors",
+    "queries",
+    "values",
+    "stalls",
+    "window",
+    "replay",
+    "asking",
+    "mirror",
+    "inspector",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

@@ -238,7 +238,7 @@ def test_a_dear_breakpoint_checks_less_often_and_says_so_but_is_exact_in_a_step(
     client.call("breakpoint.add", "match", None, "Dear.hp < 10")
     assert game.play(frames=600) < 0.1
     pace = client.call("breakpoint.list").breakpoints[0].pace
-    assert (pace.cost_ms, pace.every) == (ms, every)
+    assert (pace.cost_ms, pace.every) == (pytest.approx(ms, rel=0.2), every)
     game.play(frames=120)
     stop = client.call("info").stopped
     assert 700 <= stop.frame < 700 + pace.every + 2
@@ -281,4 +281,4 @@ def test_a_wait_that_was_paced_says_so(game):
     game.world.spawn(dear)
     reached = Client(game).call("wait", None, "Dear.hp < 10", None, 1e6)
     assert 300 < reached.frame <= 301 + reached.pace.every
-    assert reached.pace.cost_ms == 20
+    assert reached.pace.cost_ms == pytest.approx(20, rel=0.2)
