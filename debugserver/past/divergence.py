@@ -10,7 +10,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
-from debugserver.past.cast import Cast
+from debugserver.past.pool import PlayerPool
 from debugserver.past.probes import Probe, Scene
 from debugserver.past.work import Work
 from debugserver.protocol.errors import CommandError
@@ -45,14 +45,14 @@ class Finding(NamedTuple):
     """Whether something else may be the cause, such as another version of Python or a twin that died."""
 
 
-def compare_twins(one: Cast, other: Cast, mismatch: Mismatch, work: Work) -> Finding:
+def compare_twins(one: PlayerPool, other: PlayerPool, mismatch: Mismatch, work: Work) -> Finding:
     def both(probe: Probe[R], start: int, stop: int) -> list[R]:
-        def ride(cast: Cast, work: Work) -> R:
-            with cast.reach(start, work) as player:
-                return cast.ride(player, probe, stop, work)
+        def run_probe(pool: PlayerPool, work: Work) -> R:
+            with pool.reach(start, work) as player:
+                return pool.run_probe(player, probe, stop, work)
 
-        second = work.branch(partial(ride, other))
-        return [ride(one, work), second.result()]
+        second = work.branch(partial(run_probe, other))
+        return [run_probe(one, work), second.result()]
 
     # They agree at `low`, as far as is known, and the mismatch came at `high`.
     low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")

@@ -47,7 +47,6 @@ def overview_of(run: Run, width: int) -> Overview:
     stacks = [StackChange(mark.update, mark.frame, list(mark.data)) for mark in marks if mark.kind == "stack"]
     if not stacks or stacks[0].update > 0:
         stacks.insert(0, StackChange(0, run.frame_at(0), []))
-    crashed = summary.end is not None and summary.end.kind == "crash"
     return Overview(
         updates=updates,
         frames=run.frame_at(updates),
@@ -56,7 +55,7 @@ def overview_of(run: Run, width: int) -> Overview:
         marks=[Stretch(update, run.frame_at(update), run.seconds_at(update)) for update in starts],
         transitions=_thinned(stacks, updates),
         stops=_thinned([Moment(mark.update, mark.frame) for mark in marks if mark.kind == "stop"], updates),
-        crash=Moment(updates, run.frame_at(updates)) if crashed else None,
+        crash=Moment(updates, run.frame_at(updates)) if run.crash or run.recorded_crash else None,
     )
 
 

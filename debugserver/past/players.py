@@ -1,4 +1,4 @@
-"""A player, as the process that gives it orders sees it.
+"""A player, as the process that calls it sees it.
 
 Each player has a socket of its own, and ends when that closes. One that was started afresh also has a guard,
 which kills it and all its forks if this process dies.
@@ -67,11 +67,11 @@ class Player:
     @classmethod
     def start(cls, opening: Opening, folder: Path, env: Mapping[str, str], work: Work) -> Self:
         """A new process, which stands before the game's first line."""
-        with _Door() as door, contextlib.ExitStack() as undo:
+        with _Acceptor() as acceptor, contextlib.ExitStack() as undo:
             argv = [sys.executable, "-P", "-m", "debugserver.replay.player"]
             child = undo.enter_context(ChildGame(argv, env={**env, "PYTHONUNBUFFERED": ""}, cwd=folder))
             assert child.process.stdin
-            child.process.stdin.write(f"{door.address.port} {door.address.secret}\n".encode())
+            child.process.stdin.write(f"{acceptor.address.port} {acceptor.address.secret}\n".encode())
             child.process.stdin.flush()
 
             def check() -> None:
@@ -79,21 +79,21 @@ class Player:
                 if child.process.poll() is not None:
                     raise CommandError("replay_failed", str(child.explain("The replay could not start.")))
 
-            player = cls(door.admit(check), child)
+            player = cls(acceptor.accept(check), child)
             undo.pop_all()
         player._link.send(opening)
         return player._greet(work)
 
     def fork(self, work: Work) -> "Player":
         """A copy that stands where this one does."""
-        with _Door() as door:
+        with _Acceptor() as acceptor:
             # Not cancelled halfway, which would cost this player its life.
-            self.call(door.address)
-            return Player(door.admit(work.check), None)._greet(work)
+            self.call(acceptor.address)
+            return Player(acceptor.accept(work.check), None)._greet(work)
 
-    def call(self, order: Callable[..., Any] | Address, *arguments: Any, work: Work | None = None) -> Any:
-        """Give an order and wait for its result. If `work` is cancelled meanwhile, the player is lost."""
-        message = pickle.dumps((order, arguments))
+    def call(self, function: Callable[..., Any] | Address, *arguments: Any, work: Work | None = None) -> Any:
+        """Call a function there, or fork to an address. If `work` is cancelled meanwhile, the player is lost."""
+        message = pickle.dumps((function, arguments))
         with contextlib.suppress(OSError):  # The answer that does not come says so.
             self._link.send_bytes(message)
         return self._answer(work)
@@ -136,7 +136,7 @@ class Player:
         return result
 
 
-class _Door:
+class _Acceptor:
     """Lets in one player. Nothing is unpickled from a socket that does not know the secret."""
 
     def __init__(self) -> None:
@@ -150,7 +150,7 @@ class _Door:
     def __exit__(self, *_: object) -> None:
         self._listening.close()
 
-    def admit(self, check: Callable[[], None]) -> Connection:
+    def accept(self, check: Callable[[], None]) -> Connection:
         secret = self.address.secret.encode()
         while True:
             with contextlib.suppress(TimeoutError, ConnectionError), self._listening.accept()[0] as link:

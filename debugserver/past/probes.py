@@ -1,7 +1,7 @@
 """What runs inside a player.
 
-An *order* is a function that a player is sent, and calls with its scene. One that is a generator lets the game run
-to its next update at each `yield`.
+A player is sent functions, and calls each with its scene. One that is a generator lets the game run to its next
+update at each `yield`.
 """
 
 from collections.abc import Generator, Mapping

@@ -44,9 +44,9 @@ class Replays:
         the source that is on disk now from its first line, and no mismatch stops it.
         """
         if not today:
-            return self._ride(probe, start, stop, self._work, free)
-        with contextlib.closing(self._run.another_cast(today=True)) as cast, cast.reach(start, self._work) as player:
-            return cast.ride(player, probe, stop, self._work, free)
+            return self._run_probe(probe, start, stop, self._work, free)
+        with contextlib.closing(self._run.another_pool(today=True)) as pool, pool.reach(start, self._work) as player:
+            return pool.run_probe(player, probe, stop, self._work, free)
 
     def search(self, probe: Probe[R], start: int = -1, stop: int | None = None) -> Iterator[tuple[int, int, R]]:
         """Run copies of a probe over stretches of the run, and give each one's ends and result, newest first.
@@ -60,7 +60,7 @@ class Replays:
             while True:
                 for first, last in islice(stretches, min(_MOST_AT_ONCE, _cores()) + 1 - len(running)):
                     work = self._work if (first, last) == (start, stop) else self._work.silenced()
-                    running.append((first, last, work.branch(partial(self._ride, probe, first, last))))
+                    running.append((first, last, work.branch(partial(self._run_probe, probe, first, last))))
                 if not running:
                     return
                 first, last, result = running.popleft()
@@ -74,15 +74,15 @@ class Replays:
         if not CAN_FORK:
             return [(start, stop)]
         self._run.play_to(stop, self._work)
-        forks = self._run.cast.forks
+        forks = self._run.pool.forks
         cuts = [update for update in forks.updates() if start < update < stop] if forks else []
         return list(pairwise([start, *dict.fromkeys(cuts), stop]))[::-1]
 
-    def _ride(self, probe: Probe[R], start: int, stop: int, work: Work, is_free: bool = False) -> R:
+    def _run_probe(self, probe: Probe[R], start: int, stop: int, work: Work, is_free: bool = False) -> R:
         run = self._run
         run.check(start if is_free else stop, work)
         with run.reach(start, work) as player:
-            result = run.cast.ride(player, probe, stop, work, is_free)
+            result = run.pool.run_probe(player, probe, stop, work, is_free)
         if player.place.mismatch is not None and not is_free:
             raise run.refusal(work)
         return result

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from debugserver.monitors.control import Stop
 
+NO_BREAKPOINT = 0
+"""What a crash's `Stop` has for the id of its breakpoint."""
+
 Reason = Literal["code_changed", "nondeterministic", "unrecorded_input", "unknown"]
 
 

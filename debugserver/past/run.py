@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 
 from debugserver.monitors.control import Stop
-from debugserver.past.cast import Cast
 from debugserver.past.divergence import Finding, compare_twins
 from debugserver.past.forks import BUDGET_BYTES
 from debugserver.past.players import Opening, Player
+from debugserver.past.pool import PlayerPool
 from debugserver.past.probes import Place
-from debugserver.past.results import Divergence, Reason, Verdict
+from debugserver.past.results import NO_BREAKPOINT, Divergence, Reason, Verdict
 from debugserver.past.work import Work
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
@@ -30,7 +30,7 @@ class Run:
         self.summary = read_summary(path)
         self.folder = folder or Path(self.summary.header.folder)
         self._opening = Opening(path.absolute(), trust, today=False, is_background=is_live)
-        self.cast = Cast(self.summary, self.folder, self._opening, self.witness)
+        self.pool = PlayerPool(self.summary, self.folder, self._opening, self.observe)
         self._lock = threading.Lock()
         self._explaining = threading.Lock()
         self._verified = -1
@@ -40,7 +40,7 @@ class Run:
         self.crash: Stop | None = None
 
     def close(self) -> None:
-        self.cast.close()
+        self.pool.close()
 
     def refresh(self) -> None:
         """Read what a live game has added."""
@@ -48,8 +48,8 @@ class Run:
             rewinds = len(self.summary.restored)
             self.summary.refresh()
             # Players take only the checkpoints that they know to be needed.
-            if len(self.summary.restored) != rewinds and self.cast.forks is not None:
-                self.cast.forks.forget()
+            if len(self.summary.restored) != rewinds and self.pool.forks is not None:
+                self.pool.forks.forget()
                 self.played = -1
 
     @property
@@ -67,6 +67,14 @@ class Run:
         if self.divergence is not None and self.divergence.reason == "nondeterministic":
             return self.divergence.update
         return self.updates if self._mismatch is None else self._mismatch.agreed_update
+
+    @property
+    def recorded_crash(self) -> Stop | None:
+        """What the file says of the crash. Only a player that gets there has its line and locals."""
+        end = self.summary.end
+        if end is None or end.kind != "crash":
+            return None
+        return Stop(NO_BREAKPOINT, end.frame, end.system, traceback=end.traceback, on="error", error=end.error)
 
     def frame_at(self, update: int) -> int:
         frames, end = self.summary.frames, self.summary.end
@@ -95,7 +103,7 @@ class Run:
     def reach(self, update: int, work: Work) -> Player:
         """A player of the caller's own that stands at an update, or the refusal of one that is past a mismatch."""
         self.check(update, work)
-        player = self.cast.reach(update, work)
+        player = self.pool.reach(update, work)
         if player.place.mismatch is not None:
             player.close()
             raise self.refusal(work)
@@ -110,7 +118,7 @@ class Run:
     def play_to(self, update: int, work: Work) -> None:
         """Play as far as an update or a mismatch, unless some player has."""
         if self.played < update and self._mismatch is None:
-            self.cast.reach(update, work).close()
+            self.pool.reach(update, work).close()
 
     def verify(self, work: Work) -> Verdict:
         updates = self.updates
@@ -125,7 +133,7 @@ class Run:
         del found["message"]
         return CommandError("diverged", divergence.message + shown, **found, divergence=msgspec.to_builtins(divergence))
 
-    def witness(self, place: Place) -> None:
+    def observe(self, place: Place) -> None:
         with self._lock:
             if place.mismatch is not None:
                 if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
@@ -136,16 +144,16 @@ class Run:
                     self.crash = place.crash
             self._verified = max(self._verified, place.verified)
 
-    def another_cast(self, today: bool = False) -> Cast:
+    def another_pool(self, today: bool = False) -> PlayerPool:
         """Players from a start of their own, which go on past a mismatch. The caller closes it."""
-        return Cast(self.summary, self.folder, self._opening._replace(today=today), None, BUDGET_BYTES // 8)
+        return PlayerPool(self.summary, self.folder, self._opening._replace(today=today), None, BUDGET_BYTES // 8)
 
     def _explain(self, work: Work) -> Divergence:
         with self._explaining:
             mismatch, divergence = self._mismatch, self.divergence
             assert mismatch is not None
             if divergence is None:
-                with closing(self.another_cast()) as one, closing(self.another_cast()) as other:
+                with closing(self.another_pool()) as one, closing(self.another_pool()) as other:
                     found = compare_twins(one, other, mismatch, work.named("finding why the replay diverged"))
                 divergence = self.divergence = _describe(found, mismatch, self.frame_at(found.update))
         return divergence

@@ -3,10 +3,9 @@
 from debugserver.monitors.control import Stop
 from debugserver.monitors.places import describe_error
 from debugserver.monitors.stacks import is_games, raising_line
+from debugserver.past.results import NO_BREAKPOINT
 from tecs import World
 from tecs.introspect import Monitor, System, View
-
-NO_BREAKPOINT = 0
 
 
 class Crashes(Monitor):

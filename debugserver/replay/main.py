@@ -22,7 +22,7 @@ from debugserver.past.run import Run
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.text import printable_lines
 from debugserver.recording.folders import newest_run
-from debugserver.replay.front import Front
+from debugserver.replay.proxy import Proxy
 
 _INTERRUPTED = 130
 _LOOK_SECONDS = 0.1
@@ -56,8 +56,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             update = run.updates if options.frame is None else run.update_of(options.frame)
             if run.summary.damage:
                 _say(f"The file stops short, so the replay ends early: {run.summary.damage}")
-            with contextlib.closing(Front(run, update, announce=not words)) as front:
-                sys.exit(_answer(front, words) if words else _serve(front, options.child))
+            with contextlib.closing(Proxy(run, update, announce=not words)) as proxy:
+                sys.exit(_answer(proxy, words) if words else _serve(proxy, options.child))
     except CommandError as refusal:
         if options.child:
             print(REFUSAL_PREFIX + json.dumps(refusal.to_wire()), flush=True)
@@ -106,37 +106,37 @@ def _newest() -> Path:
     raise CommandError("no_black_box", message)
 
 
-def _answer(front: Front, words: list[str]) -> int:
+def _answer(proxy: Proxy, words: list[str]) -> int:
     opened: Future[CommandError | None] = Future()
-    server = threading.Thread(target=front.serve, args=(opened.set_result,), daemon=True)
+    server = threading.Thread(target=proxy.serve, args=(opened.set_result,), daemon=True)
     server.start()
     try:
         # The game's own commands are known only once it has run.
         with progress_line() as show:
-            front.on_progress = lambda *progress: show(Progress(*progress))
+            proxy.on_progress = lambda *progress: show(Progress(*progress))
             while not wait([opened], _LOOK_SECONDS).done:  # Windows feels no Ctrl-C in an endless wait.
                 pass
         if refusal := opened.result():
             raise refusal
-        return entry.run(["--url", front.url, *words])
+        return entry.run(["--url", proxy.url, *words])
     finally:
-        front.stop()
+        proxy.stop()
         server.join(1)
 
 
-def _serve(front: Front, is_child: bool) -> int:
+def _serve(proxy: Proxy, is_child: bool) -> int:
     opening = contextlib.ExitStack()
     show = opening.enter_context(progress_line())
-    front.on_progress = lambda *progress: show(Progress(*progress))
+    proxy.on_progress = lambda *progress: show(Progress(*progress))
 
     def on_open(refusal: CommandError | None) -> None:
         opening.close()
         if refusal is not None and not is_child:
             raise refusal
-        _say(front.describe())
+        _say(proxy.describe())
 
-    _say(f"Serving at {front.url}")
-    front.serve(on_open)
+    _say(f"Serving at {proxy.url}")
+    proxy.serve(on_open)
     return entry.DONE
 
 

@@ -1,4 +1,4 @@
-"""A player's own process: it runs the game from the file, and obeys its socket at each place where it stands.
+"""A player's own process: it runs the game from the file, and answers calls wherever it stands.
 
 It starts no thread, so that it can be forked.
 """
@@ -25,7 +25,7 @@ from debugserver.past.probes import Place, Playing, Scene
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording.playback import Driver, Playback
 from debugserver.recording.summary import read_summary
-from debugserver.replay import orders
+from debugserver.replay import remote
 from debugserver.replay.crashes import Crashes
 from debugserver.service import Parts
 from tecs import World
@@ -36,14 +36,14 @@ if sys.platform == "linux":
 _BACKGROUND_NICENESS = 15
 
 
-class Obedient(Driver):
+class PlayerProcess(Driver):
     def __init__(self, link: Connection, opening: Opening) -> None:
         self._link = link
         self._playback = Playback(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
         self._scene = Scene(self._playback)
         self._crashes = Crashes()
         self._parts: Parts | None = None
-        self._orders = self._obey()
+        self._serving = self._serve()
         self._cost = 0.0
         self._resumed_at = process_time()
         self._is_first = True
@@ -53,14 +53,14 @@ class Obedient(Driver):
         self._playback.run(before=lambda: esper.install(self._playback.advancing))
 
     def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
-        settings = orders.hand_over(self._scene)
+        settings = remote.hand_over(self._scene)
         if self._parts is not None:
             self._parts.close()
         name, folder = (options.name, options.snapshot_dir) if options else (self._playback.summary.header.name, None)
-        self._parts = Parts(world, orders.replay_options(name, folder), catalog or Catalog(built_in_commands()))
+        self._parts = Parts(world, remote.replay_options(name, folder), catalog or Catalog(built_in_commands()))
         self._scene.parts = self._parts.by_class
         self._crashes.follow(self._parts.view)
-        orders.take_over(self._scene, settings)
+        remote.take_over(self._scene, settings)
         if self._scene.probe is not None:
             self._scene.probe.following(self._scene)
 
@@ -70,10 +70,10 @@ class Obedient(Driver):
         self._stand()
 
     def execute(self, name: str, params: Any) -> None:
-        orders.run_recorded(self._scene, name, params)
+        remote.run_recorded(self._scene, name, params)
 
     def acting(self, name: str) -> AbstractContextManager[None]:
-        return orders.acting(self._scene, name)
+        return remote.acting(self._scene, name)
 
     def ended(self, error: BaseException | None) -> None:
         scene = self._scene
@@ -86,10 +86,10 @@ class Obedient(Driver):
 
     def _stand(self) -> None:
         self._cost += process_time() - self._resumed_at
-        next(self._orders)
+        next(self._serving)
         self._resumed_at = process_time()
 
-    def _obey(self) -> Playing[None]:
+    def _serve(self) -> Playing[None]:
         self._answer(os.getpid())
         while True:
             try:
@@ -97,17 +97,17 @@ class Obedient(Driver):
             except (EOFError, OSError):
                 self._leave()
             try:
-                order, arguments = pickle.loads(message)
-                self._answer((yield from self._carry_out(order, arguments)))
+                function, arguments = pickle.loads(message)
+                self._answer((yield from self._call(function, arguments)))
             except CommandError as refusal:
                 self._answer(None, refusal)
             except Exception as error:
                 self._answer(None, failure("command_failed", "The replay failed", error))
 
-    def _carry_out(self, order: Callable[..., Any] | Address, arguments: tuple[Any, ...]) -> Playing[Any]:
-        if isinstance(order, Address):
-            return self._fork(order)
-        result = order(self._scene, *arguments)
+    def _call(self, function: Callable[..., Any] | Address, arguments: tuple[Any, ...]) -> Playing[Any]:
+        if isinstance(function, Address):
+            return self._fork(function)
+        result = function(self._scene, *arguments)
         return (yield from result) if inspect.isgenerator(result) else result
 
     def _answer(self, result: object, error: CommandError | None = None) -> None:
@@ -123,7 +123,7 @@ class Obedient(Driver):
             self._leave()
 
     def _fork(self, address: Address) -> int:
-        """Both processes answer this order, each on its own socket."""
+        """Both processes answer this call, each on its own socket."""
         if sys.platform == "linux":
             if self._is_first:
                 forking.adopt_orphans()
@@ -153,7 +153,7 @@ def main() -> None:
     if opening.is_background and sys.platform != "win32":
         os.nice(_BACKGROUND_NICENESS)  # The live game comes first.
     try:
-        player = Obedient(link, opening)
+        player = PlayerProcess(link, opening)
     except CommandError as refusal:
         link.send((Place(), None, refusal.to_wire()))
         return

@@ -198,6 +198,7 @@ def test_without_forks_a_seek_back_runs_the_game_again(record, monkeypatch):
     monkeypatch.setenv("TECS_REPLAY_FORKS", "0")
     with testing.replay(run.path, run.folder, frame=30) as game:
         assert state(game) == run.truth[30]
+        assert game.info()["replay"]["crash"]["error"] == "IndexError: pop from empty list"
         crash = game.seek()["replay"]["crash"]
         assert (crash["system"], crash["code"], crash["locals"]["lives"]) == (None, "lives.pop()", [])
         game.seek(11)

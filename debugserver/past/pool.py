@@ -17,22 +17,22 @@ from debugserver.recording.summary import Summary
 
 R = TypeVar("R")
 
-Witness = Callable[[Place], None]
+Observer = Callable[[Place], None]
 
 
-class Cast:
+class PlayerPool:
     """All the players that come of one start of the game. Safe on any thread.
 
-    `witness` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
+    `observe` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
     """
 
     def __init__(
-        self, summary: Summary, folder: Path, opening: Opening, witness: Witness | None, budget: int = BUDGET_BYTES
+        self, summary: Summary, folder: Path, opening: Opening, observe: Observer | None, budget: int = BUDGET_BYTES
     ) -> None:
         self._summary = summary
         self._folder = folder
         self._opening = opening
-        self._witness = witness
+        self._observe = observe
         self._budget = budget
         self._scratch = Scratch()
         self._starting = threading.Lock()
@@ -69,7 +69,7 @@ class Cast:
             raise
         return player
 
-    def ride(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
+    def run_probe(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
         """Run a probe from where a player stands, which leaves the player of no further use."""
         work, start = self._until_closed(work), player.place.update
         if is_free:
@@ -84,8 +84,8 @@ class Cast:
         return result
 
     def _tell(self, player: Player) -> None:
-        if self._witness is not None:
-            self._witness(player.place)
+        if self._observe is not None:
+            self._observe(player.place)
 
     def _until_closed(self, work: Work) -> Work:
         return work.also_cancelled_by(lambda: self._is_closed)
@@ -103,9 +103,9 @@ class Cast:
         return player
 
     def _start(self, work: Work) -> Player:
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.path)
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.path) | {"TECS_FROZEN": ""}
         env = environment(self._summary.header.hash_seed) | scratch
         player = Player.start(self._opening, self._folder, env, work)
-        if self._witness is None:
+        if self._observe is None:
             player.call(probes.overlook_mismatches)
         return player

@@ -1,4 +1,4 @@
-"""The commands that work a replay's time. Each takes the place of the built-in one of the same name."""
+"""The commands that mean something else in a replay. Each takes the place of the built-in one of the same name."""
 
 import contextlib
 import os
@@ -19,18 +19,18 @@ from debugserver.past.run import Run
 from debugserver.past.work import in_background
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.limits import MAX_STEP_FRAMES
-from debugserver.replay import orders
-from debugserver.replay.stage import Stage
+from debugserver.replay import remote
+from debugserver.replay.current import CurrentPlayer
 
 _RECENT_FRAMES = 60
 # A replay that cannot keep up goes as fast as it can, and does not make up for lost time.
 _MOST_LAG_SECONDS = 0.25
 
 
-class Deck:
-    def __init__(self, run: Run, stage: Stage, caller: Caller) -> None:
+class ReplayCommands:
+    def __init__(self, run: Run, current: CurrentPlayer, caller: Caller) -> None:
         self._run = run
-        self._stage = stage
+        self._current = current
         self._caller = caller
         self._speed = 1.0
         self._interruptions = 0
@@ -43,14 +43,14 @@ class Deck:
         return self._played_at is not None
 
     def info(self) -> Info:
-        run, update = self._run, self._stage.update
-        info: Info = self._stage.call(orders.info)
+        run, update = self._run, self._current.update
+        info: Info = self._current.call(remote.info)
         recent = [each for each in run.summary.seconds[max(0, update - _RECENT_FRAMES) : update] if each]
         replay = Replay(
             file=str(run.summary.path.absolute()),
             frames=run.frame_at(run.updates),
             verified_to=run.frame_at(run.verified) if run.verified >= 0 else -1,
-            crash=run.crash,
+            crash=run.crash or run.recorded_crash,
             update=update,
             updates=run.updates,
             seconds=run.seconds_at(update),
@@ -68,7 +68,7 @@ class Deck:
         )
 
     def stack(self) -> Stack:
-        stack: Stack = self._stage.call(orders.stack)
+        stack: Stack = self._current.call(remote.stack)
         return stack
 
     def freeze(self) -> Info:
@@ -76,11 +76,11 @@ class Deck:
         return self.info()
 
     def unfreeze(self) -> Info:
-        self._stage.check()
+        self._current.check()
         self.interrupt()
-        if self._stage.update < self._run.updates:
-            self._stage.call(orders.release)
-            self._played_at, self._clock = perf_counter(), self._run.seconds_at(self._stage.update)
+        if self._current.update < self._run.updates:
+            self._current.call(remote.release)
+            self._played_at, self._clock = perf_counter(), self._run.seconds_at(self._current.update)
         return self.info()
 
     def speed(self, factor: float) -> Info:
@@ -97,7 +97,7 @@ class Deck:
             message = f"The run has only {run.updates:,} updates."
             raise CommandError("not_recorded", message, first=run.frame_at(0), last=run.frame_at(run.updates))
         self.interrupt()
-        yield from self._stage.move(update, self._caller.progress())
+        yield from self._current.move(update, self._caller.progress())
         return self.info()
 
     def rewind(self, frame: int) -> Running[Info]:
@@ -110,56 +110,56 @@ class Deck:
             raise CommandError("read_only", "A replay's frames are as long as they were, so step takes no dt.")
         if frames > MAX_STEP_FRAMES:
             raise CommandError("limit", f"One step runs at most {MAX_STEP_FRAMES:,} frames. Take several.")
-        stage, progress = self._stage, self._caller.progress()
-        stage.check()
+        current, progress = self._current, self._caller.progress()
+        current.check()
         self.interrupt()
-        interruptions, goal = self._interruptions, self._after_frames(stage.update, frames)
-        stage.call(orders.release)
+        interruptions, goal = self._interruptions, self._after_frames(current.update, frames)
+        current.call(remote.release)
         ended_by: Ending | None
-        while not (ended_by := stage.advance(min(goal, self._run.last_true), until)):
+        while not (ended_by := current.advance(min(goal, self._run.last_true), until)):
             yield Resume.AT_ONCE
             if self._interruptions != interruptions:
                 return Stepped(*msgspec.structs.astuple(self.info()), ended_by="client")
-        if stage.has_diverged or (ended_by == "frames" and stage.update < goal):
-            yield from stage.move(goal, progress)
+        if current.has_diverged or (ended_by == "frames" and current.update < goal):
+            yield from current.move(goal, progress)
         return Stepped(*msgspec.structs.astuple(self.info()), ended_by=ended_by)
 
     def profile(self, frames: int = 60, system: str | None = None) -> Running[msgspec.Raw]:
         """The frames are stepped through, as those of a frozen game are."""
-        self._stage.call(orders.release)
+        self._current.call(remote.release)
         params = {"frames": frames, "system": system}
-        with contextlib.closing(self._stage.command("tecs.profile", params, self._caller)) as profiling:
+        with contextlib.closing(self._current.command("tecs.profile", params, self._caller)) as profiling:
             next(profiling)
             yield from self.step(frames)
-            self._stage.call(orders.hold)
+            self._current.call(remote.hold)
             return (yield from profiling)
 
     def diff(self, from_frame: int, to_frame: int | None = None, **rest: Any) -> Future[Diff]:
         """Any two frames can be compared: another player takes a checkpoint at the earlier one."""
         run = self._run
         if to_frame is None:
-            self._stage.check()
-        old, new = run.update_of(from_frame), self._stage.update if to_frame is None else run.update_of(to_frame)
+            self._current.check()
+        old, new = run.update_of(from_frame), self._current.update if to_frame is None else run.update_of(to_frame)
 
-        probe = orders.Difference(old <= new, rest)
+        probe = remote.Difference(old <= new, rest)
         return in_background(
             lambda work: Replays(run, new, work).run(probe, min(old, new), max(old, new)), self._caller.progress()
         )
 
     def play(self) -> None:
-        """Keep up with the recorded run's pace. The front calls it between services."""
+        """Keep up with the recorded run's pace. The proxy calls it between services."""
         if self._played_at is None:
             return
-        run, stage, now = self._run, self._stage, perf_counter()
-        self._clock = min(self._clock, run.seconds_at(stage.update + 1) + _MOST_LAG_SECONDS * self._speed)
+        run, current, now = self._run, self._current, perf_counter()
+        self._clock = min(self._clock, run.seconds_at(current.update + 1) + _MOST_LAG_SECONDS * self._speed)
         self._clock += (now - self._played_at) * self._speed
         self._played_at = now
         due = bisect_right(run.summary.elapsed, self._clock)
-        goal = self._after_frames(min(max(due, stage.update), run.updates), 0)
+        goal = self._after_frames(min(max(due, current.update), run.updates), 0)
         if goal > due:  # Nobody wants to sit through the time for which the game was frozen.
             self._clock = max(self._clock, run.seconds_at(goal - 1))
-        halt = stage.advance(min(goal, run.last_true))
-        if halt == "breakpoint" or stage.has_diverged or stage.update >= run.last_true:
+        halt = current.advance(min(goal, run.last_true))
+        if halt == "breakpoint" or current.has_diverged or current.update >= run.last_true:
             self.interrupt()
 
     def interrupt(self) -> None:

@@ -1,4 +1,4 @@
-"""What the front has its players do. All of it runs in their processes."""
+"""What the proxy has its players do. All of it runs in their processes."""
 
 import contextlib
 import inspect
@@ -45,7 +45,7 @@ _TURNS_AT_ONCE = 3
 _RECORDED_CLIENT = "a client"
 
 
-class Asking(NamedTuple):
+class Forwarded(NamedTuple):
     """A client's request. Its `ticket` names it for as long as it waits."""
 
     ticket: int
@@ -68,7 +68,7 @@ class OwnCommand(NamedTuple):
 
 
 class _Client(Session):
-    """Stands in for a client of the front, for one request."""
+    """Stands in for a client of the proxy, for one request."""
 
     reply: bytes | None = None
 
@@ -76,7 +76,7 @@ class _Client(Session):
         self.reply = encode_outcome(outcome_fields, outcomes[0], MAX_REPLY_BYTES)
 
     def send(self, message: bytes) -> None:
-        """Only the front's own work takes long enough to show progress."""
+        """Only the proxy's own work takes long enough to show progress."""
 
 
 _jobs: dict[int, Job] = {}
@@ -90,7 +90,7 @@ def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
         port=0,
         token=secrets.token_urlsafe(24),
         read_only=False,
-        allow_eval=True,  # For the recorded ones. The front lets no client's through.
+        allow_eval=True,  # For the recorded ones. The proxy lets no client's through.
         frozen=False,
         on_error="raise",
         snapshot_dir=snapshot_dir,
@@ -99,13 +99,13 @@ def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
     )
 
 
-def run_command(scene: Scene, asking: Asking) -> bytes | Waiting:
+def run_command(scene: Scene, request: Forwarded) -> bytes | Waiting:
     """Start a command, or go on with it, and give its encoded outcome once it has one."""
     scheduler, outbox = scene.part(Scheduler), scene.part(Outbox)
-    if asking.ticket not in _jobs:
-        _jobs[asking.ticket] = _job(scene, asking.client, asking.name, asking.params, asking.in_batch)
-        scene.part(Mailbox).put(_jobs[asking.ticket])
-    job, turns = _jobs[asking.ticket], itertools.count(1)
+    if request.ticket not in _jobs:
+        _jobs[request.ticket] = _job(scene, request.client, request.name, request.params, request.in_batch)
+        scene.part(Mailbox).put(_jobs[request.ticket])
+    job, turns = _jobs[request.ticket], itertools.count(1)
     client = cast(_Client, job.session)
 
     def is_settled() -> bool:
@@ -117,7 +117,7 @@ def run_command(scene: Scene, asking: Asking) -> bytes | Waiting:
     outbox.wake = scheduler.ring
     scheduler.poll(math.inf, is_settled)
     if client.reply is not None:
-        del _jobs[asking.ticket]
+        del _jobs[request.ticket]
         return client.reply
     return Waiting(job.deadline.at - perf_counter(), job.deadline.error.to_wire()) if job.deadline else Waiting()
 
@@ -175,7 +175,7 @@ def describe_commands(scene: Scene) -> bytes:
 
 
 def release(scene: Scene) -> None:
-    """Forget the breakpoint at which the stage stands."""
+    """Forget the breakpoint at which the current player stands."""
     scene.part(Control).unfreeze()
 
 
@@ -215,7 +215,7 @@ def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playi
 
 
 def hand_over(scene: Scene) -> Settings:
-    """Commands that wait are dropped, and start again when the front next asks after them."""
+    """Commands that wait are dropped, and start again when the proxy next asks after them."""
     for job in _jobs.values():
         job.cancel()
     _jobs.clear()

@@ -1,4 +1,4 @@
-"""The stage, as the front sees it: where the user stands, and how that place is changed. For the front's thread."""
+"""The current player, as the proxy's thread sees it: where the user stands, and how that place is changed."""
 
 import contextlib
 import itertools
@@ -13,12 +13,14 @@ from debugserver.core.declare import Resume, Running
 from debugserver.past.players import Player
 from debugserver.past.run import Run
 from debugserver.past.work import Progress, Work, in_background
+from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.messages import Params
-from debugserver.replay import orders
+from debugserver.replay import remote
 
 SLICE_SECONDS = 0.03
 
+_WATCH = "a watch"
 _tickets = itertools.count()
 
 
@@ -27,12 +29,15 @@ class _Reply(msgspec.Struct):
     error: dict[str, Any] | None = None
 
 
-class Stage:
+class CurrentPlayer:
     def __init__(self, run: Run, wake: Callable[[], None]) -> None:
         self._run = run
         self._wake = wake
         self._player: Player | None = None
-        self._settings: orders.Settings = {}
+        self._settings: remote.Settings = {}
+        self._is_playing_on = False
+        self._is_touched = False
+        """One of the game's own commands has run in it, and may have done more than read."""
         self.refusal: CommandError | None = None
         """Why the world cannot be shown until the next seek."""
 
@@ -48,10 +53,10 @@ class Stage:
     def has_diverged(self) -> bool:
         return self._player is not None and self._player.place.mismatch is not None
 
-    def call(self, order: Callable[..., Any], *arguments: Any) -> Any:
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._player is None:
             raise self.refusal or CommandError("replay_failed", "The replay has not opened.")
-        return self._player.call(order, *arguments)
+        return self._player.call(function, *arguments)
 
     def check(self) -> None:
         if self.refusal is not None:
@@ -62,28 +67,30 @@ class Stage:
     def read(self, name: str, params: Params) -> msgspec.Raw:
         """Run a command that does not wait."""
         self.check()
-        return outcome_of(self.call(orders.run_command, orders.Asking(next(_tickets), name, params, "a watch", False)))
+        reply = self._forward(remote.Forwarded(next(_tickets), name, params, _WATCH, False))
+        assert isinstance(reply, bytes)
+        return _outcome_of(reply)
 
     def command(self, name: str, params: Params, caller: Caller) -> Running[msgspec.Raw]:
-        asking = orders.Asking(next(_tickets), name, params, caller.session.name, caller.in_batch)
+        request = remote.Forwarded(next(_tickets), name, params, caller.session.name, caller.in_batch)
         self.check()
         try:
-            while isinstance(reply := self.call(orders.run_command, asking), orders.Waiting):
+            while isinstance(reply := self._forward(request), remote.Waiting):
                 if reply.seconds is not None and reply.error is not None:
                     caller.give_up_after(reply.seconds, CommandError.from_wire(reply.error))
                 yield Resume.ON_CHANGE
         except GeneratorExit:
-            self.call(orders.withdraw, asking.ticket)
+            self.call(remote.withdraw, request.ticket)
             raise
-        return outcome_of(reply)
+        return _outcome_of(reply)
 
-    def advance(self, stop: int, until: str | None = None) -> orders.Halt | None:
+    def advance(self, stop: int, until: str | None = None) -> remote.Halt | None:
         """Play a slice. None means that there is more to play."""
-        halt: orders.Halt | None = self.call(orders.advance, stop, SLICE_SECONDS, until)
+        halt: remote.Halt | None = self.call(remote.advance, stop, SLICE_SECONDS, until)
         assert self._player is not None
         # A command may have upset this player, so only another can prove a mismatch.
         if not self.has_diverged:
-            self._run.witness(self._player.place)
+            self._run.observe(self._player.place)
         return halt
 
     def open(self, update: int, progress: Progress) -> Running[None]:
@@ -109,11 +116,18 @@ class Stage:
                 yield from self._fall_back(refusal, progress)
             raise
 
+    def _forward(self, request: remote.Forwarded) -> bytes | remote.Waiting:
+        if self._is_playing_on and request.client != _WATCH:  # A wait must notice nothing on a seek's way.
+            return remote.Waiting()
+        self._is_touched |= not request.name.startswith(BUILT_IN_PREFIX)
+        reply: bytes | remote.Waiting = self.call(remote.run_command, request)
+        return reply
+
     def _fall_back(self, refusal: CommandError, progress: Progress) -> Running[None]:
         if self._run.last_true >= 0:
             yield from self._take(partial(_approach, self._run, self._run.last_true), progress)
-        else:  # No frame is true. This stage only answers `info`.
-            yield from self._take(partial(self._run.cast.reach, 0), progress)
+        else:  # No frame is true. This player only answers `info`.
+            yield from self._take(partial(self._run.pool.reach, 0), progress)
             self.refusal = refusal
 
     def _take(self, fetch: Callable[[Work], Player], progress: Progress) -> Running[None]:
@@ -130,46 +144,47 @@ class Stage:
         """Whether playing on is the quickest way. Only other players leave forks, so they take the long ways."""
         if self._player is None or self._player.is_dead or self.refusal or self.has_diverged:
             return False
-        if not self.update <= update <= self._run.last_true:
+        if self._is_touched or not self.update <= update <= self._run.last_true:
             return False
-        forks = self._run.cast.forks
+        forks = self._run.pool.forks
         return forks is None or (forks.nearest(update).update <= self.update and update <= self._run.played)
 
     def _play_on(self, update: int, progress: Progress) -> Running[None]:
         assert self._player is not None
-        start, settings = self.update, self.call(orders.hand_over)
-        work = Work(lambda: False, progress)
+        start, settings = self.update, self.call(remote.hand_over)
+        work, self._is_playing_on = Work(lambda: False, progress), True
         try:
-            while self.call(orders.approach, update, SLICE_SECONDS):
+            while self.call(remote.approach, update, SLICE_SECONDS):
                 work.report(self.update - start, update - start, "replaying")
                 yield Resume.AT_ONCE
         finally:
-            self.call(orders.take_over, settings)
+            self._is_playing_on = False
+            self.call(remote.take_over, settings)
         if not self.has_diverged:
-            self._run.witness(self._player.place)
+            self._run.observe(self._player.place)
 
     def _replace(self, player: Player) -> None:
         if self._player is not None:
             with self._player as old, contextlib.suppress(CommandError):  # One that died has nothing to hand over.
-                self._settings = old.call(orders.hand_over)
-        self._player, self.refusal = player, None
-        player.call(orders.take_over, self._settings)
+                self._settings = old.call(remote.hand_over)
+        self._player, self.refusal, self._is_touched = player, None, False
+        player.call(remote.take_over, self._settings)
 
 
 def _approach(run: Run, update: int, work: Work) -> Player:
     run.check(update, work)
     with contextlib.ExitStack() as undo:
-        player = undo.enter_context(run.reach(max(0, update - orders.PICTURE_UPDATES), work))
-        while player.call(orders.approach, update, SLICE_SECONDS, work=work):
+        player = undo.enter_context(run.reach(max(0, update - remote.PICTURE_UPDATES), work))
+        while player.call(remote.approach, update, SLICE_SECONDS, work=work):
             work.check()
-        run.witness(player.place)
+        run.observe(player.place)
         if player.place.mismatch is not None:
             raise run.refusal(work)
         undo.pop_all()
     return player
 
 
-def outcome_of(encoded: bytes) -> msgspec.Raw:
+def _outcome_of(encoded: bytes) -> msgspec.Raw:
     """A command's result, which stays encoded, or else its refusal."""
     reply = msgspec.json.decode(encoded, type=_Reply)
     if reply.error is not None:
