@@ -126,6 +126,10 @@ class ReplayCommands:
 
     def profile(self, frames: int = 60, system: str | None = None) -> Running[msgspec.Raw]:
         """The frames are stepped through, as those of a frozen game are."""
+        # A frame that crashed has no time, and would leave the profiler running.
+        frames = min(frames, sum(map(bool, self._run.summary.seconds[self._current.update :])))
+        if not frames:
+            raise CommandError("not_recorded", "No whole frame comes after this one. Seek to an earlier one first.")
         self._current.call(remote.release)
         params = {"frames": frames, "system": system}
         with contextlib.closing(self._current.command("tecs.profile", params, self._caller)) as profiling:

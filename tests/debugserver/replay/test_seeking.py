@@ -180,8 +180,8 @@ def test_any_two_frames_can_be_compared(game, crashed):
 def test_a_profile_steps_through_the_frames_that_are_left(game):
     game.seek(FRAMES - 5)
     profile = game.profile(frames=20)
-    assert "sum" in profile["functions"][0]["function"]
-    assert 5 <= profile["frames"] <= 6
+    assert [each["calls"] for each in profile["functions"] if "sum" in each["function"]] == [5]
+    assert (profile["frames"], game.info()["frame"]) == (5, FRAMES)
 
 
 def test_the_overview_has_the_states_and_the_crash(game):
