@@ -45,7 +45,7 @@ class LineTracer:
             self.is_on = on
             for frame in _stack(sys._getframe()):
                 frame.f_trace = self._follower(frame) if on and self.follows(frame) else None
-            sys.settrace(self._called if on else None)
+            sys.settrace(self.called if on else None)
 
     def follows(self, frame: FrameType) -> bool:
         """Whether a frame is the game's. A library's is, if no line of the game's stands for it, as for a plugin."""
@@ -69,7 +69,8 @@ class LineTracer:
         """A frame and the game's frames that led to it, innermost first."""
         return list(filter(self.follows, takewhile(lambda each: not is_ours(each), _stack(frame))))
 
-    def _called(self, frame: FrameType, event: str, argument: object) -> _Trace | None:
+    def called(self, frame: FrameType, event: str, argument: object) -> _Trace | None:
+        """The function for `sys.settrace`."""
         if self.follows(frame):
             caller = self.caller_of(frame)
             self.passed(caller, caller.f_lineno if caller else 0)

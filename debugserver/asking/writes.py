@@ -4,6 +4,7 @@ Tracing every line of a run would take too long. So a first pass, newest stretch
 changed the value, and a second traces only those.
 """
 
+import threading
 from collections import deque
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -114,6 +115,8 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         if self._tracing.is_traced and self._followed is not None:
             self._followed.begin_tracing()
         self.switch(self._tracing.is_traced)
+        # Or what a new thread writes would be laid to the line that waits for it.
+        threading.settrace(self.called if self._tracing.is_traced else None)
 
     def _end_update(self, scene: Scene) -> None:
         if scene.has_world:

@@ -6,6 +6,7 @@ import pytest
 
 from debugserver.client import CommandError
 from debugserver.testing import launch
+from tests.debugserver.harness import eventually
 
 GAME = """\
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ def total(game):
     return game.entity("counter")["values"]["Counter"]["total"]
 
 
+@pytest.mark.filterwarnings("ignore:The game stopped on an error")
 def test_a_game_that_a_crash_froze_is_fixed_and_goes_on_with_its_state(tmp_path):
     script, late = tmp_path / "game.py", tmp_path / "late.py"
     script.write_text(GAME)
@@ -62,3 +64,18 @@ def test_a_game_that_a_crash_froze_is_fixed_and_goes_on_with_its_state(tmp_path)
         assert sorted(game.reload()["changed"]) == ["STEP", "count", "share"]
         assert game.step(2)["stopped"] is None
         assert total(game) == 43
+
+
+def test_tecs_play_reloads_on_each_save_and_the_run_replays_exactly(tmp_path):
+    script, late = tmp_path / "game.py", tmp_path / "late.py"
+    script.write_text(GAME)
+    late.write_text("def share(frame):\n    return 0\n")
+    with launch([sys.executable, "-m", "debugserver.play", "--reload", script], cwd=tmp_path, frozen=False) as game:
+        game.step(1)
+        game.unfreeze()
+        edit(late, "return 0", "return (")
+        eventually(lambda: "late.py:2: SyntaxError" in game.child.output())
+        edit(late, "return (", "return 1")
+        edit(script, "STEP = 1", "\n\nSTEP = 2")
+        game.wait(where="Counter.total > 4")
+        assert game.verify()["exact"]

@@ -83,6 +83,7 @@ def test_a_lone_path_starts_at_a_resource(game):
         ("new resource", 0, None, None, 0),
         ("resource", 26, "physics", 0, 7),
         ("deferred", 27, None, 7, 9),
+        ("thread", 28, "physics", 9, 10),
     ]
 
 

@@ -1,6 +1,7 @@
 """A game that writes its values in every way there is. A comment names each line that a test expects."""
 
 import random
+import threading
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -107,6 +108,14 @@ def physics(dt, world):
     elif frame == 27:
         world.remove(player, Burning)  # remove
         world.defer(lambda world: setattr(world.resources[Run], "gold", 9))  # deferred
+    elif frame == 28:
+        banker = threading.Thread(target=pay_interest)
+        banker.start()
+        banker.join()
+
+
+def pay_interest():
+    world.resources[Run].gold += 1  # thread
 
 
 def spikes(dt, world):
