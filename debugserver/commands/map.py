@@ -21,6 +21,7 @@ from debugserver.query.rows import select
 from debugserver.query.syntax import parse_path
 from debugserver.slicing import pause
 from debugserver.values.chunks import paced
+from debugserver.values.fitting import Omitted, fitting
 from tecs import INACTIVE
 from tecs.introspect import View
 
@@ -28,6 +29,8 @@ Columns = Annotated[int, Meta(ge=1, description="The number of columns.")]
 Lines = Annotated[int, Meta(ge=1, description="The number of rows.")]
 Position = Annotated[str, role("path", "What has the `x` and `y`, such as `Position` or `Body.pos`.")]
 Numbers = NDArray[np.float64]
+
+_FEW_CELLS = 10_000  # They fit in a reply without being measured.
 
 
 class Bounds(Struct):
@@ -51,7 +54,7 @@ class Cell(Struct, gc=False):
     entity: int
 
 
-class Map(Struct):
+class Map(Struct, omit_defaults=True):
     """`total` counts the entities in the cells, and `unplaced` those whose position is no finite number.
 
     `position` is null if the world has nothing with an `x` and a `y`, and `bounds` if no entity is placed.
@@ -64,6 +67,7 @@ class Map(Struct):
     total: int
     unplaced: int
     cells: list[Cell]
+    omitted: Omitted = 0
 
 
 class _Points(NamedTuple):
@@ -96,7 +100,9 @@ def draw_map(
     total = sum(len(points.ids) for points in groups)
     bounds = _bounds(groups) if groups else None
     cells = _cells(groups, bounds, width, height) if bounds else []
-    return Map(str(path), width, height, bounds, total, sum(map(len, selection)) - total, cells)
+    kept = cells if len(cells) <= _FEW_CELLS else fitting(cells, beside=str(path))
+    unplaced = sum(map(len, selection)) - total
+    return Map(str(path), width, height, bounds, total, unplaced, kept, len(cells) - len(kept))
 
 
 def _axis(view: View, path: Path, name: str) -> CheckedPath:

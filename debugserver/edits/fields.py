@@ -112,7 +112,7 @@ def locate(view: View, entity: int, path: Path) -> tuple[int, type, Trail]:
 def plan(view: View, entity: int, cls: type, trail: Trail, data: Any, shown: Any = MISSING) -> SetField:
     """The change that writes a client's data at the end of a trail, where `shown` is what is there now."""
     path, models = trail.path, view.models
-    is_whole = not path.steps and not (type(data) is list and models.of(type(trail.value)).positions)
+    is_whole = not path.steps and not (type(data) in (list, dict) and models.of(type(trail.value)).positions)
     if is_whole and (fields := members(models, trail.value)):
         raise CommandError("bad_value", f"The path must name a field, such as {path.child(next(iter(fields)))}.")
     if not path.steps and issubclass(cls, Tag | Packed):

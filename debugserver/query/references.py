@@ -22,7 +22,7 @@ _Found = list[tuple[_Steps, int]]
 _Part = tuple[_Steps, Any, Any]
 """The steps to a value, the value and its hint. No step leads to a set's member or a dict's key."""
 
-_DEEPEST_HINT = 8
+_DEEPEST_HINT = 6  # It stops at an alias that contains itself.
 _PLAIN_HINTS = (int, float, str, bool, Any, Untyped)
 
 
@@ -121,7 +121,9 @@ class Finder:
                 return True
             if cls and cls not in entered and (is_typeddict(cls) or self._models.of(cls).kind is Kind.RECORD):
                 entered.add(cls)
-                inner += [*self._declared(cls).values(), *type.__subclasses__(cls)]
+                related = [*self._declared(cls).values(), *type.__subclasses__(cls)]
+                if any(self._reaches(each, entered, _DEEPEST_HINT) for each in related):
+                    return True
             if levels and any(self._reaches(each, entered, levels - 1) for each in inner):
                 return True
         return False

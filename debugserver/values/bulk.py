@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from debugserver.values.hints import Entity, input_hint, item_hint, options
+from debugserver.values.hints import Entity, class_of, input_hint, item_hint, options
 from debugserver.values.scalars import as_exact_number
 from debugserver.values.showing import LARGEST_EXACT_INT
 from debugserver.values.steps import getter
@@ -22,13 +22,14 @@ Convert = Callable[[Any, Any, str, Any], Any]
 """Converts one item, given its hint, its path and the current value."""
 
 _BUILT_IN = (list, tuple, set, frozenset)
+_MADE_FROM_WORDS = (Kind.SCALAR, Kind.NUMBER, Kind.ENUM, Kind.CODED)
 
 
 def in_bulk(models: Models, convert: Convert, data: list[Any], hint: Any, currents: list[Any]) -> list[Any]:
     """What `convert` gives for each item. It raises anything at all if one does not fit."""
     kinds, choices = set(map(type, data)), [int if option is Entity else option for option in options(hint)]
     if kinds <= PLAIN_TYPES:
-        is_free = Any in choices and hint is not Untyped and set(map(type, currents)) <= {*PLAIN_TYPES, type(MISSING)}
+        is_free = Any in choices and hint is not Untyped and not _may_keep_type(models, set(map(type, currents)))
         if is_free or all(kind in choices for kind in kinds):
             return data
     groups = defaultdict(list)
@@ -43,33 +44,39 @@ def in_bulk(models: Models, convert: Convert, data: list[Any], hint: Any, curren
     return values
 
 
+def _may_keep_type(models: Models, classes: set[type]) -> bool:
+    """Whether a number or a word may stand for an instance of one of these, as it does for an enum's member."""
+    return any(models.of(cls).kind in _MADE_FROM_WORDS for cls in classes - PLAIN_TYPES)
+
+
 def _group(models: Models, convert: Convert, data: list[Any], hint: Any, currents: list[Any]) -> list[Any]:
     first, rest, olds = convert(data[0], hint, "", currents[0]), data[1:], currents[1:]
     model, choices = models.of(type(first)), [option for option in options(hint) if option is not NoneType]
+    choices = [model.cls] if model.cls in choices and PLAIN_TYPES.issuperset(map(class_of, choices)) else choices
     made = None
-    if rest and len(choices) == 1:
+    # A field that may hold anything keeps its type item by item, so a first that did not says nothing of the rest.
+    is_telling = choices != [Any] or type(currents[0]) in (model.cls, type(MISSING), *PLAIN_TYPES)
+    if rest and len(choices) == 1 and is_telling:
         if type(data[0]) in (list, dict) and model.kind is not Kind.NUMBER:
             made = _composites(models, convert, first, rest, choices[0], olds)
         else:
-            made = _simples(model, rest, choices[0], type(currents[0]))
+            made = _simples(model, rest, choices[0])
     if made is None and model.kind in (Kind.SCALAR, Kind.ENUM) and type(data[0]) in (int, str, bool, NoneType):
         distinct = {item: convert(item, hint, "", currents[0]) for item in dict.fromkeys(rest)}
         made = [distinct[item] for item in rest]
     return [first, *(map(convert, rest, repeat(hint), repeat(""), olds) if made is None else made)]
 
 
-def _simples(model: Model, data: list[Any], option: Any, current: type) -> list[Any] | None:
+def _simples(model: Model, data: list[Any], option: Any) -> list[Any] | None:
     """Numbers and text whose class has been seen to suit the field. None where their values must be looked at."""
     if model.kind is Kind.NUMBER:
         return [as_exact_number(item, model.cls) for item in data]
-    if type(data[0]) is model.cls and option is Any and current in (*PLAIN_TYPES, type(MISSING)):
-        return data
-    if model.kind is not Kind.SCALAR or model.cls is NoneType or model.cls not in (option, current):
+    if model.kind is not Kind.SCALAR or model.cls is NoneType or option not in (Any, model.cls):
         return None
     if model.cls is float and type(data[0]) is int and max(map(abs, data)) > LARGEST_EXACT_INT:
         return None
     with np.errstate(over="raise"):
-        return list(map(model.cls, data)) if option is Any or option is model.cls else None
+        return list(map(model.cls, data))
 
 
 def _composites(
@@ -91,4 +98,4 @@ def _composites(
     if model.cls in _BUILT_IN:
         return list(map(model.cls, rows))
     named = [dict(zip(steps, row, strict=True)) for row in rows]
-    return named if is_dict else list(map(model.make, named, currents))
+    return named if is_dict else list(map(model.make, named, repeat(MISSING) if model.is_closed else currents))

@@ -185,6 +185,8 @@ class Inputs:
                     return fresh
                 raise refusal from None
 
+        if is_guess and type(like) in (int, float, tuple):
+            keys |= {text: text for text in texts if text[:1].isalpha() and text not in keys}
         new = [text for text in texts if text not in keys]
         keys |= zip(new, convert(new), strict=True)
         return [keys[text] for text in texts]

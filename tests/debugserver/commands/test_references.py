@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 import pytest
 
 import tecs
+from debugserver.commands import components, entities, resources, states
+from debugserver.commands.map import draw_map
 from debugserver.protocol.ids import format_id, parse_id
+from debugserver.slicing import Task
+from tecs.introspect import View
 from tests.debugserver.commands.zoo import Box, Run, Turret
 from tests.debugserver.harness import Enemy, Health, Position
 
@@ -182,3 +186,29 @@ def test_references_that_many_entities_share_are_counted_for_each(world, game):
     world.spawn_many(5_000, [Turret(seen=seen) for _ in range(5_000)], Homing(seen[0]))
     found = game.references(limit=3)
     assert (len(found["references"]), found["total"]) == (3, 5_000 * 5_001)
+
+
+def test_a_read_that_is_spread_over_frames_describes_the_captured_moment(world):
+    world.resources.add(Health(1))
+    world.resources.add(Run(gold=4, boss=WEAK), persist=False)
+    world.push_state("pause", data=Box(3))
+    turrets = [Turret(WEAK + index % 2) for index in range(300)]
+    world.spawn_many(300, turrets, Homing(WEAK), parent=PLAYER)
+    world.commit()
+    where = "Turret.target.Health.hp < Run.gold and parent == 'player' or Health.hp == 10"
+    reads = [
+        lambda view: entities.entities(view, where, values=["Turret"], sort="-id", tree=True),
+        lambda view: entities.references(view, WEAK),
+        lambda view: draw_map(view, 4, 4),
+        *(components.components, components.archetypes, resources.resources, states.states),
+    ]
+    live = View(world)
+    expected, scratch = [read(live) for read in reads], View(live.open(live.capture()))
+    task, slices = Task(lambda: [read(scratch) for read in reads]), 0
+    while not task.advance(0):
+        turrets[slices % 300].target, slices = None, slices + 1
+        world.resources[Run].gold = 0
+        world.despawn(PLAYER)
+        world.commit()
+    assert slices > 100
+    assert task.result == expected

@@ -89,7 +89,7 @@ def test_a_subclass_of_a_vector_acts_as_one_and_keeps_its_class(world, game, mat
     entity = world.spawn(Box(heading, pygame.Vector2(1, 2)), Heading(1, 2))
     assert matching("Box.value == (1, 2) and Box.value == Box.other and Heading == (1, 2)") == [entity]
     game.set(entity, "Box.value", [3, 4])
-    game.set(entity, "Heading", [3, 4])
+    game.set(entity, "Heading", {"x": 3, "y": 4})
     for now in (world.get(entity, Box).value, world.get(entity, Heading)):
         assert (type(now), tuple(now)) == (Heading, (3, 4))
     assert world.get(entity, Box).value._turns == 3
@@ -189,6 +189,7 @@ def test_a_shared_object_is_encoded_once(world, game, matching):
     ("hint", "like", "items"),
     [
         (float, 0.0, [1, 2.5, -0.0, 2**70]),
+        (str | float, 0.0, [2**70, 1, "a"]),
         (np.uint8, np.uint8(0), [1, 255]),
         (Layer | None, None, ["AIR", 1, "GROUND|AIR", None]),
         (Literal[1, "a"], 1, [1, "a"]),
@@ -202,6 +203,7 @@ def test_a_shared_object_is_encoded_once(world, game, matching):
         (Any, (0, Mode.IDLE), [[1, "CHASE"], [1, "other"], {"a": [1]}, 5]),
         (Any, {"at": (0, 0)}, [{"at": [1, 2]}, {}]),
         (Any, np.float32(0), [1, 0.1, "a"]),
+        (Any, Item("a"), [{"name": "gem"}, {"name": 5}]),
         (Any, Rank.KING, [1, 7, "GRUNT"]),
     ],
 )
