@@ -80,11 +80,6 @@ class EntityFilter:
     def count(self) -> int:
         return int(self.holds()) if self.is_about_world else sum(map(len, self._select(self._view.tables())))
 
-    def matches(self, entity: int) -> bool:
-        """Whether one published entity matches."""
-        place = self._view.locate(entity)
-        return place is not None and bool(np.any(self.mask(place[0], np.array([place[1]]))))
-
     def _select(self, tables: Iterable[Table], first_only: bool = False) -> list[Matches]:
         test, reading, found = self._current().test, Reading(self._view), []
         for table in tables:

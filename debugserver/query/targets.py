@@ -1,8 +1,7 @@
 """One value that a client names with `entity? path`, to be read again and again."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from debugserver.protocol.paths import Step
 from debugserver.query.filters import WORLD
 from debugserver.query.names import entity_id
 from debugserver.query.objects import plain
@@ -12,14 +11,6 @@ from debugserver.query.syntax import parse_path
 from debugserver.values.showing import LARGEST_EXACT_INT
 from debugserver.values.steps import descend
 from tecs.introspect import MISSING, Kind, View
-
-
-class Place(NamedTuple):
-    """Where a value is, with every reference on the way followed. `entity` is `WORLD` for a resource."""
-
-    entity: int
-    cls: type
-    steps: tuple[Step, ...]
 
 
 def root_of(view: View, entity: int, cls: type) -> Any:
@@ -58,19 +49,6 @@ class Target:
         if isinstance(number, float):
             return number
         return float(number) if number.denominator > 1 and abs(number) < LARGEST_EXACT_INT else int(number)
-
-    def place(self, view: View | None = None) -> Place | None:
-        entity, leg = self._last_leg(view or self._view)
-        return None if entity is None or leg.start in ("id", "parent") else Place(entity, leg.cls, leg.steps)
-
-    def holder(self, view: View | None = None) -> tuple[Any, Step] | None:
-        """The object that has the value as a field or an item, and the step to it."""
-        view = view or self._view
-        place = self.place(view)
-        if place is None or not place.steps:
-            return None
-        holder = descend(view.models, root_of(view, place.entity, place.cls), place.steps[:-1])
-        return None if holder is MISSING else (holder, place.steps[-1])
 
     def _last_leg(self, view: View) -> tuple[int | None, CheckedPath]:
         entity, leg = self.entity(view), self._checked

@@ -80,9 +80,9 @@ def test_a_target_follows_keys_and_references_to_one_value(world):
     turret = world.spawn(Turret(WEAK), Small(heat=0.99), Box(np.float32(0.1), Rank.KING), parent=PLAYER)
     numbers = {"Small.heat": 0.99, "Box.value": 0.1, "Box.other": 3, "parent": PLAYER, "Turret.seen": None}
     assert {path: Target(view, turret, path).number() for path in numbers} == numbers
-    assert Target(view, None, "Bag.items[0].count").holder() == (bag.items[0], "count")
+    assert Target(view, None, "Bag.items[0]").read() is bag.items[0]
     aimed = Target(view, turret, "Turret.target.Health.hp")
-    assert (aimed.read(), aimed.place()) == (3, (WEAK, Health, ("hp",)))
+    assert aimed.read() == 3
     followed = Target(view, "player", "Health.hp")
     world.despawn_many([WEAK, PLAYER])
     world.commit()
