@@ -344,6 +344,7 @@ class _Map(TypedDict):
     total: int
     unplaced: int
     cells: list[_Cell]
+    omitted: int
 
 class _Bounds(TypedDict):
     min_x: float

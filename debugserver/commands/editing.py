@@ -134,14 +134,14 @@ def set_field(
 
 def set_one(view: View, journal: Journal, entity: int, path: str, value: Any) -> Any:
     """Set a field of an entity or a resource, and give what was there, as it is shown."""
-    entity, cls, trail = locate(view, entity, parse_path(path, "bad_value"))
-    previous = show(view, trail.value)
-    change = plan(view, entity, cls, trail, value, previous)
-    if is_reference(trail.hint) and type(change.value) is int and change.value.bit_length() < 64:
+    entity, cls, writer = locate(view, entity, parse_path(path, "bad_value"))
+    previous = show(view, writer.value)
+    change = plan(view, entity, cls, writer, value, previous)
+    if is_reference(writer.hint) and type(change.value) is int and change.value.bit_length() < 64:
         value = Who.of(view, change.value).key or change.value
     head: list[str | Who] = ["resource.set"] if entity == WORLD else ["set", Who.of(view, entity)]
-    place = _place(view, entity, cls, trail.path.name, *trail.path.steps)
-    journal.record(Line([*head, str(trail.path), as_json(value)], place), change.apply(view))
+    place = _place(view, entity, cls, writer.path.name, *writer.path.steps)
+    journal.record(Line([*head, str(writer.path), as_json(value)], place), change.apply(view))
     return previous
 
 

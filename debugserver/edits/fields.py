@@ -11,13 +11,13 @@ from debugserver.protocol.ids import format_id
 from debugserver.protocol.paths import Path
 from debugserver.query.filters import WORLD
 from debugserver.query.names import find_entity
-from debugserver.query.paths import first_leg
+from debugserver.query.paths import first_segment
 from debugserver.query.reading import referred
 from debugserver.query.targets import root_of
 from debugserver.values.inputs import Inputs
 from debugserver.values.showing import is_shown_as
 from debugserver.values.steps import child, descend, members
-from debugserver.values.trails import Stored, Trail
+from debugserver.values.writing import PathWriter, Stored
 from tecs import Packed, Tag
 from tecs.introspect import MISSING, Kind, Models, View
 
@@ -40,17 +40,17 @@ class SetField(Change):
     def apply(self, view: View) -> Change:
         models, root = view.models, _root(view, self.entity, self.cls, self.path.name)
         path = self._path_now(models, root)
-        trail = Trail(models, root, path)
+        writer = PathWriter(models, root, path)
         swap = self.replacement
         if swap is not None and descend(models, root, path.steps[: swap.depth]) is swap.old:
-            stored = Trail(models, root, Path(path.name, path.steps[: swap.depth])).write(swap.new)
+            stored = PathWriter(models, root, Path(path.name, path.steps[: swap.depth])).write(swap.new)
         else:
-            stored = trail.write(self.value)
+            stored = writer.write(self.value)
         if not stored.depth:
             put(view, self.entity, self.cls, stored.new)
             root = stored.new
         back = Stored(stored.depth, stored.new, stored.old) if stored.depth < len(path.steps) else None
-        return SetField(self.entity, self.cls, path, trail.value, back, _items_on(models, root, path))
+        return SetField(self.entity, self.cls, path, writer.value, back, _items_on(models, root, path))
 
     def weight(self, models: Models) -> int:
         return weigh(models, self.value)
@@ -90,34 +90,34 @@ def _items_on(models: Models, value: object, path: Path) -> dict[int, object]:
     return items
 
 
-def locate(view: View, entity: int, path: Path) -> tuple[int, type, Trail]:
-    """The entity, the type and the trail that a path ends in, once its references are followed."""
+def locate(view: View, entity: int, path: Path) -> tuple[int, type, PathWriter]:
+    """The entity, the type and a writer for a path, once its references are followed."""
     while True:
-        leg = first_leg(view, path, "resource" if entity == WORLD else "entity")
-        if leg.start in ("id", "parent"):
-            here, rest = Path(leg.path.name), leg.steps
+        segment = first_segment(view, path, "resource" if entity == WORLD else "entity")
+        if segment.start in ("id", "parent"):
+            here, rest = Path(segment.path.name), segment.steps
             if not rest or not isinstance(rest[0], str):
                 raise CommandError("bad_value", f"{here} cannot be set. Use reparent to change an entity's parent.")
-            value = entity if leg.start == "id" else view.world.parent(entity)
+            value = entity if segment.start == "id" else view.world.parent(entity)
         else:
-            trail = Trail(view.models, _root(view, entity, leg.cls, leg.path.name), leg.path)
-            if not trail.rest:
-                return entity, leg.cls, trail
-            here, rest, value = trail.path, trail.rest, trail.value
+            writer = PathWriter(view.models, _root(view, entity, segment.cls, segment.path.name), segment.path)
+            if not writer.rest:
+                return entity, segment.cls, writer
+            here, rest, value = writer.path, writer.rest, writer.value
         entity, path = referred(view.models, value), Path(str(rest[0]), rest[1:])
         if not view.world.is_alive(entity):
             raise CommandError("unknown_entity", f"{here} refers to no living entity.")
 
 
-def plan(view: View, entity: int, cls: type, trail: Trail, data: Any, shown: Any = MISSING) -> SetField:
-    """The change that writes a client's data at the end of a trail, where `shown` is what is there now."""
-    path, models = trail.path, view.models
-    is_whole = not path.steps and not (type(data) in (list, dict) and models.of(type(trail.value)).positions)
-    if is_whole and (fields := members(models, trail.value)):
+def plan(view: View, entity: int, cls: type, writer: PathWriter, data: Any, shown: Any = MISSING) -> SetField:
+    """The change that writes a client's data through a path, where `shown` is what is there now."""
+    path, models = writer.path, view.models
+    is_whole = not path.steps and not (type(data) in (list, dict) and models.of(type(writer.value)).positions)
+    if is_whole and (fields := members(models, writer.value)):
         raise CommandError("bad_value", f"The path must name a field, such as {path.child(next(iter(fields)))}.")
     if not path.steps and issubclass(cls, Tag | Packed):
         raise CommandError("bad_value", f"{path} has no fields to set.")
     # Left as it is, even a value that cannot be made, such as a Surface, can be set to what was shown.
     is_unchanged = type(data) in (list, dict) and is_shown_as(data, shown)
-    value = trail.value if is_unchanged else inputs_of(view).convert(data, trail.hint, str(path), trail.value)
+    value = writer.value if is_unchanged else inputs_of(view).convert(data, writer.hint, str(path), writer.value)
     return SetField(entity, cls, path, value)

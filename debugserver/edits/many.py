@@ -14,14 +14,14 @@ from debugserver.protocol.ids import format_id
 from debugserver.protocol.paths import Path, Step
 from debugserver.query.columns import Ids, Matches, follow, join_ids, search, take_step
 from debugserver.query.objects import SIMPLE
-from debugserver.query.paths import first_leg
+from debugserver.query.paths import first_segment
 from tecs import Packed, Tag
 from tecs.introspect import MISSING, Models, View
 
 
 def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) -> Change:
     """The change that writes a client's data in each entity of a selection."""
-    leg = first_leg(view, path, "entity")
+    segment = first_segment(view, path, "entity")
     changes: list[Change] = []
 
     def plan_one(entity: int) -> SetField:
@@ -31,25 +31,25 @@ def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) ->
             raise CommandError(error.kind, f"Nothing was set, because of entity {format_id(entity)}. {error}") from None
 
     for part in selection:
-        if leg.start == "component" and leg.cls not in part.table.types:
-            message = f"Entity {format_id(int(part.ids[0]))} has no {leg.path.name}, so nothing was set."
-            raise CommandError("unknown_component", f"{message} Add `and {leg.path.name}` to the filter.")
-    if selection and leg.start == "component" and len(leg.steps) == 1 and issubclass(leg.cls, Packed):
+        if segment.start == "component" and segment.cls not in part.table.types:
+            message = f"Entity {format_id(int(part.ids[0]))} has no {segment.path.name}, so nothing was set."
+            raise CommandError("unknown_component", f"{message} Add `and {segment.path.name}` to the filter.")
+    if selection and segment.start == "component" and len(segment.steps) == 1 and issubclass(segment.cls, Packed):
         ids = np.sort(join_ids(part.ids for part in selection))
         first = plan_one(int(ids[0]))  # Written first, it checks the value against the field's range.
-        return Changes([first, SetPacked(ids, leg.cls, str(leg.steps[0]), first.value)])
+        return Changes([first, SetPacked(ids, segment.cls, str(segment.steps[0]), first.value)])
     for part in selection:
         ids = part.ids.tolist()
-        is_objects = leg.start == "component" and not issubclass(leg.cls, Tag | Packed)
-        holders = _plain_holders(view, part.column(leg.cls), leg.cls, leg.steps) if is_objects else None
+        is_objects = segment.start == "component" and not issubclass(segment.cls, Tag | Packed)
+        holders = _plain_holders(view, part.column(segment.cls), segment.cls, segment.steps) if is_objects else None
         if holders is not None:
             # Holders and old values of the same classes take the same new value.
             kinds = list(
-                zip(map(type, holders), map(type, take_step(view.models, holders, leg.steps[-1])[0]), strict=True)
+                zip(map(type, holders), map(type, take_step(view.models, holders, segment.steps[-1])[0]), strict=True)
             )
             values = {kind: plan_one(entity).value for kind, entity in dict(zip(kinds, ids, strict=True)).items()}
             if all(view.models.of(type(value)).kind in SIMPLE for value in values.values()):
-                changes.append(SetObjects(ids, leg.cls, leg.path, [values[kind] for kind in kinds]))
+                changes.append(SetObjects(ids, segment.cls, segment.path, [values[kind] for kind in kinds]))
                 continue
         changes += map(plan_one, ids)
     return Changes(changes)

@@ -3,7 +3,7 @@
 syntax, names, paths            the text of filters and paths, parsed and then checked against a world
 columns, reading, targets       a path read for a whole table, through references, or for one entity or resource
 arrays, objects, comparisons    comparing numbers, the game's objects, and whole columns
-filter_checks, row_tests        a filter's tree, checked and turned into a test of rows
+filter_checks, predicates       a filter's tree, checked and turned into a function of rows
 filters                         which entities match
 sorting, listing, rows          entities in order, a page at a time, as rows
 outline, positions              the paths that a component offers, and which of them is a position

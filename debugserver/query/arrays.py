@@ -19,6 +19,12 @@ def is_numeric_array(value: object) -> bool:
     return issubclass(type(value), np.ndarray) and np.asarray(value).dtype.kind in "biuf"
 
 
+def are_comparable(a: Any, b: Any) -> bool:
+    """Whether `are_equal` can take two arrays: of any numbers, or of one type that holds no objects."""
+    first, second = np.asarray(a).dtype, np.asarray(b).dtype
+    return {first.kind, second.kind} <= set("biuf") or (first == second and not first.hasobject)
+
+
 def compare_numbers(a: Any, operator: Callable[[Any, Any], Any], b: Any) -> NDArray[np.bool_]:
     """Compare a flat array with a number, or with another of its length. Either may come first."""
     if not (_are_alike(a, b) or _are_alike(b, a)):

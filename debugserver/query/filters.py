@@ -1,6 +1,6 @@
 """Which entities match a filter.
 
-A filter is checked once and becomes a *test*: a function of some rows of one table. Components, states and
+A filter is checked once and becomes a predicate on some rows of one table. Components, states and
 resources are settled for a whole table without reading a row, and fields are read a column at a time.
 
 A filter that names only resources is *about the world*: it holds or not, whatever entities there are.
@@ -16,8 +16,8 @@ from debugserver.protocol.errors import CommandError, quoted
 from debugserver.query.columns import Ids, Matches, Rows, join_ids
 from debugserver.query.comparisons import Mask
 from debugserver.query.paths import is_only_a_resource
+from debugserver.query.predicates import Batch, Compiled
 from debugserver.query.reading import Reading
-from debugserver.query.row_tests import Batch, Compiled
 from debugserver.query.syntax import parse_filter
 from debugserver.slicing import pause
 from tecs.introspect import Table, View

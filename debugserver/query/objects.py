@@ -7,15 +7,16 @@ others, where a comparison would otherwise spread over the whole game.
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain, zip_longest
+from functools import partial
+from itertools import chain, islice, repeat, zip_longest
 from typing import Any
 
 import numpy as np
 
-from debugserver.query.arrays import are_equal, has_item, is_numeric_array
+from debugserver.query.arrays import are_comparable, are_equal, has_item, is_numeric_array
 from debugserver.slicing import pause
 from debugserver.values.chunks import paced
 from debugserver.values.keys import entries
@@ -199,27 +200,33 @@ class Comparer:
         return self._equalities[key][0]
 
     def _parts_are_equal(self, model: Model, a: Any, other: Model, b: Any, depth: int, records: int) -> bool:
-        if model.kind is other.kind is Kind.ARRAY and is_numeric_array(a) and is_numeric_array(b):
+        if model.kind is other.kind is Kind.ARRAY and are_comparable(a, b):
             return are_equal(a, b)
         if Kind.SET in (model.kind, other.kind):
             return self._have_same_members(model, a, other, b)
         first, second = self._as_list(model, a), self._as_list(other, b)
         if first is not None and second is not None:
-            if _length(model, a) != _length(other, b):
-                return False
-            pairs: Iterable[tuple[Any, Any]] = zip(paced(first), second, strict=False)
-        elif model.kind in INDEXED or other.kind in INDEXED:
+            return _length(model, a) == _length(other, b) and self._all_equal(iter(first), iter(second), depth, records)
+        if model.kind in INDEXED or other.kind in INDEXED:
             return False
-        else:
-            if model.kind is other.kind is Kind.MAPPING and model.length(a) != other.length(b):
+        if model.kind is other.kind is Kind.MAPPING and model.length(a) != other.length(b):
+            return False
+        named, others = self._named(model, a), self._named(other, b)
+        # Plain values first, since they most often tell two records apart, and at no cost.
+        names = sorted(named, key=lambda name: type(named[name]) not in PLAIN_TYPES) if len(named) < 100 else named
+        counterparts = map(others.get, names, repeat(MISSING))
+        return len(named) == len(others) and self._all_equal(map(named.get, names), counterparts, depth, records)
+
+    def _all_equal(self, first: Iterator[Any], second: Iterator[Any], depth: int, records: int) -> bool:
+        while some := list(islice(first, _LONGEST_SCANNED)):
+            pause()
+            others = list(islice(second, _LONGEST_SCANNED))
+            is_plain = PLAIN_TYPES.issuperset(map(type, some + others))
+            if not all(
+                map(operator.eq if is_plain else partial(self._equal, depth=depth, records=records), some, others)
+            ):
                 return False
-            named, others = self._named(model, a), self._named(other, b)
-            if len(named) != len(others):
-                return False
-            # Plain values first, since they most often tell two records apart, and at no cost.
-            names = sorted(named, key=lambda name: type(named[name]) not in PLAIN_TYPES) if len(named) < 100 else named
-            pairs = ((named[name], others.get(name, MISSING)) for name in paced(names))
-        return all(self._equal(x, y, depth, records) for x, y in pairs)
+        return True
 
     def _have_same_members(self, model: Model, a: Any, other: Model, b: Any) -> bool:
         if not {model.kind, other.kind} <= {Kind.SET, *INDEXED} or model.length(a) != other.length(b):

@@ -1,7 +1,7 @@
 """Paths, checked against a world.
 
 A path *starts* at a component, a resource, `id` or `parent`. After a reference it may start again, at the entity
-that is referred to: `Turret.target.Health.hp` has the two *legs* `Turret.target` and `Health.hp`.
+that is referred to: `Turret.target.Health.hp` has the two *segments* `Turret.target` and `Health.hp`.
 
 A misspelt field must be an error and not an empty list. Annotations settle most steps. Where they say
 nothing, the objects that exist now are asked.
@@ -30,7 +30,7 @@ _MOST_SAMPLES = 20
 
 @dataclass(frozen=True, eq=False)
 class CheckedPath:
-    """A path that is known to lead somewhere. `start`, `cls` and `steps` are its first leg, and `then` the rest."""
+    """A path that is known to lead somewhere. `start`, `cls` and `steps` are its first segment, and `then` the rest."""
 
     path: Path
     start: Start
@@ -63,10 +63,10 @@ def check_path(view: View, path: Path, of: Literal["entity", "resource"] | None 
 
     Unless it is known what the path is `of`, a class that was ever spawned is a component.
     """
-    leg = first_leg(view, path, of)
-    path, hint = leg.path, leg.hint
+    segment = first_segment(view, path, of)
+    path, hint = segment.path, segment.hint
     for taken, step in enumerate(path.steps):
-        so_far = replace(leg, path=Path(path.name, path.steps[:taken]), steps=path.steps[:taken], hint=hint)
+        so_far = replace(segment, path=Path(path.name, path.steps[:taken]), steps=path.steps[:taken], hint=hint)
         if is_reference(hint) and isinstance(step, str):
             then = check_path(view, Path(step, path.steps[taken + 1 :]), "entity")
             return replace(so_far, path=path, hint=then.hint, then=then)
@@ -78,10 +78,10 @@ def check_path(view: View, path: Path, of: Literal["entity", "resource"] | None 
             holder = class_of(sole(hint))
             declared = Any if holder is None else field_hint(view.models.of(holder), str(step))
         hint = declared
-    return replace(leg, hint=hint)
+    return replace(segment, hint=hint)
 
 
-def first_leg(view: View, path: Path, of: Literal["entity", "resource"] | None) -> CheckedPath:
+def first_segment(view: View, path: Path, of: Literal["entity", "resource"] | None) -> CheckedPath:
     """Where a path starts, with its steps unchecked and the hint of its start."""
     types, resources = view.types(), resource_types(view)
     path = rooted(path, resources if of == "resource" else types)
@@ -121,16 +121,16 @@ def _holds_items(kind: Kind, step: Step) -> bool:
     return kind is Kind.MAPPING or (kind in INDEXED and isinstance(step, int))
 
 
-def _found(view: View, leg: CheckedPath, steps: Sequence[Step], most: int | None = None) -> Iterator[Found]:
-    """What steps lead to from the start of a leg: in its resource, or table by table."""
-    if leg.start == "resource":
-        value = descend(view.models, view.world.resources.get(leg.cls), steps)
+def _found(view: View, segment: CheckedPath, steps: Sequence[Step], most: int | None = None) -> Iterator[Found]:
+    """What steps lead to from the start of a segment: in its resource, or table by table."""
+    if segment.start == "resource":
+        value = descend(view.models, view.world.resources.get(segment.cls), steps)
         yield [value], {type(value)}
-    elif not issubclass(leg.cls, Tag | Packed):
+    elif not issubclass(segment.cls, Tag | Packed):
         for table in paced(view.tables()):
-            if leg.cls in table.types:
-                column = table.column(leg.cls)
-                yield follow(view, column if most is None else column[:most], leg.cls, steps)
+            if segment.cls in table.types:
+                column = table.column(segment.cls)
+                yield follow(view, column if most is None else column[:most], segment.cls, steps)
 
 
 def _check_against_objects(view: View, parent: CheckedPath, step: Step) -> None:

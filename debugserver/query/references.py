@@ -121,7 +121,7 @@ class Finder:
                 return True
             if cls and cls not in entered and (is_typeddict(cls) or self._models.of(cls).kind is Kind.RECORD):
                 entered.add(cls)
-                related = [*self._declared(cls).values(), *type.__subclasses__(cls)]
+                related: list[Any] = [*self._declared(cls).values(), *type.__subclasses__(cls)]
                 if any(self._reaches(each, entered, _DEEPEST_HINT) for each in related):
                     return True
             if levels and any(self._reaches(each, entered, levels - 1) for each in inner):

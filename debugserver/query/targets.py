@@ -37,8 +37,8 @@ class Target:
     def read(self, view: View | None = None) -> Any:
         """The game's own value, or `MISSING`."""
         view = view or self._view
-        entity, leg = self._last_leg(view)
-        return _read(view, entity, leg)
+        entity, segment = self._last_segment(view)
+        return _read(view, entity, segment)
 
     def number(self, view: View | None = None) -> int | float | None:
         """The value as it is shown, if it is a number. An enum member gives its value."""
@@ -50,19 +50,19 @@ class Target:
             return number
         return float(number) if number.denominator > 1 and abs(number) < LARGEST_EXACT_INT else int(number)
 
-    def _last_leg(self, view: View) -> tuple[int | None, CheckedPath]:
-        entity, leg = self.entity(view), self._checked
+    def _last_segment(self, view: View) -> tuple[int | None, CheckedPath]:
+        entity, segment = self.entity(view), self._checked
         while True:
-            if leg.start != "resource" and not (entity and view.world.is_alive(entity)):
-                return None, leg
-            if leg.then is None:
-                return entity, leg
-            entity, leg = referred(view.models, _read(view, entity, leg)), leg.then
+            if segment.start != "resource" and not (entity and view.world.is_alive(entity)):
+                return None, segment
+            if segment.then is None:
+                return entity, segment
+            entity, segment = referred(view.models, _read(view, entity, segment)), segment.then
 
 
-def _read(view: View, entity: int | None, leg: CheckedPath) -> Any:
+def _read(view: View, entity: int | None, segment: CheckedPath) -> Any:
     if entity is None:
         return MISSING
-    if leg.start in ("id", "parent"):
-        return entity if leg.start == "id" else view.world.parent(entity)
-    return descend(view.models, root_of(view, entity, leg.cls), leg.steps)
+    if segment.start in ("id", "parent"):
+        return entity if segment.start == "id" else view.world.parent(entity)
+    return descend(view.models, root_of(view, entity, segment.cls), segment.steps)

@@ -97,12 +97,14 @@ def as_member(data: Any, cls: type[enum.Enum]) -> Any:
 
 def as_array(data: Any, current: Any) -> Any:
     """An array of the present one's item type."""
-    if not isinstance(data, list):
+    is_array = type(current) is np.ndarray
+    if not isinstance(data, list) and not (is_array and current.ndim == 0):
         raise MismatchError
     array = attempt(np.array, data)
-    dtype = current.dtype if type(current) is np.ndarray else array.dtype
-    kinds = {"b": "b", "i": "iu", "u": "iu", "f": "iuf"}.get(dtype.kind, "")
-    if array.size and array.dtype.kind not in kinds:
-        raise MismatchError(f" Its items must be {dtype if kinds else 'numbers'}.")
+    dtype = current.dtype if is_array else array.dtype
+    kinds = {"b": "b", "i": "iu", "u": "iu", "f": "iuf", "U": "U"}.get(dtype.kind, "")
+    # NumPy would cut longer text short, silently.
+    if array.size and (array.dtype.kind not in kinds or (kinds == "U" and array.itemsize > dtype.itemsize)):
+        raise MismatchError(f" Its items must be {dtype if kinds else 'numbers or text'}.")
     with np.errstate(over="raise"):
         return attempt(np.array, data, dtype)

@@ -125,6 +125,7 @@ def test_a_path_goes_through_a_reference(world, matching, copies):
         assert matching(f"{start}.Position.x != 1") == matching(f"{start} == 'player'") == aimed[PLAYER]
         assert matching(f"{start}.EntityKey.value == 'player'") == aimed[PLAYER]
     assert matching("Turret", sort="-Turret.target.Health.hp")[: 2 * copies] == aimed[PLAYER] + aimed[WEAK]
+    assert matching("'player' in Turret.seen") == aimed[PLAYER]
     second = world.spawn(Turret(aimed[WEAK][0]))
     assert matching("Turret.target.Turret.target.Health.hp == 3") == [second]
 

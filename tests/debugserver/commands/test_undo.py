@@ -112,6 +112,15 @@ def test_a_row_of_an_array_is_undone(world, game):
     assert not grid.any()
 
 
+def test_a_field_of_a_structured_array_is_undone(world, game):
+    tiles = np.zeros((2, 2), [("walkable", bool), ("light", np.uint8)])
+    entity = world.spawn(Box(tiles))
+    game.set(entity, "Box.value[0][1].light", 7)
+    assert tiles.tolist() == [[(False, 0), (False, 7)], [(False, 0)] * 2]
+    game.undo()
+    assert tiles.tolist() == [[(False, 0)] * 2] * 2
+
+
 def test_a_frozen_dataclass_is_replaced_through_its_constructor(world, game, refused):
     before = world.resources.add(Tuning(), persist=False)
     entity = world.spawn(Box((1, before)))

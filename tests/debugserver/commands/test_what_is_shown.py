@@ -116,6 +116,15 @@ def test_a_new_key_of_an_unannotated_dict_is_like_those_that_are_there(world, ga
     assert repr(box.value) == repr({old: (1, 2), new: (3, 4)})
 
 
+def test_arrays_of_text_and_of_one_number_are_set_but_never_cut(world, game, refused):
+    entity = world.spawn(level := Plain(np.array(3), np.array([["#", "."]])))
+    for path, value in (("hp", 4), ("label", [[".", "."]]), ("label[0][1]", "@")):
+        game.set(entity, f"Plain.{path}", value)
+    assert (level.hp.shape, level.hp, level.label.tolist()) == ((), 4, [[".", "@"]])
+    for path, value in (("label", [["wall"]]), ("label[0]", ["wall", "."]), ("label[0][1]", "wall")):
+        refused("bad_value", "set", entity, f"Plain.{path}", value)
+
+
 def test_sprites_groups_and_events_show_match_and_take_their_data(world, game, matching):
     player = Player(5)
     group, event = pygame.sprite.Group(player), pygame.event.Event(pygame.KEYDOWN, key=32)
@@ -154,6 +163,7 @@ def test_containers_and_records_compare_by_what_they_hold(world, matching):
         (np.float32([0.1]), np.float64([0.1])),
         ({"b", "a", (1, 2)}, [(1, 2), "a", "b"]),
         ({1: [Item("gem")]}, {1: collections.deque([Item("gem")])}),
+        (np.zeros(2, "?,u1"), np.zeros(2, "?,u1")),
         (Rank.KING, 3),
         (Money(5, [5]), {"cents": 5, "coins": [5]}),
         (ring, [1, ring]),

@@ -1,8 +1,8 @@
-"""A filter's tree, turned into a test: a function that says which rows of a table match."""
+"""A filter's tree, turned into a predicate: a function that says which rows of a table match."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,11 @@ from debugserver.query.columns import Matches, Rows
 from debugserver.query.comparisons import Mask, Side, compare, truth
 from debugserver.query.filter_checks import check_members, check_types, state_constant
 from debugserver.query.names import entity_id
-from debugserver.query.objects import holds
+from debugserver.query.objects import MEMBERSHIPS, holds
 from debugserver.query.paths import CheckedPath, check_path, declared_fields
 from debugserver.query.reading import Reading
 from debugserver.query.syntax import ID, PARENT, STATE, And, Comparison, Condition, Constant, Not, Or
-from debugserver.values.hints import is_reference
+from debugserver.values.hints import is_reference, sole
 from tecs.introspect import Kind, View
 
 
@@ -38,7 +38,7 @@ class Batch(Matches):
         return self._read[path]
 
 
-Test = Callable[[Batch], Mask]
+Predicate = Callable[[Batch], Mask]
 _Operand = Callable[[Batch], Side | None]
 """Gives one side of a comparison, or None if no row has a value for it."""
 
@@ -57,7 +57,7 @@ class Compiled:
         self.is_about_world = {path.start for path in paths} == {"resource"} and not self._names_state
         self.unspawned = {path.cls for path in paths if path.start == "component" and not view.was_spawned(path.cls)}
 
-    def _test(self, node: Condition) -> Test:
+    def _test(self, node: Condition) -> Predicate:
         match node:
             case And():
                 return partial(_all, [self._test(each) for each in _cheapest_first(node.operands)])
@@ -84,7 +84,7 @@ class Compiled:
             self._paths[path] = check_path(self._view, path)
         return self._paths[path]
 
-    def _lone_path(self, node: Path) -> Test:
+    def _lone_path(self, node: Path) -> Predicate:
         if node == STATE:
             self._names_state = True
             return lambda batch: bool(batch.table.states)
@@ -93,12 +93,15 @@ class Compiled:
             return lambda batch: path.cls in batch.table.types
         return partial(_is_there if path.is_bare else _is_true, path)
 
-    def _comparison(self, node: Comparison) -> Test:
+    def _comparison(self, node: Comparison) -> Predicate:
         hints = [self._hint(node.left), self._hint(node.right)]
         check_types(node, *hints)
         for hint in hints:
             check_members(self._view.models, node, hint)
-        left, right = (self._operand(side, any(map(is_reference, hints))) for side in (node.left, node.right))
+        is_entity = any(map(is_reference, hints)) or (
+            node.operator in MEMBERSHIPS and is_reference(_member_hint(hints[1]))
+        )
+        left, right = (self._operand(side, is_entity) for side in (node.left, node.right))
         return partial(_compare, left, node.operator, right)
 
     def _hint(self, node: Path | Constant) -> Any:
@@ -120,7 +123,7 @@ class Compiled:
             return lambda batch: Constant(_with_ids(batch.reading.view, node.value))
         return lambda batch: node
 
-    def _state_comparison(self, node: Comparison) -> Test:
+    def _state_comparison(self, node: Comparison) -> Predicate:
         self._names_state = True
         constant = state_constant(self._view, node)
         # An entity may have several state tags: it is in each of those states, and out of only the others.
@@ -153,7 +156,7 @@ def _negate(mask: Mask) -> Mask:
     return not mask if isinstance(mask, bool) else ~mask
 
 
-def _all(tests: list[Test], batch: Batch) -> Mask:
+def _all(tests: list[Predicate], batch: Batch) -> Mask:
     result: Mask = True
     for test in tests:
         if isinstance(result, bool):
@@ -188,6 +191,11 @@ def _compare(left: _Operand, symbol: str, right: _Operand, batch: Batch) -> Mask
     a = left(batch)
     b = None if a is None else right(batch)
     return False if a is None or b is None else compare(batch.reading.comparer, a, symbol, b)
+
+
+def _member_hint(container: Any) -> Any:
+    """That of what `in` looks for: a list's items, or a dict's keys."""
+    return (*get_args(sole(container)), Any)[0]
 
 
 def _with_ids(view: View, constant: Any) -> Any:

@@ -1,12 +1,11 @@
 """Writing through a path.
 
-A *trail* is the holders that a path passes through, from a component or resource down to the value. A write changes
-the innermost that can change in place. Those within it that cannot, such as a tuple or a frozen dataclass, are
-replaced by copies.
+Of the objects that a path passes through, a write changes the innermost that can change in place. Those within it
+that cannot, such as a tuple or a frozen dataclass, are replaced by copies.
 """
 
 import copy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class _Link(NamedTuple):
     """The holder is part of an encoded form, which may share its lists with the object."""
 
 
-class Trail:
+class PathWriter:
     def __init__(self, models: Models, root: object, path: Path) -> None:
         """Refuses a path that leads nowhere. It stops early at a reference, and leaves the `rest`."""
         self._models = models
@@ -55,10 +54,10 @@ class Trail:
             value, hint = found, self._hint_of(self._links[-1], hint, step)
         self.path = path
         self.hint: Any = hint
-        # A row of an array is only a window on it.
-        holder = self._links[-1].holder if self._links else None
-        is_row = models.of(type(holder)).kind is Kind.ARRAY and holder.ndim > 1  # type: ignore[union-attr]
-        self.value: Any = np.array(value) if is_row else value
+        # A row of an array, or an item with named fields, is only a window on it.
+        holder: Any = self._links[-1].holder if self._links else None
+        is_window = models.of(type(holder)).kind is Kind.ARRAY and holder.dtype != object
+        self.value: Any = cast(Any, value).copy() if is_window else value
         """What the path leads to now."""
 
     def write(self, new: Any) -> Stored:
@@ -94,6 +93,8 @@ class Trail:
             return model.codec.decode(new)
         if model.kind is Kind.RECORD and model.is_frozen(str(step)):
             return _replaced(holder, where, new)
+        if model.kind is Kind.ARRAY and holder.dtype.kind == "U" and np.asarray(new).itemsize > holder.itemsize:
+            raise ValueError(f"its items are {holder.dtype}")
         key = find_key(self._models, holder, step) if model.kind is Kind.MAPPING else step
         return model.set(copy.copy(holder) if link.is_encoded else holder, key, new)
 
