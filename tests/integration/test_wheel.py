@@ -21,7 +21,7 @@ def read_until(terminal, wanted):
 
 
 @pytest.mark.timeout(280)
-def test_the_wheel_installs_and_both_programs_run(tmp_path):
+def test_the_wheel_installs_and_every_program_runs(tmp_path):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -45,3 +45,9 @@ def test_the_wheel_installs_and_both_programs_run(tmp_path):
         inspector.kill()
         inspector.wait()
         os.close(terminal)
+
+    loop = "while random.random() / (9 - world.frame):\n    world.update(0.1)\n"
+    (tmp_path / "game.py").write_text("import random, tecs\nworld = tecs.World()\n" + loop)
+    assert subprocess.run([programs / "tecs-play", "game.py"], cwd=tmp_path).returncode == 1
+    replay = json.loads(run(programs / "tecs-replay", "info"))["replay"]
+    assert (replay["crash"]["frame"], replay["crash"]["line"], replay["verified_to"]) == (9, 3, 9)
