@@ -10,8 +10,8 @@ from debugserver.esper.kinds import Kinds
 from tecs import ArgumentError, Checkpoint, SnapshotError, World
 from tecs.introspect import Host, Monitor, View
 
-# A game may write into esper's dicts directly, so each turn looks again at this many entities.
-_AUDITED = 2
+# A game may write into esper's dicts directly, so some entities are looked at again every so many turns.
+_AUDITED, _AUDIT_TURNS = 16, 16
 
 
 @dataclass
@@ -50,13 +50,13 @@ class Mirror(Monitor):
         """Replace the world's contents with one of esper's worlds."""
         self.database, self.entities = database, database.entities
         self.status.name = database.context or self._name_of(database.owner)
-        self.count()
+        self._count()
         self._shown = {entity: dict(components) for entity, components in database.living().items()}
         self._unaudited = []
         shown = self._shown.items()
         self.host.replace_all({entity: self._stored(has) for entity, has in shown if self._can_show(entity)})
 
-    def count(self) -> None:
+    def _count(self) -> None:
         if self.database is not None and self.database.is_current:
             self.status.next_id = self.database.next_id
 
@@ -65,7 +65,9 @@ class Mirror(Monitor):
         assert self.database is not None
         has, had, world = self.database.entities.get(entity), self._shown.get(entity), self.world
         if has is None or entity in self.database.dead:
-            if had is not None:
+            if had is None:
+                self._count()  # esper 1 stores nothing for an entity with no components.
+            else:
                 del self._shown[entity]
                 if self._can_show(entity):
                     world.despawn(entity)
@@ -93,20 +95,20 @@ class Mirror(Monitor):
         while self.elsewhere:
             self.update(self.elsewhere.popleft())
         entities = database.entities
-        if len(entities) - sum([entity in entities for entity in tuple(database.dead)]) != len(self._shown):
+        if len(entities) - len(entities.keys() & database.dead) != len(self._shown):
             for entity in {**self._shown, **entities}:
                 self.update(entity)
-        self._unaudited = self._unaudited or list(entities)
-        for entity in self._unaudited[-_AUDITED:]:
-            self.update(entity)
-        del self._unaudited[-_AUDITED:]
-        self.count()
+        if self.world.frame % _AUDIT_TURNS == 0:
+            self._unaudited = self._unaudited or list(entities)
+            for entity in self._unaudited[-_AUDITED:]:
+                self.update(entity)
+            del self._unaudited[-_AUDITED:]
 
     def _spawn(self, entity: Any, has: Components) -> None:
         if entity == self.status.next_id:
             self.status.next_id += 1
-        elif not self._can_show(entity):
-            self.count()
+        else:
+            self._count()
         if self._can_show(entity):
             if not self.host.can_spawn_as(entity):
                 self.world.commit()  # esper 1 brings a deleted entity back when it is given a component.

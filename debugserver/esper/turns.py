@@ -178,7 +178,6 @@ class Turns:
     def _frame(self, body: Callable[[], object]) -> None:
         self._busy = True
         try:
-            self.mirror.count()
             self.mirror.host.run_frame(body)
         finally:
             self._busy, self._served, self._readings = False, False, 0

@@ -209,9 +209,12 @@ def test_changes_by_another_thread_or_straight_into_espers_dicts_are_found(game)
     thread = threading.Thread(target=game.ecs.create_entity, args=[Name("loaded")])
     thread.start()
     thread.join()
-    game.ecs._entities[entity][Position] = Position(5)
     game.ecs._entities[3] = {int: 1}
     game.ecs.process()
+    assert len(game.world) == 3
+    game.ecs._entities[entity][Position] = Position(5)
+    for _ in range(16):
+        game.ecs.process()
     assert game.in_mirror() == {1: {Position: Position(5)}, 2: {Name: Name("loaded")}, 3: {int: 1}}
 
 

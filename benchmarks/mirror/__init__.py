@@ -1,0 +1,53 @@
+"""A frame of an esper game under `tecs-play`, recording, beside the same frame on plain esper."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.report import Row, duration, print_table
+from benchmarks.world.timing import check_agreement
+
+GAME = Path(__file__).with_name("game.py")
+
+
+def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, float]:
+    """The two processes take turns, so that a machine whose speed drifts treats them alike."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as running:
+        quiet = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+        env = {**os.environ, **quiet, "TECS_DATA_DIR": folder, "TECS_RUNTIME_DIR": folder}
+        games = {
+            name: running.enter_context(
+                subprocess.Popen(
+                    [sys.executable, *launcher, GAME, *arguments],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                    env=env,
+                )
+            )
+            for name, launcher in {"plain": [], "mirrored": ["-m", "debugserver.play"]}.items()
+        }
+        times: dict[str, list[float]] = {name: [] for name in games}
+        for _ in range(rounds):
+            checksums = {}
+            for name, game in games.items():
+                assert game.stdin and game.stdout
+                print(frames, file=game.stdin, flush=True)
+                seconds, checksums[name] = game.stdout.readline().split()
+                times[name].append(float(seconds))
+            check_agreement("the esper game", checksums)
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+def run(quick: bool) -> None:
+    rows = []
+    for work, arguments, goal in (("A frame", ["--draw"], 1.1), ("A frame that draws nothing", [], None)):
+        plain, mirrored = frame_seconds(arguments, *((5, 1) if quick else (100, 41))).values()
+        measured = f"{duration(mirrored)}, {mirrored / plain:.2f}× plain esper ({duration(plain)})"
+        met = None if goal is None else mirrored <= goal * plain
+        rows.append(Row(work, measured, f"within {goal}×" if goal else "", met))
+    print_table("An esper game of 200 entities under `tecs-play`, recording", rows)
