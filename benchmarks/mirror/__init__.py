@@ -35,7 +35,6 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
         for _ in range(rounds):
             checksums = {}
             for name, game in games.items():
-                assert game.stdin and game.stdout
                 print(frames, file=game.stdin, flush=True)
                 seconds, checksums[name] = game.stdout.readline().split()
                 times[name].append(float(seconds))

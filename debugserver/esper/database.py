@@ -9,6 +9,16 @@ from typing import Any
 Components = dict[Any, Any]
 
 
+def is_understood(owner: Any) -> bool:
+    """False for a copy of esper that has been rewritten, which is then left alone."""
+    try:
+        counts = hasattr(owner, "_entity_count") or isinstance(owner._next_entity_id, int)
+        tables = isinstance(owner._entities, dict) and isinstance(owner._components, dict)
+        return counts and tables and isinstance(owner._dead_entities, set) and isinstance(owner._processors, list)
+    except AttributeError:
+        return False
+
+
 class Database:
     """`owner` is a `World` in esper 1 and 2. In esper 3 it is the module, and this is the world that is current."""
 
@@ -21,6 +31,13 @@ class Database:
     @property
     def is_current(self) -> bool:
         return self.owner._entities is self.entities
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the game has deleted this world, or put other dicts into it, as loading its own save may."""
+        if self.is_current or self.context is None:
+            return not self.is_current
+        return not any(part is self.entities for part in self.owner._context_map.get(self.context, ()))
 
     @property
     def dead(self) -> set[Any]:

@@ -89,7 +89,7 @@ class Mirror(Monitor):
         """Take in what changed with no call of esper's on this thread."""
         if (database := self.database) is None:
             return
-        if database.context is None and not database.is_current:  # As when a game loads its own save.
+        if database.is_lost:
             self.show(Database(database.owner))
             return
         while self.elsewhere:

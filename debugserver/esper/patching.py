@@ -71,12 +71,13 @@ class _Patches:
 
 def _wrappers(turns: Turns) -> dict[str, Wrapper]:
     """For each function, its wrapper as a method, whose first argument is the owner."""
+    worlds = turns.worlds
 
     def creating(inner: Any) -> Any:
         def create(owner: Any, /, *args: Any, **named: Any) -> Any:
-            turns.creating(owner)
+            worlds.creating(owner)
             entity = inner(owner, *args, **named)
-            turns.changed(owner, entity)
+            worlds.changed(owner, entity)
             return entity
 
         return create
@@ -84,7 +85,7 @@ def _wrappers(turns: Turns) -> dict[str, Wrapper]:
     def changing(inner: Any) -> Any:
         def change(owner: Any, /, *args: Any, **named: Any) -> Any:
             result = inner(owner, *args, **named)
-            turns.changed(owner, args[0] if args else named.get("entity"))
+            worlds.changed(owner, args[0] if args else named.get("entity"))
             return result
 
         return change
@@ -103,8 +104,8 @@ def _wrappers(turns: Turns) -> dict[str, Wrapper]:
     return {
         "create_entity": creating,
         **dict.fromkeys(_CHANGES, changing),
-        "clear_database": partial(followed_by, turns.cleared),
-        "switch_world": partial(followed_by, turns.switched),
+        "clear_database": partial(followed_by, worlds.cleared),
+        "switch_world": partial(followed_by, worlds.switched),
         **dict.fromkeys(("process", "timed_process"), processing),
     }
 

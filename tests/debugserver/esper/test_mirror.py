@@ -2,13 +2,16 @@
 
 import copy
 import random
+import sys
 import threading
 import weakref
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
 import tecs
+from debugserver.esper import install
 from debugserver.esper.mirror import EsperWorld
 from tecs.introspect import Host, Monitor
 from tests.debugserver.esper.versions import Game, load
@@ -226,3 +229,19 @@ def test_a_frozen_world_holds_the_loop_until_a_frame_is_allowed(game):
     game.ecs.process()
     game.ecs.process()
     assert frames == [2, 0]
+
+
+def test_a_copy_of_esper_that_was_rewritten_is_left_alone(monkeypatch):
+    class World:
+        def create_entity(self):
+            return 7
+
+        def process(self):
+            return "ran"
+
+    monkeypatch.setitem(sys.modules, "game.esper", SimpleNamespace(World=World, Processor=object))
+    undo = install(pytest.fail)
+    try:
+        assert (World().create_entity(), World().process()) == (7, "ran")
+    finally:
+        undo()

@@ -115,3 +115,29 @@ def test_no_clock_leaps_after_a_hold(game):
     assert 20 <= dt == clock.get_time() <= played * 1000
     assert all(0 <= late - early <= played for early, late in zip(before, after, strict=True))
     assert len(ticks) <= played / 0.1
+
+
+def test_a_menu_in_a_world_that_was_deleted_and_made_again_is_followed(game):
+    esper = game.esper
+    esper.switch_world("level")
+    esper.create_entity(1)
+    esper.process()
+    pygame.display.flip()
+    esper.switch_world("default")
+    esper.delete_world("level")
+    esper.switch_world("level")
+    esper.create_entity("Start")
+    pygame.display.flip()
+    assert game.in_mirror() == {1: {str: "Start"}}
+
+
+def test_a_game_that_draws_from_a_second_world_is_left_in_the_one_that_it_processes(game):
+    game.esper.create_entity(1)
+    for _ in range(3):
+        pygame.event.get()
+        assert game.in_mirror() == {1: {int: 1}}
+        game.esper.switch_world("default")
+        game.esper.process()
+        game.esper.switch_world("hud")
+        game.esper.create_entity("score")
+        pygame.display.flip()

@@ -1,0 +1,78 @@
+"""An esper game in its own process, under `tecs-play` and then `tecs-replay`."""
+
+import sys
+
+import pytest
+
+from debugserver.client import CommandError
+from debugserver.testing import launch, replay
+
+pytest.importorskip("esper")
+
+GAME = """\
+import pygame
+from pygame.display import flip
+
+import esper
+
+
+class Name:
+    def __init__(self, text):
+        self.text = text
+
+
+class Body:
+    def __init__(self):
+        self.x = self.speed = 0
+
+
+class Movement(esper.Processor):
+    def process(self):
+        for _, body in esper.get_component(Body):
+            body.x += body.speed
+            assert body.x < 100
+
+
+pygame.display.set_mode((8, 8))
+body = Body()
+esper.create_entity(Name("hero"), body)
+esper.add_processor(Movement())
+while not pygame.event.get(pygame.KEYDOWN):
+    flip()
+while True:
+    if pygame.event.get(pygame.KEYDOWN):
+        body.speed += 1
+    esper.process()
+    flip()
+"""
+
+
+@pytest.mark.filterwarnings("ignore:The game stopped on an error")
+def test_a_game_is_played_edited_rewound_and_replayed_to_its_crash(tmp_path, monkeypatch):
+    (tmp_path / "game.py").write_text(GAME)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    with launch([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path) as game:
+        assert game.step(2)["frame"] == 2
+        game.input.key("return")
+        game.step(3)
+        game.record.start(every=1)
+        game.trace.add(1)
+        game.input.key("space")
+        game.step(2)
+        hero = game.entity(1)
+        assert (hero["name"], hero["values"]["Body"]) == ("hero", {"x": 2, "speed": 1})
+        causes = {change["path"]: change["cause"] for change in game.changes()["changes"]}
+        assert causes == {"Body.speed": "the game, outside any system", "Body.x": "system Movement"}
+        for refused in (lambda: game.speed(2), lambda: game.step(dt=1), lambda: game.push("menu"), game.pop):
+            with pytest.raises(CommandError) as caught:
+                refused()
+            assert caught.value.kind == "not_supported"
+        game.rewind(5)
+        game.despawn(1)
+        game.undo()
+        game.set(1, "Body.speed", 30)
+        game.breakpoint.add("error")
+        assert game.step(9)["stopped"]["system"] == "Movement"
+    with replay(tmp_path / "run.replay", cwd=tmp_path, frame=7) as past:
+        assert past.entity(1)["values"]["Body"] == {"x": 60, "speed": 30}
+        assert past.why(1, "Body.x")["writes"][0]["code"] == "body.x += body.speed"
