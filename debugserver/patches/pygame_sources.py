@@ -1,7 +1,6 @@
 """The sources of pygame and pygame-ce. Nothing here imports pygame: each is patched when the game imports it."""
 
 import functools
-import math
 import os
 import sys
 from collections.abc import Callable
@@ -192,7 +191,7 @@ SOURCES = [
         lambda call, event: _record_events(call, [event])[0],
         _replay_event,
         _no_event,
-        waits=lambda call: call.argument(0, "timeout", 0) / 1000 or math.inf,
+        waits=forever,
     ),
     Source(
         "pygame.event",
@@ -221,7 +220,7 @@ SOURCES = [
         "pygame.time",
         "wait delay",
         stand_in=lambda call, last: _milliseconds(call),
-        waits=lambda call: _milliseconds(call) / 1000,
+        waits=lambda call: _milliseconds(call) / 1000 if type(_milliseconds(call)) is int else 0,
     ),
     Source("pygame.time:Clock", "tick tick_busy_loop", stand_in=_last_frame, waits=lambda call: 0),
     Source("pygame.time:Clock", "get_time get_rawtime", stand_in=_last_frame),

@@ -22,7 +22,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     """One call of a source."""
 
     tape: "Tape"

@@ -1,7 +1,8 @@
 """Checksums of a world, the same in any process, on any platform and under any version of Python.
 
-A *cheap* one takes the same time in a world of any size. It covers the state of `random`, and a few resources and
-rows, which move on with each update until a *sweep* has covered them all. A *full* one covers everything.
+A *cheap* one takes the same time in a world of any size. It covers the state of `random`, the stack and the number
+of entities. Every few updates it also takes a *look* at some rows and resources, which move on each time until a
+*sweep* has covered them all. A *full* one covers everything.
 """
 
 import ctypes
@@ -14,9 +15,11 @@ from tecs.introspect import Table, View
 
 Part = Literal["chance", "entities", "resources"]
 
-_ROWS, _TABLES, _RESOURCES = 16, 4, 3
-# In a larger world, every other update goes to each table in turn, or the player's would wait for a million bullets.
-_MOST_ONLY_SWEPT = 256
+_ROWS, _TABLES, _RESOURCES = 48, 8, 6
+# Most of a look's cost is in warming the processor's caches, so all but tiny worlds get fewer, larger ones.
+_FEW, _EVERY = 32, 4
+# A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
+_MOST_ONLY_SWEPT, _EXTRA_ROWS = 500, 8
 _MASKS: dict[Part, int] = {"chance": 0xFF000000, "resources": 0x00FFF000, "entities": 0x00000FFF}
 _GLOBAL = vars(random)["_inst"]
 
@@ -50,29 +53,32 @@ class Checksums:
         """The update at which the last whole sweep began. If all checksums since then match, so did that update."""
 
     def take(self, update: int) -> int:
-        world, walker = self._view.world, self._walker
-        walker.turn = update
-        entities, resources = _outline(world), [update]
+        world = self._view.world
+        entities, resources = _outline(world), 0
+        if entities[1] <= _FEW or update % _EVERY == 0:
+            resources = self._look(update, entities)
+        chance = digest([update, *map(bytes, self._places)])
+        return chance & _MASKS["chance"] | resources & _MASKS["resources"] | digest(entities) & _MASKS["entities"]
+
+    def _look(self, update: int, entities: list[Any]) -> int:
+        """Add the next rows to `entities`, and give a digest of the next resources."""
+        world, walker, resources = self._view.world, self._walker, [update]
+        walker.turn += 1
         tables, kinds = self._view.tables(), list(world.resources)
         if self._sweep_began is None:
             self._sweep_began, self._table, self._row, self._resource = update, 0, 0, 0
-        if update % 2 and entities[1] > _MOST_ONLY_SWEPT and tables:
-            turn, index = divmod(update // 2, len(tables))
-            start = turn * _ROWS % len(tables[index])
-            walker.rows(tables[index], slice(start, start + _ROWS), entities)
-        else:
-            self._sweep(tables, entities)
+        self._sweep(tables, entities)
+        if len(world) > _MOST_ONLY_SWEPT and tables:
+            turn, index = divmod(walker.turn, len(tables))
+            start = turn * _EXTRA_ROWS % len(tables[index])
+            walker.rows(tables[index], slice(start, start + _EXTRA_ROWS), entities)
         for _ in range(min(_RESOURCES, len(kinds))):
             kind = kinds[self._resource % len(kinds)]
             walker.alike(kind, [world.resources[kind]], resources)
             self._resource += 1
         if self._table >= len(tables) and self._resource >= len(kinds):
             self.covered, self._sweep_began = self._sweep_began, None
-        return (
-            digest([update, *map(bytes, self._places)]) & _MASKS["chance"]
-            | digest(resources) & _MASKS["resources"]
-            | digest(entities) & _MASKS["entities"]
-        )
+        return digest(resources)
 
     def _sweep(self, tables: list[Table], atoms: list[Any]) -> None:
         left = _ROWS

@@ -23,8 +23,6 @@ Entry = tuple[str, Any]
 SIGNATURE = b"\x89tecs replay\r\n"
 VERSION = 1
 LARGEST_RECORDING = 2**30
-LARGE_VALUE = 2**16
-"""Bytes longer than this get a chunk of their own."""
 
 _PREFIX = struct.Struct(f"<{len(SIGNATURE)}sH")
 _CHUNK = struct.Struct("<II8s")

@@ -19,7 +19,7 @@ from debugserver.patches.tape import Call, Source
 from debugserver.recording import folders, launch
 from debugserver.recording import format as entries
 from debugserver.recording.checksums import full_checksum
-from debugserver.recording.file import LARGE_VALUE, Entry, Writer
+from debugserver.recording.file import Entry, Writer
 from debugserver.recording.format import End, Header, Mark
 from debugserver.recording.origins import asset_digest, describe_source
 from debugserver.recording.program import Program, without_tools
@@ -31,7 +31,9 @@ P = ParamSpec("P")
 
 _FLUSH_SECONDS = 0.25
 _FLUSH_ENTRIES = 512
-_FLUSH_BYTES = 2048
+_LONGEST_AMONG_OTHERS = 2048
+"""More bytes than this get a chunk of their own."""
+_MOST_REMEMBERED = 100_000
 _LONGEST_TEXT = 20_000
 
 
@@ -184,45 +186,44 @@ class Recorder(Session):
     # Sources
 
     def read(self, source: Source, key: str, call: Call) -> Any:
-        if source.waits is not None:
-            self._before_waiting(source.waits, call)
+        # A game may be killed while it waits, and then nothing more can be written.
+        seconds = source.waits and source.waits(call)
+        if isinstance(seconds, (int, float)) and perf_counter() + seconds >= self._flush_at:
+            self._flush()
         self.deaf += 1
         try:
             result = call.function(*call.args, **call.kwargs)
+            try:
+                self._keep(source, key, source.record(call, result))
+            except RecursionError:
+                raise
+            except Exception as fault:
+                self._give_up(fault)
         except Exception as error:
             self._keep_error(key, error)
             raise
         finally:
             self.deaf -= 1
-        self._keep(source, key, call, result)
         return result
 
-    def _before_waiting(self, waits: Callable[[Call], float], call: Call) -> None:
-        """A game may be killed while it waits, and then nothing more can be written."""
-        with contextlib.suppress(TypeError):  # The call itself is about to say so.
-            if perf_counter() + waits(call) >= self._flush_at:
-                self._flush()
-
-    @guarded
-    def _keep(self, source: Source, key: str, call: Call, result: Any) -> None:
-        plain = source.record(call, result)
+    def _keep(self, source: Source, key: str, plain: Any) -> None:
         self._points += 1
-        if source.large:
-            if len(self._large) > 10_000:
-                self._large.clear()
-            digest = hash(plain)
-            if self._large.get(key) == digest:
-                key, plain = entries.AGAIN, key
-            else:
-                self._large[key] = digest
-        if type(plain) is bytes and len(plain) > LARGE_VALUE:
+        if source.large and self._is_unchanged(key, plain):
+            key, plain = entries.AGAIN, key
+        if type(plain) is bytes and len(plain) > _LONGEST_AMONG_OTHERS:
             self._flush()
             if self.path is not None and self._writer is not None:
                 self._writer.write([(key, plain)])
-            return
-        self._entries.append((key, plain))
-        if len(self._entries) >= _FLUSH_ENTRIES or (type(plain) is bytes and len(plain) > _FLUSH_BYTES):
-            self._flush()
+        else:
+            self._entries.append((key, plain))
+            if len(self._entries) >= _FLUSH_ENTRIES:
+                self._flush()
+
+    def _is_unchanged(self, key: str, plain: object) -> bool:
+        if len(self._large) > _MOST_REMEMBERED:
+            self._large.clear()
+        before, self._large[key] = self._large.get(key), hash(plain)
+        return before == self._large[key]
 
     @guarded
     def _keep_error(self, key: str, error: Exception) -> None:
@@ -234,7 +235,7 @@ class Recorder(Session):
     @guarded
     def use_asset(self, path: str) -> None:
         file = os.path.abspath(path)
-        if file not in self._assets and len(self._assets) < 100_000 and (digest := asset_digest(file)):
+        if file not in self._assets and len(self._assets) < _MOST_REMEMBERED and (digest := asset_digest(file)):
             self._assets.add(file)
             self._entries.append((entries.ASSET, [_text(self.program.relative(file)), digest]))
 

@@ -1,0 +1,49 @@
+"""What recording costs a 60 Hz game, and how large its file is. Run with `python -m benchmarks recording`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import fmean, median
+
+from benchmarks.report import Row, duration, print_table
+from debugserver.recording.summary import read_summary
+
+GAME = Path(__file__).with_name("game.py")
+PLAY = ["-m", "debugserver.play"]
+FRAME_SECONDS = 1 / 60
+# These start the server and publish the entities.
+FIRST_FRAMES = 5
+
+
+def run(quick: bool = False) -> None:
+    frames, rows = 20 if quick else 420, []
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "run.replay"
+        for entities in (200,) if quick else (200, 100_000):
+            plain = _play(folder, [], frames, entities)
+            served = _play(folder, [*PLAY, "--no-record"], frames, entities)
+            recorded = _play(folder, [*PLAY, "--output", str(file)], frames, entities)
+            summary = read_summary(file)
+            assert (len(summary.frames), summary.end and summary.end.kind) == (frames, "exit")
+            share, whole = ((fmean(recorded) - fmean(other)) / FRAME_SECONDS for other in (served, plain))
+            delay = max(recorded) - median(served)
+            size = file.stat().st_size / 1000 * 3600 / frames
+            where = f"{entities:,} entities"
+            rows += [
+                Row(f"Recording, beside `--no-record`, {where}", f"{share:.2%} of a frame", "1.5%", share < 0.015),
+                Row(f"With the idle server, beside `python`, {where}", f"{whole:.2%} of a frame", "", None),
+                Row(f"The slowest frame, over an unrecorded median, {where}", duration(delay), "1 ms", delay < 0.001),
+                Row(f"The file, {where}", f"{size:.0f} KB a minute", "100 KB", size < 100),
+            ]
+    print_table(f"Recording {frames} frames at 60 Hz, in CPU time of the game's thread", rows)
+
+
+def _play(folder: str, wrapper: list[str], frames: int, entities: int) -> list[float]:
+    variables = {**os.environ, "SDL_VIDEODRIVER": "dummy", "TECS_DATA_DIR": folder, "TECS_RUNTIME_DIR": folder}
+    command = [sys.executable, *wrapper, str(GAME), str(frames), str(entities)]
+    played = subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True)
+    seconds: list[float] = json.loads(played.stdout.splitlines()[-1])
+    return seconds[FIRST_FRAMES:]

@@ -1,0 +1,3 @@
+from benchmarks.recording import run
+
+run()
