@@ -218,7 +218,7 @@ def _question(names: str, record: Callable[[Call, Any], Any], replay: Callable[[
     def stand_in(call: Call, last: Last) -> Any:
         return replay(call, last.plain) if last.plain is not None and last.is_fresh else call.run()
 
-    return _file("os", names, record=record, replay=replay, stand_in=stand_in, hears=_is_asked_by_game)
+    return _file("os", names, record=record, replay=replay, stand_in=stand_in, applies_to=_is_asked_by_game)
 
 
 def _result_here(call: Call, plain: None) -> Any:

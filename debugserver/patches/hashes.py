@@ -39,7 +39,7 @@ def _serial_hash(self: object) -> int:
 
 def _number(instance: object) -> int:
     global _count, _spare
-    if tape.current is not None and tape.current.listens and steers_game(sys._getframe(1)):
+    if tape.current is not None and tape.current.is_active and steers_game(sys._getframe(1)):
         serial = _count = _count + 1
     else:
         serial = _spare = _spare + 1

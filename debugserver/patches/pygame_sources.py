@@ -262,7 +262,7 @@ def install(tape: Tape) -> None:
 def _watch_loader(tape: Tape, name: str, module: ModuleType) -> None:
     def wrapper(inner: Callable[..., Any]) -> Callable[..., Any]:
         def load(*args: Any, **kwargs: Any) -> Any:
-            if args and isinstance(args[0], str | os.PathLike) and tape.listens and steers_game(sys._getframe(1)):
+            if args and isinstance(args[0], str | os.PathLike) and tape.is_active and steers_game(sys._getframe(1)):
                 tape.use_asset(os.fsdecode(args[0]))
             return inner(*args, **kwargs)
 

@@ -38,12 +38,12 @@ _AUDITED = frozenset({*_REFUSED, *_CHANGES, "open", "pickle.find_class"})
 
 
 class Sandbox:
-    """`refused` is told what the game was kept from doing. `unpickles`, if given, is told before any import by it."""
+    """`refused` is told what the game was kept from doing. `check_trust` is called before `pickle` imports."""
 
-    def __init__(self, refused: Callable[[str], None], unpickles: Callable[[str], None] | None) -> None:
+    def __init__(self, refused: Callable[[str], None], check_trust: Callable[[str], None]) -> None:
         self.folder = tempfile.mkdtemp(prefix="tecs-replay-")
         self._refused = refused
-        self._unpickles = unpickles
+        self._check_trust = check_trust
         self._written: dict[str, bool] = {}
         """Each path that the game has changed, and whether anything is there now."""
 
@@ -199,8 +199,8 @@ class Sandbox:
             is_file = args[0] not in ("", ":memory:") and self._is_outside(args[0])
             if is_file and os.path.abspath(args[0]) != self.folder and not is_tools(caller):
                 self._refuse(f"changed {os.fsdecode(args[0])} in a way that has no stand-in")
-        elif event == "pickle.find_class" and self._unpickles and not is_tools(caller):
-            self._unpickles(".".join(args))
+        elif event == "pickle.find_class" and not is_tools(caller):
+            self._check_trust(f"Unpickling would import {'.'.join(args)}.")
 
     def _refuse(self, what: str) -> None:
         self._refused(f"The game {what} at {games_line(sys._getframe())}, which a replay does not allow.")

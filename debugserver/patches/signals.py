@@ -1,4 +1,4 @@
-"""Ctrl-C and other signals. The tape hears of each just before its handler runs."""
+"""Ctrl-C and other signals. The tape is told of each just before its handler runs."""
 
 import signal
 import threading
@@ -30,7 +30,7 @@ def install(tape: Tape) -> None:
     def setting(inner: Callable[..., Any]) -> Callable[..., Any]:
         def set_handler(number: int, handler: Any) -> object:
             before = own(number, signal.getsignal(number))
-            if not tape.replaying or not tape.listens:  # A real signal to a replay is not for the game.
+            if not tape.replaying or not tape.is_active:  # A real signal to a replay is not for the game.
                 inner(number, handle if callable(handler) else handler)
             _handlers[number] = handler
             return before

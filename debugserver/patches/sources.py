@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import functools
+import itertools
 import math
 import os
 import queue
@@ -110,7 +111,7 @@ def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float
             wait(call.args[0], _THREAD_PATIENCE_SECONDS)
         return answer
 
-    return Source(owner, names, replay=replay, stand_in=run_anyway, key=_if_threads)
+    return Source(owner, names, replay=replay, stand_in=run_anyway, key=_if_threads, waits=lambda call: 0)
 
 
 def _wait_for_future(future: Any, seconds: float) -> None:
@@ -141,7 +142,7 @@ SOURCES = [
         "time",
         stand_in=running_on(1, False),
         varies=True,
-        hears=lambda frame: not is_tools(frame),
+        applies_to=lambda frame: not is_tools(frame),
     ),
     # Every unseeded generator comes here: `Random`, `SystemRandom`, `secrets`, `uuid4`, and NumPy's.
     Source("os", "urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}"),
@@ -164,8 +165,14 @@ def install(tape: Tape, seed: int) -> None:
     """What the table cannot say: seeding the generators, and following threads and standard input."""
     random.seed(seed)
     when_imported("numpy.random", lambda module: module.seed(seed % 2**32))
-    wrap(random.Random, "seed", Layer.BLACK_BOX, _seeded_by_urandom)
-    wrap(random, "seed", Layer.BLACK_BOX, lambda inner: lambda a=None, version=2: inner(_or_urandom(a), version))
+    chosen = functools.partial(_chosen_seed, tape, itertools.count(seed + 1))
+    wrap(
+        random.Random,
+        "seed",
+        Layer.BLACK_BOX,
+        lambda inner: lambda self, a=None, version=2: inner(self, chosen(a), version),
+    )
+    wrap(random, "seed", Layer.BLACK_BOX, lambda inner: lambda a=None, version=2: inner(chosen(a), version))
     wrap(threading.Thread, "start", Layer.BLACK_BOX, functools.partial(_noting_threads, tape))
     for owner, name in ((queue.Queue, "put"), (queue.SimpleQueue, "put"), (queue.SimpleQueue, "put_nowait")):
         wrap(owner, name, Layer.BLACK_BOX, functools.partial(_lending, tape))
@@ -182,7 +189,7 @@ def watch_environment(tape: Tape, seen: Callable[[str, str], None]) -> None:
 
     def wrapper(inner: Callable[..., str]) -> Callable[..., str]:
         def get(self: object, name: str) -> str:
-            if tape.listens and steers_game(caller := sys._getframe(1)):
+            if tape.is_active and steers_game(caller := sys._getframe(1)):
                 seen(name, games_line(caller))
             return inner(self, name)
 
@@ -191,17 +198,17 @@ def watch_environment(tape: Tape, seen: Callable[[str, str], None]) -> None:
     wrap(type(os.environ), "__getitem__", Layer.BLACK_BOX, wrapper)
 
 
-def _or_urandom(seed: object) -> object:
-    return int.from_bytes(os.urandom(16)) if seed is None else seed
-
-
-def _seeded_by_urandom(inner: Callable[..., None]) -> Callable[..., None]:
-    return lambda self, a=None, version=2: inner(self, _or_urandom(a), version)
+def _chosen_seed(tape: Tape, spare_seeds: Iterator[int], seed: object) -> object:
+    if seed is not None:
+        return seed
+    # A game may make its world on the thread that will update it, before that is known to be the game's.
+    is_elsewhere = tape.thread not in (None, threading.get_ident()) and steers_game(sys._getframe(1))
+    return next(spare_seeds) if is_elsewhere else int.from_bytes(os.urandom(16))
 
 
 def _noting_threads(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
     def start(thread: threading.Thread) -> None:
-        tape.has_threads = tape.has_threads or (tape.listens and not is_tools(sys._getframe(1)))
+        tape.has_threads = tape.has_threads or (tape.is_active and not is_tools(sys._getframe(1)))
         inner(thread)
 
     return start
@@ -209,7 +216,7 @@ def _noting_threads(tape: Tape, inner: Callable[..., None]) -> Callable[..., Non
 
 def _leaving(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
     def leave(*args: Any, **kwargs: Any) -> None:
-        if tape.listens and steers_game(sys._getframe(1)):
+        if tape.is_active and steers_game(sys._getframe(1)):
             tape.leave()
         inner(*args, **kwargs)
 
@@ -218,7 +225,7 @@ def _leaving(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
 
 def _lending(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
     def put(self: object, item: object, *args: Any, **kwargs: Any) -> None:
-        if tape.has_threads and tape.listens and not is_tools(sys._getframe(1)):
+        if tape.has_threads and tape.is_active and not is_tools(sys._getframe(1)):
             tape.loans.lend(item)
         inner(self, item, *args, **kwargs)
 

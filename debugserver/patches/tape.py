@@ -1,14 +1,14 @@
 """Sources, and the tape that they are recorded on and replayed from.
 
 A *source* is a function through which the game reads the outside. Its *readings* are kept under a *key*, in a
-queue for each update, so one more call of one source does not shift the others. A call is *heard* when it is
-the game's own, on the game's thread. Whatever is not heard goes to the real function.
+queue for each update, so one more call of one source does not shift the others. Only the game's own calls, on the
+game's thread, are recorded and replayed. Any other goes to the real function.
 """
 
 import contextlib
 import functools
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from threading import get_ident
 from types import FrameType, ModuleType
@@ -84,7 +84,7 @@ class Source:
     """Whether libraries make more or fewer such calls on another machine, so that a spare one means nothing."""
     large: bool = False
     """Whether a reading is worth comparing with the last, so as not to store it again."""
-    hears: Callable[[FrameType], bool] = steers_game
+    applies_to: Callable[[FrameType], bool] = steers_game
 
 
 class Tape:
@@ -95,18 +95,26 @@ class Tape:
     def __init__(self) -> None:
         self.thread: int | None = get_ident()
         """The game's."""
-        self.deaf = 0
+        self.paused = 0
         """Above 0 while the game's thread runs something that a replay will not."""
         self.has_threads = False
         """Whether another thread may hand things to the game's."""
         self.loans = Loans()
 
     @property
-    def listens(self) -> bool:
-        return not self.deaf and get_ident() == self.thread
+    def is_active(self) -> bool:
+        return not self.paused and get_ident() == self.thread
+
+    @contextlib.contextmanager
+    def pause(self) -> Iterator[None]:
+        self.paused += 1
+        try:
+            yield
+        finally:
+            self.paused -= 1
 
     def read(self, source: Source, key: str, call: Call) -> Any:
-        """The result of a call that is heard."""
+        """The result of one of the game's calls."""
         raise NotImplementedError
 
     def use_asset(self, path: str) -> None:
@@ -140,10 +148,10 @@ def _patch(tape: Tape, source: Source, module: ModuleType) -> None:
 
 def listener(tape: Tape, source: Source, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """What stands in the place of one of a source's functions."""
-    hears, make_key = source.hears, source.key
+    applies_to, make_key = source.applies_to, source.key
 
     def listen(*args: Any, **kwargs: Any) -> Any:
-        if tape.deaf or get_ident() != tape.thread or not hears(sys._getframe(1)):
+        if tape.paused or get_ident() != tape.thread or not applies_to(sys._getframe(1)):
             return function(*args, **kwargs)
         call = Call(tape, function, args, kwargs)
         key = name if make_key is None else make_key(name, call)
@@ -159,7 +167,7 @@ def also_run(call: Call, plain: Any) -> Any:
     return thaw(plain)
 
 
-_OUTSIDE = Source("debugserver", "outside")
+OUTSIDE = Source("debugserver", "outside")
 
 
 def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -168,8 +176,8 @@ def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     It is for whatever the black box does not know to record, such as a network, a sensor or a library written in
     C. With no black box it just calls.
     """
-    if current is None or not current.listens:
+    if current is None or not current.is_active:
         return fn(*args, **kwargs)
     name = getattr(fn, "__name__", type(fn).__name__)
-    result: T = current.read(_OUTSIDE, f"outside {name}", Call(current, fn, args, kwargs))
+    result: T = current.read(OUTSIDE, f"outside {name}", Call(current, fn, args, kwargs))
     return result

@@ -3,23 +3,21 @@
 An *update* is one call of `update` or `step` on the *followed* world, and a file is a list of *entries*, cut into
 updates. The sources themselves are in `debugserver.patches`.
 
-hooks       what the rest of the debugger tells the black box
-following   which of a game's worlds is followed
-session     what recording and playing back have in common
-recorder    records a run
-actions     adds what the debugger does to it
-playback    plays one back in this process
-driver      what steers it
-cursor      its place in the file
-evidence    what may explain a mismatch
+hooks           what the rest of the debugger tells the black box
+following       which of a game's worlds is followed
+session         what recording and playing back have in common
+checksums       how a playback knows that it is on course; `flattening` reads the values
+program         runs a script or module as `python` does; `launch` fixes its hash seed
+folders         the user's runs, source store and key
+
+recorder        records a run; `actions` adds what the debugger does to it
+journal         entries on their way to the file
+format, file    the entries, and the bytes
+summary         what a file says, without running it
+
+playback        plays a run back in this process, steered by a `driver`; `repeating` does the actions again
+cursor          its place in the file
+locating        where the recorded program and its source are, and what a stranger's file may start
 recorded_code   the source that it runs
-checksums   how a playback knows that it is on course
-atoms       the values that go into them
-format      the entries
-file        the bytes
-summary     what a file says, without running it
-origins     where a recorded program and its source are found, and what a stranger's file may start
-folders     the user's runs, source store and key
-program     runs a script or module as `python` does
-launch      starts the process again, to fix its hash seed
+diagnosis       what may explain a mismatch
 """

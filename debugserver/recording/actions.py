@@ -1,4 +1,4 @@
-"""*Actions*: what the debugger, or a signal, does to a game. They are recorded here, and done again by `repeat`.
+"""*Actions*: what the debugger, or a signal, does to a game. They are recorded here, and done again by `repeating`.
 
 A command that edits the world is recorded as itself. One whose effect depends on the clock or on a client, such as
 `step` or `rewind`, is not: what it does to the world is, call by call.
@@ -8,6 +8,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -36,20 +37,6 @@ _METHODS: dict[ActionKind, type] = {
 _SETTINGS: tuple[ActionKind, ...] = ("frozen", "speed")
 
 
-def repeat(action: Action, world: World, checkpoints: dict[int, Checkpoint], wanted: set[int]) -> None:
-    """Do to a world what an action did. Only the `wanted` checkpoints are taken."""
-    kind, arguments = action.kind, action.arguments
-    if kind in _SETTINGS:
-        setattr(world, kind, arguments[0])
-    elif kind == "checkpoint":
-        if arguments[0] in wanted:
-            checkpoints[arguments[0]] = world.checkpoint()
-    elif kind == "restore":
-        world.restore(checkpoints[arguments[0]], *arguments[1], **arguments[2])
-    else:
-        getattr(Host(world) if _METHODS[kind] is Host else world, kind)(*arguments[0], **arguments[1])
-
-
 def _is_repeated(command: Command) -> bool:
     by_effect = command.is_built_in and command.name.removeprefix("tecs.").startswith(_BY_EFFECT)
     return command.access == "write" and command.changes_world and not command.long_running and not by_effect
@@ -58,7 +45,7 @@ def _is_repeated(command: Command) -> bool:
 class ActionRecorder(Recorder):
     def __init__(self, program: Program, name: str, is_shipped: bool) -> None:
         super().__init__(program, name, is_shipped)
-        self._is_late = False
+        self._is_late = self._is_polling = False
         self._in_command = False
         """Whether a command that a replay will repeat is running, so that its calls need no recording."""
         self._has_stepped = False
@@ -74,24 +61,24 @@ class ActionRecorder(Recorder):
             wrap(World, kind, Layer.BLACK_BOX, functools.partial(self._noting_changes, kind))
 
     def _act(self, kind: ActionKind, *arguments: Any) -> Action:
-        action = Action(kind, self._points, self._is_late, list(arguments))
+        action = Action(kind, self.points, self._is_late, list(arguments))
         self._put(entries.ACTION, action)
         hashes.align()
         return action
 
     @contextlib.contextmanager
-    def _as(self, deaf: bool, in_command: bool) -> Iterator[None]:
-        before = self.deaf, self._in_command
-        self.deaf, self._in_command = int(deaf), in_command
+    def _as(self, paused: bool, in_command: bool) -> Iterator[None]:
+        before = self.paused, self._in_command
+        self.paused, self._in_command = int(paused), in_command
         try:
             yield
         finally:
-            self.deaf, self._in_command = before
+            self.paused, self._in_command = before
 
     # What the server tells
 
     def poll(self, serve: Callable[[], bool]) -> bool:
-        if not self.listens or self._is_busy:
+        if not self.is_active or self.is_busy:
             return serve()
         if roles[sys._getframe(2).f_code.co_filename] is Role.TOOL:  # An event loop was woken, at a time of its own.
             self._is_late = True
@@ -99,9 +86,17 @@ class ActionRecorder(Recorder):
                 return serve()
             finally:
                 self._is_late = False
-        self._points += 1
-        changed: bool = self.read(POLL, "poll", Call(self, serve, (), {}))
-        return changed
+        self.points += 1
+        self._is_polling = True
+        try:
+            return bool(self.read(POLL, "poll", Call(self, serve, (), {})))
+        finally:
+            self._is_polling = False
+
+    def flush(self) -> Path | None:
+        if self._is_polling:
+            self._put(entries.WAITING, None)
+        return super().flush()
 
     @contextlib.contextmanager
     def command(self, command: Command, params: Any) -> Iterator[None]:
@@ -109,7 +104,7 @@ class ActionRecorder(Recorder):
         if is_repeated:
             self._note_command(command, params)
         try:
-            with self._as(deaf=not is_repeated, in_command=is_repeated):
+            with self._as(paused=not is_repeated, in_command=is_repeated):
                 yield
         finally:
             # A test may kill the game as soon as it has its answer.
@@ -136,11 +131,11 @@ class ActionRecorder(Recorder):
 
     @guarded
     def stopped(self, stop: object) -> None:
-        self._mark("stop", data=msgspec.json.decode(msgspec.json.encode(stop)))
-        self._flush_at = 0
+        self._mark("stop", str(getattr(stop, "on", "")))
+        self._journal.due_at = 0
 
     def signalled(self, number: int) -> None:
-        self._put(entries.ACTION, Action("signal", self._points, True, [int(number)]))
+        self._put(entries.ACTION, Action("signal", self.points, True, [int(number)]))
 
     # What the debugger does to the world
 
@@ -150,7 +145,7 @@ class ActionRecorder(Recorder):
     def _is_debuggers(self, world: object) -> bool:
         if world is not self.world or self.path is None:
             return False
-        return bool(self.deaf) or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL
+        return bool(self.paused) or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL
 
     def _noting_changes(self, kind: ActionKind, inner: Any) -> property:
         def change(world: World, value: Any) -> None:
@@ -162,7 +157,7 @@ class ActionRecorder(Recorder):
 
     def _noting_calls(self, kind: ActionKind, inner: Callable[..., Any]) -> Callable[..., Any]:
         def call(owner: Any, *args: Any, **kwargs: Any) -> Any:
-            if not self._is_debuggers(owner.world if kind == "allow_frames" else owner) or self._is_busy:
+            if not self._is_debuggers(owner.world if kind == "allow_frames" else owner) or self.is_busy:
                 return inner(owner, *args, **kwargs)
             if self._in_command:
                 return inner(owner, *args, **kwargs)
@@ -174,11 +169,11 @@ class ActionRecorder(Recorder):
                 action = self._act(kind, args, kwargs)
             self._has_stepped = self._has_stepped or kind == "step"
             barriers = self._barriers
-            with self._as(deaf=False, in_command=False):
+            with self._as(paused=False, in_command=False):
                 result = inner(owner, *args, **kwargs)
             # There are two of these for each command, and most find nothing to publish.
-            if kind == "commit" and barriers == self._barriers and self._entries and self._entries[-1][1] is action:
-                self._entries.pop()
+            if kind == "commit" and barriers == self._barriers and self.path is not None:
+                self._journal.withdraw(action)
             return result
 
         return call
@@ -187,7 +182,7 @@ class ActionRecorder(Recorder):
         world.commit()  # Apart, since a replay skips the checkpoints that nobody goes back to.
         number = self._next_checkpoint = self._next_checkpoint + 1
         self._act("checkpoint", number)
-        with self._as(deaf=True, in_command=True):
+        with self._as(paused=True, in_command=True):
             checkpoint = take(world)
         self._checkpoints[id(checkpoint)] = number
         return checkpoint

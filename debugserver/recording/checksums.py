@@ -9,7 +9,7 @@ import ctypes
 import random
 from typing import Any, Literal
 
-from debugserver.recording.atoms import ALL, SOME, Walker, digest
+from debugserver.recording.flattening import ALL, SOME, Walker, digest
 from tecs import World
 from tecs.introspect import Table, View
 
@@ -80,12 +80,12 @@ class Checksums:
             self.covered, self._sweep_began = self._sweep_began, None
         return digest(resources)
 
-    def _sweep(self, tables: list[Table], atoms: list[Any]) -> None:
+    def _sweep(self, tables: list[Table], flat: list[Any]) -> None:
         left = _ROWS
         for table in tables[self._table : self._table + _TABLES]:
             stop = min(len(table), self._row + left)
             if stop > self._row:
-                self._walker.rows(table, slice(self._row, stop), atoms)
+                self._walker.rows(table, slice(self._row, stop), flat)
                 left -= stop - self._row
             self._table, self._row = (self._table + 1, 0) if stop == len(table) else (self._table, stop)
             if not left:
@@ -99,11 +99,11 @@ def differing_part(one: int, other: int) -> Part:
 
 def full_checksum(world: World) -> int:
     view = View(world)
-    walker, atoms = Walker(view, ALL), _outline(world)
-    walker.add(_generators(view), atoms)
+    walker, flat = Walker(view, ALL), _outline(world)
+    walker.add(_generators(view), flat)
     for table in view.tables():
-        walker.rows(table, slice(None), atoms)
-        atoms = [digest(atoms)]
-    walker.add([world.resources[kind] for kind in world.resources], atoms)
-    walker.add(map(world.state_data, world.list_states()), atoms)
-    return digest(atoms)
+        walker.rows(table, slice(None), flat)
+        flat = [digest(flat)]
+    walker.add([world.resources[kind] for kind in world.resources], flat)
+    walker.add(map(world.state_data, world.list_states()), flat)
+    return digest(flat)

@@ -1,6 +1,7 @@
 """A playback's place in its file, with the entries of the update that is being played."""
 
 from collections import deque
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +16,14 @@ class Raised(NamedTuple):
     """A reading that was an exception."""
 
     error: Any
+
+
+@dataclass(slots=True)
+class _Repeated:
+    """The reading before it, some more times."""
+
+    plain: Any
+    times: int
 
 
 class Cursor:
@@ -33,14 +42,25 @@ class Cursor:
         self._reader = Reader(summary.path)
         self._chunk: deque[Entry] = deque()
         self._used = 0
-        self._contents: dict[str, Any] = {}
+        self._is_waiting = False
+        self._latest: dict[str, Any] = {}
         self._next_checksum: int | None = None
         self._read()
 
     @property
     def has_more(self) -> bool:
         """Whether anything of this update is still to be played."""
-        return self.has_frame or bool(self.actions) or any(self.readings.values())
+        return self.has_frame or self._is_waiting or bool(self.actions) or any(self.readings.values())
+
+    def take(self, key: str) -> Any:
+        """A key's next reading in this update. It must have one."""
+        queue = self.readings[key]
+        if type(first := queue[0]) is not _Repeated:
+            return queue.popleft()
+        first.times -= 1
+        if first.times <= 0:
+            queue.popleft()
+        return first.plain
 
     def advance(self) -> int | None:
         """Go on to the next update, and give its checksum. Past the last, there is nothing in it."""
@@ -69,35 +89,44 @@ class Cursor:
                 continue
             key, value = chunk.popleft()
             self._used += 1
+            self._is_waiting = key == entries.WAITING
             if key == entries.UPDATE:
                 self._next_checksum, self.is_last = value[1] if type(value[1]) is int else -1, False
                 return
             if key == entries.END:
                 return
-            if key[:1] == "#" and not (reading := self._special(key, value)):
+            if key[:1] != "#":
+                self._latest[key] = value
+            elif reading := self._special(key, value):
+                key, value = reading
+            else:
                 continue
-            if key[:1] == "#":
-                key, value = reading  # type: ignore[misc]
-            elif type(value) is bytes and key.startswith(("read ", "write ", "connect ")):
-                self._contents[key] = value
             (readings.get(key) or readings.setdefault(key, deque())).append(value)
         self.is_cut = True
 
     def _special(self, key: str, value: Any) -> Entry | None:
-        """Take note of one of the black box's own entries. Two kinds stand for a reading, which this gives."""
+        """Take note of one of the black box's own entries. Some stand for a reading, which this gives."""
         try:
             if key == entries.FRAME:
                 self.has_frame = True
             elif key == entries.RAISED:
                 return str(value[0]), Raised(value[1])
             elif key == entries.AGAIN:
-                return str(value), self._contents.get(value)
+                return value, self._latest[value]
+            elif key == entries.MORE:
+                return value[0], _Repeated(self._latest[value[0]], int(value[1]))
             elif key == entries.ACTION:
                 self.actions.append(msgspec.convert(value, Action))
             elif key == entries.CAUGHT:
                 self.caught.append(value)
             elif key == entries.ASSET:
                 self.assets.append(msgspec.convert(value, tuple[str, str]))
-        except (msgspec.ValidationError, TypeError, LookupError):  # If it mattered, a checksum will tell.
+        except (
+            msgspec.ValidationError,
+            TypeError,
+            ValueError,
+            OverflowError,
+            LookupError,
+        ):  # If it mattered, a checksum will tell.
             pass
         return None

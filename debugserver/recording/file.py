@@ -4,6 +4,7 @@ Each chunk has a CRC that covers all before it too, so a damaged file is a short
 hash under the recording machine's secret key, by which that machine knows its own files.
 """
 
+import contextlib
 import hashlib
 import io
 import os
@@ -64,7 +65,8 @@ class Writer:
             raise ValueError("the file has reached its largest size")
         self._is_whole = False
         body = self._compressor.compress(data) + self._compressor.flush(zlib.Z_SYNC_FLUSH)
-        self._crc, self._seal = zlib.crc32(body, self._crc), _seal(self._key, self._seal, body)
+        self._seal = _seal(self._key, self._seal, body)
+        self._crc = zlib.crc32(self._seal + body, self._crc)
         left = memoryview(self._prefix + _CHUNK.pack(len(body), self._crc, self._seal) + body)
         self._prefix, self._size = b"", self._size + len(left)
         while left:
@@ -72,7 +74,8 @@ class Writer:
         self._is_whole = True
 
     def close(self) -> None:
-        self._file.close()
+        with contextlib.suppress(OSError):
+            self._file.close()
 
 
 class Reader:
@@ -115,7 +118,11 @@ class Reader:
         body = self._read(self.offset + _CHUNK.size, min(length, _LARGEST_CHUNK))
         if len(body) < length <= _LARGEST_CHUNK:
             return self._stop("is cut short")
-        if not length or zlib.crc32(body, self._crc) != crc or self._inflater.unconsumed_tail:
+        if (
+            not 0 < length <= _LARGEST_CHUNK
+            or zlib.crc32(seal + body, self._crc) != crc
+            or self._inflater.unconsumed_tail
+        ):
             return self._stop("is damaged")
         self._crc = crc  # From here on, a second try at this chunk fails above.
         try:

@@ -11,11 +11,15 @@ UPDATE: Final = "#u"
 FRAME: Final = "#f"
 """Its frame has ended, and took this long: see `ticks_of`."""
 CLOCK: Final = "#t"
-"""Milliseconds since the run began."""
+"""Milliseconds since the run began, when this chunk was written."""
 RAISED: Final = "#raised"
 """A source raised: `[its key, the error]`."""
 AGAIN: Final = "#again"
 """The source with this key gave what it gave last time."""
+MORE: Final = "#more"
+"""`[a key, how many more times it gave its last reading]`."""
+WAITING: Final = "#waiting"
+"""The game had come to a call that may block. As the last entry, it lets a playback run on as far."""
 CAUGHT: Final = "#caught"
 """A breakpoint kept an exception from the game. The value counts those raised in this update."""
 ACTION: Final = "#action"
@@ -75,7 +79,7 @@ class Action(Struct, frozen=True, array_like=True):
 
 
 class Mark(Struct, frozen=True):
-    """Something to show on a timeline. `data` is the new stack, or the fields of a stop."""
+    """Something to show on a timeline. `text` is a command's name or what a stop was on, and `data` the new stack."""
 
     update: int
     frame: int
@@ -92,7 +96,6 @@ class End(Struct, frozen=True):
     checksum: int = 0
     error_type: str | None = None
     error: str | None = None
-    traceback: str | None = None
     system: str | None = None
 
 

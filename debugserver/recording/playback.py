@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -12,32 +12,29 @@ import msgspec
 
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.patches import forks, hashes, imports, pygame_sources, signals, sources
+from debugserver.patches import forks, imports, pygame_sources, sources
 from debugserver.patches.callers import Role, as_game, games_line, roles
 from debugserver.patches.plain import Unrecordable, thaw_error
 from debugserver.patches.sandbox import Sandbox
-from debugserver.patches.tape import Call, Last, NoStandIn, Source
+from debugserver.patches.tape import OUTSIDE, Call, Last, NoStandIn, Source
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import format as entries
-from debugserver.recording import hooks, origins
-from debugserver.recording.actions import repeat
+from debugserver.recording import hooks, locating
 from debugserver.recording.checksums import Part, differing_part, full_checksum
 from debugserver.recording.cursor import Cursor, Raised
+from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.driver import Driver, Mismatch, Reason
-from debugserver.recording.evidence import Evidence
-from debugserver.recording.format import Action
 from debugserver.recording.recorded_code import RecordedCode
+from debugserver.recording.repeating import Repeater
 from debugserver.recording.session import POLL, Session, crash_of
 from debugserver.recording.summary import Summary
-from debugserver.reload import sources as reloading
-from tecs import Checkpoint, World
+from tecs import World
 from tecs.introspect import System, View
 
 __all__ = ["Driver", "Mismatch", "Playback"]
 
 # A game that asks this often in one update for what was never recorded is waiting for something that will not come.
 _MOST_SPARE_READINGS = 20_000
-_NEEDS_TRUST = ("eval", "reload")
 _TRUST = "The file is from another machine. If you trust whoever sent it, replay it with --trust."
 
 
@@ -46,7 +43,7 @@ class Playback(Session):
 
     def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
         """Raises a `CommandError` if the recorded program or its source is not to be had."""
-        super().__init__(origins.find_program(summary))
+        super().__init__(locating.find_program(summary))
         self.summary = summary
         self.home = Path(self.program.home)
         self.strict = not todays_code
@@ -59,19 +56,18 @@ class Playback(Session):
         self._driver = driver
         self._is_trusted = trust or summary.local
         self._code = RecordedCode(self.program, summary, todays_code)
-        self._evidence = Evidence(self.program, summary, todays_code)
-        self._cursor = Cursor(summary)
+        self._diagnosis = Diagnosis(self.program, summary, todays_code)
+        self.cursor = Cursor(summary)
         self._last: dict[str, tuple[Any, int]] = {}
         self._spare = 0
-        self._is_acting = False
-        self._checkpoints: dict[int, Checkpoint] = {}
+        self._repeater = Repeater(self, driver)
         self._before: Callable[[], object] | None = None
         self._sandbox: Sandbox | None = None
 
     def run(self, before: Callable[[], object] = lambda: None) -> NoReturn:
         """Run the program, on the main thread. `before` is called when the game's sources have been patched."""
         self._before = before
-        self._sandbox = sandbox = Sandbox(self._evidence.note_refusal, None if self._is_trusted else self._unpickling)
+        self._sandbox = sandbox = Sandbox(self._diagnosis.note_refusal, self.require_trust)
         pygame_sources.silence(sandbox.folder)
         self.program.claim()
         sandbox.install()
@@ -115,31 +111,30 @@ class Playback(Session):
     @property
     def differences(self) -> list[str]:
         """How this machine and the game's assets differ from what was recorded, as far as has been seen."""
-        return self._evidence.differences
+        return self._diagnosis.differences
 
-    def source(self, file: str) -> bytes | None:
-        """The text of one of the game's files, as it runs here."""
-        return reloading.running.get(file)
+    @property
+    def scratch(self) -> str | None:
+        """The folder that the game's writes go to."""
+        return None if self._sandbox is None else self._sandbox.folder
 
-    @contextlib.contextmanager
-    def _driving(self) -> Iterator[Driver]:
-        self.deaf += 1
-        try:
-            yield self._driver
-        finally:
-            self.deaf -= 1
+    def require_trust(self, what: str) -> None:
+        if not self._is_trusted:
+            self._halt("unrecorded_input", f"{what} {_TRUST}")
 
     # Sources
 
     def read(self, source: Source, key: str, call: Call) -> Any:
-        cursor = self._cursor
+        cursor = self.cursor
         if cursor.actions:
-            self._act(late=True)
-        if not (queue := cursor.readings.get(key)):
+            self._repeater.run_due(late=True)
+        if not cursor.readings.get(key):
             return self._read_spare(source, key, call)
-        self._points += 1
-        plain = queue.popleft()
-        self.deaf += 1
+        self.points += 1
+        plain = cursor.take(key)
+        if cursor.is_cut:
+            self._stop_if_spent()
+        self.paused += 1
         try:
             if type(plain) is not Raised:
                 self._last[key] = (plain, self.update)
@@ -150,37 +145,34 @@ class Playback(Session):
         except Exception as problem:
             self._halt(None, f"What {key} gave at {games_line(sys._getframe())} cannot be replayed: {problem!r}.")
         finally:
-            self.deaf -= 1
+            self.paused -= 1
         raise error
 
     def _read_spare(self, source: Source, key: str, call: Call) -> Any:
-        if self._is_running_out and not (source.varies and self._cursor.has_more):
+        if self._is_running_out and not (source.varies and self.cursor.has_more):
             self._run_out()
             return self.read(source, key, call)
         self._spare += 1
         plain, update = self._last.get(key, (None, 0))
         if not source.varies:
-            self._evidence.note_spare(key, games_line(sys._getframe()))
-        self.deaf += 1
+            self._diagnosis.note_spare(key, games_line(sys._getframe()))
+        self.paused += 1
         try:
-            if self._spare > _MOST_SPARE_READINGS or (self.strict and key.startswith("outside ") and plain is None):
+            if self._spare > _MOST_SPARE_READINGS or (self.strict and source is OUTSIDE and plain is None):
                 raise NoStandIn
             seconds = max(0, self.update - update) / 60 + self._spare / 10_000
             return as_game(source.stand_in, call, Last(plain, seconds, update == self.update))
         except NoStandIn:
             self._halt(None, f"The game waits for {key}, of which the recording has no more.")
         finally:
-            self.deaf -= 1
+            self.paused -= 1
 
     def _environment_read(self, name: str, line: str) -> None:
         system = None if self.world is None else View(self.world).running_system
         self.environment_reads[name] = (self.update, None if system is None else system.name, line)
 
-    def _unpickling(self, name: str) -> None:
-        self._halt("unrecorded_input", f"Unpickling would import {name}. {_TRUST}")
-
     def _note_library(self, name: str, version: str) -> None:
-        self._evidence.note_library(name, version)
+        self._diagnosis.note_library(name, version)
 
     def leave(self) -> None:
         self._end(None)
@@ -197,84 +189,46 @@ class Playback(Session):
     # The debugger's actions
 
     def server_starting(self, world: World, options: Options, catalog: Catalog) -> None:
-        if not self.deaf:
+        if not self.paused:
             super().server_starting(world, options, catalog)
 
     def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
-        self._act(late=True)
+        self._repeater.run_due(late=True)
         super()._follow(world, options, catalog)
-        with self._driving() as driver:
-            driver.follow(world, options, catalog)
-        self._points += 1
-        self._act(late=False)
+        with self.pause():
+            self._driver.follow(world, options, catalog)
+        self.points += 1
+        self._repeater.run_due(late=False)
 
     def poll(self, serve: Callable[[], bool]) -> bool:
-        if not self.listens or self._is_busy or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL:
+        if not self.is_active or self.is_busy or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL:
             return False
         self._pass_point()
         return bool(self.read(POLL, "poll", Call(self, bool, (), {})))
 
     def _pass_point(self) -> None:
-        self._act(late=True)
-        self._points += 1
-        self._act(late=False)
-
-    def _act(self, late: bool, everything: bool = False) -> None:
-        """Repeat the actions that are due. A step among them enters the next update, whose own then follow."""
-        while actions := self._cursor.actions:
-            action = actions[0]
-            is_due = everything or (action.at <= self._points and (late or not action.is_late))
-            if self._is_acting and (not everything or action.kind in ("step", "command")):
-                return
-            if not is_due or (self._is_busy and action.kind != "signal"):
-                return
-            was_acting, self._is_acting = self._is_acting, True
-            try:
-                self._repeat(actions.popleft())
-            finally:
-                self._is_acting = was_acting
-
-    def _repeat(self, action: Action) -> None:
-        hashes.align()
-        if action.kind == "signal":
-            signals.deliver(action.arguments[0])
-        elif action.kind == "command":
-            name, is_built_in, params = action.arguments
-            if is_built_in and name in _NEEDS_TRUST and not self._is_trusted:
-                self._halt("unrecorded_input", f"The recorded run had the command {name}, which runs code. {_TRUST}")
-            if self.strict or not (is_built_in and name == "reload"):
-                self._driver.execute(f"tecs.{name}" if is_built_in else name, msgspec.json.decode(params))
-        elif self.world is not None:
-            self.deaf += action.kind == "checkpoint"
-            try:
-                # The live debugger kept such an error from the game too. Any other shows in the next checksum.
-                acting = self._driver.acting("rewind") if action.kind == "restore" else contextlib.nullcontext()
-                with contextlib.suppress(Exception), acting:
-                    repeat(action, self.world, self._checkpoints, self.summary.restored)
-            finally:
-                self.deaf -= action.kind == "checkpoint"
+        self._repeater.run_due(late=True)
+        self.points += 1
+        self._repeater.run_due(late=False)
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
         super().system_failed(system, error)
-        return self._failures in self._cursor.caught
+        return self._failures in self.cursor.caught
 
     # Updates
 
     def _enter(self) -> None:
         assert self._checksums is not None
-        self._act(late=True, everything=True)
+        self._repeater.run_due(late=True, everything=True)
         while self._is_running_out:
             self._run_out()
-            self._act(late=True, everything=True)
-        self._evidence.check_assets(self._cursor.assets)
-        recorded = self._cursor.advance()
+            self._repeater.run_due(late=True, everything=True)
+        self._diagnosis.check_assets(self.cursor.assets)
+        recorded = self.cursor.advance()
         self.update += 1
-        self._points = self._failures = self._spare = 0
-        self.deaf += 1
-        try:
+        self.points = self._failures = self._spare = 0
+        with self.pause():
             checksum = self._cheap_checksum()
-        finally:
-            self.deaf -= 1
         if recorded is None:
             if self.strict:
                 self._diverge("ending", "The game plays on where the recorded run ended.")
@@ -284,60 +238,58 @@ class Playback(Session):
             self._diverge(part, f"The {what} not as recorded.")
         elif self.mismatch is None:
             self.verified_update = max(self.verified_update, self._checksums.covered)
-        with self._driving() as driver:
-            driver.entered()
-        self._act(late=False)
-        if not self._is_acting:
-            while self._is_running_out and not self._cursor.has_more:
-                self._run_out()
-                self._act(late=False)
+        with self.pause():
+            self._driver.entered()
+        self._repeater.run_due(late=False)
+        self._stop_if_spent()
 
     def frame_started(self) -> None:
         super().frame_started()
-        while self._is_running_out and not self._cursor.has_frame:
+        while self._is_running_out and not self.cursor.has_frame:
             self._run_out()
 
     def frame_finished(self) -> None:
-        self._cursor.has_frame = False
+        self.cursor.has_frame = False
         self._pass_point()
+        self._stop_if_spent()
+
+    def _stop_if_spent(self) -> None:
+        """Go no further than the file vouches for. The next thing that the game did may have been to hang."""
+        while self._is_running_out and not (self.cursor.has_more or self._repeater.is_acting or self.is_busy):
+            self._run_out()
+            self._repeater.run_due(late=False)
 
     @property
     def _is_running_out(self) -> bool:
         """Whether this is the last update of a recording that has no proper end."""
-        return self.strict and self._cursor.is_cut
+        return self.strict and self.cursor.is_cut
 
     def _run_out(self) -> None:
-        with self._driving() as driver:
-            if not self._cursor.read_on():
-                driver.ended(None)
-                if self.strict and not self._cursor.read_on():
+        with self.pause():
+            if not self.cursor.read_on():
+                self._driver.ended(None)
+                if self.strict and not self.cursor.read_on():
                     self._exit()
 
     def _end(self, ending: BaseException | None) -> NoReturn:
         with contextlib.suppress(BaseException):
-            self._act(late=True, everything=True)
+            self._repeater.run_due(late=True, everything=True)
         end, error = self.summary.end, crash_of(ending)
         # Past the last entry of a cut file, nothing says that the game really crashed.
         if self._is_running_out or (end is not None and end.kind == "exit" and isinstance(ending, SystemExit)):
             error = None
         self.failed_system = self._system_of(error)
-        with self._driving() as driver:
-            if self.strict and not self._cursor.is_cut:
+        with self.pause():
+            if self.strict and not self.cursor.is_cut:
                 self._compare_ending(error)
-            driver.ended(error)
+            self._driver.ended(error)
         self._exit()
 
     def _compare_ending(self, error: BaseException | None) -> None:
-        end, kind = self.summary.end, error and type(error).__name__
-        if not self._cursor.is_last or end is None or kind != end.error_type:
-            here = "ended" if error is None else f"raised {kind}: {str(error)[:200]}"
-            there = (
-                "played on"
-                if end is None or not self._cursor.is_last
-                else f"raised {end.error}"
-                if end.error
-                else "ended"
-            )
+        end = self.summary.end if self.cursor.is_last else None
+        if end is None or end.error_type != (error and type(error).__name__):
+            here = "ended" if error is None else f"raised {type(error).__name__}: {str(error)[:200]}"
+            there = "played on" if end is None else f"raised {end.error}" if end.error else "ended"
             self._diverge("ending", f"The game {here}, where the recorded run {there}.")
         elif self.world is not None and full_checksum(self.world) != end.checksum:
             self._diverge("ending", "At its end the world is not as recorded.")
@@ -347,18 +299,18 @@ class Playback(Session):
     def _diverge(self, part: Part | Literal["ending"], what: str, reason: Reason | None = None) -> None:
         if self.mismatch is not None:
             return
-        with self._driving() as driver:
-            self._evidence.check_assets(self._cursor.assets)
-            likeliest, detail = self._evidence.explain(what)
+        with self.pause():
+            self._diagnosis.check_assets(self.cursor.assets)
+            likeliest, detail = self._diagnosis.explain(what)
             frame = 0 if self.world is None else self.world.frame
             self.mismatch = Mismatch(self.update, frame, self.verified_update, reason or likeliest, detail, part)
-            driver.diverged(self.mismatch)
+            self._driver.diverged(self.mismatch)
 
     def _halt(self, reason: Reason | None, what: str) -> NoReturn:
         """The game cannot go on from here."""
         self._diverge("ending", what, reason)
-        with self._driving() as driver:
-            driver.ended(None)
+        with self.pause():
+            self._driver.ended(None)
         self._exit()
 
     def _exit(self) -> NoReturn:

@@ -101,9 +101,14 @@ def _from_here(file: str) -> str:
 
 def _make_way(folder: str) -> None:
     """A game's `platform.py` or `select.py` must not be hidden by a module that only the debugger has imported."""
-    names = {entry.removesuffix(".py") for entry in os.listdir(folder) if entry.endswith(".py")}
+    names = {entry.removesuffix(".py") for entry in os.listdir(folder) if _is_module(os.path.join(folder, entry))}
     for name in (names & sys.modules.keys()) - _BEFORE_ANY_SCRIPT - set(sys.builtin_module_names):
-        del sys.modules[name]
+        if not str(getattr(sys.modules[name], "__file__", "")).startswith(os.path.join(folder, name)):
+            del sys.modules[name]
+
+
+def _is_module(path: str) -> bool:
+    return path.endswith(".py") or os.path.isfile(os.path.join(path, "__init__.py"))
 
 
 def without_tools(traceback: TracebackType | None) -> TracebackType | None:

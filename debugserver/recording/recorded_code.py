@@ -5,7 +5,7 @@ import linecache
 import os
 from collections import Counter
 
-from debugserver.recording import origins
+from debugserver.recording import locating
 from debugserver.recording.format import Source
 from debugserver.recording.program import Program
 from debugserver.recording.summary import Summary
@@ -18,7 +18,7 @@ class RecordedCode:
         self._program = program
         self._summary = summary
         self._is_todays_code = is_todays_code
-        self._texts = {} if is_todays_code else origins.recorded_sources(program, summary.imports)
+        self._texts = {} if is_todays_code else locating.recorded_sources(program, summary.imports)
         self._imports: Counter[str] = Counter()
 
     def modules(self) -> dict[str, str]:
@@ -45,9 +45,9 @@ class RecordedCode:
         return {self._program.absolute(each.path): self._text_of(each) for each in sources}
 
     def _may_replace(self, file: str) -> bool:
-        return not self._is_todays_code and origins.may_run(self._summary, file)
+        return not self._is_todays_code and locating.may_run(self._summary, file)
 
     def _text_of(self, source: Source) -> bytes:
         if source.digest not in self._texts:
-            self._texts |= origins.recorded_sources(self._program, [source])
+            self._texts |= locating.recorded_sources(self._program, [source])
         return self._texts[source.digest]

@@ -43,7 +43,7 @@ class Session(Follower, Tape, Monitor):
         self.update = -1
         self.failed_system: str | None = None
         """The system that the latest exception came out of."""
-        self._points = 0
+        self.points = 0
         self._failures = 0
         self._failure: int | None = None
         self._checksums: Checksums | None = None
@@ -51,7 +51,11 @@ class Session(Follower, Tape, Monitor):
     def _listen(self, seed: int) -> None:
         """Patch every source. What the game reads from here on is recorded, or replayed."""
         edited = Source(
-            "debugserver.reload.sources", "edited", self._record_edits, self._replay_edits, hears=lambda frame: True
+            "debugserver.reload.sources",
+            "edited",
+            self._record_edits,
+            self._replay_edits,
+            applies_to=lambda frame: True,
         )
         tape.install(self, [*sources.SOURCES, *pygame_sources.SOURCES, *file_sources.SOURCES, edited])
         sources.install(self, seed)
@@ -69,7 +73,7 @@ class Session(Follower, Tape, Monitor):
         self._note_library(module.__name__, f"{version if isinstance(version, str) else '?'}{edition}")
 
     def advancing(self, world: World, is_step: bool = False) -> None:
-        if not self.deaf or world is self.world:
+        if not self.paused or world is self.world:
             super().advancing(world, is_step)
 
     def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
@@ -85,7 +89,7 @@ class Session(Follower, Tape, Monitor):
         super()._follow(world, options, catalog)
 
     @property
-    def _is_busy(self) -> bool:
+    def is_busy(self) -> bool:
         return self.world is not None and View(self.world).busy
 
     def _cheap_checksum(self) -> int:

@@ -15,7 +15,7 @@ from debugserver.recording.format import Action, End, Header, Mark, Source
 # No recorder comes near these. They bound the time and memory that a made-up file can take.
 _MOST_ENTRIES_PER_BYTE = 20
 _FREE_ENTRIES = 500_000
-_MOST_BYTES_PER_UPDATE = 32 * 2**20
+_MOST_BYTES_PER_UPDATE = 64 * 2**20
 _MOST_UPDATES = 20_000_000
 _MOST_KEPT = 100_000
 
@@ -31,6 +31,8 @@ class Summary:
         """The time that each update's frame took, or 0 where none ran."""
         self.elapsed = array("f")
         """Roughly how many seconds after the start each update was entered."""
+        self.played = array("d")
+        """The same, from the first update, without the time for which the world was frozen."""
         self.marks: list[Mark] = []
         self.imports: list[Source] = []
         self.sources: dict[str, Source] = {}
@@ -44,7 +46,7 @@ class Summary:
         """How many entries a playback may use."""
         self._reader = Reader(path, folders.secret_key())
         self._refused: str | None = None
-        self._clock = (0, 0.0)
+        self._clock = self._last_clock = 0.0
         self._update_began = 0
         self._signal: tuple[int, int] | None = None
         self.refresh()
@@ -79,6 +81,7 @@ class Summary:
                     self.length += self.end is None or self.end.kind != "interrupt"
             except (msgspec.ValidationError, ValueError, TypeError, LookupError, OverflowError, RecursionError):
                 self._refused = f"The file is damaged before byte {reader.offset:,}."
+            self._spread_time()
             if (
                 self.length > _FREE_ENTRIES + _MOST_ENTRIES_PER_BYTE * reader.offset
                 or reader.mixed_bytes - self._update_began > _MOST_BYTES_PER_UPDATE
@@ -87,6 +90,16 @@ class Summary:
             ):
                 self._refused = f"The file holds more than a replay can take, by byte {reader.offset:,}."
 
+    def _spread_time(self) -> None:
+        """Share a chunk's time evenly among its updates."""
+        count = len(self.frames) - len(self.elapsed)
+        each = (self._clock - self._last_clock) / max(1, count)
+        for place in range(count):
+            update = len(self.elapsed)
+            self.played.append(self.played[-1] + each * bool(self.seconds[update - 1]) if update else 0)
+            self.elapsed.append(self._last_clock + each * (place + 1))
+        self._last_clock = self._clock
+
     def _note(self, key: str, value: Any) -> None:
         if not self.length:
             self.header = msgspec.convert(value, Header)
@@ -94,15 +107,11 @@ class Summary:
             change, _ = value
             self.frames.append(change + (self.frames[-1] if self.frames else 0))
             self.seconds.append(0)
-            self.elapsed.append(self._clock[1])
             self._update_began = self._reader.mixed_bytes
         elif key == entries.FRAME and self.seconds:
             self.seconds[-1] = entries.seconds_of(value)
         elif key == entries.CLOCK:
-            (first, then), now, count = self._clock, value / 1000, len(self.frames)
-            for update in range(first, count):
-                self.elapsed[update] = then + (now - then) * (update - first + 1) / (count - first)
-            self._clock = (count, now)
+            self._clock = value / 1000
         elif key == entries.MARK and len(self.marks) < _MOST_KEPT:
             self.marks.append(msgspec.convert(value, Mark))
         elif key == entries.SOURCE:
@@ -123,7 +132,7 @@ class Summary:
         if self._signal is not None and len(self.frames) - self._signal[1] <= 1:
             # A signal lands between any two instructions, so what it ended is replayed up to it and no further.
             self.length, updates = self._signal
-            del self.frames[updates:], self.seconds[updates:], self.elapsed[updates:]
+            del self.frames[updates:], self.seconds[updates:], self.elapsed[updates:], self.played[updates:]
             end = End("interrupt", self.frames[-1] + bool(self.seconds[-1]) if updates else 0)
         self.end = end
 

@@ -67,7 +67,7 @@ def test_freezes_steps_edits_a_rewind_a_load_and_a_reload_replay_exactly(run):
 def test_the_summary_tells_of_them_without_running_anything(run):
     summary = read_summary(run.studio.file)
     assert [mark.data for mark in summary.marks if mark.kind == "stack"] == [["town"], ["town", "shop"], ["town"]]
-    assert [mark.data["on"] for mark in summary.marks if mark.kind == "stop"] == ["push", "error"]
+    assert [mark.text for mark in summary.marks if mark.kind == "stop"] == ["push", "error"]
     assert [mark.kind for mark in summary.marks if mark.kind in ("load", "reload")] == ["load", "load", "reload"]
     assert summary.frames[summary.update_of(8) + 1 :].count(8) == 0
     assert summary.frames.count(8) > 2

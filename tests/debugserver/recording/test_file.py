@@ -22,6 +22,8 @@ try:
     while world.frame < int(sys.argv[1]):
         world.update(0.1)
     print("waiting", flush=True)
+    while sys.argv[2] == "hang":
+        pass
     time.sleep(float(sys.argv[2]))
 except KeyboardInterrupt:
     pass
@@ -35,8 +37,7 @@ def updates_in(path, data):
     except CommandError as refusal:
         assert refusal.kind == "bad_replay"  # noqa: PT017
         return None
-    if summary.end is not None:
-        return "all"
+    assert summary.end is None
     cursor = Cursor(summary)
     return sum(1 for _ in iter(cursor.advance, None))
 
@@ -47,12 +48,9 @@ def test_every_truncation_and_flipped_byte_gives_a_refusal_or_a_shorter_replay(t
     assert lengths[0] is None
     assert sorted(filter(None, lengths)) == list(filter(None, lengths))
     assert {10, 20, 30} <= set(lengths)
-    harmless = ""
     for place, shorter in enumerate(lengths):
         found = updates_in(path, whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :])
-        assert found in (shorter, "all")
-        harmless += "x" if found == "all" else " "
-    assert set(harmless.split()) == {"x" * 8}  # Each chunk's seal, which says only which machine made it.
+        assert found == shorter
 
 
 def test_a_cut_file_replays_as_far_as_it_goes(tmp_path):
@@ -77,7 +75,7 @@ def test_what_is_no_recording_is_refused_by_name(tmp_path):
             read_summary(tmp_path / name)
 
 
-@pytest.mark.parametrize("chunk", [[("x", [[]] * 8_000_000)], [("x", 0)] * 300_000], ids=["one value", "many entries"])
+@pytest.mark.parametrize("chunk", [[("x", [[]] * 3_000_000)], [("x", 0)] * 30_000], ids=["one value", "many entries"])
 def test_a_small_file_that_inflates_is_cut_off_in_bounded_memory(tmp_path, monkeypatch, chunk):
     monkeypatch.setattr(files, "_LARGEST_MIXED_CHUNK", 2**30)
     writer = files.Writer(tmp_path / "bomb.replay", b"key")
@@ -85,22 +83,23 @@ def test_a_small_file_that_inflates_is_cut_off_in_bounded_memory(tmp_path, monke
         writer.write(entries)
     writer.close()
     monkeypatch.undo()
+    monkeypatch.setattr("debugserver.recording.summary._FREE_ENTRIES", 1000)
     tracemalloc.start()
     try:
         assert read_summary(tmp_path / "bomb.replay").damage
-        assert tracemalloc.get_traced_memory()[1] < 100e6
+        assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:
         tracemalloc.stop()
 
 
 @pytest.mark.parametrize("how", ["kill", "interrupt"])
-def test_a_game_that_is_killed_or_interrupted_replays_to_there(tmp_path, monkeypatch, how):
+def test_a_game_that_is_killed_as_it_hangs_or_is_interrupted_replays_to_there(tmp_path, monkeypatch, how):
     if how == "interrupt" and sys.platform == "win32":
         pytest.skip("Ctrl-C would reach the tests too.")
     studio = Studio(tmp_path, game=ENDLESS)
     for name, value in studio.env.items():
         monkeypatch.setenv(name, value)
-    command = [*PLAY, "--output", studio.file, "game.py", "25", "100"]
+    command = [*PLAY, "--output", studio.file, "game.py", "25", "hang" if how == "kill" else "100"]
     with subprocess.Popen(command, cwd=studio.folder, stdout=subprocess.PIPE, text=True) as game:
         live = [game.stdout.readline().strip() for _ in range(26)]
         while len(read_summary(studio.file).frames) < 25:
@@ -109,7 +108,7 @@ def test_a_game_that_is_killed_or_interrupted_replays_to_there(tmp_path, monkeyp
     end = read_summary(studio.file).end
     assert end is None if how == "kill" else (end.kind, end.frame) == ("interrupt", 25)
     replayed = studio.replay()
-    assert (replayed.lines, replayed.mismatch, replayed.outcome["frame"]) == (live, None, 25)
+    assert (replayed.lines[:25], replayed.mismatch, replayed.outcome["frame"]) == (live[:25], None, 25)
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_game(tmp_path):

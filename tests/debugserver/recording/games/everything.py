@@ -134,6 +134,8 @@ def events():
     show("input", pygame.event.poll().type, pygame.key.get_pressed()[pygame.K_a], pygame.key.get_mods())
     show("input", pygame.mouse.get_pos(), pygame.mouse.get_pressed(), attempt(pygame.joystick.Joystick, 0))
     show("input", pygame.display.Info().current_w, screen.get_size(), sound.play() is None, pygame.mixer.get_busy())
+    until = pygame.time.get_ticks() + 5
+    show("input", sum(1 for _ in iter(lambda: not pygame.event.get() and pygame.time.get_ticks() > until, True)))
     show("terminal", attempt(input), attempt(sys.stdin.readline), next(sys.stdin, None))
 
 

@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 from debugserver import CommandError
-from debugserver.recording import origins
+from debugserver.recording import locating
 from debugserver.recording.file import Writer
 from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import HERE, Studio, lines_of
@@ -68,7 +68,7 @@ def test_an_old_recording_opens_after_files_are_edited_and_deleted(edited):
 def sources_in(folder, file, monkeypatch):
     monkeypatch.chdir(folder)
     summary = read_summary(file)
-    return sorted(origins.recorded_sources(origins.find_program(summary), summary.imports).values())
+    return sorted(locating.recorded_sources(locating.find_program(summary), summary.imports).values())
 
 
 def test_without_the_store_the_missing_files_are_named(edited, monkeypatch):

@@ -1,4 +1,4 @@
-"""Turns a world's values into *atoms*: numbers, text and bytes that are the same in any process, on any platform.
+"""Flattens a world's values into a list of numbers, text and bytes, the same in any process and on any platform.
 
 What is not data (a `Surface`, a file) gives none. Nor does text that is an absolute path, which differs by machine.
 """
@@ -31,17 +31,17 @@ class Limits(NamedTuple):
     items: int | None
     """Of one container."""
     text: int | None
-    atoms: float
+    length: float
     """After this many from one column or resource, nothing further is entered."""
 
 
 SOME, ALL = Limits(3, 16, 256, 96), Limits(16, None, None, float("inf"))
 
 
-def digest(atoms: list[Any]) -> int:
+def digest(flat: list[Any]) -> int:
     """32 bits, of which any few are as good a hash as any others."""
     # Version 2 is the last in which equal values always give equal bytes.
-    return zlib.crc32(marshal.dumps(atoms, 2)) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+    return zlib.crc32(marshal.dumps(flat, 2)) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
 class _Plan(NamedTuple):
@@ -62,17 +62,17 @@ class Walker:
         self.turn = 0
         """Chooses which items stand for a long container."""
 
-    def rows(self, table: Table, rows: slice, atoms: list[Any]) -> None:
+    def rows(self, table: Table, rows: slice, flat: list[Any]) -> None:
         names, columns = self._columns.get(table.types) or self._describe(table)
-        atoms += (names, len(table), table.ids[rows].tobytes())
+        flat += (names, len(table), table.ids[rows].tobytes())
         for kind in columns:
             column = table.column(kind)
             if type(column) is dict:
-                atoms += [self._array(array[rows], None) for array in column.values()]
+                flat += [self._array(array[rows], None) for array in column.values()]
             else:
-                self.alike(kind, column[rows], atoms)
+                self.alike(kind, column[rows], flat)
 
-    def alike(self, kind: type, values: list[Any], atoms: list[Any]) -> None:
+    def alike(self, kind: type, values: list[Any], flat: list[Any]) -> None:
         """Add values that are expected to be of one class."""
         plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
         if plan is not None:
@@ -83,39 +83,39 @@ class Walker:
                 pass
             else:
                 if _NUMBERS.issuperset(map(type, numbers)):
-                    atoms += numbers
+                    flat += numbers
                     values = others
                 else:
                     values = numbers + others
         if values:
-            self.add(values, atoms)
+            self.add(values, flat)
 
-    def add(self, values: Iterable[Any], atoms: list[Any]) -> None:
-        self._add(values, atoms, self._limits.depth, len(atoms) + self._limits.atoms)
+    def add(self, values: Iterable[Any], flat: list[Any]) -> None:
+        self._add(values, flat, self._limits.depth, len(flat) + self._limits.length)
 
-    def _add(self, values: Iterable[Any], atoms: list[Any], depth: int, most: float) -> None:
+    def _add(self, values: Iterable[Any], flat: list[Any], depth: int, most: float) -> None:
         seen, longest = self._seen, self._limits.text
         for value in values:
             kind = type(value)
             if kind in _NUMBERS:
-                atoms.append(value)
+                flat.append(value)
             elif kind is str:
                 text = value[:longest]
-                atoms.append(_portable(text) if "/" in text or "\\" in text else text)
+                flat.append(_portable(text) if "/" in text or "\\" in text else text)
             elif kind is tuple and len(value) <= 4 and _NUMBERS.issuperset(map(type, value)):
-                atoms.append(value)
+                flat.append(value)
             elif kind is bytes:
-                atoms.append(value[:longest])
-            elif depth and len(atoms) < most:
+                flat.append(value[:longest])
+            elif depth and len(flat) < most:
                 if seen is not None and not issubclass(kind, tuple | frozenset):
                     if id(value) in seen:
                         continue
                     seen[id(value)] = value
                 try:
-                    self._add((self._parts.get(kind) or self._learn(kind))(value), atoms, depth - 1, most)
+                    self._add((self._parts.get(kind) or self._learn(kind))(value), flat, depth - 1, most)
                 except Exception:  # It is half made, or its codec raised.
-                    atoms.append("?")
-                atoms.append(None)
+                    flat.append("?")
+                flat.append(None)
 
     def _describe(self, table: Table) -> tuple[int, list[type]]:
         kinds = sorted((kind for kind in table.types if not issubclass(kind, Tag)), key=self._view.name_of)
@@ -184,9 +184,9 @@ class Walker:
         seen, self._seen, total = self._seen, None, 0
         try:
             for item in items:
-                atoms: list[Any] = []
-                self._add((item,), atoms, 1, 1)
-                total += digest(atoms)
+                flat: list[Any] = []
+                self._add((item,), flat, 1, 1)
+                total += digest(flat)
         finally:
             self._seen = seen
         return (length, total)

@@ -2,7 +2,7 @@
 
 from debugserver.recording import launch
 from debugserver.recording.driver import Reason
-from debugserver.recording.origins import asset_digest
+from debugserver.recording.locating import asset_digest
 from debugserver.recording.program import Program
 from debugserver.recording.session import versions
 from debugserver.recording.summary import Summary
@@ -10,7 +10,7 @@ from debugserver.recording.summary import Summary
 _MOST_TOLD = 10
 
 
-class Evidence:
+class Diagnosis:
     def __init__(self, program: Program, summary: Summary, is_todays_code: bool) -> None:
         self._program = program
         self._summary = summary

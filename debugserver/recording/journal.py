@@ -1,0 +1,115 @@
+"""Entries on their way to the file. They are written a chunk at a time, often enough that a killed game loses few."""
+
+import _thread
+import threading
+from collections.abc import Callable
+from time import perf_counter, sleep
+
+from debugserver.recording import format as entries
+from debugserver.recording.file import Entry, Writer
+
+_FLUSH_SECONDS = 0.25
+_FLUSH_ENTRIES = 512
+_LONGEST_AMONG_OTHERS = 2048
+"""More bytes than this get a chunk of their own."""
+_MOST_REMEMBERED = 100_000
+
+
+class Journal:
+    """Its methods raise what the writer does."""
+
+    def __init__(self, writer: Writer) -> None:
+        self.due_at = 0.0
+        """When the next chunk should be written, by `perf_counter`."""
+        self._writer = writer
+        self._entries: list[Entry] = []
+        self._lock = threading.RLock()
+        self._began = perf_counter()
+        self._contents: dict[str, int] = {}
+        self._latest: dict[str, object] = {}
+        self._repeats: dict[str, list[object]] = {}
+        self._is_closed = False
+
+    def add(self, key: str, value: object) -> None:
+        """Safe on any thread."""
+        self._entries.append((key, value))
+
+    def add_reading(self, key: str, plain: object, is_content: bool = False) -> None:
+        """A file's content is not stored again if it is as it was."""
+        if self._latest:
+            self._latest.pop(key, None)
+        if is_content:
+            if len(self._contents) > _MOST_REMEMBERED:
+                self._contents.clear()
+            before, self._contents[key] = self._contents.get(key), hash(plain)
+            if before == self._contents[key]:
+                key, plain = entries.AGAIN, key
+        if type(plain) is bytes and len(plain) > _LONGEST_AMONG_OTHERS:
+            with self._lock:
+                self.flush()
+                self._writer.write([(key, plain)])
+        else:
+            self._entries.append((key, plain))
+            if len(self._entries) >= _FLUSH_ENTRIES:
+                self.flush()
+
+    def add_polled(self, key: str, plain: object) -> None:
+        """A reading from a loop that may spin for minutes. One that is the same as the last is only counted."""
+        with self._lock:
+            if key not in self._latest or self._latest[key] != plain:
+                self._repeats.pop(key, None)
+                self.add_reading(key, plain)
+                self._latest[key] = plain
+            elif counter := self._repeats.get(key):
+                counter[1] += 1  # type: ignore[operator]
+            else:
+                self._entries.append((entries.MORE, self._repeats.setdefault(key, [key, 1])))
+        self.flush_if_due()
+
+    def add_error(self, key: str, error: object) -> None:
+        self._latest.pop(key, None)
+        self.add_reading(entries.RAISED, [key, error])
+
+    def begin_update(self, value: object) -> None:
+        self._latest.clear()
+        self._entries.append((entries.UPDATE, value))
+
+    def withdraw(self, value: object) -> None:
+        """Take back the last entry, if it has this value and is not yet written."""
+        with self._lock:
+            if self._entries and self._entries[-1][1] is value:
+                self._entries.pop()
+
+    def flush_if_due(self) -> None:
+        if perf_counter() >= self.due_at or len(self._entries) >= _FLUSH_ENTRIES:
+            self.flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            now = perf_counter()
+            self.due_at = now + _FLUSH_SECONDS
+            if (count := len(self._entries)) and not self._is_closed:
+                chunk = self._entries[:count]
+                del self._entries[:count]
+                self._repeats.clear()
+                self._writer.write([(entries.CLOCK, int((now - self._began) * 1000)), *chunk])
+
+    def flush_when_stuck(self, failed: Callable[[Exception], None]) -> None:
+        """Start a thread that writes for a game which has hung. `threading` does not list it."""
+
+        def watch() -> None:
+            try:
+                while not self._is_closed:
+                    sleep(2 * _FLUSH_SECONDS)
+                    if perf_counter() > self.due_at + _FLUSH_SECONDS:
+                        self.flush()
+            except Exception as error:
+                failed(error)
+
+        _thread.start_new_thread(watch, ())
+
+    def close(self) -> None:
+        """It takes no lock, which in a fork a lost thread may hold."""
+        self._is_closed = True
+        self._entries.clear()
+        self._writer.close()
