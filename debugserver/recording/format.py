@@ -96,6 +96,8 @@ class End(Struct, frozen=True):
     checksum: int = 0
     error_type: str | None = None
     error: str | None = None
+    traceback: str | None = None
+    """Its files, lines and functions, with none of their code."""
     system: str | None = None
 
 

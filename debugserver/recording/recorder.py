@@ -23,7 +23,7 @@ from debugserver.recording.file import Writer
 from debugserver.recording.format import End, Header, Mark
 from debugserver.recording.journal import Journal
 from debugserver.recording.locating import asset_digest, describe_source
-from debugserver.recording.program import Program
+from debugserver.recording.program import Program, without_tools
 from debugserver.recording.session import Session, crash_of, versions
 from debugserver.reload import sources as reloading
 from tecs import World
@@ -31,6 +31,7 @@ from tecs import World
 P = ParamSpec("P")
 
 _MOST_ASSETS = 100_000
+_MOST_PLACES = 50
 _LONGEST_TEXT = 2_000
 # An update with more readings than this has a loop that polls.
 _FEW_READINGS = 64
@@ -136,7 +137,9 @@ class Recorder(Session):
             end = End("exit", frame, checksum)
         else:
             line = _text(traceback.format_exception_only(error)[-1 if isinstance(error, SyntaxError) else 0].strip())
-            end = End("crash", frame, checksum, type(error).__name__, line, self._system_of(error))
+            end = End(
+                "crash", frame, checksum, type(error).__name__, line, _places(error) + line, self._system_of(error)
+            )
         self._journal.add(entries.END, end)
         self._journal.flush()
 
@@ -276,6 +279,12 @@ class Recorder(Session):
 
     def loaded(self) -> None:
         self._mark("load")
+
+
+def _places(error: BaseException) -> str:
+    places = list(traceback.walk_tb(without_tools(error.__traceback__)))[-_MOST_PLACES:]
+    lines = (f'  File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}\n' for frame, line in places)
+    return "Traceback (most recent call last):\n" + "".join(map(_text, lines))
 
 
 def _text(text: str) -> str:
