@@ -75,8 +75,7 @@ class Forks:
     def offer(self, player: Player, goal: int, updates: int, work: Work) -> None:
         """Keep a fork of a player that is on its way to `goal`, if one is wanted where it stands."""
         place = player.place
-        # A fork has none of the game's other threads, and the game could wait for them for ever.
-        if place.ended or place.has_threads or place.mismatch or player not in self._copies:
+        if place.ended or not place.can_fork or place.mismatch or player not in self._copies:
             return
         before = self.nearest(place.update)
         each = (place.cost - before.cost) / max(1, place.update - before.update)

@@ -29,7 +29,7 @@ class Place(NamedTuple):
     mismatch: Mismatch | None = None
     cost: float = 0.0
     """The CPU time that the game took to get here."""
-    has_threads: bool = False
+    can_fork: bool = False
 
 
 class Scene:

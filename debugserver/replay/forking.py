@@ -6,7 +6,9 @@ import os
 import signal
 import stat
 import sys
+import threading
 import warnings
+from collections.abc import Callable, Iterator
 
 assert sys.platform == "linux"
 
@@ -27,22 +29,45 @@ def outlive_forks() -> None:
             os.wait()
 
 
-def fork() -> bool:
-    """Whether this is the child."""
+def can_fork(scratch: str | None) -> bool:
+    """Whether a copy of this process would go on as the game did.
+
+    It would lack any other thread. And an open database knows its path, which is in the parent's scratch folder.
+    """
+    is_updating = any(flags & os.O_ACCMODE == os.O_RDWR and _is_in(path, scratch) for _, path, flags in _open_files())
+    return threading.active_count() == 1 and not is_updating
+
+
+def fork(scratch: Callable[[], str | None]) -> bool:
+    """Whether this is the child, which is given a copy of the scratch folder as it starts."""
+    parents = scratch()
     with warnings.catch_warnings(action="ignore"):  # Of native threads, such as NumPy's idle ones.
-        is_child = os.fork() == 0
-    if is_child:
-        _unshare_files()
-    return is_child
+        if os.fork():
+            return False
+    # Otherwise they would share an offset in each file, such as a font's, which stays open while it is used.
+    for descriptor, path, flags in _open_files():
+        if parents and _is_in(path, parents):
+            _reopen(descriptor, f"{scratch()}{path.removeprefix(os.path.realpath(parents))}", flags)
+        elif flags & os.O_ACCMODE == os.O_RDONLY:
+            _reopen(descriptor, f"/proc/self/fd/{descriptor}", flags)
+    return True
 
 
-def _unshare_files() -> None:
-    """Give a fork its own offset in each file that is open for reading, as a font's is for as long as it is used."""
+def _is_in(path: str, folder: str | None) -> bool:
+    return folder is not None and path.startswith(os.path.realpath(folder) + os.sep)
+
+
+def _open_files() -> Iterator[tuple[int, str, int]]:
+    """The descriptor, path and flags of each ordinary file."""
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):
-            is_read = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-            if is_read and stat.S_ISREG(os.fstat(descriptor).st_mode):
-                own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
-                os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
-                os.dup2(own, descriptor, inheritable=False)
-                os.close(own)
+            if stat.S_ISREG(os.fstat(descriptor).st_mode):
+                yield descriptor, os.readlink(f"/proc/self/fd/{descriptor}"), fcntl.fcntl(descriptor, fcntl.F_GETFL)
+
+
+def _reopen(descriptor: int, path: str, flags: int) -> None:
+    with contextlib.suppress(OSError):  # The game may have deleted it.
+        own = os.open(path, flags & (os.O_ACCMODE | os.O_APPEND))
+        os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
+        os.dup2(own, descriptor, inheritable=False)
+        os.close(own)

@@ -9,7 +9,6 @@ import os
 import pickle
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
@@ -112,9 +111,9 @@ class PlayerProcess(Driver):
 
     def _answer(self, result: object, error: CommandError | None = None) -> None:
         scene, playback = self._scene, self._playback
-        has_threads = threading.active_count() > 1
+        can_fork = sys.platform == "linux" and forking.can_fork(playback.scratch)
         place = Place(
-            scene.update, scene.ended, playback.verified_update, scene.crash, playback.mismatch, self._cost, has_threads
+            scene.update, scene.ended, playback.verified_update, scene.crash, playback.mismatch, self._cost, can_fork
         )
         message = pickle.dumps((place, result, error and error.to_wire()))
         try:
@@ -127,7 +126,7 @@ class PlayerProcess(Driver):
         if sys.platform == "linux":
             if self._is_first:
                 forking.adopt_orphans()
-            if forking.fork():
+            if forking.fork(lambda: self._playback.scratch):
                 self._is_first = False
                 self._link.close()
                 try:

@@ -9,6 +9,7 @@ import random
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import pygame
 
@@ -32,6 +33,7 @@ class Score:
 
 
 frames, ending = int(sys.argv[1]), sys.argv[2]
+diary = Path("diary.txt").open("w")  # noqa: SIM115 (each fork must go on with a copy of its own)
 pygame.display.init()
 screen = pygame.display.set_mode((32, 32))
 
@@ -57,6 +59,8 @@ def hurt(dt, world):
     if world.frame % 20 == 5:
         health.hp -= random.randint(1, 9)
         logging.warning("hit in frame %d", world.frame)
+        print("hit", file=diary, flush=True)
+        world.resources[Score].points += len(Path("diary.txt").read_text())
     if ending == "system" and world.frame == frames:
         armour = 0
         health.hp /= armour
