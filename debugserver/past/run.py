@@ -85,8 +85,8 @@ class Run:
         return frames[max(0, update)] if frames else 0
 
     def seconds_at(self, update: int) -> float:
-        elapsed = self.summary.elapsed
-        return round(elapsed[max(0, min(update, len(elapsed) - 1))], 3) if elapsed else 0.0
+        played = self.summary.played
+        return round(played[max(0, min(update, len(played) - 1))], 3) if played else 0.0
 
     def update_of(self, frame: int) -> int:
         """The newest update at a frame, or a refusal that says what is recorded."""

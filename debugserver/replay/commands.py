@@ -158,10 +158,8 @@ class ReplayCommands:
         self._clock = min(self._clock, run.seconds_at(current.update + 1) + _MOST_LAG_SECONDS * self._speed)
         self._clock += (now - self._played_at) * self._speed
         self._played_at = now
-        due = bisect_right(run.summary.elapsed, self._clock)
-        goal = self._after_frames(min(max(due, current.update), run.updates), 0)
-        if goal > due:  # Nobody wants to sit through the time for which the game was frozen.
-            self._clock = max(self._clock, run.seconds_at(goal - 1))
+        is_over = self._clock >= run.seconds_at(run.updates)
+        goal = run.updates if is_over else bisect_right(run.summary.played, self._clock)
         halt = current.advance(min(goal, run.last_true))
         if halt == "breakpoint" or current.has_diverged or current.update >= run.last_true:
             self.interrupt()
