@@ -242,7 +242,10 @@ SOURCES = [
 
 def install() -> None:
     """Send the other ways of asking through those in the table."""
-    when_imported("bz2", lambda module: wrap(module, "_builtin_open", Layer.BLACK_BOX, lambda inner: open))
+    # These keep the `open` that they found as they were imported, which may have been before it was patched.
+    when_imported("bz2", lambda module: vars(module).update(_builtin_open=open))
+    when_imported("tarfile", lambda module: vars(module).update(bltn_open=open))
+    when_imported("numpy.lib._datasource", lambda module: module._file_openers._file_openers.update({None: open}))
     # On Windows these are written in C.
     for name, test in {"exists": bool, "isfile": stat.S_ISREG, "isdir": stat.S_ISDIR}.items():
         if inspect.isbuiltin(getattr(os.path, name)):

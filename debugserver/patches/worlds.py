@@ -7,20 +7,20 @@ from debugserver.patches.wrapping import Layer, wrap
 from tecs import World
 
 
-def install(advancing: Callable[[World, bool], None]) -> None:
-    """`advancing` is called first in each `update` and `step`, with the world and whether this is a step."""
+def install(advancing: Callable[[World, bool, Any], None]) -> None:
+    """`advancing` is called first in each `update` and `step`, with the world, whether this is a step, and `dt`."""
 
     def updating(inner: Callable[..., None]) -> Callable[..., None]:
         def update(self: World, dt: float) -> None:
-            advancing(self, False)
+            advancing(self, False, dt)
             inner(self, dt)
 
         return update
 
     def stepping(inner: Callable[..., None]) -> Callable[..., None]:
-        def step(self: World, *args: Any, **kwargs: Any) -> None:
-            advancing(self, True)
-            inner(self, *args, **kwargs)
+        def step(self: World, dt: float | None = None) -> None:
+            advancing(self, True, self.timestep if dt is None else dt)
+            inner(self, dt)
 
         return step
 

@@ -20,6 +20,7 @@ class Follower(hooks.Hooks):
         self.is_served = False
         """Whether the game has started a server of its own."""
         self._is_stepping = False
+        self._dt = 0.0
         self._followed: weakref.WeakSet[World] = weakref.WeakSet()
         self._takes_turns = False
         self._rival: int | None = None
@@ -34,12 +35,12 @@ class Follower(hooks.Hooks):
         self._follow(world, options, catalog)
         return options
 
-    def advancing(self, world: World, is_step: bool = False) -> None:
+    def advancing(self, world: World, is_step: bool = False, dt: float = 0) -> None:
         """A world is about to be updated or stepped."""
         if world is not self.world and not self.is_served and self._takes_over(world):
             self._follow(world, None, None)
         if world is self.world:
-            self._is_stepping, self._rival = is_step, None
+            self._is_stepping, self._dt, self._rival = is_step, dt, None
 
     def _takes_over(self, world: World) -> bool:
         if self.world is None:

@@ -21,6 +21,8 @@ class Journal:
     def __init__(self, writer: Writer) -> None:
         self.due_at = 0.0
         """When the next chunk should be written, by `perf_counter`."""
+        self.played = 0.0
+        """The sum of the `dt` of the frames in the next chunk."""
         self._writer = writer
         self._entries: list[Entry] = []
         self._lock = threading.RLock()
@@ -92,7 +94,8 @@ class Journal:
                 chunk = self._entries[:count]
                 del self._entries[:count]
                 self._repeats.clear()
-                self._writer.write([(entries.CLOCK, int((now - self._began) * 1000)), *chunk])
+                clock, self.played = (int((now - self._began) * 1000), round(self.played * 1e6)), 0
+                self._writer.write([(entries.CLOCK, clock), *chunk])
 
     def flush_when_stuck(self, failed: Callable[[Exception], None]) -> None:
         """Start a thread that writes for a game which has hung. `threading` does not list it."""

@@ -31,6 +31,7 @@ from tecs import World
 P = ParamSpec("P")
 
 _MOST_ASSETS = 100_000
+_LONGEST_DT = 1e6
 _MOST_PLACES = 50
 _LONGEST_TEXT = 2_000
 # An update with more readings than this has a loop that polls.
@@ -275,6 +276,8 @@ class Recorder(Session):
 
     def frame_finished(self) -> None:
         self.points += 1
+        if self.path is not None:
+            self._journal.played += min(float(self._dt), _LONGEST_DT)
         self._put(entries.FRAME, entries.ticks_of(perf_counter() - self._frame_began))
 
     def loaded(self) -> None:

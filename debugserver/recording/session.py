@@ -72,9 +72,9 @@ class Session(Follower, Tape, Monitor):
         edition = "-ce" if getattr(module, "IS_CE", False) else ""
         self._note_library(module.__name__, f"{version if isinstance(version, str) else '?'}{edition}")
 
-    def advancing(self, world: World, is_step: bool = False) -> None:
+    def advancing(self, world: World, is_step: bool = False, dt: float = 0) -> None:
         if not self.paused or world is self.world:
-            super().advancing(world, is_step)
+            super().advancing(world, is_step, dt)
 
     def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
         if self.thread is not None:

@@ -32,7 +32,7 @@ class Summary:
         self.elapsed = array("f")
         """Roughly how many seconds after the start each update was entered."""
         self.played = array("d")
-        """The same, from the first update, without the time for which the world was frozen."""
+        """The game's own time at each: the sum of `dt`, or where a game gives none, real time while frames ran."""
         self.marks: list[Mark] = []
         self.imports: list[Source] = []
         self.sources: dict[str, Source] = {}
@@ -46,7 +46,8 @@ class Summary:
         """How many entries a playback may use."""
         self._reader = Reader(path, folders.secret_key())
         self._refused: str | None = None
-        self._clock = self._last_clock = 0.0
+        self._clock = self._last_clock = self._dts = self._dt = 0.0
+        self._frames_in_chunk = 0
         self._update_began = 0
         self._signal: tuple[int, int] | None = None
         self.refresh()
@@ -92,13 +93,14 @@ class Summary:
 
     def _spread_time(self) -> None:
         """Share a chunk's time evenly among its updates."""
-        count = len(self.frames) - len(self.elapsed)
+        first, count = len(self.elapsed), len(self.frames) - len(self.elapsed)
         each = (self._clock - self._last_clock) / max(1, count)
-        for place in range(count):
-            update = len(self.elapsed)
-            self.played.append(self.played[-1] + each * bool(self.seconds[update - 1]) if update else 0)
-            self.elapsed.append(self._last_clock + each * (place + 1))
-        self._last_clock = self._clock
+        if self._frames_in_chunk:
+            self._dt = self._dts / self._frames_in_chunk or each
+        for update in range(first, first + count):
+            self.played.append(self.played[-1] + self._dt * bool(self.seconds[update - 1]) if update else 0)
+            self.elapsed.append(self._last_clock + each * (update - first + 1))
+        self._last_clock, self._frames_in_chunk = self._clock, 0
 
     def _note(self, key: str, value: Any) -> None:
         if not self.length:
@@ -110,8 +112,9 @@ class Summary:
             self._update_began = self._reader.mixed_bytes
         elif key == entries.FRAME and self.seconds:
             self.seconds[-1] = entries.seconds_of(value)
+            self._frames_in_chunk += 1
         elif key == entries.CLOCK:
-            self._clock = value / 1000
+            self._clock, self._dts = value[0] / 1000, value[1] / 1e6
         elif key == entries.MARK and len(self.marks) < _MOST_KEPT:
             self.marks.append(msgspec.convert(value, Mark))
         elif key == entries.SOURCE:

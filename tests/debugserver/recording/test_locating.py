@@ -46,6 +46,7 @@ def test_a_file_from_each_format_platform_and_python_still_replays(tmp_path, sam
     replayed = Studio(tmp_path, "lottery.py").replay(file=sample)
     assert replayed.lines == sample.with_suffix(".txt").read_text("utf-8").splitlines()
     assert (replayed.mismatch, replayed.outcome["error"]) == (None, "ValueError")
+    assert read_summary(sample).played[30] == pytest.approx(3)
 
 
 @pytest.fixture(scope="module")

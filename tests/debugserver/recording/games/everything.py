@@ -174,6 +174,8 @@ def files():
     world.save_snapshot(saves / "world.tecs")
     pygame.image.save(screen, str(saves / "shot.png"))
     show("files", pygame.image.load(saves / "shot.png").get_size(), (saves / "world.tecs").stat().st_size)
+    np.savetxt(saves / "map.txt", [best, 2])
+    show("files", np.loadtxt(saves / "map.txt"))
     with tempfile.NamedTemporaryFile("w+") as scratch, tempfile.TemporaryFile() as unnamed:
         show("files", scratch.write("abc"), unnamed.write(b"abcd"))
     database = sqlite3.connect("scores.db")
