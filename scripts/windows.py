@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import tomllib
 from pathlib import Path
 
@@ -28,6 +29,8 @@ WINE = {
     "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe=d;mscoree=d;mshtml=d",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
     "PYTHONPATH": f"Z:{ROOT}",  # This checkout, whichever one was installed.
+    # Each test's processes would otherwise compile NumPy again, which is slow there.
+    "PYTHONDONTWRITEBYTECODE": "",
 }
 
 
@@ -58,10 +61,18 @@ def _set_up() -> None:
 def _wine(*argv: str) -> int:
     """Python under Wine cannot start on a terminal's streams, so all three are pipes."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(["wine", *argv], env=os.environ | WINE, **pipes) as process:
-        for line in process.stdout:
-            print(line.decode(errors="replace").rstrip(), flush=True)
-    return process.returncode
+    process = subprocess.Popen(["wine", *argv], env=os.environ | WINE, **pipes)
+
+    def relay() -> None:
+        while text := os.read(process.stdout.fileno(), 1 << 16):
+            os.write(sys.stdout.fileno(), text.replace(b"\r\n", b"\n"))
+
+    # Wine's own services inherit the pipe and may outlive the program, so its end is not waited for.
+    relaying = threading.Thread(target=relay, daemon=True)
+    relaying.start()
+    status = process.wait()
+    relaying.join(1)
+    return status
 
 
 if __name__ == "__main__":

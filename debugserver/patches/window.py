@@ -42,11 +42,11 @@ def before_each_flip(pygame: Any, action: Callable[[], None]) -> Undo:
     return wrap_everywhere({(pygame.display, "flip"): announcing, (pygame.display, "update"): announcing})
 
 
-def wrap_everywhere(wrappers: Mapping[tuple[ModuleType, str], Wrapper]) -> Undo:
+def wrap_everywhere(wrappers: Mapping[tuple[ModuleType, str], Wrapper], layer: Layer = Layer.WINDOW) -> Undo:
     """Wrap those of these functions that exist, also where the game already took one by `from … import`."""
     places = [place for place in wrappers if hasattr(*place)]
     by_id = {id(original(*place)): place for place in places}
-    undos = [wrap(*place, Layer.WINDOW, wrappers[place]) for place in places]
+    undos = [wrap(*place, layer, wrappers[place]) for place in places]
     taken = [
         (names, name, value)
         for module in list(sys.modules.values())
