@@ -13,6 +13,8 @@ from debugserver.protocol.paths import Path
 from debugserver.query.filters import WORLD
 from debugserver.query.names import resource_types
 
+_LONGEST_CATCH_UP_MS = 50
+
 Reference = int | str
 
 
@@ -58,11 +60,12 @@ class Traces(Tracer):
         return resource in self._resources
 
     def catch_up(self) -> None:
-        """Note what the game has done since the last check."""
+        """Note what the game has done since the last check, unless looking would stall it."""
         self._blame.check()
         if self._small_sampler.is_behind:
             self._small_sampler.run(self._check_small, "")
-        if self._has_large and self._large_sampler.is_behind:
+        pace = self._large_sampler.pacer.pace()
+        if self._has_large and self._large_sampler.is_behind and not (pace and pace.cost_ms > _LONGEST_CATCH_UP_MS):
             self._large_sampler.run(self._check_large, "")
 
     def add(self, reference: Reference, entity: int) -> None:

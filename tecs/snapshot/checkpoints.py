@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # What the image holds besides its columns, as tracemalloc measures it. Most is the state of `random`.
 _IMAGE_BYTES = 28_000
 _TABLE_BYTES = 1_500
+_MOST_ATTEMPTS = 8  # Only a hook that makes new objects each time can spoil more than a few.
 
 
 class Checkpoint:
@@ -78,7 +79,7 @@ def take(world: "World", for_reading: bool = False) -> Checkpoint:
     followed: dict[int, Any] = {}
     failed: dict[int, Any] = {}
     # An attempt is spoilt if it meets a callback before that callback's object, or if a class's hook fails.
-    while True:
+    for _ in range(_MOST_ATTEMPTS):
         failures = len(failed)
         taker = (Capturer if for_reading else Taker)(world._models, world._registry, followed, failed)
         taker.memo.update({id(value): value for value in (world.random, *outside)})
