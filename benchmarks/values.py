@@ -27,19 +27,31 @@ def _diff(view: View, checkpoint: tecs.Checkpoint) -> int:
     return compare(view, View(view.open(checkpoint)), view).total
 
 
+def _against_a_checkpoint(name: str, view: View, checkpoint: tecs.Checkpoint) -> Row:
+    taking, diff = best(view.world.checkpoint), best(partial(_diff, view, checkpoint))
+    measured = f"{duration(diff)}, {diff / taking:.1f}× a checkpoint ({duration(taking)})"
+    return Row(f"`diff`: {name}", measured, "within 5×", diff <= 5 * taking)
+
+
 def copies(size: int) -> Iterator[Row]:
     for name in ("Plain objects", "A shared graph", "Back-pointers", "Big containers"):
         world, [stir] = shapes.SHAPES[name](size)
         view, checkpoint = View(world), world.checkpoint()
         stir(0, world)
         assert _diff(view, checkpoint) == 1
-        taking, diff = best(world.checkpoint), best(partial(_diff, view, checkpoint))
-        measured = f"{duration(diff)}, {diff / taking:.1f}× a checkpoint ({duration(taking)})"
-        yield Row(f"`diff`: {name.lower()}, {size:,}", measured, "within 5×", diff <= 5 * taking)
+        yield _against_a_checkpoint(f"{name.lower()}, {size:,}", view, checkpoint)
         in_place, copying = (best(partial(world.restore, checkpoint, in_place=each)) for each in (True, False))
         yield Row(
             f"Restore in place: {name.lower()}", f"{duration(in_place)}; by copying, {duration(copying)}", "", None
         )
+
+
+def wandering(size: int) -> Row:
+    world, _ = shapes.shared_graph(size)
+    view, checkpoint = View(world), world.checkpoint()
+    for _, unit in world.query(shapes.Unit):
+        unit.load = unit.load.neighbours[unit.hp % 4]
+    return _against_a_checkpoint(f"a shared graph in which every unit has moved, {size:,}", view, checkpoint)
 
 
 def traced_set(frames: int) -> Row:
@@ -74,7 +86,7 @@ def many_types(count: int) -> Row:
 
 def run(quick: bool = False) -> None:
     size, frames, types = (400, 10, 20) if quick else (20_000, 1_200, 2_000)
-    print_table("Values", [*copies(size), traced_set(frames), many_types(types)])
+    print_table("Values", [*copies(size), wandering(size // 7), traced_set(frames), many_types(types)])
 
 
 if __name__ == "__main__":

@@ -89,6 +89,10 @@ class Baseline:
                     copy[step] = self._begin(item, (trail, step, position), inner)
         return root
 
+    def of(self, key: int) -> Any:
+        """The baseline of the part with this id, or None."""
+        return self._copies.get(key, (None, None))[1]
+
     def has_moved(self) -> bool:
         """Whether the original may differ from it by now."""
         try:

@@ -2,13 +2,15 @@
 
 A *pair* is a part of the old value and the part in the same place in the new. A small value is compared by
 itself. The walks through large ones share their work, so that a pair which many of them reach is compared once,
-and what differs in it is found by the first.
+and what differs in it is found by the first. There, a place that has *moved* to another record, one that the old
+value had too, is one difference: comparing a tile with its neighbour would find the whole map changed.
 """
 
 import re
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache, partial
 from itertools import compress
 from operator import is_not, itemgetter
 from types import FunctionType
@@ -26,7 +28,7 @@ from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Models
 MOST_LISTED = 100
 """The most differences listed for one value. One more then stands for the rest."""
 _SMALL = 200
-"""In parts. Meeting a pair that a large walk has entered counts for a quarter of it."""
+"""In parts. A pair that has moved, or that a large walk has entered, counts for a quarter of it."""
 _ITEMS_AT_ONCE = 5_000
 _ADDRESS = re.compile(r" at 0x\w+")
 
@@ -42,8 +44,10 @@ WHOLE = object()
 class Comparison:
     """Compares baselines."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, earlier: Callable[[int], Any] = lambda key: None) -> None:
+        """`earlier` gives the old side's form of a record on the new side, by its id, or None."""
         self._models = models
+        self._earlier = earlier
         # Each holds its pairs, so that no other objects can take their ids.
         self._entered: dict[tuple[int, int], object] = {}
         self._settled: dict[tuple[int, int], object] = {}
@@ -77,12 +81,18 @@ class Comparison:
             key = id(old), id(new)
             if (old is new and not self._may_differ(old)) or key in self._settled or (trail and key in seen):
                 continue
+            same = self.moved_from(old, new)
+            if is_shared and same is not None:
+                found.append((trail, old, new))
+                if (id(same), id(new)) not in seen and not self._is_compared_elsewhere(same, new):
+                    pending.appendleft((trail, same, new))
+                continue
             if is_shared and trail and self._is_compared_elsewhere(old, new):
                 continue
             pause()
             seen[key] = old, new
             before, after = self._outlines(old, new)
-            size += _SMALL // 4 * (key in self._entered) + _size(before)
+            size += _SMALL // 4 * (key in self._entered or same is not None) + _size(before)
             if size > _SMALL and not is_shared:
                 return None
             parts = self._parts(before, after)
@@ -93,6 +103,12 @@ class Comparison:
             if parts is None and _size(before) <= _SMALL:
                 del seen[key]  # A leaf, such as an enum member, differs in each place that it is in.
         return found
+
+    def moved_from(self, old: Any, new: Any) -> Any:
+        """If `new` is a record that was somewhere else on the old side, what it was there."""
+        record = _original(new)
+        same = self._earlier(id(record)) if self._models.of(type(record)).kind is Kind.RECORD else None
+        return None if same is old else same
 
     def _outlines(self, old: Any, new: Any) -> tuple[Any, Any]:
         return self._outline(old, 0), self._outline(new, 1)
@@ -146,6 +162,9 @@ class Comparison:
             if before != after and min(len(old), len(new)) <= MOST_LISTED:
                 return None
             return _gone_and_come(*(sorted(each, key=repr) for each in (before - after, after - before)))
+        partners: dict[Any, Any] = {id(_original(each)): each for each in old}
+        if partners.keys() == {id(_original(each)) for each in new}:
+            return [(at, at, partners[id(_original(each))], each) for at, each in enumerate(new)]
         # Copies of objects can be told apart only by what they hold.
         signed = [
             [(self._signature(each, side, 2), each) for each in members] for side, members in enumerate((old, new))
@@ -199,7 +218,8 @@ class DirectComparison(Comparison):
     """Compares the values of two worlds as they are, with no baselines."""
 
     def __init__(self, old: Models, new: Models, is_compared_elsewhere: Callable[[Any, Any], bool]) -> None:
-        super().__init__(new)
+        counterparts = cache(partial(old.counterparts, new))
+        super().__init__(new, lambda key: counterparts().get(key))
         self._sides = old, new
         self._elsewhere = is_compared_elsewhere
 

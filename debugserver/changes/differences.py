@@ -7,10 +7,11 @@ from debugserver.changes.outlines import Fields
 from debugserver.protocol.paths import format_step
 from debugserver.values.keys import key_text
 from debugserver.values.showing import show, show_number, show_text
-from tecs.introspect import MISSING, Kind, View
+from tecs.introspect import MISSING, PLAIN_TYPES, Kind, View
 
 _LONGEST_PATH = 500
 _VALUE_BUDGET = 2_000
+_MOVED_BUDGET = 200
 
 
 class Difference(NamedTuple):
@@ -31,24 +32,28 @@ def listed(view: View, name: str, old: Any, new: Any, found: list[Found], then: 
     """What a comparison of `old` and `new` has found."""
     shown = [difference(view, path_of(view, trail, name), a, b, then) for trail, a, b in found[:MOST_LISTED]]
     if len(found) > MOST_LISTED:
-        shown.append(difference(view, name, old, new, then)._replace(kind="more"))
+        shown.append(difference(view, name, old, new, then, is_whole=True)._replace(kind="more"))
     return shown
 
 
-def difference(view: View, path: str, old: Any, new: Any, then: View | None = None) -> Difference:
-    """`then` is the world that `old` is in, if that is another."""
-    before, after = shown(then or view, old), shown(view, new)
-    if type(before) is dict and type(after) is dict and (classes := _record_classes(view, old, new)):
+def difference(
+    view: View, path: str, old: Any, new: Any, then: View | None = None, is_whole: bool = False
+) -> Difference:
+    """`then` is the world of `old`, if that is another. Two records of one class are cut short, unless `is_whole`."""
+    classes = [] if type(old) in PLAIN_TYPES else _record_classes(view, old, new)
+    budget = _VALUE_BUDGET if is_whole or len(set(classes)) != 1 else _MOVED_BUDGET
+    before, after = shown(then or view, old, budget), shown(view, new, budget)
+    if type(before) is dict and type(after) is dict and len(set(classes)) == 2:
         # `Idle()` and `Chasing()` would otherwise look alike.
         before, after = {"$type": classes[0].__name__, **before}, {"$type": classes[1].__name__, **after}
     return Difference("add" if old is MISSING else "remove" if new is MISSING else "set", path, before, after)
 
 
 def _record_classes(view: View, *values: Any) -> list[type]:
-    """The classes of two records, if they differ."""
+    """Their classes, if both are records."""
     classes = [type(each.original if type(each) is Fields else each) for each in values]
     are_records = all(view.models.of(cls).kind is Kind.RECORD for cls in classes)
-    return classes if are_records and classes[0] is not classes[1] else []
+    return classes if are_records else []
 
 
 def shown(view: View, value: Any, budget: int = _VALUE_BUDGET) -> Any:

@@ -34,13 +34,16 @@ class LargeParts:
         self._values: dict[_Place, Any] = {}
         self._baselines: dict[int, Any] = {}
         """By the id of each of those values."""
+        self._whole = Baseline(view.models, None, "")
         self._sensors = Sensors([])
         self.has_returned_parts = False
         """Whether the last scan gave a part back to its component, which then took a new baseline."""
 
     def clear(self) -> None:
         self.objects.clear()
-        self._values, self._baselines, self._sensors = {}, {}, Sensors([])
+        if self._values:
+            self._values, self._baselines, self._sensors = {}, {}, Sensors([])
+            self._whole = Baseline(self._view.models, None, "")
 
     def scan(self, everything: Iterable[Traced]) -> list[tuple[Traced, Difference]]:
         """What has changed since the last scan. A part that has become small goes back to its component."""
@@ -87,7 +90,8 @@ class LargeParts:
         self._sensors = Sensors([baseline])
         self.objects.clear()
         self.objects.update(distinct)
-        comparison, compared, shrunk = Comparison(models), set(), {}
+        comparison, compared, shrunk = Comparison(models, self._whole.of), set(), {}
+        self._whole = baseline
         found: list[tuple[Traced, Difference]] = []
         for place, value in self._values.items():
             was = before.get(place, value)

@@ -138,6 +138,8 @@ class WorldDifference:
         is_shared = depth > 0 and (len(new) <= _FEW_ROWS or len(set(map(id, new))) < len(new))
         if is_shared or depth == _COLUMN_DEPTH or type(old[0]) is not type(new[0]):
             return {}
+        if depth and any(each is not None for each in map(self._comparison.moved_from, old, new)):
+            return {}
         before = columns_of(self._old.models, old) or {}
         after = (before and columns_of(self._new.models, new)) or {}
         return {name: (before[name], after[name]) for name in before} if before.keys() == after.keys() else {}

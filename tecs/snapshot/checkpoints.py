@@ -15,7 +15,7 @@ from tecs.snapshot.image import Image, announce, archetypes_for, capture, come_t
 from tecs.snapshot.in_place import Places
 from tecs.snapshot.overwriting import can_update
 from tecs.snapshot.references import PutBack, put_back
-from tecs.snapshot.taking import Capturer, Taker
+from tecs.snapshot.taking import CaptureCopier, CheckpointCopier
 from tecs.values.attributes import key_name
 
 if TYPE_CHECKING:
@@ -30,18 +30,18 @@ _MOST_ATTEMPTS = 8  # Only a hook that makes new objects each time can spoil mor
 class Checkpoint:
     """A world as it was. Make one with `World.checkpoint`, and pass it to `World.restore` any number of times."""
 
-    def __init__(self, world: "World", image: Image, taker: Taker) -> None:
+    def __init__(self, world: "World", image: Image, copier: CheckpointCopier) -> None:
         self._image = image
         self._models, self._registry = world._models, world._registry
-        self._origins, self._references, self._followed = taker.origins, taker.references, taker.twins_followed
-        self._is_capture = isinstance(taker, Capturer)
+        self._origins, self._references, self._followed = copier.origins, copier.references, copier.twins_followed
+        self._is_capture = isinstance(copier, CaptureCopier)
         resources = world.resources if self._is_capture else ()
         self._all_resources = [image.resources.get(kind, world.resources[kind]) for kind in resources]
         """In a capture: in the world's order, with those that do not persist."""
         arrays = [image.free, image.children, image.parents]
         columns = [*arrays, *(column for table in image.tables for column in table.columns.values())]
         notes = self._origins.nbytes + self._references.nbytes + _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
-        self.nbytes: int = taker.nbytes + sum(map(getsizeof, columns)) + notes
+        self.nbytes: int = copier.nbytes + sum(map(getsizeof, columns)) + notes
         """The memory that it holds, without what it keeps by reference."""
         self.kept: Mapping[int, int] = self._references.sizes(self._models)
         """The bytes of each asset or other large object that it keeps alive by reference, under the object's `id`."""
@@ -81,17 +81,17 @@ def take(world: "World", for_reading: bool = False) -> Checkpoint:
     # An attempt is spoilt if it meets a callback before that callback's object, or if a class's hook fails.
     for _ in range(_MOST_ATTEMPTS):
         failures = len(failed)
-        taker = (Capturer if for_reading else Taker)(world._models, world._registry, followed, failed)
-        taker.memo.update({id(value): value for value in (world.random, *outside)})
-        with collector_paused(), taker:
-            image = _copied(live, taker, taker.table_column)
-            missed = taker.close()
+        copier = (CaptureCopier if for_reading else CheckpointCopier)(world._models, world._registry, followed, failed)
+        copier.memo.update({id(value): value for value in (world.random, *outside)})
+        with collector_paused(), copier:
+            image = _copied(live, copier, copier.table_column)
+            missed = copier.close()
         if not missed and len(failed) == failures:
             break
         followed |= missed
     for resource in outside if for_reading else ():
-        taker.refuse(resource)
-    return Checkpoint(world, image, taker)
+        copier.refuse(resource)
+    return Checkpoint(world, image, copier)
 
 
 def restore(world: "World", checkpoint: Checkpoint, in_place: bool = False) -> None:
@@ -135,7 +135,7 @@ def open_in(
 
     vars(scratch._registry).update(vars(world._registry))
     scratch._states.created = world._states.created
-    scratch._models = world._models.showing(checkpoint._references.noted)
+    scratch._models = world._models.showing(checkpoint._references.noted, checkpoint._origins.living)
     image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
     for resource in checkpoint._all_resources:
         scratch.resources.add(resource, persist=type(resource) in image.resources)

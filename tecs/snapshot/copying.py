@@ -30,13 +30,13 @@ from tecs.values.attributes import (
 from tecs.values.known import known, known_base
 from tecs.values.model import BY_REFERENCE, Copying, Model
 
-ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 FEW = 3
 _MAX_DEPTH = 40
 _DICT_BYTES = getsizeof({"x": 0})
 _FLOAT_BYTES = getsizeof(0.0)
 _INT_BYTES = getsizeof(1)
-_SMALL_ATOMS = frozenset({type(None), bool, int, float})
+_FIXED_SIZE = frozenset({type(None), bool, int, float})
 
 Strategy = Callable[[Any], Any]
 Fill = Callable[[Any, Any], None]
@@ -71,7 +71,7 @@ class Copier:
 
     def value(self, value: Any, is_referred: bool = True) -> Any:
         kind = type(value)
-        if kind in ATOMS:
+        if kind in SCALARS:
             self.nbytes += getsizeof(value)
             return value
         twin = self.memo.get(id(value))
@@ -84,8 +84,8 @@ class Copier:
     def column(self, values: Sequence[Any], holders: int = 2) -> list[Any]:
         """Copy a list's items into a new list. Each has `holders` known references: this list and its owner."""
         kinds = set(map(type, values))
-        if kinds <= ATOMS:
-            self.nbytes += _size_of_atoms(values, kinds)
+        if kinds <= SCALARS:
+            self.nbytes += _size_of_scalars(values, kinds)
             return list(values)
         flags = referred(values, holders)
         if len(kinds) == 1 and len(values) > FEW and self._depth < _MAX_DEPTH and id(values[-1]) not in self.memo:
@@ -164,7 +164,7 @@ class Copier:
     def _note_twins(self, twins: list[Any], originals: Sequence[Any], flags: list[bool] | None) -> None:
         pass
 
-    def _are_anchored(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
+    def _must_stay(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
         return False
 
     # Strategies
@@ -190,7 +190,7 @@ class Copier:
     def _all_at_once(self, kind: type, values: Sequence[Any], flags: list[bool] | None) -> list[Any] | None:
         """Copy objects of one class with the loops in C. None if they are shared, or not alike."""
         strategy = self.strategy(kind)
-        if kind is tuple and ATOMS.issuperset(map(type, chain.from_iterable(values))):
+        if kind is tuple and SCALARS.issuperset(map(type, chain.from_iterable(values))):
             self.nbytes += sum(map(getsizeof, values)) + _FLOAT_BYTES * sum(map(len, values))
             return list(values)
         is_vector = strategy == self._native and known(kind).number and known_base(kind) is kind
@@ -200,7 +200,7 @@ class Copier:
         if not self.memo.keys().isdisjoint(ids) or len(set(ids)) < len(ids):
             return None
         attributes = {} if is_vector else read_attributes(kind, values)
-        if attributes is None or self._are_anchored(kind, attributes.values()):
+        if attributes is None or self._must_stay(kind, attributes.values()):
             return None
         found = list(map(self.targets.get, map(id, values))) if self.targets else []
         if is_vector and not found:
@@ -214,7 +214,7 @@ class Copier:
         self._note_twins(twins, values, flags)
         self.nbytes += (getsizeof(twins[0]) + _DICT_BYTES * has_dict(kind)) * len(twins)
         # As in `instance`, the originals' attributes stand in for the sake of cycles.
-        is_cyclic = bool(ids) and not ATOMS.issuperset(map(type, chain.from_iterable(attributes.values())))
+        is_cyclic = bool(ids) and not SCALARS.issuperset(map(type, chain.from_iterable(attributes.values())))
         for key, column in attributes.items() if is_cyclic else ():
             write_attribute(kind, twins, key, column)
         self._depth += 1
@@ -225,7 +225,7 @@ class Copier:
 
     def instance(self, value: Any) -> Any:
         attributes = attributes_of(value)
-        if self._are_anchored(type(value), [attributes.values()]):
+        if self._must_stay(type(value), [attributes.values()]):
             return self.refuse(value)
         twin = self.targets.get(id(value))
         if twin is None:
@@ -241,7 +241,7 @@ class Copier:
         self.nbytes += getsizeof(attributes) if type(twin).__dictoffset__ else 0
         copies = []
         for key, count in zip(attributes, map(getrefcount, attributes.values()), strict=True):
-            if type(part := attributes[key]) in _SMALL_ATOMS:
+            if type(part := attributes[key]) in _FIXED_SIZE:
                 self.nbytes += _FLOAT_BYTES
             else:  # It is held by the original, the twin and `attributes`.
                 copies.append((key, self.value(part, count > 3 + OWN_REFERENCES)))
@@ -264,8 +264,8 @@ class Copier:
         return self.made(twin, value, self.fill_attributes)
 
 
-def _size_of_atoms(values: Sequence[Any], kinds: set[type]) -> int:
-    if kinds <= _SMALL_ATOMS:
+def _size_of_scalars(values: Sequence[Any], kinds: set[type]) -> int:
+    if kinds <= _FIXED_SIZE:
         return len(values) * (_INT_BYTES if int in kinds else _FLOAT_BYTES * (float in kinds))
     return sum(map(str.__sizeof__ if kinds == {str} else getsizeof, values))
 

@@ -52,6 +52,8 @@ def by_deepcopy(copier: "Copier", value: Any) -> Any:
         return copier.fail(value, error)
     if target is not None:
         copier.memo.update(memo)
+    elif twin is value:
+        return copier.keep(value)
     return copier.made(_into(target, twin), value)
 
 
@@ -79,7 +81,7 @@ def by_reduce(copier: "Copier", value: Any) -> Any:
     finally:
         copier.unfinished.discard(id(value))
     if twin is value:
-        return copier.made(value, value)
+        return copier.keep(value)
     return copier.made(_into(target, twin), value, partial(_fill, copier, False, *rest))
 
 

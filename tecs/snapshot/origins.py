@@ -73,15 +73,19 @@ class Origins:
     def nbytes(self) -> int:
         return sum(map(getsizeof, (*self._held, *self._weakly_held))) + 2 * sum(each.nbytes for each in self._copies)
 
+    def living(self) -> list[tuple[Any, Any]]:
+        """Each copy whose original is held and still alive, with that original."""
+        copies, references = self._weakly_held
+        held = chain(zip(*self._held, strict=True), zip(copies, map(call, references), strict=True))
+        return [(copy, live) for copy, live in held if type(live) is type(copy)]
+
     def targets(self, models: Models, places: Iterable[tuple[Any, Any]]) -> Targets:
         """The target of every copy that has one. `places` pairs some copies with what is now in their place."""
         copies, originals = (np.concatenate(each).tolist() for each in (self._copies, self._originals))
         addresses = dict(zip(copies, originals, strict=True))
-        copies, references = self._weakly_held
-        for copy in copies:  # If its original has died, whatever has that address now is another object.
+        for copy in self._weakly_held[0]:  # If its original has died, whatever has that address now is another object.
             addresses.pop(id(copy), None)
-        held = chain(zip(*self._held, strict=True), zip(copies, map(call, references), strict=True))
-        pending = [(copy, live) for copy, live in held if type(live) is type(copy)]
+        pending = self.living()
         targets = {id(copy): live for copy, live in pending}
 
         def match(copy: Any, live: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tecs.components import Registry
 from tecs.snapshot.columnar import Columnar
-from tecs.snapshot.copying import ATOMS, FEW, Copier, Strategy
+from tecs.snapshot.copying import FEW, SCALARS, Copier, Strategy
 from tecs.snapshot.origins import Addresses, Origins, addresses_of, referred, unreferred
 from tecs.snapshot.references import PutBack, References
 from tecs.values import Kind, Models
@@ -20,7 +20,7 @@ from tecs.values.known import known
 from tecs.values.model import Copying, Model
 
 
-class Taker(Copier):
+class CheckpointCopier(Copier):
     def __init__(self, models: Models, registry: Registry, followed: dict[int, Any], failed: dict[int, Any]) -> None:
         """`followed` and `failed` are what earlier attempts have learnt, by id. This one adds to `failed`."""
         super().__init__(models, registry.transient, followed)
@@ -42,7 +42,7 @@ class Taker(Copier):
             flags = referred(values, holders=1)
             loose = unreferred(values, flags)
             attributes = read_attributes(kind, loose) if len(loose) > FEW else None
-            if attributes is not None and not self._are_anchored(kind, attributes.values()):
+            if attributes is not None and not self._must_stay(kind, attributes.values()):
                 rows = compress(range(len(values)), flags or ())
                 whole = dict(zip(rows, self.column(list(compress(values, flags or ()))), strict=True))
                 copies = {key: tuple(self.column(each)) for key, each in attributes.items()}
@@ -124,10 +124,10 @@ class Taker(Copier):
         if flags is not None:
             self.origins.hold(list(compress(twins, flags)), list(compress(originals, flags)))
 
-    def _are_anchored(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
+    def _must_stay(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
         """Whether objects must stay as they are for what they hold. Declared fields are just values, so not those."""
         if not self.models.of(kind).is_closed:
-            for each in set(map(type, chain.from_iterable(attributes))) - ATOMS:
+            for each in set(map(type, chain.from_iterable(attributes))) - SCALARS:
                 if self.models.of(each).is_pointer:
                     return True
         return self._hold_a_host(kind, attributes)
@@ -143,7 +143,7 @@ class Taker(Copier):
         return any(issubclass(each, self.models.hosts) for each in kinds)
 
 
-class Capturer(Taker):
+class CaptureCopier(CheckpointCopier):
     """Takes a checkpoint that is only ever read. It runs none of the game's hooks, and covers what is transient."""
 
     def table_column(self, values: list[Any]) -> Columnar | list[Any]:
@@ -173,7 +173,7 @@ class Capturer(Taker):
         self.references.noted[model.cls][id(value)] = self.whole(data)
         return value
 
-    def _are_anchored(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
+    def _must_stay(self, kind: type, attributes: Collection[Collection[Any]]) -> bool:
         return self._hold_a_host(kind, attributes)
 
 

@@ -55,6 +55,7 @@ class Models:
         self._saving_codecs: dict[type, Codec] = {}
         self._properties: dict[type, tuple[str, ...]] = {}
         self._noted: Mapping[type, Mapping[int, Any]] = {}
+        self._origins: Callable[[], list[tuple[Any, Any]]] | None = None
         self._models: dict[type, Model] = {}
         self.coded_types: dict[str, type] = {}
         """The classes with a codec, by their own names."""
@@ -128,11 +129,22 @@ class Models:
         found = self.of(cls)
         return self._saving_codecs.get(cls) or (found.saving_codec() if isinstance(found, Vector) else None)
 
-    def showing(self, noted: Mapping[type, Mapping[int, Any]]) -> Self:
-        """The same models, but some objects read as they once were: by class and id, their fields or encoded form."""
+    def showing(self, noted: Mapping[type, Mapping[int, Any]], origins: Callable[[], list[tuple[Any, Any]]]) -> Self:
+        """The models of a checkpoint's scratch world.
+
+        `noted` has, by class and id, the fields or the encoded form that some objects had then. `origins` gives the
+        copies of shared objects, each with its original.
+        """
         other = type(self)()
-        vars(other).update(vars(self), _models={}, _noted=noted)
+        vars(other).update(vars(self), _models={}, _noted=noted, _origins=origins)
         return other
+
+    def counterparts(self, other: "Models") -> Mapping[int, Any]:
+        """This checkpoint's copies of the objects that were shared, by the id of the same object in another moment."""
+        copies = {id(original): (copy, original) for copy, original in (self._origins or list)()}
+        if other._origins is None:
+            return {key: copy for key, (copy, _) in copies.items()}
+        return {id(theirs): copies[id(original)][0] for theirs, original in other._origins() if id(original) in copies}
 
     def _classify(self, cls: Any) -> Model:
         if any(host in cls.__mro__ for host in self.hosts):

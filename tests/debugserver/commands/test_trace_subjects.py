@@ -190,6 +190,25 @@ def test_a_diff_of_a_shared_graph_finds_a_change_by_a_short_path(world, game, ed
     assert edges is set or rows(changed, "path", "new") == [("Sprite.app.neighbours[3].neighbours[3].cost", 2)]
 
 
+def test_a_step_to_another_tile_is_one_change_and_the_graph_is_still_compared(world, game):
+    tiles = [Tile(0) for _ in range(900)]
+    for at, tile in enumerate(tiles):
+        tile.neighbours = [tiles[(at + step) % 900] for step in (1, -1, 30, -30)]
+    units = [Sprite(0, [tile]) for tile in tiles[:20]]
+    ids = world.spawn_many(20, units).tolist()
+    game.trace.add(ids[0])
+    game.record.start(every=1)
+    game.step()
+    for at, unit in enumerate(units):
+        unit.app[0] = tiles[2 * at + 1]
+    tiles[31].cost = 2
+    game.step(2)
+    first = [(ids[0], "Sprite.app[0]"), (ids[0], "Sprite.app[0].neighbours[2].cost")]
+    assert noted(game, "entity", "path") == first
+    for diff in (game.diff(0), game.diff(0, 2)):
+        assert rows(diff["changed"], "entity", "path") == first + [(entity, "Sprite.app[0]") for entity in ids[1:]]
+
+
 def test_a_small_shared_object_is_listed_for_each_holder(world, game):
     health = Health(1)
     ids = world.spawn_many(5, [Sprite(0, [health]) for _ in range(5)]).tolist()
