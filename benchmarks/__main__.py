@@ -13,6 +13,7 @@ SUITES = (
     "values",
     "stalls",
     "window",
+    "recording",
     "replay",
     "asking",
     "mirror",

@@ -13,6 +13,7 @@ import debugserver
 import tecs
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Command
+from debugserver.recording.program import without_tools
 from debugserver.values.showing import MAX_STRING, show, show_text
 from tecs.introspect import View
 
@@ -25,7 +26,7 @@ _LIBRARIES = frozenset({"numpy", "msgspec", "pygame", *sys.stdlib_module_names})
 # By file and not by module name, so that moving a module cannot make it pass for the game's.
 _WORLD, _DEBUGGER = (os.path.join(os.path.dirname(str(package.__file__)), "") for package in (tecs, debugserver))
 _DEMO = os.path.join(_DEBUGGER, "demo", "")
-_ENTRIES = {each.__code__ for each in (tecs.World.update, tecs.World.step, Command.run)}
+_ENTRIES = {inspect.unwrap(each).__code__ for each in (tecs.World.update, tecs.World.step, Command.run)}
 
 
 def current_cause(view: View, caller: Caller) -> str:
@@ -53,7 +54,7 @@ def raising_frames(error: BaseException) -> list[FrameType]:
 
 def format_error(error: BaseException) -> str:
     """An exception's traceback, from the first of the game's frames on."""
-    start = error.__traceback__
+    start = without_tools(error.__traceback__)
     while start is not None and start.tb_next is not None and not is_games(start.tb_frame):
         start = start.tb_next
     parts = traceback.format_exception(type(error), error, start)
