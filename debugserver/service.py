@@ -81,11 +81,11 @@ class Parts:
         history = add(History(view, caller))
         recorder = add(Recorder(world, history, budget))
         timings = add(Timings(world, collector, pacing, options))
-        add(Profiler(world))
+        profiler = add(Profiler(world))
         add(Plots(view, pacing))
         add(LogCapture(world, options))
         add(Imports(world))
-        blame = add(Blame(view, caller, pacing))
+        blame = add(Blame(view, caller, pacing, profiler))
         add(Breakpoints(view, control, blame, pacing, timings, caller, options))
         add(Traces(view, blame, pacing, options))
 

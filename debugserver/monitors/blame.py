@@ -12,6 +12,7 @@ from typing import NamedTuple
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
 from debugserver.monitors.pacing import Pacing
+from debugserver.monitors.profiler import Profiler
 from debugserver.monitors.stacks import current_cause
 from tecs.introspect import Effect, Monitor, System, Transition, View
 
@@ -32,7 +33,8 @@ _END_OF_FRAME = _BETWEEN_SYSTEMS._replace(ends_frame=True)
 class Blame(Part, Monitor):
     """It follows the world only while it has a check to call."""
 
-    def __init__(self, view: View, caller: Caller, pacing: Pacing) -> None:
+    def __init__(self, view: View, caller: Caller, pacing: Pacing, profiler: Profiler) -> None:
+        self._profiler = profiler
         self._pacing = pacing
         self._view = view
         self._caller = caller
@@ -82,8 +84,11 @@ class Blame(Part, Monitor):
     def check(self, actor: Actor | None = None) -> None:
         """Lay every change since the last check to an actor: the present one, unless told."""
         self._pacing.chances += 1
+        was_profiling = self._profiler.suspend()
         for check in self._checks:
             check(actor or self.actor)
+        if was_profiling:
+            self._profiler.resume()
 
     def command_started(self, name: str) -> None:
         """A command that may change the world is about to run, its opening barrier having passed."""

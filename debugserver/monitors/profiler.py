@@ -16,19 +16,22 @@ class Profile(Monitor):
     def __init__(self, frames: int) -> None:
         self.profiler = cProfile.Profile()
         self.frames_left = frames
-        self._is_on = False
+        self.is_on = False
 
     @guarded
     def turn(self, on: bool) -> None:
-        if on and self.frames_left and not self._is_on:
-            self._is_on = True
+        if on and self.frames_left and not self.is_on:
+            self.is_on = True
             self.profiler.enable()
-        elif self._is_on and not on:
+        elif self.is_on and not on:
             self.profiler.disable()
-            self._is_on = False
+            self.is_on = False
 
     def between_frames(self) -> None:
         self.turn(on=False)  # An exception that the game catches ends a frame without `frame_finished`.
+
+    def systems_timed(self, systems: list[System], seconds: list[float]) -> None:
+        self.turn(on=False)  # Before the other monitors end their frames.
 
     def frame_finished(self) -> None:
         self.turn(on=False)
@@ -63,6 +66,17 @@ class Profiler(Part):
         self._running = _OfFrames(frames) if system is None else _OfSystem(frames, system)
         self._world.add_monitor(self._running)
         return self._running
+
+    def suspend(self) -> bool:
+        """Keep the debugger's own work out of the profile, and say whether to `resume` after it."""
+        if self._running is None or not self._running.is_on:
+            return False
+        self._running.turn(on=False)
+        return True
+
+    def resume(self) -> None:
+        if self._running is not None:
+            self._running.turn(on=True)
 
     def close(self) -> None:
         if self._running is not None:

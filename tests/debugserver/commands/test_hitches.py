@@ -1,6 +1,7 @@
 import gc
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -92,6 +93,18 @@ def test_profile_steps_a_frozen_game_and_can_keep_to_one_system(world, game, ref
     assert ("spin" in names, "find_paths" in names, world.frame) == (True, False, 3)
     assert "Did you mean 'think'?" in refused("unknown_system", "profile", 1, "thnik")
     assert sys.getprofile() is None
+
+
+def test_the_work_of_monitors_is_no_part_of_a_profile(world, game):
+    world.add_system(lambda dt, world: None)
+    game.freeze()
+    game.record.start(every=1)
+    game.trace.add("player")
+    game.breakpoint.add("match", where="Health.hp < 0")
+    game.plot.add(count="Position.x > 1")
+    rows = game.profile(3)["functions"]
+    assert {Path(row["file"]).name for row in rows if row["file"]} <= {"test_hitches.py", "loop.py", "schedule.py"}
+    assert not [row for row in rows if "numpy" in row["function"]]
 
 
 def test_a_stop_ends_a_profile_early(world, game):
