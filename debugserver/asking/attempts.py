@@ -3,6 +3,8 @@
 That moment is the end of the frame that the update `after` runs, so that the game's own loop comes after it.
 """
 
+import ast
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -34,6 +36,8 @@ class Ending:
     """How an attempt went."""
 
     changed: list[str] = field(default_factory=list)
+    is_tuning: bool = False
+    """Whether the edits change nothing but numbers."""
     refusal: tuple[str, str] | None = None
     """The kind and the first place of what could not be swapped in."""
     came_to_moment: bool = False
@@ -129,8 +133,10 @@ class Attempt(_FromMoment[Ending]):
 
     def _swap(self) -> None:
         edits = sources.differing()
+        before = [sources.running[file] for file in edits]
         try:
             self._ending.changed = swap(edits)
+            self._ending.is_tuning = list(map(_without_numbers, before)) == list(map(_without_numbers, edits.values()))
         except CommandError as error:
             first = error.data["refused"][0]
             self._ending.refusal = error.kind, f"{sources.short(first['file'])}:{first['line']}: {first['reason']}"
@@ -163,3 +169,7 @@ class Attempt(_FromMoment[Ending]):
             ending.hit = next(iter(self._matcher.end(scene)), None)
         ending.crash, ending.update, ending.diverged_at = scene.crash, scene.update - 1, scene.diverged_at
         return ending
+
+
+def _without_numbers(source: bytes) -> str:
+    return re.sub(r"Constant\(value=[\d.e+-]+\)", "", ast.dump(ast.parse(source)))

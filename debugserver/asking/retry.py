@@ -97,19 +97,24 @@ class Retry:
             )
         if self._failure is None:
             return "inconclusive", f"The recorded run does not fail either: `{self._never}` does not come to match."
-        if self._was_avoided(ending, setup):
-            reason = "It did not crash, but it did not come to the line either, and no function on the way has changed."
-            return "inconclusive", f"{reason} If the edit removes the cause, give frame= for where that was."
+        if self._misses_line(ending, setup):
+            if ending.is_tuning:
+                reason = "It did not crash, but it did not come to the line either, and only numbers elsewhere changed."
+                return "inconclusive", f"{reason} If they remove the cause, give frame= for where that was."
+            notes.insert(0, "It no longer comes to the line of the crash.")
         if ending.diverged_at is not None and ending.diverged_at <= self._failure + 1 and not self._is_at_failure:
             notes.insert(0, f"Play took another course by frame {self._frame_of(ending)}, before the recorded failure.")
         return "fixed", " ".join(notes) or None
 
-    def _was_avoided(self, ending: Ending, setup: Setup) -> bool:
-        """Whether the game may only have gone elsewhere, with the fault still in it."""
+    def _misses_line(self, ending: Ending, setup: Setup) -> bool:
+        """Whether the game went elsewhere, though nothing that led to the crash has changed."""
         if setup.recorded is None or setup.site is None or not self._is_at_failure:
             return False
-        changed = {name.rpartition(".")[2] for name in ending.changed}
-        return ending.visits < setup.recorded.visits[setup.site] and changed.isdisjoint(self._functions())
+        if setup.site[1].startswith("raise") or ending.visits >= setup.recorded.visits[setup.site]:
+            return False  # A game's own check is meant to be passed by.
+        functions = self._functions()
+        lines = " ".join(text for function, text in setup.recorded.visits if function in functions)
+        return {name.rpartition(".")[2] for name in ending.changed}.isdisjoint([*functions, *re.findall(r"\w+", lines)])
 
     def _functions(self) -> list[str]:
         """Those that the recorded crash came through, outermost first."""

@@ -115,6 +115,8 @@ def test_an_edit_that_only_puts_the_crash_off_or_steers_past_it_is_no_fix(wall):
     slower = wall.retry(("SPEED = 1.0", "SPEED = 0.1"))
     assert (slower["outcome"], slower["crash"]["frame"] > 40) == ("still_fails", True)
     assert wall.retry(("SPEED = 1.0", "SPEED = 9.0"))["outcome"] == "inconclusive"
+    stopped = wall.retry(("body.x += SPEED", "body.x += SPEED if body.mass else 0"))
+    assert (stopped["outcome"], stopped["reason"]) == ("fixed", "It no longer comes to the line of the crash.")
 
 
 def test_a_fix_of_the_cause_must_come_before_the_cause(wall):
