@@ -24,7 +24,7 @@ test-lowest:
 
 # Outside CI. It needs wine, micromamba and uv.
 test-windows: $(VENV)/.runtime
-	$(BIN)/python -m scripts.windows -q $(ARGS)
+	$(BIN)/python -m scripts.windows -q -n 3 --timeout=600 $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

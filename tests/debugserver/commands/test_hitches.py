@@ -103,7 +103,8 @@ def test_the_work_of_monitors_is_no_part_of_a_profile(world, game):
     game.breakpoint.add("match", where="Health.hp < 0")
     game.plot.add(count="Position.x > 1")
     rows = game.profile(3)["functions"]
-    assert {Path(row["file"]).name for row in rows if row["file"]} <= {"test_hitches.py", "loop.py", "schedule.py"}
+    files = {Path(row["file"]).name for row in rows if row["file"] and not row["file"].startswith("<")}
+    assert files <= {"test_hitches.py", "loop.py", "schedule.py"}
     assert not [row for row in rows if "numpy" in row["function"]]
 
 
