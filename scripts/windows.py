@@ -49,7 +49,7 @@ def _set_up() -> None:
     if not (CACHE / "prefix" / "system.reg").exists():
         _wine("winecfg", "-v", "win10")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    tools = [each for each in project["dependency-groups"]["test"] if not each.startswith(LEFT_OUT)]
+    tools = [each for group in project["dependency-groups"].values() for each in group if not each.startswith(LEFT_OUT)]
     wanted, installed = repr([project["project"], tools]), CACHE / "installed.txt"
     if not installed.exists() or installed.read_text(encoding="utf-8") != wanted:
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", VERSION]
