@@ -3,7 +3,9 @@
 A change in something shared is noted for the first traced entity that has it.
 """
 
-from collections.abc import Iterable
+import contextlib
+import gc
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from debugserver.changes.baselines import Baseline, Steps
@@ -56,7 +58,8 @@ class LargeParts:
         is_released = len(set(map(id, now.values()))) < len(self._baselines)
         moved = None if is_replaced or is_released else self._sensors.moved()
         if moved is None or not all(map(is_simple, moved)):
-            return self._retake(before)
+            with _collector_paused():
+                return self._retake(before)
         first = {str(id(value)): place for place, value in reversed(now.items())}
         changed = [(sensor, old) for sensor in moved if (old := settle(sensor)) is not MISSING]
         found = []
@@ -110,6 +113,16 @@ class LargeParts:
             traced.plan(name)
             self.has_returned_parts = True
         return found
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A new baseline is many objects that all survive, so collections would double its cost and free nothing."""
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
 
 
 def _with_part(holder: Any, steps: Steps, part: Any) -> Any:

@@ -259,6 +259,7 @@ class Copier:
         entry, twin = known(type(value)), self.targets.get(id(value))
         if twin is None:
             twin = entry.blank(value)
+            self.nbytes += entry.size(value) if entry.size else 0
         else:
             entry.assign(twin, value)
         return self.made(twin, value, self.fill_attributes)

@@ -4,6 +4,7 @@ They are found by name, so tecs imports no library: only a game that has can hol
 """
 
 import copy
+import math
 import random
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
@@ -30,7 +31,7 @@ class Known(NamedTuple):
     """For a vector or the like: the type of its fields, which are the whole of it."""
     is_float32: bool = False
     size: Callable[[Any], int] | None = None
-    """The bytes that an asset holds outside Python."""
+    """The bytes that it holds outside Python."""
     blank: Callable[[Any], Any] = copy.copy
     """For `NATIVE`: a new instance like this one, which need not have its attributes."""
     assign: Callable[[Any, Any], object] = lambda target, source: None
@@ -73,6 +74,12 @@ def _image_size(image: Any) -> int:
 
 def _assign_items(target: Any, source: Any) -> None:
     known_base(type(target)).__setitem__(target, slice(None), source)
+
+
+def _assign_mask(target: Any, source: Any) -> None:
+    base = known_base(type(target))
+    base.__init__(target, source.get_size())
+    base.draw(target, source, (0, 0))
 
 
 def _assign_state(target: Any, source: Any) -> None:
@@ -139,7 +146,7 @@ KNOWN: dict[str, Known] = {
     "pygame.Event": Known(Copying.NATIVE, read_only="type", hidden="dict", blank=lambda event: type(event)(event.type)),
     "pygame.Surface": _asset(lambda surface: surface.get_width() * surface.get_height() * surface.get_bytesize()),
     "pygame.Sound": _asset(_buffer_size),
-    "pygame.Mask": _asset(lambda mask: int(np.prod(mask.get_size())) // 8),
+    "pygame.Mask": Known(Copying.NATIVE, size=lambda mask: math.prod(mask.get_size()) // 8, assign=_assign_mask),
     "pygame.Texture": _asset(_image_size),
     "pygame.Font": _asset(),
     **_each("pygame.ScancodeWrapper pygame.Clock pygame.Channel pygame.Joystick pygame.JoystickType", _CONSTANT),

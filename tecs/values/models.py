@@ -4,7 +4,7 @@ import array
 import enum
 import sys
 import weakref
-from collections import OrderedDict, defaultdict, deque
+from collections import ChainMap, OrderedDict, UserDict, UserList, defaultdict, deque
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -37,6 +37,7 @@ _CONTAINERS: dict[type, tuple[type[model.Collection], Kind]] = {
     **dict.fromkeys((set, frozenset, weakref.WeakSet), (model.Collection, Kind.SET)),
     **dict.fromkeys(_MAPPINGS, (model.Dictionary, Kind.MAPPING)),
 }
+_STANDARD_RECORDS = (SimpleNamespace, UserDict, UserList, ChainMap, PackedColumn)
 # Their Python classes wrap threads, locks, sockets and the graphics card's buffers, so a copy would be a broken twin.
 _UNCOPYABLE_PACKAGES = {"asyncio", "concurrent", "multiprocessing", "threading", "weakref", "arcade", "pyglet"}
 _COPY_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
@@ -184,7 +185,7 @@ def _record_class(cls: type) -> type[Record]:
 def _has_fields(cls: type) -> bool:
     """Whether instances are data. The insides of a thread, a logger, an asset or the world are not the game's."""
     entry, package = known(cls), package_of(cls)
-    if declares_fields(cls) or entry.fields or entry.read_only or cls in (SimpleNamespace, PackedColumn):
+    if declares_fields(cls) or entry.fields or entry.read_only or cls in _STANDARD_RECORDS:
         return True
     if package in sys.stdlib_module_names or package in ("tecs", "debugserver"):
         return False

@@ -331,6 +331,15 @@ def test_what_holds_a_mirrored_librarys_objects_stays_by_reference_unless_it_is_
 # Libraries
 
 
+def test_a_mask_is_rewound(world, restore):
+    entity = world.spawn(Bag(pygame.Mask((2, 2))))
+    world.get(entity, Bag).items.set_at((1, 0))
+    checkpoint = world.checkpoint()
+    world.get(entity, Bag).items.fill()
+    restore(checkpoint)
+    assert (world.get(entity, Bag).items.count(), world.get(entity, Bag).items.get_at((1, 0))) == (1, 1)
+
+
 def test_a_restored_console_can_be_drawn_on(world, restore):
     console = pytest.importorskip("tcod.console").Console
     entity = world.spawn(Bag(console(4, 1)))

@@ -7,7 +7,7 @@ import array
 import enum
 import importlib
 import weakref
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, UserDict, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -241,6 +241,7 @@ ROWS = {
     "OrderedDict": Row(lambda n: OrderedDict(n=n), ".n", put("n")),
     "defaultdict": Row(lambda n: defaultdict(int, n=n), ".n", put("n")),
     "Counter": Row(lambda n: Counter(n=n), ".n", put("n")),
+    "UserDict": Row(lambda n: UserDict(n=n), ".data.n", put("n"), saves=False),
     "weak dict": Row(
         lambda n: weakref.WeakKeyDictionary({KEPT_ALIVE[0]: n}), "['<Plain object>']", put(KEPT_ALIVE[0]), saves=False
     ),
