@@ -43,12 +43,16 @@ class Pace(Struct, frozen=True):
 
 
 class Pool:
-    def __init__(self, now: Callable[[], float], share: float, longest_wait: float, saves: bool = True) -> None:
+    def __init__(
+        self, now: Callable[[], float], share: float, longest_wait: float, saved: float, forgives: bool
+    ) -> None:
         self.now = now
         self.share = share
         self.longest_wait = longest_wait
         """The most that one piece of work is charged, as the time that it takes to pay for it."""
-        self.saved = SAVED_SECONDS if saves else 0.0
+        self.saved = saved
+        self.forgives = forgives
+        """Whether a quiet account is spared most of one heavy piece of work."""
         self.paid_until = -math.inf
         self._active: dict[Account, float] = {}
         self._recount_at = -math.inf
@@ -88,7 +92,7 @@ class Account:
 
     def charge(self, cpu_seconds: float) -> None:
         pool, now = self.pool, self.pool.now()
-        was_quiet = pool.saved and max(self.paid_until, pool.paid_until) < now - cpu_seconds - pool.saved / 2
+        was_quiet = pool.forgives and max(self.paid_until, pool.paid_until) < now - cpu_seconds - pool.saved / 2
         wait = min(cpu_seconds / pool.share, LONGEST_WAIT_WHEN_QUIET if was_quiet else pool.longest_wait)
         self.paid_until = max(self.paid_until, now - pool.saved) + wait * pool.rivals(self, now)
         pool.paid_until = max(pool.paid_until, now - pool.saved) + wait
@@ -101,8 +105,10 @@ class Budget(Part):
         self.clock = clock
         self.lead = 0.0
         """How far a game that outruns 60 Hz is ahead of the clock."""
-        self.clients = Pool(clock.now, 0.1, longest_wait=2)
-        self.watches = Pool(clock.now, 0.04, longest_wait=5)
-        self.checkpoints = Pool(clock.now, 0.015, longest_wait=math.inf, saves=False)
+        self.clients = Pool(clock.now, 0.1, longest_wait=2, saved=SAVED_SECONDS, forgives=True)
+        self.watches = Pool(clock.now, 0.04, longest_wait=5, saved=SAVED_SECONDS, forgives=True)
+        self.checkpoints = Pool(clock.now, 0.015, longest_wait=math.inf, saved=0, forgives=False)
         # Every frame earns at least a 60 Hz frame's share, so that a test which runs them back to back stays exact.
-        self.monitors = Pool(lambda: clock.now() + self.lead, 0.07, longest_wait=30)
+        self.monitors = Pool(
+            lambda: clock.now() + self.lead, 0.07, longest_wait=30, saved=SAVED_SECONDS, forgives=False
+        )

@@ -82,11 +82,11 @@ class Pacer:
         return has_credit
 
     def __enter__(self) -> None:
-        self._began, self._collected = self._cpu(), self._pacing.collector.seconds
+        self._began, self._collected = self._cpu(), self._pacing.collector.full_cpu_seconds
 
     def __exit__(self, *exception: object) -> None:
         # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
-        cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.seconds - self._collected))
+        cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.full_cpu_seconds - self._collected))
         self._pacing.seconds += cost
         self._cost += (cost - self._cost) * (_COST_SMOOTHING if self._cost else 1)
         self._checked_at, self._every, self._frames = self._pacing.chances, self._frames, 0
