@@ -77,7 +77,9 @@ def _parsed(edits: Mapping[str, bytes]) -> dict[str, Version]:
         try:
             parsed[file] = Version(file, source)
         except (SyntaxError, ValueError, RecursionError) as error:
-            refusals.append(Refusal(file, getattr(error, "lineno", None) or 1, summary(error)))
+            # With CRLF, Python puts an early end on a line past the last.
+            line = min(getattr(error, "lineno", None) or 1, len(source.splitlines()))
+            refusals.append(Refusal(file, line, summary(error)))
     if refusals:
         raise _error("bad_source", refusals)
     return parsed
