@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from debugserver.client import ChildGame, running_games
 from debugserver.client.replaying import start_replay
 
+_PLAY = (sys.executable, "-P", "-m", "debugserver.play")
 _SCRIPTS = (".py", ".pyw")
 
 
@@ -29,15 +30,19 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(app.return_code)
 
 
+def play_demo(entities: int | None = None) -> ChildGame:
+    size = [] if entities is None else [f"--entities={entities}"]
+    return ChildGame([*_PLAY, "-m", "debugserver.demo", "--show", *size])
+
+
 def _start_child(options: argparse.Namespace) -> ChildGame | None:
-    play = [sys.executable, "-P", "-m", "debugserver.play"]
     if options.demo:
-        size = [] if options.entities is None else [f"--entities={options.entities}"]
-        return ChildGame([*play, "-m", "debugserver.demo", "--show", *size])
-    if options.is_file:
-        is_script = options.game.endswith(_SCRIPTS)
-        return ChildGame([*play, options.game, *options.args]) if is_script else start_replay(options.game)
-    return None
+        return play_demo(options.entities)
+    if not options.is_file:
+        return None
+    if options.game.endswith(_SCRIPTS):
+        return ChildGame([*_PLAY, options.game, *options.args])
+    return start_replay(options.game)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:

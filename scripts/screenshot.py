@@ -7,25 +7,28 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
-from debugserver.client import connect, start_demo
+from debugserver.client import connect
 from inspector_tui.app import Inspector
+from inspector_tui.cli import play_demo
 
 PICTURE = Path(__file__).parents[1] / "docs" / "inspector.svg"
-SIZE = (160, 38)
-PATIENCE_SECONDS = 60
+SIZE = (160, 46)
+FRAMES, FRAME_SHOWN = 7_200, 4_812
+PATIENCE_SECONDS = 600
 
 
 async def take() -> str:
-    with start_demo(3_000, seed=1) as demo:
+    with play_demo() as demo:
         async with connect(await demo.wait_for_url_async()) as game, Inspector(demo).run_test(size=SIZE) as pilot:
             await _until_shown(pilot, "camera")
-            await _press(pilot, *"gplayer", "enter", "t", "r", "2")
-            await _until_shown(pilot, "Changes")
-            await game.step(2_000, until="Player and Health.hp < 90")
-            await game.unfreeze()
-            await _press(pilot, *"pcutscene", "enter")
-            await _until_shown(pilot, "on_blur")
-            await asyncio.sleep(2)  # The cutscene's heralds fly into the middle of the map.
+            await game.step(FRAMES - (await game.freeze())["frame"])
+            await _press(pilot, "B")
+            await _until_shown(pilot, "verified")
+            await _press(pilot, *"gplayer", "enter", "7", *f"S{FRAME_SHOWN}", "enter")
+            await _until_shown(pilot, f"{FRAME_SHOWN:,}", "verified", "Weapon")
+            await _press(pilot, "tab", *["down"] * 4, "f", "y")
+            await _until_shown(pilot, "combat.py", "┤")
+            await asyncio.sleep(2)  # The last panes catch up.
             return _standalone(pilot.app.export_screenshot())
 
 
@@ -35,17 +38,25 @@ async def _press(pilot: Pilot[str], *keys: str) -> None:
     await pilot.pause(0)
 
 
-async def _until_shown(pilot: Pilot[str], word: str) -> None:
+async def _until_shown(pilot: Pilot[str], *words: str) -> None:
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while word not in pilot.app.export_screenshot():
-            await asyncio.sleep(0.1)
+        while not all(map(pilot.app.export_screenshot().__contains__, words)):
+            await asyncio.sleep(1)
 
 
 def _standalone(svg: str) -> str:
     """Drop the web fonts and links, so that showing the picture fetches nothing."""
     svg = re.sub(r"\s*@font-face \{.*?\}|<!--.*?-->", "", svg, flags=re.DOTALL)
+    svg = re.sub(r'<text (class="[^"]*" x="[^"]*") y="([^"]*)" textLength=("[^"]*")[^>]*>▀+</text>', _half_block, svg)
     svg = svg.replace("font-family: Fira Code, monospace", "font-family: Fira Code, Menlo, Consolas, monospace")
     return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
+
+
+def _half_block(text: re.Match[str]) -> str:
+    """No font fills exactly half a cell, so the game's pixels become rectangles."""
+    return (
+        f'<rect {text[1]} y="{float(text[2]) - 18.5:.1f}" width={text[3]} height="12.2" shape-rendering="crispEdges"/>'
+    )
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ class ScreenView(Picture, Grabber, can_focus=True):
     CAPTION_LINES = 1
 
     def __init__(self, link: Link) -> None:
-        super().__init__(link, hz=10)
+        super().__init__(link, hz=12)
         self._held: dict[str, Timer] = {}
         self._pressed_at: Params | None = None
 

@@ -11,3 +11,5 @@ def test_the_benchmark_scrolls_a_real_terminal(capsys):
     table = capsys.readouterr().out
     assert "Key to repaint, page down" in table
     assert "CPU, frozen game" in table
+    assert "pictures a second" in table
+    assert "Key to repaint, a second back" in table
