@@ -11,21 +11,21 @@ from debugserver.demo.movement import PLAYER_SPEED, heading
 from debugserver.demo.spawning import FULL_HEALTH
 from tecs import INACTIVE, Name, Phase
 
-WIDTH, HEIGHT = 320, 240
-ZOOM = 0.36
+WIDTH, HEIGHT = 160, 120
+ZOOM = 0.18
 MOST_DRONES_DRAWN = 4_000
 
 # The swarm is a glow: each cell of a coarse grid is brighter the more drones are in it.
-CELL = 4
+CELL = 2
 GLOW = np.array([(10, 10, 28), (62, 44, 140), (110, 64, 196), (176, 92, 226), (236, 150, 240), (255, 220, 255)], "u1")
-SPRITES: tuple[tuple[type, str, int], ...] = (
-    (Pickup, "#ffd75f", 4),
-    (Hunter, "#ff6b4a", 4),
-    (Boss, "#ff2e63", 13),
-    (Bullet, "#ffffff", 2),
-    (Player, "#4dffc3", 7),
+SPRITES: tuple[tuple[type, int, int], ...] = (
+    (Pickup, 0xFFD75F, 2),
+    (Hunter, 0xFF6B4A, 2),
+    (Boss, 0xFF2E63, 7),
+    (Bullet, 0xFFFFFF, 1),
+    (Player, 0x4DFFC3, 4),
 )
-TINTS = {"dead": "#c04040", "pause": "#707070", "menu": "#303050", "cutscene": "#6080c0"}
+TINTS = {"dead": 0xC04040, "pause": 0x707070, "menu": 0x303050, "cutscene": 0x6080C0}
 
 
 def plugin(world: tecs.World) -> None:
@@ -52,7 +52,7 @@ def draw(dt: float, world: tecs.World) -> None:
     eye = next(((at.x / 2, at.y / 2) for _, at in world.query(Position, include=[Camera])), (0.0, 0.0))
     left, top = eye[0] - WIDTH / 2 / ZOOM, eye[1] - HEIGHT / 2 / ZOOM
 
-    def dot(at: Position, colour: str, radius: int) -> None:
+    def dot(at: Position, colour: int, radius: int) -> None:
         x, y = (at.x - left) * ZOOM, (at.y - top) * ZOOM
         if -radius < x < WIDTH + radius and -radius < y < HEIGHT + radius:
             pygame.draw.circle(screen, colour, (x, y), radius)
@@ -65,9 +65,9 @@ def draw(dt: float, world: tecs.World) -> None:
         screen.fill(tint, special_flags=pygame.BLEND_MULT)
         for _, name, position in world.query(Name, Position, exclude=INACTIVE):
             if name.value == "herald":
-                dot(position, "#ffd75f", 5)
+                dot(position, 0xFFD75F, 3)
     for _, health in world.query(Health, include=[Player]):
-        screen.fill("#4dffc3", (0, HEIGHT - 5, WIDTH * max(0, min(health.hp, FULL_HEALTH)) // FULL_HEALTH, 5))
+        screen.fill(0x4DFFC3, (0, HEIGHT - 3, WIDTH * max(0, min(health.hp, FULL_HEALTH)) // FULL_HEALTH, 3))
     pygame.display.flip()
 
 

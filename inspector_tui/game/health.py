@@ -36,10 +36,10 @@ async def keep_checking(client: Client, report: Callable[[Outage | None], None])
     suspended = Outage("The game does not answer: it is suspended, or busy in native code.", is_suspended=True)
 
     async def locate() -> None:
+        outage = stuck_at((await client.call("stack"))["stack"])
         if busy := (await client.call("ping")).get("busy"):
-            report(Outage(f"The debugger holds the game while it runs {busy}.", "The game itself is not stuck."))
-        else:
-            report(stuck_at((await client.call("stack"))["stack"]))
+            outage = outage._replace(reason=f"The debugger holds the game while it runs {busy}.")
+        report(outage)
 
     async def report_silence() -> None:
         report(suspended)

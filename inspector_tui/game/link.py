@@ -47,6 +47,7 @@ class Link(Observable):
         self._client: Client | None = None
         self._feeds: list[Feed] = []
         self._keeps_run = False
+        self._left_behind: tuple[Finder, Any] | None = None
         self.info = self.feed(app, "info", hz=5)
         self.info.subscribe(app, lambda: self.finder.know_as(self.status("name", self.finder.name)))
 
@@ -105,6 +106,8 @@ class Link(Observable):
         self.switch(Finder(url))
 
     def switch(self, finder: Finder, *, is_same_run: bool = False) -> None:
+        is_entering_past = is_same_run and not self.replay and not self.outage
+        self._left_behind = (self.finder, self.info.result) if is_entering_past else None
         self.finder, self._keeps_run = finder, is_same_run
         self.start()
 
@@ -158,16 +161,16 @@ class Link(Observable):
 
     async def exit_note(self) -> str | None:
         """What to tell a user who quits, if the game will stay frozen behind them."""
-        if isinstance(self.finder.target, ChildGame) or (self.outage and self.outage.is_gone):
+        finder, info = self._left_behind or (self.finder, self.info.result)
+        if isinstance(finder.target, ChildGame) or (self.outage and self.outage.is_gone):
             return None
-        info = self.info.result
-        if self._client and not self.outage:
+        if self._client and not self.outage and not self._left_behind:
             with contextlib.suppress(CommandError, NoGameError, TimeoutError):
                 # As a task, it goes out after any command that the key before this one sent.
                 info = await asyncio.wait_for(asyncio.create_task(self._call_in_turn("info", {})), _SECONDS_TO_EXIT)
         if not info or not info["frozen"] or info.get("replay"):
             return None
-        which = f"--game {shlex.quote(info['name'])}" if self.finder.is_local else "--url URL"
+        which = f"--game {shlex.quote(info['name'])}" if finder.is_local else "--url URL"
         note = f"{info['name']} is still frozen, at frame {info['frame']:,}. To let it run:"
         return f"{printable(note)}\n    tecs-debug {printable(which)} unfreeze"
 

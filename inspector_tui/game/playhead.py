@@ -146,6 +146,7 @@ class Playhead(Observable):
         """Follow the goal until the game stands at it. A burst of keys is one seek, and a slow seek is overtaken."""
         try:
             if self._past.can_open:
+                self.is_slow = True
                 await self._past.open()
             while True:
                 await asyncio.sleep(_SECONDS_TO_GATHER)

@@ -9,6 +9,7 @@ Cell = tuple[str, str]
 """A character and its style."""
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
+_STEPS_IN_A_GAP = 5
 _BRAILLE = 0x2800
 _DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
 
@@ -42,13 +43,18 @@ def gauge(share: float, width: int) -> str:
 
 
 def curve(
-    points: Iterable[tuple[float, float]], xs: tuple[float, float], ys: tuple[float, float], width: int, height: int
+    points: Sequence[tuple[float, float]], xs: tuple[float, float], ys: tuple[float, float], width: int, height: int
 ) -> list[str]:
-    """A line through the points, which come in order of x, as lines from the top down."""
+    """A line through the points, which come in order of x, as lines from the top down. It breaks at a gap."""
+    widest_step = _STEPS_IN_A_GAP * (points[-1][0] - points[0][0]) / len(points)
     columns: dict[int, list[float]] = {}
+    breaks, before = set(), points[0][0]
     for at, value in points:
-        if xs[0] <= at <= xs[1]:
-            columns.setdefault(column_of(at, *xs, width * 2), []).append(value)
+        column = column_of(at, *xs, width * 2)
+        columns.setdefault(column, []).append(value)
+        if at - before > widest_step:
+            breaks.add(column)
+        before = at
 
     def row_of(y: float) -> int:
         # Halving first keeps the difference of two huge values finite.
@@ -58,6 +64,7 @@ def curve(
     left = 0
     held: int | None = None
     for right, values in columns.items():
+        held = None if right in breaks else held
         rows = [row_of(min(values)), row_of(max(values)), *([] if held is None else [held])]
         dots = [] if held is None else [(x, held) for x in range(left, right)]
         for x, y in [*dots, *((right, y) for y in range(min(rows), max(rows) + 1))]:

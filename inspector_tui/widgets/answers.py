@@ -17,14 +17,13 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, MUTED, code, fit, line, lines, place, spread
-from inspector_tui.widgets.changes import old_to_new
+from inspector_tui.widgets.changes import cause_of, old_to_new
 
 Row = dict[str, Any]
 
 _FIRST_LIMIT = 5
 _ROOM_FOR_ONE_LINE = 110
 _WIDEST_CHANGE = 32
-_OUTSIDE = "the game's loop"
 
 
 class Answer(LineList):
@@ -115,9 +114,6 @@ class _Search(Asked):
     def summary(self) -> str:
         return "newest first" if self._has_more() else "there is none earlier" if self.found else ""
 
-    def arrive_at(self, row: Row) -> None:
-        raise NotImplementedError
-
     def _has_more(self) -> bool:
         return bool(self.found) and len(self.found) == self._params["limit"]
 
@@ -125,7 +121,8 @@ class _Search(Asked):
     def go_there(self) -> None:
         if self._game.playhead.can_move:
             self._game.playhead.go_to(self.chosen["update"])
-        self.arrive_at(self.chosen)
+        if self.chosen["entity"]:
+            self._game.selection.choose(self.chosen["entity"])
 
     @key("m", "more", "Search further back", when=_has_more)
     def search_further(self) -> None:
@@ -143,15 +140,12 @@ class Writes(_Search):
     def lines_of(self, index: int, row: Row) -> list[Content]:
         frame = line((f" {row['frame']:>7,}  ", MUTED))
         change = fit(old_to_new(row), min(_WIDEST_CHANGE, max(old_to_new(each).cell_length for each in self.found)))
-        where = line(row["system"] or _OUTSIDE, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
+        cause = line(row["cause"].removeprefix("system ")).truncate(self.width // 3, ellipsis=True)
+        where = line(cause, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
         source = code(row["code"] or "")
         if self.width >= _ROOM_FOR_ONE_LINE:
             return [spread(line(frame, change, "   ", source), where, self.width)]
         return [spread(frame + change, where, self.width), source.pad_left(frame.cell_length)]
-
-    def arrive_at(self, row: Row) -> None:
-        if (entity := self._params.get("entity")) is not None:
-            self._game.selection.choose(*((entity, None) if isinstance(entity, int) else (None, entity)))
 
     @key("v", "locals", "View the write in full, with its locals", when=lambda self: self.current)
     def view(self) -> None:
@@ -161,7 +155,8 @@ class Writes(_Search):
             lines(f"{row['file']}:{row['line']}" if row["file"] else "", MUTED),
             Content(),
         ]
-        parts += [line((f"{name}  ", MUTED), show_value(row[name], exact=True)) for name in ("old", "new")]
+        parts += [line((f"{name:>5}  ", MUTED), row[name]) for name in ("path", "cause")]
+        parts += [line((f"{name:>5}  ", MUTED), show_value(row[name], exact=True)) for name in ("old", "new")]
         parts += [Content(), *(line(show_fields({name: value})) for name, value in (row["locals"] or {}).items())]
         self.app.push_screen(Reader(f"Frame {row['frame']:,}", Content("\n").join(parts)))
 
@@ -174,12 +169,8 @@ class Hits(_Search):
 
     def lines_of(self, index: int, row: Row) -> list[Content]:
         entity = f"{format_id(row['entity'])} " if row["entity"] else ""
-        cause = (f"  by {row['system'] or _OUTSIDE}", MUTED)
+        cause = (f"  {cause_of(row)}", MUTED)
         return [line((f" {row['frame']:>7,}  ", MUTED), entity, "started to match", cause)]
-
-    def arrive_at(self, row: Row) -> None:
-        if row["entity"]:
-            self._game.selection.choose(row["entity"])
 
 
 class Profile(Asked):

@@ -57,7 +57,7 @@ class Banner(Band):
 
     def _stopped(self, is_crash: bool) -> News:
         hints = {"w": "traceback" if is_crash else "why"} | ({"e": "entity"} if self.stop["entity"] else {})
-        hints |= {"y": "locals"} if is_crash else {"space": "run"}
+        hints |= {} if is_crash else {"space": "run"}
         title = f"{'CRASHED' if is_crash else 'STOPPED'} in frame {self.stop['frame']:,}"
         return News("-bad", title, self._what(), self._who(), hints)
 

@@ -88,7 +88,9 @@ class Drawer(Vertical, Revealer):
         return bool(self._link.stop.get("locals"))
 
     def _why_label(self) -> str:
-        return "why" if pointed_at(self) and self._game.past.exists else ""
+        if pointed_at(self):
+            return "why" if self._game.past.exists else ""
+        return "locals" if self._has_locals() and self._game.past.exists and not self.display else ""
 
     @key("y", _why_label, "Ask why the value under the cursor is what it is", anywhere=True)
     def why(self) -> None:

@@ -79,6 +79,7 @@ class EntityList(RowList[Entity]):
         self._game.vocabulary.subscribe(self, self.feed.sync)
         self._game.states.subscribe(self, self.redraw)
         self._game.selection.subscribe(self, self._follow_selection)
+        self._game.link.info.subscribe(self, self._notice_engine)
         self._game.link.attached.subscribe(self, self._forget_game)
 
     def jump(self, top: int) -> None:
@@ -147,6 +148,11 @@ class EntityList(RowList[Entity]):
 
     def _forget_game(self) -> None:
         self._wants_selection = self._game.selection.reference is None
+
+    def _notice_engine(self) -> None:
+        if self._game.link.is_esper and any(column.sort == "state" for column in self._columns):
+            self._choose_columns()
+            self.redraw()
 
     def _follow_selection(self) -> None:
         selection = self._game.selection

@@ -70,8 +70,9 @@ class Frames(LineList):
 
 def _draw(frame: dict[str, Any]) -> Content:
     parts = [(each["system"], each["ms"]) for each in frame["slowest"]]
+    # These two also count the time between updates, which is no part of the frame's own.
     others = [("garbage collection", frame["gc_ms"]), ("the debugger", frame["debugger_ms"])]
-    parts += [(name, ms) for name, ms in others if ms > frame["ms"] / 4]
+    parts += [(name, ms) for name, ms in others if frame["ms"] / 4 < ms <= frame["ms"]]
     blamed = [line(name, (f" {ms:.1f}  ", MUTED)) for name, ms in sorted(parts, key=lambda part: -part[1])]
     time = (f"{frame['ms']:8.1f}  ", NOTABLE if frame["ms"] > FRAME_BUDGET_MS else "")
     return line((f"{frame['frame']:>7,}", MUTED), time, *blamed)

@@ -28,6 +28,7 @@ threading.Thread(target=read_orders, daemon=True).start()
 world = arena()
 world.add_system(obey)
 with DebugServer(world, name="arena") as server:
+    server.command(name="dawdle")(lambda: orders.get())
     while True:
         world.update(world.timestep)
         server.poll(0.05)

@@ -107,6 +107,12 @@ async def test_a_game_that_hangs_or_sits_in_pdb_is_stale_with_its_line(start, ch
     tell(child, "go on")
     await user.sees("● live", "drift")
 
+    await user.enter(":dawdle")
+    await user.sees("STALE The debugger holds the game while it runs dawdle")
+    tell(child, "go on")
+    await user.sees("● live")
+    await user.press("escape")
+
     tell(child, "debug")
     await user.sees("STALE The game is stopped in pdb. game.py:", "in obey", "drift")
     tell(child, "continue")
@@ -129,7 +135,9 @@ async def test_a_suspended_game_gets_no_command_and_a_killed_one_leaves_its_data
     await user.sees("STALE The game has exited", "orc")
 
 
-@pytest.mark.parametrize("argv", [["--entities", "5"], ["--demo", "--entities", "-1"], ["--demo", "game"]])
+@pytest.mark.parametrize(
+    "argv", [["--entities", "5"], ["--demo", "--entities", "-1"], ["--demo", "game"], ["absent.py"], ["game", "extra"]]
+)
 def test_bad_usage_is_refused(argv, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(argv)

@@ -40,7 +40,9 @@ async def test_markup_and_escapes_show_literally_everywhere(attach):
     for key, pane in {"2": "MapView", "3": "Systems", "4": "Timeline", "5": "Resources", "6": "Logs"}.items():
         await user.press(key)
         await sees_literally(user, SHOWN, within=pane)
-    await user.press("4", "up")
+    await user.press("1", "y")
+    await sees_literally(user, f'secret "{SHOWN}!"', within="Locals")
+    await user.press("escape", "4", "up")
     await sees_literally(user, SHOWN, within="Diff")
     await user.press("1")
 

@@ -56,6 +56,17 @@ async def test_a_tab_offers_its_keys_as_soon_as_it_has_rows(user):
     await user.sees("enter edit", within="Footer")
 
 
+async def test_a_tab_that_comes_back_is_dim_until_its_data_is_fresh(user):
+    await user.press("5")
+    await user.sees("Score.points")
+    fresh = user.style_of("points", "Resources").color
+    await user.press("1")
+    await user.sees("orc")
+    user.app.screen.query_one("Resources").open()
+    assert user.app.screen.query_one("Resources").styles.opacity < 1
+    await user.until(lambda: user.style_of("points", "Resources").color == fresh)
+
+
 async def test_systems_show_their_time_and_turn_off_and_on(user, world):
     await user.press("3", ".")
     await user.sees("● drift", "━━━━━")

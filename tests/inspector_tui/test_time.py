@@ -15,6 +15,29 @@ from inspector_tui.game.track import Mark, Span, Track
 PLAY = [sys.executable, "-m", "debugserver.play"]
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 
+ESPER_GAME = """
+import time, esper
+
+class Name:
+    def __init__(self, text):
+        self.text = text
+
+class Hunger:
+    level = 0
+
+class Starve(esper.Processor):
+    def process(self):
+        for _, hunger in esper.get_component(Hunger):
+            hunger.level += 1
+
+esper.create_entity(Name("rock"))
+esper.create_entity(Name("cat"), Hunger())
+esper.add_processor(Starve())
+while True:
+    esper.process()
+    time.sleep(0.05)
+"""
+
 FIXING_EDITOR = """
 import pathlib, sys
 file, number = pathlib.Path(sys.argv[2]), int(sys.argv[1]) - 1
@@ -117,9 +140,8 @@ async def test_every_pane_follows_the_scrubber_and_a_burst_is_one_seek(at_crash,
     await user.sees("CRASHED")
 
 
-async def test_a_live_games_past_opens_while_it_plays_on_and_outlasts_it(folder, start, cleanup, monkeypatch):
-    monkeypatch.chdir(folder)
-    child = cleanup.enter_context(ChildGame([*PLAY, "shop.py", "live"]))
+async def test_a_live_games_past_opens_while_it_plays_on_and_outlasts_it(folder, start, cleanup):
+    child = cleanup.enter_context(ChildGame([*PLAY, "shop.py", "live"], cwd=folder))
     game = await cleanup.enter_async_context(connect(await child.wait_for_url_async()))
     user = await start(child, size=(80, 24))
     await user.sees("● live", "pop sale", "keeper")
@@ -137,6 +159,16 @@ async def test_a_live_games_past_opens_while_it_plays_on_and_outlasts_it(folder,
     await user.press("B")
     await user.sees("◆ replay", "pop sale")
     await user.misses("STALE")
+
+
+async def test_an_esper_game_shows_its_components_and_processors_and_no_stack(start, cleanup, tmp_path):
+    pytest.importorskip("esper")
+    (tmp_path / "pets.py").write_text(ESPER_GAME)
+    user = await start(cleanup.enter_context(ChildGame([*PLAY, "pets.py"], cwd=tmp_path)), size=(80, 24))
+    await user.sees("Hunger 1", "Name 2", "Starve", "id name components", "1 rock")
+    assert not {"Stack", "push", "pop"} & set(user.words().split())
+    await user.click("Hunger", within="Kinds")
+    await user.sees("1 of 2", "2 cat", "Hunger.level")
 
 
 async def test_a_file_that_is_no_recording_is_explained(start, cleanup, tmp_path):

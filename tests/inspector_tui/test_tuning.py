@@ -180,3 +180,8 @@ def test_movement_folds_into_runs_and_a_rare_change_keeps_its_own_line():
 def test_a_curve_keeps_a_spike_of_one_frame():
     top, bottom = curve([(x, x == 500) for x in range(1_000)], (0, 999), (0, 1), width=9, height=2)
     assert (top.strip(), top.index(top.strip()), bottom[0]) == ("⢸", 4, "⣀")
+
+
+def test_a_curve_breaks_where_there_was_no_number():
+    (line,) = curve([(x, 1) for x in range(100) if not 20 < x < 80], (0, 99), (0, 1), width=10, height=1)
+    assert len(line.split()) == 2
