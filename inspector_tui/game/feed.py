@@ -51,16 +51,17 @@ class Feed(Observable):
         self._stop()
         self._client, self._wanted = client, None
         self.result = self.error = self.answered = None
+        self._set_old(False)
 
     def sync(self) -> None:
         is_shown = self.owner.is_attached and all(node.display for node in self.owner.ancestors_with_self)
         params = self._params() if is_shown and self._client and not self._client.closed else None
+        if params is None:
+            self._set_old(not is_shown)
         if params == self._wanted:
             return
         self._wanted = params
-        if params is None:
-            self._set_old(not is_shown)
-        elif self._ageing is None:
+        if params is not None and self._ageing is None:
             self._ageing = asyncio.get_running_loop().call_later(_SECONDS_BEFORE_OLD, self._set_old, True)
         # A request on its way is left to finish, so that fast scrolling cannot pile up work for the game.
         if not self._is_starting:

@@ -28,6 +28,8 @@ class Game:
         self.playhead = Playhead(self.link, app, self.past, self.states, self.history)
         self.plots = PlotSet(self.link, app)
         self.vocabulary = Vocabulary(self.link, app)
+        self.reference_paths: set[str] = set()
+        """The paths that have been seen to hold an entity."""
         self.scope = Scope()
         self.selection = Selection(self.link, app)
 

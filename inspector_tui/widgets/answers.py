@@ -139,7 +139,10 @@ class Writes(_Search):
 
     def lines_of(self, index: int, row: Row) -> list[Content]:
         frame = line((f" {row['frame']:>7,}  ", MUTED))
-        change = fit(old_to_new(row), min(_WIDEST_CHANGE, max(old_to_new(each).cell_length for each in self.found)))
+        change = fit(
+            old_to_new(self._game, row),
+            min(_WIDEST_CHANGE, max(old_to_new(self._game, each).cell_length for each in self.found)),
+        )
         cause = line(row["cause"].removeprefix("system ")).truncate(self.width // 3, ellipsis=True)
         where = line(cause, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
         source = code(row["code"] or "")

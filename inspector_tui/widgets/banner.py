@@ -65,7 +65,7 @@ class Banner(Band):
         known = (self._game.breakpoints.result or {}).get("breakpoints", [])
         fired = next((each for each in known if each["id"] == self.stop["breakpoint"]), None)
         if self.stop["on"] == "change":
-            return f"{self.stop['path']} {old_to_new(self.stop).plain}"
+            return f"{self.stop['path']} {old_to_new(self._game, self.stop).plain}"
         if self.stop["on"] == "slow":
             return f"a frame took {rough(self.stop['ms'])} ms"
         return str(self.stop["error"] or describe(fired or {"on": self.stop["on"]}))

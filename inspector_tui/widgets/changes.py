@@ -7,6 +7,7 @@ from textual.content import Content
 
 from debugserver.protocol.display import show_value
 from debugserver.protocol.ids import format_id
+from inspector_tui.game.game import Game
 from inspector_tui.game.runs import Change, Run
 from inspector_tui.game.trace import Trace
 from inspector_tui.kit.keys import key
@@ -19,8 +20,11 @@ _NARROWEST_CHANGE = 21
 _FEWEST_LINES = 3
 
 
-def old_to_new(change: Mapping[str, Any]) -> Content:
-    return line(show_value(change["old"]), (" → ", MUTED), show_value(change["new"]))
+def old_to_new(game: Game, change: Mapping[str, Any], with_old: bool = True) -> Content:
+    def shown(value: Any) -> str:
+        return format_id(value) if type(value) is int and change["path"] in game.reference_paths else show_value(value)
+
+    return line(shown(change["old"]) if with_old else "", (" → ", MUTED), shown(change["new"]))
 
 
 def cause_of(change: Change) -> str:
@@ -32,9 +36,9 @@ class Changes(Tail[Run | str]):
 
     weight = 3
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, game: Game, trace: Trace) -> None:
         super().__init__()
-        self._trace = trace
+        self._game, self._trace = game, trace
         self._path: str | None = None
 
     def on_mount(self) -> None:
@@ -79,7 +83,7 @@ class Changes(Tail[Run | str]):
         room = self.width - frame.cell_length - tail.cell_length
         what = self._what(change)
         if what.cell_length > room and change["kind"] == "set":
-            what = line((change["path"], "$text-primary"), (" → ", MUTED), show_value(change["new"]))
+            what = line((change["path"], "$text-primary"), old_to_new(self._game, change, with_old=False))
         return frame + what.truncate(room, ellipsis=True) + tail
 
     def _what(self, change: Change) -> Content:
@@ -97,7 +101,11 @@ class Changes(Tail[Run | str]):
                 return line(path, (" removed", BAD))
             case "more":
                 return line(path, (" changed in more places", MUTED))
-        return old_to_new(change) if change["path"] == self._path else line(path, " ", old_to_new(change))
+        return (
+            old_to_new(self._game, change)
+            if change["path"] == self._path
+            else line(path, " ", old_to_new(self._game, change))
+        )
 
     @key("enter", "details", "Show a change in full", when=lambda self: self.current)
     def explain(self) -> None:

@@ -30,7 +30,7 @@ class Detail(Panes):
         self._game, self.selection = game, game.selection
         game.selection.feed.owner = self
         self.trace = Trace(game.link, self, self._names)
-        self._changes = Changes(self.trace)
+        self._changes = Changes(game, self.trace)
         self._fields = EntityFields(game, self.trace, self._changes)
 
     @property

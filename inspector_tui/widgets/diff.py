@@ -83,10 +83,13 @@ class Diff(LineList):
             kind = line(" ".join(group["components"]), "  ", self._states(group["states"], NO_STATE))
             yield Line(line(came, went, "  ", kind), ("group", index))
         for each in result["resources"]:
-            yield Line(line(" ", (each["path"], "$text-primary"), " ", old_to_new(each)), each["path"])
+            yield Line(line(" ", (each["path"], "$text-primary"), " ", old_to_new(self._game, each)), each["path"])
         for each in result["changed"]:
             text = line(
-                (f" {format_id(each['entity'])} ", MUTED), (each["path"], "$text-primary"), " ", old_to_new(each)
+                (f" {format_id(each['entity'])} ", MUTED),
+                (each["path"], "$text-primary"),
+                " ",
+                old_to_new(self._game, each),
             )
             yield Line(text, (each["entity"], each["path"]), each["entity"])
         for name, style in (("spawned", GOOD), ("despawned", BAD)):

@@ -63,6 +63,7 @@ class FieldList(RowList[Leaf], Pointer):
         self._link.info.subscribe(self, self._fade_marks)
 
     def show_values(self, values: Mapping[str, Any], frame: int, *, is_new_subject: bool) -> None:
+        self._game.reference_paths.update(self.references)
         old, self._values = self._values, leaves(values, apart=self.references)
         if is_new_subject:
             self._changed_in.clear()
@@ -92,7 +93,7 @@ class FieldList(RowList[Leaf], Pointer):
         if change is None or change["frame"] > self._link.status("frame", 0):
             return Content()
         is_roomy = self.width >= _ROOM_FOR_OLD_VALUES
-        was = old_to_new(change) + " " if is_roomy and change["kind"] == "set" else ""
+        was = old_to_new(self._game, change) + " " if is_roomy and change["kind"] == "set" else ""
         return line("  ", was, cause_of(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
 
     def _just_changed(self, path: str) -> bool:

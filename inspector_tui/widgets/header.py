@@ -36,6 +36,7 @@ class Header(Widget):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._link, self._playhead = game.link, game.playhead
+        self._name = "game"
         self._frame_ms: deque[float] = deque(maxlen=_SAMPLES)
         self._unanswered: deque[bool] = deque()
         """For each press of space that the game has yet to answer, whether it freezes."""
@@ -55,7 +56,8 @@ class Header(Widget):
         self.refresh()
 
     def render(self) -> Content:
-        name = line((self._link.finder.name or "game", "bold"))
+        self._name = self._link.finder.name or self._name
+        name = line((self._name, "bold"))
         parts = [line(fit(name, min(name.cell_length, _LONGEST_NAME)), " ", clickable(self._status(), "space"))]
         if info := self._link.info.result:
             if replay := self._link.replay:

@@ -10,6 +10,7 @@ from inspector_tui.kit.text import MUTED, fit, line, spread
 from inspector_tui.widgets.entities import show_entities
 
 _BAR_CELLS = 5
+_FEWEST_LINES = 3
 
 
 class Kinds(LineList):
@@ -36,7 +37,7 @@ class Kinds(LineList):
             rows.append(
                 Line(_measured(label, f"{counts[name]:,}", counts[name] / max(counts.values()), self.width), name)
             )
-        self.want(len(rows), keep=True)
+        self.want(max(_FEWEST_LINES, len(rows)), keep=True)
         return rows
 
     def clicked(self, row: Line, times: int) -> None:

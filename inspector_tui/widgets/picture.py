@@ -96,7 +96,7 @@ class ScreenView(Picture, Grabber, can_focus=True):
         if not self._rows or y != self.size.height - 1:
             return super().render_line(y)
         if self.grabs:
-            text = line("PLAYING: keys and clicks go to the game. esc leaves").center(self.size.width, ellipsis=True)
+            text = line("PLAYING: input goes to the game. esc leaves").center(self.size.width, ellipsis=True)
             return self._strip(clickable(text.stylize(f"bold reverse {NOTABLE}"), "escape"))
         width, height = self.feed.result["display"]
         return self._strip(line((f"{width}×{height}", MUTED)).center(self.size.width))

@@ -20,7 +20,7 @@ class Resources(FieldList):
         self._feed = game.link.feed(self, "resources", hz=5)
         self._names: list[str] = []
         self.trace = Trace(game.link, self, self._chosen)
-        self.changes = Changes(self.trace)
+        self.changes = Changes(game, self.trace)
 
     def on_mount(self) -> None:
         self._feed.subscribe(self, self._take)

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from textual import events
 from textual.content import Content
@@ -20,19 +21,24 @@ from inspector_tui.kit.text import BAD, MUTED, NOTABLE, clock, fit, line, rough
 FRAME_BUDGET_MS = 1000 / 60
 
 _MARGIN = 9
+_RULE = "━"
 _TIME = re.compile(r"([0-9]{1,6}):([0-9]{1,2}(?:\.[0-9]*)?)")
 _FRAME = re.compile(r"[0-9][0-9,]{0,12}")
 
 
-def state_cells(game: Game, track: Track, first: float, width: int, rule: str) -> list[Cell]:
-    """The track from a position on, as a line in the colour of each top state, named where it begins."""
-    cells = [(rule, "$text-primary")] * width
-    starts = [column_of(span.position, first, track.last, width) for span in track.spans]
+def _column(track: Track, position: int, width: int) -> int:
+    return column_of(track.share_at(position), 0, 1, width)
+
+
+def _state_cells(game: Game, track: Track, width: int) -> list[Cell]:
+    """A line in the colour of each top state, named where it begins."""
+    cells = [(_RULE, "$text-primary")] * width
+    starts = [_column(track, span.position, width) for span in track.spans]
     for span, start, end in zip(track.spans, starts, [*starts[1:], width], strict=False):
         name, style = line(*span.stack[-1:]), game.top_style(span.stack)
         fits = name.cell_length == len(name) and 0 < len(name) < end - start - 1
-        text = f"▕{name.plain}▏" if fits else rule
-        cells[start:] = [(each, style) for each in text.ljust(width - start, rule)]
+        text = f"▕{name.plain}▏" if fits else _RULE
+        cells[start:] = [(each, style) for each in text.ljust(width - start, _RULE)]
     return cells
 
 
@@ -89,18 +95,15 @@ class Scrubber(Widget, can_focus=True):
         if (track := self.playhead.track) is None:
             return Content()
         width = self._width
-
-        def column(position: int) -> int:
-            return column_of(position, track.first, track.last, width)
-
-        states = state_cells(self._game, track, track.first, width, "━")
+        column = partial(_column, track, width=width)
+        states = _state_cells(self._game, track, width)
         for position in track.stops:
             states[column(position)] = "■", BAD
         if track.has_crash:
             states[-1] = "✖", f"bold {BAD}"
         at, at_crash = column(self.playhead.position), track.has_crash and self.playhead.position == track.last
         states[at] = ("✖", f"bold reverse {BAD}") if at_crash else ("●", "bold reverse" if self.has_focus else "bold")
-        start = column(track.ms_from)
+        start = column(track.ms_from) if track.marks[-1].length else 0
         (times,), _ = time_bars(track.ms, width - start)
         worst = line((f"{rough(max(track.ms))} ms" if track.ms else "", MUTED))
         upper = joined(states) + fit(self._way_out(track), _MARGIN, right=True)
@@ -125,7 +128,7 @@ class Scrubber(Widget, can_focus=True):
     def on_mouse_move(self, event: events.MouseEvent) -> None:
         if self.app.mouse_captured is self and (track := self.playhead.track):
             share = event.get_content_offset_capture(self).x / max(1, self._width - 1)
-            self.playhead.go_to(track.first + share * (track.last - track.first))
+            self.playhead.go_to(track.position_at(share))
 
     def on_mouse_up(self) -> None:
         self.release_mouse()

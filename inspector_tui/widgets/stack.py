@@ -49,7 +49,8 @@ class Stack(LineList):
             return []
         stack = self._game.states.result["stack"]
         in_hand = [self.current.subject] if self.current and self.has_focus else []
-        self.want(len(list(self._lines(self._game.state_names()))), keep=True)
+        if self.width:
+            self.want(len(list(self._lines(self._game.state_names()))), keep=True)
         # As many policies as there is room for: everyone's, the stack's, or just one state's.
         for opened in (self._game.state_names(), stack + in_hand, in_hand or stack[-1:]):
             if len(rows := list(self._lines(opened))) <= self.page:

@@ -98,6 +98,7 @@ class Workspace(Panes, Revealer):
 
     def _switch(self, tab: Widget) -> None:
         self.tabs.switch(tab)
+        self.tabs.weight = 5 if isinstance(tab, MapView | ScreenView) else 3
         self.set_class(isinstance(tab, MapView), "-on-map")
         self.set_class(isinstance(tab, ScreenView), "-on-screen")
         for pane, tabs in self._companions.items():

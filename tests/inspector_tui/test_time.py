@@ -10,7 +10,7 @@ from textual import events
 
 from debugserver.client import ChildGame, Client, connect, connect_sync
 from debugserver.client.replaying import replay_url, start_replay
-from inspector_tui.game.track import Mark, Span, Track
+from inspector_tui.game.track import Track
 
 PLAY = [sys.executable, "-m", "debugserver.play"]
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -178,8 +178,20 @@ async def test_a_file_that_is_no_recording_is_explained(start, cleanup, tmp_path
     assert "{" not in user.words()
 
 
-def test_of_frames_that_recur_the_newest_is_meant():
-    marks = [Mark(0, 0, 0), Mark(100, 100, 2), Mark(101, 20, 2), Mark(201, 120, 4)]
-    track = Track(marks, [Span(0, 0, ["a"]), Span(50, 50, ["b"])], [])
-    assert [track.convert(frame, "frame", "position") for frame in (10, 70, 999)] == [10, 151, 201]
-    assert [track.transition_beside(50, way) for way in (-1, 1)] == [0, 201]
+def test_a_freeze_takes_no_room_on_the_track_and_of_frames_that_recur_the_newest_is_meant():
+    marks = [(0, 0, 0), (100, 100, 2), (900, 100, 2), (901, 20, 2)]
+    track = Track.of_overview(
+        {
+            "marks": [{"update": update, "frame": frame, "seconds": seconds} for update, frame, seconds in marks],
+            "transitions": [{"update": 50, "frame": 50, "stack": ["a"]}],
+            "updates": 1_000,
+            "frames": 119,
+            "seconds": 4,
+            "ms": [1, 0, 2, 3],
+            "stops": [],
+            "crash": None,
+        }
+    )
+    assert (track.share_at(100), track.share_at(900), track.ms) == (0.5, 0.5, [1, 2, 3])
+    assert [track.convert(frame, "frame", "position") for frame in (10, 70, 999)] == [10, 951, 1_000]
+    assert [track.transition_beside(50, way) for way in (-1, 1)] == [0, 1_000]

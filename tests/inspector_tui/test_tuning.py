@@ -86,6 +86,9 @@ async def test_references_are_followed_and_families_shown_as_a_tree(world, attac
     await user.press("backspace")
     await user.sees(f"{turret} tower · game")
 
+    await user.press("t", "s", *"5v1", "enter")
+    await user.sees("Turret.target → 5v1 heir", "3 → 5v1")
+
     await user.enter("g5v1")
     await user.sees("5v1 heir · game", "parent → 4")
 
