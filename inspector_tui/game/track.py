@@ -42,7 +42,8 @@ class Track:
     @classmethod
     def of_overview(cls, overview: Mapping[str, Any]) -> "Track":
         end = {"update": overview["updates"], "frame": overview["frames"], "seconds": overview["seconds"]}
-        start, *rest = [*overview["marks"], end]
+        stretches: list[Mapping[str, Any]] = [*overview["marks"], end]
+        start, *rest = stretches
         marks, ms = [Mark(start["update"], start["frame"], start["seconds"], 0)], []
         for each, worst in zip(rest, overview["ms"], strict=True):
             updates, frames = each["update"] - marks[-1].position, each["frame"] - marks[-1].frame

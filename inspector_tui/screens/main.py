@@ -21,10 +21,10 @@ from inspector_tui.widgets.banner import Banner
 from inspector_tui.widgets.breakpoints import Breakpoints
 from inspector_tui.widgets.console import Console
 from inspector_tui.widgets.drawer import Drawer
+from inspector_tui.widgets.esper import Components, Processors
 from inspector_tui.widgets.fixing import Verdict
 from inspector_tui.widgets.header import Header
 from inspector_tui.widgets.history import History
-from inspector_tui.widgets.kinds import Kinds, Processors
 from inspector_tui.widgets.scrubber import Scrubber
 from inspector_tui.widgets.stack import Stack
 from inspector_tui.widgets.workspace import Workspace
@@ -55,7 +55,7 @@ class MainScreen(Screen[None]):
         with Horizontal(id="body"):
             with Panes(id="side"):
                 yield Stack(game)
-                yield Kinds(game)
+                yield Components(game)
                 yield Breakpoints(game)
                 yield History(game)
                 yield Processors(game)

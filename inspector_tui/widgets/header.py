@@ -36,7 +36,7 @@ class Header(Widget):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._link, self._playhead = game.link, game.playhead
-        self._name = "game"
+        self._name: str = "game"
         self._frame_ms: deque[float] = deque(maxlen=_SAMPLES)
         self._unanswered: deque[bool] = deque()
         """For each press of space that the game has yet to answer, whether it freezes."""

@@ -58,6 +58,10 @@ def _in_replay(label: str) -> "Callable[[Scrubber], str]":
     return lambda scrubber: label if scrubber.link.replay else ""
 
 
+def _with_states(label: str) -> "Callable[[Scrubber], str]":
+    return lambda scrubber: label if scrubber.link.replay and not scrubber.link.is_esper else ""
+
+
 class Scrubber(Widget, can_focus=True):
     HELP_TITLE = "The run"
     HELP = (
@@ -84,8 +88,9 @@ class Scrubber(Widget, can_focus=True):
         keys = (self.playhead.can_move, self._game.past.can_open, self._game.past.can_leave)
         if keys != self._keys:
             self._keys = keys
-            self.set_class(self.playhead.can_move, "-movable")
             self.screen.refresh_bindings()
+        # It takes its room before its track comes, so that the panes do not jump.
+        self.set_class(self.playhead.can_move or self._game.past.exists, "-movable")
         self.refresh()
 
     def allow_focus(self) -> bool:
@@ -170,11 +175,11 @@ class Scrubber(Widget, can_focus=True):
     def second_forward(self) -> None:
         self._by_seconds(1)
 
-    @key("{", _in_replay("prev state"), "Go to the previous transition", anywhere=True)
+    @key("{", _with_states("prev state"), "Go to the previous transition", anywhere=True)
     def transition_back(self) -> None:
         self._by_transition(-1)
 
-    @key("}", _in_replay("next state"), "Go to the next transition", anywhere=True)
+    @key("}", _with_states("next state"), "Go to the next transition", anywhere=True)
     def transition_forward(self) -> None:
         self._by_transition(1)
 

@@ -141,7 +141,7 @@ class Stack(LineList):
 
     @key("0", "", "Go to the stack", anywhere=True)
     def open(self) -> None:
-        activate(self if self.display else self.screen.query_one("Kinds"))
+        activate(self if self.display else self.screen.query_one("Components"))
 
 
 def _condition(state: State) -> str:

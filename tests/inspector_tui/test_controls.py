@@ -4,7 +4,8 @@ from inspector_tui.kit import keys
 from tests.inspector_tui.harness import Health, Position
 
 
-async def test_freeze_step_and_speed(user, world):
+async def test_freeze_step_and_speed(user, world, monkeypatch):
+    monkeypatch.setattr("inspector_tui.widgets.header._FRAMES_TO_SEARCH", 100)
     await user.press("space")
     await user.sees("‖ frozen", "space run")
     await user.press(".", ".", *">10", "enter")
@@ -13,7 +14,7 @@ async def test_freeze_step_and_speed(user, world):
     await user.sees("frame 30")
 
     await user.enter(">Health.hp < 0")
-    await user.sees("Gave up after 10,000 frames")
+    await user.sees("Gave up after 100 frames")
 
     await user.press("-")
     await user.sees("speed 0.5×")

@@ -165,9 +165,9 @@ async def test_an_esper_game_shows_its_components_and_processors_and_no_stack(st
     pytest.importorskip("esper")
     (tmp_path / "pets.py").write_text(ESPER_GAME)
     user = await start(cleanup.enter_context(ChildGame([*PLAY, "pets.py"], cwd=tmp_path)), size=(80, 24))
-    await user.sees("Hunger 1", "Name 2", "Starve", "id name components", "1 rock")
+    await user.sees("Hunger 1", "Name 2", "Starve", "id name components", "1 rock", "B past")
     assert not {"Stack", "push", "pop"} & set(user.words().split())
-    await user.click("Hunger", within="Kinds")
+    await user.click("Hunger", within="Components")
     await user.sees("1 of 2", "2 cat", "Hunger.level")
 
 

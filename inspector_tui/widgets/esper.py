@@ -1,4 +1,4 @@
-"""What an esper game, which has no states, shows in their place: its kinds of entity, and its processors."""
+"""What an esper game, which has no states, shows in their place: its components, and its processors."""
 
 from textual.content import Content
 
@@ -13,7 +13,7 @@ _BAR_CELLS = 5
 _FEWEST_LINES = 3
 
 
-class Kinds(LineList):
+class Components(LineList):
     BORDER_TITLE = "Components"
     weight = 3
 
