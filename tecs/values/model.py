@@ -109,10 +109,6 @@ class Model:
         return self.copying not in BY_REFERENCE
 
     @property
-    def is_asset(self) -> bool:
-        return self.copying is Copying.ASSET
-
-    @property
     def is_pointer(self) -> bool:
         return self.copying is Copying.POINTER
 
