@@ -19,6 +19,7 @@ from debugserver.recording import hooks
 from tecs import World
 from tecs.introspect import Monitor
 
+_OUR_PACKAGES = (__package__, "tecs")
 _HOLD_SECONDS = 1 / 60
 # A loop that reads events and shows nothing, waiting for a key, is served after this many readings.
 _IDLE_READINGS = 8
@@ -54,6 +55,11 @@ class Turns:
         stand_in = self._processors.stand_in(owner)
         try:
             self._frame(lambda: results.append(call()))
+        except BaseException as error:
+            # The game's traceback should not show the dozen calls that make a frame.
+            while (trace := error.__traceback__) and trace.tb_frame.f_globals.get("__package__") in _OUR_PACKAGES:
+                BaseException.with_traceback(error, trace.tb_next)
+            raise
         finally:
             stand_in.withdraw()
         return results[0] if results else None

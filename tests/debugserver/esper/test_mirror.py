@@ -188,8 +188,9 @@ def test_an_error_reaches_the_game_and_a_nested_process_is_no_frame(game):
 
     game.processor("Nest", nest)
     game.ecs.process()
-    with pytest.raises(ZeroDivisionError, match="system 'Nest', in frame 1"):
+    with pytest.raises(ZeroDivisionError, match="system 'Nest', in frame 1") as caught:
         game.ecs.process()
+    assert not {"loop.py", "turns.py"} & {entry.path.name for entry in caught.traceback}
     game.ecs.process()
     assert (game.world.frame, len(depth)) == (2, 4)
 
