@@ -8,6 +8,7 @@ from typing import Any
 
 from debugserver.esper.held_time import HeldTime
 from debugserver.esper.turns import Turns
+from debugserver.patches.window import wrap_everywhere
 from debugserver.patches.wrapping import Layer, Undo, Wrapper, when_imported, wrap
 from tecs import World
 from tecs.introspect import View
@@ -43,30 +44,26 @@ class _Patches:
         View(turns.mirror.world).models.keep_holders_of(*hosts)
         for name, wrapper in _wrappers(turns).items():
             if hasattr(owner, name):
-                self._wrap(
-                    owner, name, Layer.MIRROR, partial(_on_module, wrapper, module) if owner is module else wrapper
-                )
+                fitted = partial(_on_module, wrapper, module) if owner is module else wrapper
+                self.undo.callback(wrap(owner, name, Layer.MIRROR, fitted))
 
     def _start(self) -> Turns:
         held_time = HeldTime()
         self.undo.callback(held_time.install())
         turns = Turns(self._on_world, held_time)
 
-        def watch(pygame: Any) -> None:
-            for owner, names, action in (
+        def watch(pygame: Any) -> Undo:
+            actions = (
                 (pygame.display, ("flip", "update"), turns.before_flip),
                 (pygame.event, ("get", "poll", "wait", "pump"), turns.before_events),
                 (pygame.key, ("get_pressed",), turns.before_input),
                 (pygame.mouse, ("get_pressed", "get_pos"), turns.before_input),
-            ):
-                for name in names:
-                    self._wrap(owner, name, Layer.LOOP, partial(_preceded, action))
+            )
+            wrappers = {(owner, name): partial(_preceded, action) for owner, names, action in actions for name in names}
+            return wrap_everywhere(wrappers, Layer.LOOP)
 
         self.undo.callback(when_imported("pygame", watch))
         return turns
-
-    def _wrap(self, owner: object, name: str, layer: Layer, wrapper: Wrapper) -> None:
-        self.undo.callback(wrap(owner, name, layer, wrapper))
 
 
 def _wrappers(turns: Turns) -> dict[str, Wrapper]:

@@ -155,13 +155,11 @@ class Barrier:
     def _hear(self, root: int, state: str | None) -> None:
         """Send OnDespawn to those of a tree that have not had it, children first, but for the waiting."""
         family, heard, staging = self._family, self._heard, self._staging
-        if root in staging.waiting:
-            return
         backwards, stack = [], [root]
         while stack:
             if (entity := stack.pop()) not in heard:
                 backwards.append(entity)
-                if family.links:
+                if family.links and entity not in staging.waiting:
                     stack += family.children(entity)
         for entity in reversed(backwards):
             if entity not in staging.waiting:

@@ -1,5 +1,8 @@
 """Parents and children. test_model.py covers every order of calls; these cover observers, depth and errors."""
 
+import contextlib
+import random
+
 import numpy as np
 import pytest
 
@@ -118,3 +121,38 @@ def test_a_save_whose_links_are_not_trees_is_refused(world, children, parents):
     body.children, body.parents = (np.array(ids, "<i8").tobytes() for ids in (children, parents))
     with pytest.raises(tecs.SnapshotError, match="damaged"):
         world.load_snapshot(format.pack(body))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_whatever_observers_do_each_entity_is_heard_once_after_its_spawn_with_its_parent_readable(world, seed):
+    chance, ids, born, died, meddles = random.Random(seed), [], [], [], iter(range(60))
+
+    def act():
+        living = [entity for entity in ids if world.is_alive(entity)] or [world.spawn()]
+        entity, other, state = chance.choice(living), chance.choice(living), chance.choice(["level", None])
+        calls = [
+            *[lambda: ids.append(world.spawn(parent=entity, state=state))] * 3,
+            *[lambda: world.set_parent(entity, other)] * 3,
+            lambda: world.set_parent(entity, None),
+            lambda: world.despawn(entity),
+            lambda: world.switch_state("level"),
+        ]
+        with contextlib.suppress(tecs.HierarchyError):
+            chance.choice(calls)()
+
+    def hear(event):
+        if isinstance(event, OnDespawn):
+            assert event.entity in born
+            assert world.is_alive(world.parent(event.entity) or event.entity)
+        (died if isinstance(event, OnDespawn) else born).append(event.entity)
+        if chance.random() < 0.5 and next(meddles, None) is not None:
+            act()
+
+    world.create_state("level")
+    world.observe(0, OnSpawn, hear)
+    world.observe(0, OnDespawn, hear)
+    for count in range(1, 121):
+        act()
+        if count % 20 == 0:
+            world.commit()
+    assert sorted(died + world.query().entities()) == sorted(born)
