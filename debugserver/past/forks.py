@@ -10,6 +10,7 @@ import threading
 import weakref
 from bisect import bisect_right
 from pathlib import Path
+from statistics import median_low
 
 from debugserver.past.players import Player
 from debugserver.past.probes import Place
@@ -21,6 +22,8 @@ MOST_FORKS = 96
 CLOSEST_SECONDS = 0.04
 
 _NEWEST_SPARED = 6
+# The players that are running take as much memory as forks do.
+_AT_WORK = 2
 # Weighing a process takes the kernel about a millisecond, so the sum is estimated between two weighings.
 _WEIGH_EVERY = 16
 _PROPORTIONAL_SIZE = re.compile(rb"^Pss: +(\d+) kB", re.MULTILINE)
@@ -95,8 +98,11 @@ class Forks:
     def _thin(self) -> None:
         self._added += 1
         if len(self._kept) <= _WEIGH_EVERY or self._added % _WEIGH_EVERY == 0:
-            used = sum(_weigh(each.pid) for each in self._kept)
-            self._room = max(2, min(MOST_FORKS, len(self._kept) * self._budget // max(1, used)))
+            weights = [_weigh(each.pid) for each in self._kept]
+            # The first few carry most of what all will share, so they say little of what another would cost.
+            if len(weights) > _NEWEST_SPARED or sum(weights) + _AT_WORK * weights[-1] > self._budget:
+                spare = (self._budget - sum(weights)) // max(1, median_low(weights)) - _AT_WORK
+                self._room = max(2, min(MOST_FORKS, len(weights) + spare))
         while len(self._kept) > self._room:
             self._kept.pop(min(range(1, len(self._kept)), key=self._missed)).close()
 

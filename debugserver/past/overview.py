@@ -26,7 +26,7 @@ class StackChange(Moment):
 
 
 class Overview(Struct):
-    """The run is cut into equal stretches of updates. `marks` are their starts, and `ms` their worst frame times."""
+    """The frames that ran are cut into equal stretches. `marks` are their starts, and `ms` their worst times."""
 
     updates: int
     frames: int
@@ -40,9 +40,11 @@ class Overview(Struct):
 
 def overview_of(run: Run, width: int) -> Overview:
     summary, updates = run.summary, run.updates
-    count = min(width, updates)
-    starts = [index * updates // count for index in range(count)]
-    worst = np.maximum.reduceat(np.array(summary.seconds[:updates]), starts).tolist() if starts else []
+    times = np.array(summary.seconds[:updates])
+    ran = np.flatnonzero(times)  # A frozen update ran no frame.
+    count = min(width, len(ran))
+    starts = [int(ran[index * len(ran) // count]) for index in range(count)]
+    worst = np.maximum.reduceat(times, starts).tolist() if starts else []
     marks = list(summary.marks)
     stacks = [StackChange(mark.update, mark.frame, list(mark.data)) for mark in marks if mark.kind == "stack"]
     if not stacks or stacks[0].update > 0:
