@@ -111,7 +111,11 @@ def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float
             wait(call.args[0], _THREAD_PATIENCE_SECONDS)
         return answer
 
-    return Source(owner, names, replay=replay, stand_in=run_anyway, key=_if_threads, waits=lambda call: 0)
+    def waits(call: Call) -> float:
+        seconds: float | None = call.argument(1, "timeout") if call.function.__name__ == "wait" else 0
+        return math.inf if seconds is None else seconds
+
+    return Source(owner, names, replay=replay, stand_in=run_anyway, waits=waits)
 
 
 def _wait_for_future(future: Any, seconds: float) -> None:

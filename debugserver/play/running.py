@@ -18,7 +18,7 @@ from debugserver.recording.following import Follower
 from debugserver.recording.playback import Playback
 from debugserver.recording.program import Program, without_tools
 from debugserver.recording.recorder import Recorder, warn
-from debugserver.recording.session import crash_of
+from debugserver.recording.session import came_through_game, crash_of
 
 KEEP = 5
 
@@ -77,7 +77,8 @@ def _made(path: Path) -> Path:
 
 def _finish(box: Recorder, ending: BaseException | None, now: bool = False) -> None:
     path = box.finish(ending)
-    if path is None or not isinstance(crash_of(ending), Exception):
+    crash = crash_of(ending)
+    if path is None or not isinstance(crash, Exception) or not came_through_game(crash):
         return
     file = subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
     message = (

@@ -67,7 +67,8 @@ class Program(NamedTuple):
             return file.replace(os.sep, "/")
 
     def absolute(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.home, path))
+        # A stranger's file must not name a network share, which Windows would log in to.
+        return os.path.normpath(os.path.join(self.home, path.lstrip("/\\")))
 
     def claim(self) -> None:
         """Count its code as the game's, wherever it is installed."""

@@ -7,6 +7,7 @@ frame, a `poll`, and a change of the followed world.
 import platform
 import sys
 import threading
+import traceback
 from importlib import metadata
 from types import ModuleType
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
 from debugserver.patches import file_sources, hashes, pygame_sources, signals, sources, tape
+from debugserver.patches.callers import Role, roles
 from debugserver.patches.tape import Call, Source, Tape
 from debugserver.patches.wrapping import when_imported
 from debugserver.recording.checksums import Checksums
@@ -131,5 +133,9 @@ def crash_of(ending: BaseException | None) -> BaseException | None:
     """The exception that ended a program, also where the game caught it only to report it and exit with an error."""
     if isinstance(ending, SystemExit):
         cause = ending.__context__
-        return cause if ending.code and isinstance(cause, Exception) else None
+        return cause if ending.code and isinstance(cause, Exception) and came_through_game(cause) else None
     return ending
+
+
+def came_through_game(error: BaseException) -> bool:
+    return any(roles[frame.f_code.co_filename] is Role.GAME for frame, _ in traceback.walk_tb(error.__traceback__))

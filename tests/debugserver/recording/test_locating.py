@@ -12,7 +12,10 @@ import pytest
 
 from debugserver import CommandError
 from debugserver.recording import locating
+from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.file import Writer
+from debugserver.recording.program import Program
+from debugserver.recording.session import versions
 from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import HERE, Studio, lines_of
 
@@ -108,3 +111,21 @@ def test_a_strangers_file_starts_nothing_outside_the_current_folder(edited, tmp_
     with pytest.raises(CommandError) as refusal:
         sources_in(tmp_path, tmp_path / "made.replay", monkeypatch)
     assert refusal.value.kind == kind
+
+
+def test_a_mismatch_names_another_tecs_and_a_changed_asset(tmp_path):
+    summary, sprite = read_summary(SAMPLES[0]), tmp_path / "ship.png"
+    program = Program(str(tmp_path), "lottery.py", False, [])
+    sprite.write_bytes(b"small")
+    recorded = locating.asset_digest(str(sprite))
+    summary.header = msgspec.structs.replace(summary.header, tecs=versions()[0])
+    diagnosis = Diagnosis(program, summary, is_todays_code=False)
+    diagnosis.check_assets([("ship.png", recorded)])
+    assert diagnosis.explain("Oh.")[0] == "unknown"
+    sprite.write_bytes(b"large")
+    diagnosis.check_assets([("ship.png", recorded)])
+    summary.header = msgspec.structs.replace(summary.header, tecs="0.0.1")
+    reason, detail = diagnosis.explain("Oh.")
+    assert reason == "code_changed"
+    assert "tecs 0.0.1" in detail
+    assert "ship.png" in detail

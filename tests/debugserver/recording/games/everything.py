@@ -48,7 +48,7 @@ def clocks():
     now = datetime.datetime.now(datetime.UTC)
     show("time", now, datetime.datetime.now(), datetime.datetime.today(), datetime.date.today(), type(now))
     show("time", clock.tick(), clock.get_time(), clock.get_fps(), pygame.time.get_ticks(), pygame.time.wait(1))
-    show("time", Stamped().at)
+    show("time", Stamped().at, threading.Event().wait(0.001))
 
 
 @dataclasses.dataclass

@@ -1,0 +1,97 @@
+"""Checksums tell worlds apart by what they hold, and by nothing else."""
+
+import collections
+import enum
+import random
+import threading
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pygame
+import pytest
+
+import tecs
+from debugserver.recording.checksums import Checksums, differing_part, full_checksum
+
+Mode = enum.Enum("Mode", "IDLE ANGRY")
+
+
+@dataclass
+class Box:
+    value: object
+
+
+class Loose:
+    def __init__(self, value):
+        self.value = value
+
+
+class Weight(tecs.Packed):
+    value: float = 0.0
+
+
+def world_of(*components, others=0):
+    world = tecs.World(seed=1)
+    for number in range(others):
+        world.spawn(Box(number), Loose(0))
+    world.spawn(*components)
+    world.commit()
+    return world
+
+
+def both(world):
+    return Checksums(world).take(0), full_checksum(world)
+
+
+@pytest.mark.parametrize("holder", [Box, Loose])
+@pytest.mark.parametrize(
+    "make",
+    [
+        float,
+        str,
+        Decimal,
+        lambda n: 2**80 + n,
+        lambda n: Mode(n),
+        lambda n: [0, (n,)],
+        lambda n: {"a": n},
+        lambda n: {0, n},
+        lambda n: collections.deque([n]),
+        lambda n: np.full((2, 2), n),
+        lambda n: pygame.Vector2(0, n),
+        lambda n: pygame.Rect(0, 0, 1, n),
+        lambda n: Loose(Box(n)),
+    ],
+)
+def test_equal_values_agree_and_others_do_not(holder, make):
+    one, same, other = (both(world_of(holder(make(n)))) for n in (1, 1, 2))
+    assert one == same
+    assert one[0] != other[0]
+    assert one[1] != other[1]
+
+
+def test_what_differs_by_machine_is_left_out():
+    def machine(home, level):
+        return both(world_of(Box([home, level, threading.Lock(), pygame.Surface((1, 1)), lambda: 0])))
+
+    assert machine("/home/ann/save", "maps/1") == machine(r"C:\Users\Bo\save", r"maps\1")
+    assert machine("/home/ann/save", "maps/1") != machine("/home/ann/save", "maps/2")
+
+
+def test_a_draw_from_either_generator_shows_at_once():
+    world = world_of(Weight(1), others=100)
+    for generator in (random, world.random):
+        before = Checksums(world).take(1)
+        generator.random()
+        assert differing_part(before, after := Checksums(world).take(1)) == "chance"
+        assert before != after
+
+
+@pytest.mark.parametrize("others", [0, 100, 700])
+def test_no_update_is_vouched_for_before_a_difference_in_it_would_have_shown(others):
+    one, other = (Checksums(world_of(Weight(value), others=others)) for value in (1, 2))
+    for update in range(100):
+        if one.take(update) != other.take(update):
+            return
+        assert one.covered == -1
+    pytest.fail("The difference never showed.")
