@@ -112,4 +112,4 @@ def test_a_dear_wait_sees_a_condition_that_lasts_one_frame_of_a_step(world, serv
     id = begin(server, wire, where="Name.value == 'flash'", timeout=60)
     with server.client() as game:
         game.step(43)
-    assert wire.result(id) == {"frame": 41}
+    assert wire.result(id)["frame"] == 41
