@@ -18,6 +18,7 @@ from tecs.monitor import Monitors
 from tecs.packed import Packed
 from tecs.states import StateStack
 from tecs.storage.archetype import ID
+from tecs.storage.caches import MAX_STAND_INS
 from tecs.storage.index import ID_LIMIT, NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
 from tecs.storage.keys import Keys
 from tecs.storage.moving import REMOVED
@@ -258,31 +259,21 @@ class Entities:
     def get(self, entity: AnyId, kind: type[T]) -> T | None:
         """The component, or None if it is absent or the entity is dead. A packed one is a live view."""
         try:
-            found = self._found[kind]
-            if entity in found:
-                return found[entity]  # type: ignore[no-any-return, index]
+            return self._found[kind][entity]  # type: ignore[no-any-return, index]
         except (KeyError, TypeError):
-            self._found.setdefault(kind, {})
-        index = self._index
-        try:
-            # Index.place_of, inlined and trusting the id to be a plain int in range.
-            slot: Any = entity & SLOT_MASK
-            if index.ids[slot] != entity:
-                return None
-        except (IndexError, TypeError, OverflowError):
-            return self.get(as_id(entity), kind) if self.is_alive(entity) else None
-        place = index.places[index.homes[slot]]
-        column = place.cells.get(kind)
+            pass
+        entity = as_id(entity)
+        place = self._index.place_of(entity)
+        column, found = place.cells.get(kind), None
         if column is not None:
-            component: T = column[index.rows[slot]]
-            if kind not in self._caches.exposed:
-                self._found[kind][int(entity)] = component
-            return component
-        if kind not in place.archetype.kinds:
-            return None
-        is_tag = isinstance(kind, TagType | Tag)
-        stand_in: T = as_kind(kind)() if is_tag else view_maker(kind)(index, int(entity))
-        return stand_in
+            found = column[self._index.rows[entity & SLOT_MASK]]
+        elif kind in place.archetype.kinds:
+            found = as_kind(kind)() if isinstance(kind, TagType | Tag) else view_maker(kind)(self._index, entity)
+        if place is not NOWHERE and kind not in self._caches.exposed:
+            known = self._found.setdefault(kind, {})
+            if column is not None or len(known) < MAX_STAND_INS:
+                known[entity] = found
+        return found
 
     def require(self, entity: AnyId, kind: type[T]) -> T:
         """The component, or an error that names the entity and the type."""

@@ -20,6 +20,8 @@ Kinds = Iterable[type] | type
 # After this many, the rows are likely to stay long enough to repay making them once.
 _REPEATS = 3
 
+_flatten = chain.from_iterable
+
 
 def as_kinds(kinds: Kinds) -> tuple[type, ...]:
     listed = kinds if isinstance(kinds, Iterable) and not isinstance(kinds, type) else (kinds,)
@@ -42,6 +44,7 @@ class Query(Generic[*Fetched]):
         any_of: tuple[type, ...],
     ) -> None:
         self._store = store
+        self._ready = store.caches.ready
         self._fetch = fetch
         self._required = frozenset(fetch + include)
         self._excluded = frozenset(exclude)
@@ -54,10 +57,9 @@ class Query(Generic[*Fetched]):
         """How many loops in a row have found the world's structure as the one before did."""
 
     def __iter__(self) -> Iterator[tuple[int, *Fetched]]:
+        if self in self._ready:
+            return _flatten(self._ready[self].parts)
         store, fetch = self._store, self._fetch
-        tail = self._unchanged(store.version)
-        if (ready := store.caches.ready.get(self)) is not None:
-            return chain(ready.rows, tail)
         # Each table is a zip of its columns, and the zips are chained in C: no Python runs per row.
         parts: list[Iterable[Any]] = []
         for table in self._current():
@@ -69,9 +71,9 @@ class Query(Generic[*Fetched]):
             if sum(sizes) <= MAX_ROWS:
                 parts = [rows := list(chain(*parts))]
                 starts = dict(zip(self._tables, accumulate(sizes, initial=0), strict=False))
-                store.caches.ready[self] = ReadyRows(fetch, starts, rows)
+                store.caches.ready[self] = ReadyRows(fetch, starts, rows, [rows], _Alarm(self, store.version))
                 self._repeats = 0
-        return chain(*parts, tail)
+        return chain(*parts, self._unchanged(store.version))
 
     def chunks(self) -> Iterator[tuple[Any, ...]]:
         """Yield `(ids, *columns)` for each table, valid until the next barrier.
@@ -165,3 +167,13 @@ class Query(Generic[*Fetched]):
             f"a commit, save or load changed the world's structure during a loop over {self!r}. Move it after"
             " the loop, pass it to world.defer, or loop over query.entities()."
         )
+
+
+class _Alarm:
+    """The tail of any number of loops over ready rows."""
+
+    def __init__(self, query: Any, version: int) -> None:
+        self._query, self._version = query, version
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self._query._unchanged(self._version)

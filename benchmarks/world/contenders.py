@@ -160,6 +160,10 @@ class Packed(Objects):
             position.y += velocity.y * DT
         self.world.commit()
 
+    def get(self, handles: list[Any]) -> float:
+        # A loop of its own, since Python slows one that meets two classes.
+        return sum([self.world.get(handle, PackedPosition).x for handle in handles])
+
     def sum_of_x(self) -> float:
         return sum(float(position.x.sum()) for _, position in self.world.query(PackedPosition).chunks())
 

@@ -55,6 +55,7 @@ class Store:
         """Add a tag to a whole table, or take it away."""
         # Relabelling the table keeps a pause independent of the number of entities.
         archetype = self.archetypes.toggled(table.archetype, tag)
+        self.caches.found.pop(tag, None)
         twin = self._table_of.get(archetype)
         if twin is not None:
             # Only the smaller side moves, so a few stragglers never make a large table copy itself.
@@ -69,8 +70,7 @@ class Store:
     def move(self, table: Table, target: Archetype, entities: list[int], added: Columns) -> None:
         """Move entities of one table to another archetype. `added` has the columns that they lack."""
         if self.caches.found:
-            for kind in table.archetype.kinds - target.kinds:
-                self.caches.lose(kind, entities)
+            self.caches.lose(entities, table.archetype.kinds ^ target.kinds)
         if len(entities) <= FEW:
             table.hand_over(entities, self._table_for(target), added)
             self._changed()
@@ -87,8 +87,7 @@ class Store:
     def despawn(self, ids: Ids) -> None:
         """Remove entities that are published, each listed once."""
         index = self.index
-        for kind in self.caches.found:
-            self.caches.lose(kind, ids)
+        self.caches.lose(ids, self.caches.found)
         if isinstance(ids, list) and len(ids) <= SMALL:
             for entity in ids:
                 slot = entity & SLOT_MASK
@@ -112,8 +111,7 @@ class Store:
         index.release_many(going)
 
     def despawn_table(self, table: Table) -> None:
-        for kind in table.archetype.objects:
-            self.caches.lose(kind, table.ids)
+        self.caches.lose(table.ids, self.caches.found)
         self.index.release_many(table.ids)
         self._drop(table)
 
@@ -126,7 +124,8 @@ class Store:
 
     def _changed(self) -> None:
         self.version += 1
-        self.caches.ready.clear()
+        if self.caches.ready:
+            self.caches.outdate()
 
     def _delete(self, table: Table, rows: Rows) -> None:
         if len(rows) == table.size:
