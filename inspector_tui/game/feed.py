@@ -86,6 +86,8 @@ class Feed(Observable):
 
     def if_empty(self, advice: str) -> Content:
         """What to say where there is nothing to show."""
+        if self.error and self.error.kind == "diverged":
+            return line(("Not shown, as the replay has diverged.", MUTED))
         if self.error:
             return line((str(self.error), BAD))
         return line(("Waiting for the game…" if self.result is None else advice, MUTED))

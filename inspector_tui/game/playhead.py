@@ -39,6 +39,8 @@ class Playhead(Observable):
         self._frames = link.feed(app, "tecs.frames", self._frames_params, hz=1)
         for feed in (link.info, self._overview, self._timeline, self._frames, history):
             feed.subscribe(app, self._take)
+        for source in (states, self._overview):
+            source.subscribe(app, self._leave_divergence)
 
     # Where it stands
 
@@ -130,6 +132,12 @@ class Playhead(Observable):
     def go_to_time(self, seconds: float) -> None:
         assert self.track
         self.go_to(self.track.convert(seconds, "seconds", "position"))
+
+    def _leave_divergence(self) -> None:
+        """Past a divergence nothing is shown, so go to the last frame that is true."""
+        error, replay = self._states.error, self._link.replay
+        if error and error.kind == "diverged" and replay and self.track and not self.is_moving:
+            self.go_to_frame(replay["verified_to"])
 
     def stop(self) -> None:
         if self._sender:

@@ -36,9 +36,9 @@ class Banner(Band):
         if outage := self._link.outage:
             return self._stale(outage)
         replay = self._link.replay
-        if replay and (divergence := replay["divergence"]) and self._link.status("frame") > replay["verified_to"]:
-            advice = f"It is true up to frame {replay['verified_to']:,}."
-            return News("-bad", "DIVERGED", divergence["message"], advice, {"w": "more", "S": "seek"})
+        if replay and (divergence := replay["divergence"]) and self._link.status("frame") >= replay["verified_to"]:
+            advice = f"Only the frames up to {replay['verified_to']:,} can be shown."
+            return News("-bad", "DIVERGED", divergence["message"], advice, {"w": "more"})
         if self.stop:
             return self._stopped(is_crash=replay is not None and replay["crash"] == self.stop)
         if paths := self._link.status("not_rewound"):

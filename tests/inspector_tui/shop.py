@@ -1,9 +1,10 @@
 """A game with a window and a bug, for tecs-play. Its clock is a count of frames, so a long run is quick.
 
 The shopkeeper's price is cut in frame 200, and the game divides by it in frame 400. With `live`, it plays in real
-time, and never gets that far.
+time, and never gets that far. With `odd`, it reads what no recording holds.
 """
 
+import os
 import sys
 from dataclasses import dataclass
 
@@ -28,6 +29,8 @@ def sell(dt, world):
     for _, stall in world.query(Stall):
         if world.frame == 400 and not is_live:
             stall.sold += 100 / stall.price
+        elif world.frame == 50 and "odd" in sys.argv:
+            stall.sold = os.getpid()
 
 
 def visit(dt, world):

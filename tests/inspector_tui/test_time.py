@@ -1,5 +1,6 @@
 """Replays and the past of a live game: scrubbing, asking why, and trying a fix."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
@@ -85,7 +86,7 @@ async def test_three_keys_lead_from_a_crash_to_its_cause_and_a_fix(at_crash, fol
     await user.sees("▶ street", "1 keeper", "y why")
 
     await user.press("y")
-    await user.sees("200 4 → 0 haggle shop.py:24 stall.price -= 4", "E edit line", "R retry")
+    await user.sees("200 4 → 0 haggle shop.py:25 stall.price -= 4", "E edit line", "R retry")
     await user.press("R")
     await user.sees("STILL FAILS ZeroDivisionError")
     await user.press("E", "R")
@@ -169,6 +170,13 @@ async def test_an_esper_game_shows_its_components_and_processors_and_no_stack(st
     assert not {"Stack", "push", "pop"} & set(user.words().split())
     await user.click("Hunger", within="Components")
     await user.sees("1 of 2", "2 cat", "Hunger.level")
+
+
+async def test_a_replay_that_diverges_stands_at_its_last_true_frame(folder, start, cleanup):
+    record = [*PLAY, "--output", "odd.replay", "shop.py", "odd"]
+    await asyncio.to_thread(subprocess.run, record, cwd=folder, capture_output=True)
+    user = await start(cleanup.enter_context(start_replay(folder / "odd.replay", cwd=folder)))
+    await user.sees("DIVERGED", "Only the frames up to", "▶ street", "Stall.sold 0.0")
 
 
 async def test_a_file_that_is_no_recording_is_explained(start, cleanup, tmp_path):
