@@ -11,7 +11,7 @@ from inspector_tui.kit.text import KEY, MUTED, clickable, line
 _IN_CONTEXT = ("y", "E", "R", "L", "f", "W", "backspace", "u", "U")
 """Keys that work anywhere, and have a label only where they matter. They stand among the pane's own."""
 _ALWAYS = ("p", "o", "space", ",", ".", "(", ")", "/", ":", "?", "q")
-_IF_THERE_IS_ROOM = ("tab", "t", "{", "}", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
+_IF_THERE_IS_ROOM = ("tab", "S", "t", "{", "}", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")
 _GAP = "  "
 
 

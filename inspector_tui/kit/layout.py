@@ -23,8 +23,9 @@ class Pane(Widget):
         """Ask for that many lines inside the border. To `keep` what it had stops the other panes from jumping."""
         if (height := max(lines + _BORDER_LINES, (keep and self.wanted) or 0)) != self.wanted:
             self.wanted = height
-            for node in self.ancestors:
-                if isinstance(node, Panes):
+            # A container forgets its arrangement only when a child of its own asks for a layout.
+            for node in self.ancestors_with_self:
+                if isinstance(node, Widget) and isinstance(node.parent, Panes):
                     node.refresh(layout=True)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from textual.app import ComposeResult
 
 from debugserver.protocol.ids import format_id, parse_id
+from inspector_tui.game.entities import title_of
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.trace import Trace
@@ -13,7 +14,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.layout import Panes
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.widgets.changes import Changes
-from inspector_tui.widgets.entities import show_entities, title_of
+from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.entity_fields import EntityFields
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textual import events
 from textual.content import Content
@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.limits import MAX_PAGE_ROWS
+from inspector_tui.game.entities import INACTIVE, Entity, name_of
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.values import value_at
@@ -19,24 +20,13 @@ from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import MUTED, NOTABLE, clickable, fit, line
 
-Entity = dict[str, Any]
-
-INACTIVE = ("Paused", "Disabled")
-
 _SLACK_ROWS = 8
+_FEWEST_ROWS = 8
 _WIDEST_COLUMN = 28
 _DEEPEST_INDENT = 8
 _IN_THE_NAME_COLUMN = ("Name", "EntityKey", "Name.value", "EntityKey.value")
 _STRING_OR_PATH = re.compile(r""""[^"]*"|'[^']*'|[\w.]+""")
 _UNSORTED = "(unsorted)"
-
-
-def name_of(entity: Entity) -> str:
-    return str(entity["name"] or entity["key"] or "")
-
-
-def title_of(entity: Entity) -> str:
-    return f"{format_id(entity['id'])} {name_of(entity)}".strip()
 
 
 def show_entities(sender: Widget) -> None:
@@ -130,6 +120,9 @@ class EntityList(RowList[Entity]):
         elif was_in_view and self.current is None and self.feed.result:
             self._sought = self._game.selection.id
         self._choose_columns()
+        self.want(
+            2 + max(_FEWEST_ROWS, min(self.count, self.screen.size.height)), keep=True
+        )  # With filter and heading.
         if self.feed.result:
             self.feed.sync()  # A listing that shrank may have pulled the scroll back.
         if self._wants_selection and self.feed.result:

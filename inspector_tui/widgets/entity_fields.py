@@ -5,6 +5,7 @@ from typing import Any
 from textual.content import Content
 
 from debugserver.protocol.ids import format_id
+from inspector_tui.game.entities import INACTIVE, title_of
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
 from inspector_tui.game.targets import Target
@@ -13,7 +14,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line
 from inspector_tui.widgets.changes import Changes
-from inspector_tui.widgets.entities import INACTIVE, show_entities, title_of
+from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.fields import FieldList, Leaf
 
 _LAST = ("Name", "EntityKey")

@@ -10,7 +10,6 @@ from inspector_tui.kit.text import MUTED, fit, line, spread
 from inspector_tui.widgets.entities import show_entities
 
 _BAR_CELLS = 5
-_FEWEST_LINES = 3
 
 
 class Components(LineList):
@@ -37,7 +36,6 @@ class Components(LineList):
             rows.append(
                 Line(_measured(label, f"{counts[name]:,}", counts[name] / max(counts.values()), self.width), name)
             )
-        self.want(max(_FEWEST_LINES, len(rows)), keep=True)
         return rows
 
     def clicked(self, row: Line, times: int) -> None:
@@ -66,6 +64,7 @@ class Processors(LineList, can_focus=False):
 
     def build(self) -> list[Line]:
         systems = (self._feed.result or {}).get("systems", [])
+        self.want(max(2, len(systems)), keep=True)
         slowest = max((each["mean_ms"] for each in systems), default=0) or 1
         labels = [line(" ", (each["name"], "" if each["enabled"] else f"{MUTED} strike")) for each in systems]
         return [

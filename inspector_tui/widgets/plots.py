@@ -38,8 +38,6 @@ class Charts(LineList):
             source.subscribe(self, self.rebuild)
 
     def rebuild(self) -> None:
-        self.set_class(bool(self._set.plots), "-has-plots")
-        self.want(len(self._set.plots) * _LINES_WANTED + 1)
         if self.display:
             super().rebuild()
             self.offer_cursor()
@@ -118,6 +116,11 @@ class Charts(LineList):
 
 class DockedCharts(Charts, can_focus=False):
     BORDER_TITLE = "Plots"
+
+    def rebuild(self) -> None:
+        self.set_class(bool(self._set.plots), "-has-plots")
+        self.want(len(self._set.plots) * _LINES_WANTED + 1)
+        super().rebuild()
 
 
 class Plots(Charts, Pointer):

@@ -20,6 +20,10 @@ class Tabs(Vertical):
         self._drawn: tuple[Widget, int] | None = None
         self.current = next(iter(tabs.values()))
 
+    @property
+    def wanted(self) -> int | None:
+        return getattr(self.current, "wanted", None)
+
     def __contains__(self, widget: object) -> bool:
         return widget in self._tabs.values()
 

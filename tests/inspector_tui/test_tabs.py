@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pygame
 
-from tests.inspector_tui.harness import Position
+from tests.inspector_tui.harness import Bag, Position
 
 
 @dataclass
@@ -146,3 +146,11 @@ async def test_the_log_is_searched_and_narrowed_by_level_and_opens_tracebacks(us
     await user.sees("no sprite")
     await user.press("up", "enter")
     await user.sees("KeyError: 'orc.png'")
+
+
+async def test_a_pane_grows_with_its_content(world, attach):
+    user = await attach(world, size=(100, 48))
+    world.set(1, Bag([{"slot": number} for number in range(12)]))
+    for number in range(9):
+        world.create_state(f"level {number}")
+    await user.sees("Bag.items[0].slot", "Bag.items[11].slot 11", "level 8 exit despawn")
