@@ -11,7 +11,7 @@ from debugserver.edits.entities import Despawn, PutComponent, Reparent, as_refus
 from debugserver.edits.fields import inputs_of, locate, plan
 from debugserver.edits.journal import Journal
 from debugserver.edits.many import plan_for_all
-from debugserver.edits.script import Line, Who, as_json, where_word
+from debugserver.edits.script import Line, Who, Word, data_word, where_word
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import invalid_param
 from debugserver.protocol.paths import Path
@@ -20,7 +20,6 @@ from debugserver.query.filters import WORLD, EntityFilter
 from debugserver.query.names import check_is_tecs, check_state, component_named, find_entity
 from debugserver.query.rows import EntityRow, entity_row
 from debugserver.query.syntax import parse_path
-from debugserver.values.hints import is_reference
 from debugserver.values.showing import show
 from tecs import EntityKey
 from tecs.introspect import MISSING, Kind, View
@@ -65,7 +64,7 @@ def spawn(
 
     It belongs to its parent's state, or else the top one, unless `state` names another or is null.
     """
-    words: list[str | Who] = ["spawn", as_json(components)]
+    words: list[Word] = []
     options: dict[str, Any] = {}
     if state is not UNSET:
         if state is not None:
@@ -77,6 +76,7 @@ def spawn(
         options["parent"] = find_entity(view, parent)
         words.append(Who.of(view, options["parent"], "parent="))
     made = [_make(view, name, fields) for name, fields in components.items()]
+    words = ["spawn", data_word(view, components, {name: component_named(view, name) for name in components}), *words]
     with as_refusals():
         entity = view.world.spawn(*made, **options)
     keyless = None if view.world.has(entity, EntityKey) else entity
@@ -87,7 +87,7 @@ def spawn(
 @command("write")
 def despawn(view: View, journal: Journal, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
     """Despawn one entity, or all that match a filter. Their descendants go too."""
-    word: str | Who
+    word: Word
     if entity is not None and where is None:
         ids = np.array([find_entity(view, entity)])
         word = Who.of(view, int(ids[0]))
@@ -127,7 +127,8 @@ def set_field(
         # A filter that reads what is set may pick other entities next time.
         is_read = str(Path(parsed.name, parsed.steps[:1])) in where
         place = () if is_read else (where_word(where), parsed.name, *parsed.steps)
-        words = ["set", where_word(where), f"path={parsed}", f"value={as_json(value)}"]
+        hint = locate(view, int(selection[0].ids[0]), parsed)[2].hint
+        words = ["set", where_word(where), f"path={parsed}", data_word(view, value, hint, "value=")]
         journal.record(Line(words, place), change.apply(view))
     return Written(changed=sum(map(len, selection)))
 
@@ -137,11 +138,9 @@ def set_one(view: View, journal: Journal, entity: int, path: str, value: Any) ->
     entity, cls, writer = locate(view, entity, parse_path(path, "bad_value"))
     previous = show(view, writer.value)
     change = plan(view, entity, cls, writer, value, previous)
-    if is_reference(writer.hint) and type(change.value) is int and change.value.bit_length() < 64:
-        value = Who.of(view, change.value).key or change.value
-    head: list[str | Who] = ["resource.set"] if entity == WORLD else ["set", Who.of(view, entity)]
+    head: list[Word] = ["resource.set"] if entity == WORLD else ["set", Who.of(view, entity)]
     place = _place(view, entity, cls, writer.path.name, *writer.path.steps)
-    journal.record(Line([*head, str(writer.path), as_json(value)], place), change.apply(view))
+    journal.record(Line([*head, str(writer.path), data_word(view, value, writer.hint)], place), change.apply(view))
     return previous
 
 
@@ -152,7 +151,7 @@ def add(
     """Give an entity a component, or replace the one that it has."""
     target, cls = find_entity(view, entity), component_named(view, component)
     change = PutComponent(target, cls, _make(view, component, fields or {}))
-    words: list[str | Who] = ["add", Who.of(view, target), component, *([as_json(fields)] if fields else [])]
+    words = ["add", Who.of(view, target), component, *([data_word(view, fields, cls)] if fields else [])]
     journal.record(Line(words, _place(view, target, cls, component)), change.apply(view))
     return _row_afterwards(view, target)
 

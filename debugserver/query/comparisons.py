@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from debugserver.query.arrays import compare_numbers
 from debugserver.query.columns import Cells
-from debugserver.query.objects import MEMBERSHIPS, OPERATORS, ORDERINGS, Comparer, holds, is_short_and_plain
+from debugserver.query.objects import CONTAINERS, MEMBERSHIPS, OPERATORS, ORDERINGS, Comparer, holds, is_short_and_plain
 from debugserver.query.syntax import Constant
 from debugserver.slicing import pause
 from debugserver.values.chunks import paced
@@ -21,6 +21,7 @@ Mask = bool | NDArray[np.bool_]
 Side = Cells | Constant
 
 _ARITHMETIC = ORDERINGS | {"==", "!="}
+_LARGEST_SMALL = 32
 _NUMBERS = (int, float, bool)
 _NUMERIC: dict[type, tuple[type, ...]] = {Cells: (np.ndarray,), Constant: _NUMBERS}
 
@@ -34,6 +35,8 @@ def compare(comparer: Comparer, left: Side, symbol: str, right: Side) -> Mask:
     mask: Mask
     if symbol in _ARITHMETIC and type(a) in _NUMERIC[type(left)] and type(b) in _NUMERIC[type(right)]:
         mask = compare_numbers(a, OPERATORS[symbol], b)
+    elif symbol in MEMBERSHIPS and type(a) in PLAIN_TYPES and isinstance(right, Cells) and _are_small(b):
+        mask = _one_by_one(left, symbol, right)
     elif not (_is_plain(left) and _is_plain(right)):
         mask = _once_each(comparer, left, symbol, right)
     elif type(a) is np.ndarray and isinstance(right, Constant):
@@ -62,6 +65,15 @@ def _is_plain(side: Side) -> bool:
     if isinstance(side, Cells):
         return side.is_plain
     return type(side.value) in PLAIN_TYPES or (type(side.value) is list and is_short_and_plain(side.value))
+
+
+def _are_small(values: Any) -> bool:
+    """Whether each is a built-in container of a few plain values, where looking for shared ones would not pay."""
+    return (
+        CONTAINERS.issuperset(map(type, paced(values)))
+        and max(map(len, paced(values)), default=0) <= _LARGEST_SMALL
+        and PLAIN_TYPES.issuperset(map(type, paced(chain.from_iterable(values))))
+    )
 
 
 def _numbers_with_other(column: NDArray[Any], symbol: str, other: Any) -> Mask:

@@ -14,10 +14,13 @@ import numpy as np
 from debugserver.protocol.errors import CommandError, did_you_mean
 from debugserver.protocol.paths import Path
 from debugserver.query.names import check_state
-from debugserver.query.objects import MEMBERSHIPS, ORDERINGS, Comparer
+from debugserver.query.objects import MEMBERSHIPS, ORDERINGS, SIMPLE, Comparer, plain
+from debugserver.query.paths import CheckedPath, values_at
 from debugserver.query.syntax import STATE, Comparison, Constant
+from debugserver.values.chunks import paced
 from debugserver.values.hints import class_of, hint_text, sole
-from tecs.introspect import Kind, Models, View
+from debugserver.values.scalars import read_flags
+from tecs.introspect import MISSING, Kind, Models, View
 
 _DEEPEST_LIST = 2
 
@@ -27,14 +30,62 @@ def check_types(node: Comparison, left_hint: Any, right_hint: Any) -> None:
     for side, is_container in ((node.left, False), (node.right, node.operator in MEMBERSHIPS)):
         if isinstance(side, Constant) and _list_depth(side.value) - is_container > _DEEPEST_LIST:
             raise CommandError("bad_filter", f"A list in a filter is at most {_DEEPEST_LIST} levels deep.")
-    left, right = _family(left_hint), _family(right_hint)
-    if node.operator in MEMBERSHIPS:
-        is_wrong = right in ("number", "None") or (right == "text" and left in ("number", "None"))
-    else:
-        is_wrong = node.operator in ORDERINGS and ("None" in (left, right) or {left, right} == {"number", "text"})
-    if is_wrong:
-        sides = f"{_text(node.left)} ({hint_text(left_hint)}) and {_text(node.right)} ({hint_text(right_hint)})"
-        raise CommandError("bad_filter", f"{node.operator!r} does not work between {sides}.")
+    if _would_raise(_family(left_hint), node.operator, _family(right_hint)):
+        raise _mismatch(node, left_hint, right_hint)
+
+
+def check_values(view: View, node: Comparison, path: CheckedPath) -> None:
+    """Refuse the comparison of a field with a constant, if it can work for none of the field's present values."""
+    is_left = isinstance(node.left, Path)
+    constant = node.right if is_left else node.left
+    if not isinstance(constant, Constant) or constant.value is None or _family(path.hint) or path.is_bare:
+        return
+    if node.operator in ("!=", "is", "is not") or (is_left and node.operator == "not in"):
+        return  # These are true of values that are unlike.
+    for few in (True, False):
+        sample, advice = MISSING, None
+        for value in paced(values_at(view, path, few)):
+            if value is not None and value is not MISSING:
+                sample, advice = value, _obstacle(view.models, value, path.hint, node.operator, constant.value, is_left)
+                if advice is None:
+                    return
+        if advice is None:
+            return
+    left, right = (sample, constant.value) if is_left else (constant.value, sample)
+    raise _mismatch(node, type(left), type(right), advice or "")
+
+
+def _obstacle(models: Models, value: object, hint: Any, symbol: str, constant: Any, is_left: bool) -> str | None:
+    """None if the comparison can work, and otherwise any advice."""
+    model = models.of(type(value))
+    # A field that holds 0, "" or a sentinel may be waiting for a value of another type.
+    if model.cls is object or (model.kind in SIMPLE and not plain(models, value)):
+        return None
+    if model.kind is Kind.CODED or (model.kind is Kind.ARRAY and not np.asarray(value).ndim):
+        return None  # It stands for another value, which can be anything.
+    if model.kind in SIMPLE:
+        left, right = (_family(type(each)) for each in ((value, constant) if is_left else (constant, value)))
+        return "" if _would_raise(left, symbol, right) else None
+    if model.kind is Kind.OPAQUE:
+        return " The debugger looks inside that type only if the game registers a codec."
+    # A plain class in a field that could hold anything is not enough to go by.
+    is_typical = model.is_closed or class_of(sole(hint)) is not None
+    if symbol in ORDERINGS and is_typical and not isinstance(constant, list):
+        return " Compare one of its fields or items."
+    if symbol == "==" and model.positions and not (type(constant) is list and len(constant) == len(model.positions)):
+        return f" Compare it with ({', '.join(model.positions)})."
+    return None
+
+
+def _would_raise(left: str | None, symbol: str, right: str | None) -> bool:
+    if symbol in MEMBERSHIPS:
+        return right in ("number", "None") or (right == "text" and left in ("number", "None"))
+    return symbol in ORDERINGS and ("None" in (left, right) or {left, right} == {"number", "text"})
+
+
+def _mismatch(node: Comparison, left_hint: Any, right_hint: Any, advice: str = "") -> CommandError:
+    sides = f"{_text(node.left)} ({hint_text(left_hint)}) and {_text(node.right)} ({hint_text(right_hint)})"
+    return CommandError("bad_filter", f"{node.operator!r} does not work between {sides}.{advice}")
 
 
 def state_constant(view: View, node: Comparison) -> Any:
@@ -71,7 +122,7 @@ def check_members(models: Models, node: Comparison, hint: Any) -> None:
 
 def _check_member(models: Models, cls: type[enum.Enum], constant: Any) -> None:
     members, comparer = cls.__members__, Comparer(models)
-    is_flags = issubclass(cls, enum.Flag) and (type(constant) is int or set(str(constant).split("|")) <= set(members))
+    is_flags = issubclass(cls, enum.Flag) and (type(constant) is int or read_flags(str(constant), cls) is not None)
     if constant is None or is_flags or any(comparer.holds(member, "==", constant) for member in members.values()):
         return
     advice = f"{did_you_mean(str(constant), members)} Its members: {', '.join(members)}."

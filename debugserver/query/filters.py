@@ -97,8 +97,8 @@ class EntityFilter:
         compiled = Compiled(self._view, parse_filter(self.text), self._lenient)
         if compiled.is_about_world and not self._allow_world:
             message = (
-                f"The filter {quoted(self.text)} names only resources, so it picks no entities. It can go in `wait`,"
-                " `step until=`, `when` or a `match` breakpoint, and `resources` shows the values."
+                f"The filter {quoted(self.text)} names only resources, so it picks no entities. It can go in `wait`"
+                " with no `count`, `step until=`, `when` or a `match` breakpoint. `resources` shows the values."
             )
             raise CommandError("bad_filter", message)
         return compiled

@@ -42,7 +42,9 @@ def component_named(view: View, name: str) -> type:
     if name in resources:
         return find("component", name, types, f" It is a resource, which `resources {name}` shows.")
     advice = did_you_mean(name, [*types, *resources])
-    if name in view.states():
+    if name == "state":
+        advice += " `state` stands alone in a filter, for the entity that is being tested."
+    elif name in view.states():
         advice += f" It is a state, which a filter writes as state == {name!r}."
     unused = " If the game has yet to spawn it, or to add it as a resource, call world.register first."
     return find("component", name, types, advice or unused)
@@ -61,8 +63,11 @@ def resource_types(view: View) -> dict[str, type]:
 
 def resource_named(view: View, name: str) -> type:
     resources = resource_types(view)
-    is_component = name not in resources and name in view.types()
-    return find("resource", name, resources, " It is a component, so name an entity too." if is_component else "")
+    advice = ""
+    if name not in resources and (cls := view.types().get(name)) is not None:
+        unused = " The game has yet to add it. If it is a component, name an entity too."
+        advice = " It is a component, so name an entity too." if view.was_spawned(cls) else unused
+    return find("resource", name, resources, advice)
 
 
 def entity_id(view: View, reference: int | str) -> int | None:

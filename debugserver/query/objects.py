@@ -1,10 +1,11 @@
 """Comparing the game's objects as they are shown, with none of their own operators run.
 
 A list, a tuple, an array and a vector are equal if their items are. An enum member equals its name and its
-value. An object that is only named, such as a `Surface`, equals itself alone. So does a record inside three
-others, where a comparison would otherwise spread over the whole game.
+value. An object that is only named, such as a `Surface`, equals itself alone, unless it is one of the standard
+library's values, such as a date.
 """
 
+import datetime
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,9 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from itertools import chain, islice, repeat, zip_longest
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -22,7 +25,7 @@ from debugserver.values.chunks import paced
 from debugserver.values.keys import entries
 from debugserver.values.showing import MAX_DEPTH
 from debugserver.values.steps import INDEXED, opened
-from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Model, Models
+from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Model, Models, class_attribute
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -39,9 +42,13 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 ORDERINGS = frozenset({"<", "<=", ">", ">="})
 MEMBERSHIPS = frozenset({"in", "not in"})
 SIMPLE = (Kind.SCALAR, Kind.ENUM, Kind.NUMBER)
+CONTAINERS = frozenset({list, tuple, set, frozenset, dict})
 
+_STANDARD_VALUES = frozenset(
+    {bytes, bytearray, complex, range, UUID, datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
+)
+_WRAPPED = ("sprites", "data")  # What a pygame Group, a UserList and a UserDict stand for.
 _MOST_NESTED_RECORDS = 3
-_CONTAINERS = frozenset({list, tuple, set, frozenset, dict})
 _LONGEST_SCANNED = 1_000
 _SHORTEST_INDEXED = 8
 _LARGEST_EXPONENT = 400
@@ -58,7 +65,7 @@ def holds(left: object, symbol: str, right: object) -> bool:
 
 def is_short_and_plain(value: Any) -> bool:
     """Whether it is a built-in container that Python's own `in` can search quickly, and with no game code run."""
-    return type(value) in _CONTAINERS and len(value) <= _LONGEST_SCANNED and PLAIN_TYPES.issuperset(map(type, value))
+    return type(value) in CONTAINERS and len(value) <= _LONGEST_SCANNED and PLAIN_TYPES.issuperset(map(type, value))
 
 
 def plain(models: Models, value: object) -> Any:
@@ -91,6 +98,8 @@ class Comparer:
         self._models = models
         # Each entry holds its objects, so that their ids are not used again.
         self._equalities: dict[tuple[int, int, int], tuple[bool, object, object]] = {}
+        self._unsettled: dict[tuple[int, int, int], bool] = {}
+        """The pairs that are being compared, and whether each has been taken for equal meanwhile."""
         self._encoded: dict[int, tuple[object, Any]] = {}
         self._indexes: dict[int, tuple[object, set[Any], list[Any]]] = {}
 
@@ -101,9 +110,12 @@ class Comparer:
         if a is MISSING or b is MISSING:
             return False
         if symbol in MEMBERSHIPS and other.kind not in SIMPLE:
+            other, b = self._unwrapped(other, b)
             return other.kind is not Kind.OPAQUE and self._contains(other, b, a) is (symbol == "in")
         if model.kind in SIMPLE and other.kind in SIMPLE:
             return self._simple(model, a, symbol, other, b)
+        if symbol in ORDERINGS and _is_standard(a) and _is_standard(b):
+            return holds(a, symbol, b)
         if symbol in ORDERINGS:
             return self._ordered(self._as_list(model, a), symbol, self._as_list(other, b))
         if symbol in ("==", "!="):
@@ -111,10 +123,21 @@ class Comparer:
         return symbol == "is not"
 
     def is_true(self, value: Any) -> bool:
-        model, form = self._open(value)
+        model, form = self._unwrapped(*self._open(value))
         if model.kind in SIMPLE:
             return bool(plain(self._models, form))
-        return form is not MISSING if model.kind in (Kind.RECORD, Kind.OPAQUE) else model.length(form) > 0
+        if model.kind in (Kind.RECORD, Kind.OPAQUE):
+            return bool(form) if _is_standard(form) else form is not MISSING
+        return model.length(form) > 0
+
+    def _unwrapped(self, model: Model, value: Any) -> tuple[Model, Any]:
+        """A record that acts as a container stands for the one that it holds."""
+        if model.kind is Kind.RECORD and class_attribute(model.cls, "__contains__") is not MISSING:
+            for name in _WRAPPED:
+                inner, held = self._open(model.get(value, name))
+                if inner.kind in (*INDEXED, Kind.SET, Kind.MAPPING):
+                    return inner, held
+        return model, value
 
     def _open(self, value: Any) -> tuple[Model, Any]:
         model = self._models.of(type(value))
@@ -186,16 +209,23 @@ class Comparer:
         if model.kind in SIMPLE and other.kind in SIMPLE:
             return self._simple(model, a, "==", other, b)
         if model.kind in SIMPLE or other.kind in SIMPLE or Kind.OPAQUE in kinds or depth > MAX_DEPTH:
-            return a is b
+            return a is b or (_is_standard(a) and _is_standard(b) and bool(a == b))
         if model.positions or other.positions:  # A few numbers, so there is nothing to remember.
             return self._parts_are_equal(model, a, other, b, depth + 1, records)
-        if Kind.RECORD in kinds and records == _MOST_NESTED_RECORDS:
-            return a is b
+        if a is b and Kind.RECORD in kinds and records == _MOST_NESTED_RECORDS:
+            return True  # The search for a NaN, which alone could say otherwise, would spread over the whole game.
         key = id(a), id(b), records
+        if key in self._unsettled:  # It has turned up inside itself.
+            self._unsettled[key] = True
+            return True
         if key not in self._equalities:
             pause()
-            self._equalities[key] = True, a, b  # The answer for a container that turns up inside itself.
-            answer = self._parts_are_equal(model, a, other, b, depth + 1, records + (Kind.RECORD in kinds))
+            self._unsettled[key], settled = False, len(self._equalities)
+            records = min(records + (Kind.RECORD in kinds), _MOST_NESTED_RECORDS)
+            answer = self._parts_are_equal(model, a, other, b, depth + 1, records)
+            if self._unsettled.pop(key) and not answer:
+                while len(self._equalities) > settled:  # These answers rest on a wrong guess.
+                    self._equalities.popitem()
             self._equalities[key] = answer, a, b
         return self._equalities[key][0]
 
@@ -241,6 +271,14 @@ class Comparer:
 
     def _named(self, model: Model, value: Any) -> dict[str, Any]:
         return model.fields(value) if model.kind is Kind.RECORD else entries(self._models, value)
+
+
+def _is_standard(value: Any) -> bool:
+    """Whether it is a value of the standard library's that is shown by its text, and whose operators are safe."""
+    cls = type(value)
+    if cls in (datetime.datetime, datetime.time):  # A zone may be the game's own class.
+        return value.tzinfo is None or type(value.tzinfo).__module__ in ("datetime", "zoneinfo")
+    return cls in _STANDARD_VALUES or (issubclass(cls, PurePath) and cls.__module__.startswith("pathlib"))
 
 
 def _length(model: Model, value: Any) -> int:

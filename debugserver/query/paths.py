@@ -121,6 +121,12 @@ def _holds_items(kind: Kind, step: Step) -> bool:
     return kind is Kind.MAPPING or (kind in INDEXED and isinstance(step, int))
 
 
+def values_at(view: View, path: CheckedPath, few: bool) -> Iterator[Any]:
+    """What a path leads to now, in any entity or in only the first few."""
+    last, most = path.last, _MOST_SAMPLES if few else None
+    return islice(chain.from_iterable(values for values, _ in _found(view, last, last.steps, most)), most)
+
+
 def _found(view: View, segment: CheckedPath, steps: Sequence[Step], most: int | None = None) -> Iterator[Found]:
     """What steps lead to from the start of a segment: in its resource, or table by table."""
     if segment.start == "resource":
@@ -135,8 +141,7 @@ def _found(view: View, segment: CheckedPath, steps: Sequence[Step], most: int | 
 
 def _check_against_objects(view: View, parent: CheckedPath, step: Step) -> None:
     models = view.models
-    firsts = chain.from_iterable(values for values, _ in _found(view, parent, parent.steps, _MOST_SAMPLES))
-    few = list(islice(firsts, _MOST_SAMPLES))
+    few = list(values_at(view, parent, few=True))
     if any(child(models, value, step) is not MISSING for value in few):
         return
     # A single entity may be the only one with the field, so all are asked before it is called a mistake.

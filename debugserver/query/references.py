@@ -45,9 +45,13 @@ class Finder:
         if cls not in self._fields:
             declared = self._declared(cls)
             self._fields[cls] = {
-                name: hint for name, hint in declared.items() if hint not in _PLAIN_HINTS and self._sort(hint)[1]
+                name: hint for name, hint in declared.items() if hint not in _PLAIN_HINTS and self.may_refer(hint)
             }
         return self._fields[cls]
+
+    def may_refer(self, hint: Any) -> bool:
+        """Whether a value of this hint is or may hold a reference."""
+        return self._sort(hint)[1]
 
     def within(self, root: object) -> Iterator[tuple[_Steps, _Found]]:
         """The wanted references in a component or resource, field by field. The lists may be shared."""
@@ -88,13 +92,13 @@ class Finder:
                 if (value := model.get(holder, name)) is not MISSING:
                     yield (name,), value, field
             return
-        hint = next((each for each in options(hint) if self._sort(each)[1]), Any)
+        hint = next((each for each in options(hint) if self.may_refer(each)), Any)
         if model.kind is Kind.MAPPING:
             key_hint = (*get_args(hint), Any)[0]
             for key, value in islice(model.pairs(holder), self._most_items):
                 step = key if type(key) in (int, str) else key_text(self._models, key)
                 parts = ((), key, key_hint), ((step,), value, item_hint(hint, step))
-                yield from (part for part in parts if self._sort(part[2])[1])
+                yield from (part for part in parts if self.may_refer(part[2]))
         else:
             hints = (
                 get_args(hint) if class_of(hint) is tuple and ... not in get_args(hint) else repeat(item_hint(hint, 0))
@@ -102,7 +106,7 @@ class Finder:
             for index, (item, each) in enumerate(
                 zip(islice(model.items(holder), self._most_items), hints, strict=False)
             ):
-                if self._sort(each)[1]:
+                if self.may_refer(each):
                     yield (index,) if model.kind in INDEXED else (), item, each
 
     def _sort(self, hint: Any) -> tuple[bool, bool]:

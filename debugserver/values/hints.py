@@ -17,6 +17,8 @@ class Entity(int):
 
 def options(hint: Any) -> list[Any]:
     """The members of a union, or the hint alone, with aliases and wrappers taken off."""
+    if type(hint) is type or hint is Any:
+        return [class_of(hint) or Any]
     origin = get_origin(hint)
     if origin in (typing.Union, UnionType):
         return [option for member in get_args(hint) for option in options(member)]
@@ -67,7 +69,7 @@ def _mentions_entity(hint: Any) -> bool:
 
 def class_of(hint: Any) -> type | None:
     """The class that an option names: `list` for `list[int]`."""
-    cls = get_origin(hint) or hint
+    cls = hint if type(hint) is type or hint is Any else get_origin(hint) or hint
     return cls if isinstance(cls, type) and cls not in (Any, object, Untyped) else None
 
 

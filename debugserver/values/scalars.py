@@ -15,6 +15,7 @@ from debugserver.protocol.errors import did_you_mean, failure
 from debugserver.values.showing import LARGEST_EXACT_INT
 
 _EXACT_NUMBER = re.compile(r"Decimal\('(?P<digits>[^']+)'\)|Fraction\((?P<over>-?\d{1,200}), (?P<under>\d{1,200})\)")
+_BITS = re.compile(r"[1-9][0-9]{0,40}|0x[0-9a-f]{1,40}")
 _LARGEST_EXPONENT = 4_000
 
 
@@ -85,14 +86,23 @@ def as_member(data: Any, cls: type[enum.Enum]) -> Any:
     members = cls.__members__
     if isinstance(data, str) and data in members:
         return members[data]
-    if isinstance(data, str) and issubclass(cls, enum.Flag) and set(data.split("|")) <= set(members):
-        return reduce(or_, (members[name] for name in data.split("|")))
+    if isinstance(data, str) and issubclass(cls, enum.Flag) and (flags := read_flags(data, cls)) is not None:
+        return attempt(cls, flags)
     for member in members.values():
         if type(member.value) is type(data) and member.value == data:
             return member
     if type(data) is int and issubclass(cls, enum.Flag):
         return attempt(cls, data)
     raise MismatchError(f"{did_you_mean(str(data), members)} Its members: {', '.join(members)}.")
+
+
+def read_flags(text: str, cls: type[enum.Flag]) -> int | None:
+    """The bits of `A|B`. Those that no member has are shown as a last number, as in `A|8`."""
+    members, (*names, last) = cls.__members__, text.split("|")
+    if not members.keys() >= set(names) or not (last in members or (names and _BITS.fullmatch(last))):
+        return None
+    bits: int = members[last].value if last in members else int(last, 0)
+    return reduce(or_, (members[name].value for name in names), bits)
 
 
 def as_array(data: Any, current: Any) -> Any:

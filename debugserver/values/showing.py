@@ -10,10 +10,13 @@ What JSON cannot hold becomes a *tag*, an object whose keys start with `$`:
 
 The *budget* is roughly a count of characters. Siblings get equal shares of what is left, so a huge
 field is cut and the small one after it is not.
+
+A graph too large to show has more ways through it than any budget could pay for. So deep inside a value, a record
+that has already been shown in part is entered again only where there is more depth left for it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -30,6 +33,7 @@ MAX_STRING = 10_000
 
 _ITEM_COST = 16
 _SHORT_STRING = 80
+_ALWAYS_ENTERED_LEVELS = 5
 _MOST_INT_BITS = 2_000  # Any more digits than this might be more than Python agrees to print.
 
 
@@ -80,10 +84,13 @@ class _Walk:
         self._models = models
         self._spent = 0
         self._ancestors: set[int] = set()
+        self._cuts = 0
+        self._partly_shown: dict[int, tuple[object, int]] = {}
+        """The records of the present value that had something cut, each with its depth."""
         self._encoded: dict[int, tuple[object, Model, Any]] = {}
         self._sorted: dict[int, tuple[object, list[Any]]] = {}
 
-    def siblings(self, values: Sequence[Any], allowance: int, depth: int) -> list[Any]:
+    def siblings(self, values: Collection[Any], allowance: int, depth: int) -> list[Any]:
         end = self._spent + allowance
         self._spent += _ITEM_COST * len(values)
         shown = list(values)
@@ -91,19 +98,22 @@ class _Walk:
         for index, value in enumerate(values):
             cls = type(value)
             if cls is float or cls is int:
-                shown[index] = show_number(value)
+                if not -LARGEST_EXACT_INT <= value <= LARGEST_EXACT_INT:
+                    shown[index] = show_number(value)
             elif cls is str and len(value) <= _SHORT_STRING and value.isascii():
                 self._spent += len(value)
             elif cls is not bool and value is not None:
                 large.append(index)
         for done, index in enumerate(large):
-            shown[index] = self._value(values[index], (end - self._spent) // (len(large) - done), depth)
+            shown[index] = self._value(shown[index], (end - self._spent) // (len(large) - done), depth)
         return shown
 
     def _value(self, value: object, allowance: int, depth: int) -> Any:
         if id(value) in self._ancestors:
             return {"$cycle": True}
         pause()
+        if not depth:
+            self._partly_shown.clear()
         self._ancestors.add(id(value))
         try:
             return self._by_kind(value, allowance, depth)
@@ -127,18 +137,19 @@ class _Walk:
             return self._foreign(opened)
         total = model.length(opened)
         if total and depth >= MAX_DEPTH:
-            return {"$more": total}
+            return self._more(total)
         room = min(MAX_ITEMS, max(0, allowance // _ITEM_COST))
         if kind is Kind.MAPPING:
             return self._object(entries(self._models, opened, room), total, allowance, depth)
         items = self._in_order(model, opened) if kind is Kind.SET and total <= MAX_ITEMS else model.items(opened)
         shown = self.siblings(list(islice(items, room)), allowance, depth + 1)
-        return shown if len(shown) == total else [*shown, {"$more": total - len(shown)}]
+        return shown if len(shown) == total else [*shown, self._more(total - len(shown))]
 
     def _open(self, value: object) -> tuple[Model, Any]:
         """A codec runs once for an object, however many hold it. The entry keeps its id from being used again."""
-        if self._models.of(type(value)).kind is not Kind.CODED:
-            return self._models.open(value)
+        model = self._models.of(type(value))
+        if model.kind is not Kind.CODED:
+            return (model, value) if model.kind is Kind.RECORD else self._models.open(value)
         if id(value) not in self._encoded:
             self._encoded[id(value)] = (value, *self._models.open(value))
         return self._encoded[id(value)][1:]
@@ -156,19 +167,26 @@ class _Walk:
         if not fields and depth and not model.is_closed:
             return self._foreign(instance)
         # A component's own fields are what was asked for, so the budget never cuts them.
-        if fields and depth and (allowance <= 0 or depth >= MAX_DEPTH):
-            return {"$more": len(fields)}
+        if fields and depth and (allowance <= 0 or depth >= self._partly_shown.get(id(instance), (None, MAX_DEPTH))[1]):
+            return self._more(len(fields))
         is_usual = len(fields) <= MAX_ITEMS and all(map(str.isidentifier, fields))
         named = fields if is_usual else entries(self._models, fields, MAX_ITEMS)
-        return self._object(named, len(fields), allowance, depth)
+        cuts = self._cuts
+        shown = self._object(named, len(fields), allowance, depth)
+        if self._cuts > cuts:
+            self._partly_shown[id(instance)] = instance, max(depth, _ALWAYS_ENTERED_LEVELS)
+        return shown
+
+    def _more(self, count: int) -> dict[str, int]:
+        self._cuts += 1
+        return {"$more": count}
 
     def _object(self, fields: dict[str, Any], total: int, allowance: int, depth: int) -> dict[str, Any]:
         names = sum(map(len, fields))
         self._spent += names
-        values = self.siblings(list(fields.values()), allowance - names, depth + 1)
-        shown = dict(zip(fields, values, strict=True))
+        shown = dict(zip(fields, self.siblings(fields.values(), allowance - names, depth + 1), strict=False))
         if len(shown) < total:
-            shown["$more"] = total - len(shown)
+            shown |= self._more(total - len(shown))
         return shown
 
     def _string(self, text: str, allowance: int) -> Any:

@@ -283,6 +283,33 @@ def test_an_export_does_the_same_on_the_next_start(game):
         assert essence(next_start) == essence(game)
 
 
+@dataclass
+class Squad:
+    members: list[tecs.Entity] = field(default_factory=list)
+    threat: dict[tecs.Entity, float] = field(default_factory=dict)
+    guard: Turret | None = None
+
+
+def test_an_export_keeps_references_right_when_the_ids_differ(world, game):
+    world.register(Squad, Turret)
+    recruit = game.spawn({"Name": {"value": "recruit"}})["id"]
+    game.add(PLAYER, "Squad", {"threat": {str(PLAYER): 1}, "guard": {"target": recruit}})
+    game.set(PLAYER, "Squad.members", [recruit, PLAYER])
+    game.spawn({"Turret": {"target": PLAYER}, "EntityKey": {"value": "tower"}})
+    game.set(where="Turret", path="Turret.target", value=recruit)
+
+    other = tecs.World()
+    other.register(Squad, Turret)
+    other.spawn_many(10, Enemy)
+    player = other.spawn(tecs.EntityKey("player"))
+    with DebugServer(other) as server, server.client() as next_start:
+        run_script(next_start, game.edits.export()["script"])
+    [(recruit, _)] = other.query(tecs.Name)
+    assert other.get(player, Squad) == Squad([recruit, player], {player: 1}, Turret(recruit))
+    assert other.get(other.by_key("tower"), Turret).target == recruit
+    assert not other.has(recruit, tecs.EntityKey)
+
+
 def test_old_edits_are_let_go_but_still_exported(world, game):
     game.set(WEAK, "Health.hp", 77)
     game.despawn(STRONG)

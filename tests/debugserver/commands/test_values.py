@@ -129,6 +129,15 @@ def test_what_is_cut_says_how_much_is_missing(shown):
     assert deep == {"$more": 1}
 
 
+def test_a_large_graph_is_shown_around_its_start_and_not_over_and_over(shown):
+    tiles = [Box(at) for at in range(2_500)]
+    for tile in tiles:
+        tile.other = [tiles[(tile.value + step) % len(tiles)] for step in (1, -1, 50, -50)]
+    start = shown(tiles[100])
+    assert [near["value"] for near in start["other"]] == [101, 99, 150, 50]
+    assert len(json.dumps(start)) < 200_000
+
+
 def test_a_reply_is_bounded_however_its_values_branch(shown):
     doubling = functools.reduce(lambda inner, _: [inner, inner], range(60), [])
     boxes = functools.reduce(lambda inner, _: Box(inner, inner), range(60), None)

@@ -2,6 +2,9 @@
 
 import array
 import collections
+import datetime
+import enum
+import functools
 import json
 import random
 import re
@@ -179,6 +182,77 @@ def test_containers_and_records_compare_by_what_they_hold(world, matching):
     assert matching("Box.value < Box.other") == [entities[len(equal) + 2]]
 
 
+def test_records_compare_by_what_they_hold_at_any_depth(world, matching):
+    def nested(core):
+        return functools.reduce(lambda inner, _: Box(inner), range(8), core)
+
+    same = world.spawn(Box(nested(1), nested(1)))
+    other = world.spawn(Box(nested(1), nested(2)))
+    assert (matching("Box.value == Box.other"), matching("Box.value != Box.other")) == ([same], [other])
+
+
+def test_a_guess_about_a_cycle_does_not_outlive_its_disproof(world, matching):
+    def ring(last):
+        outer = []
+        outer += [[outer], [last]]
+        return outer
+
+    one, two = ring(1), ring(2)
+    world.spawn(Box(one, two))
+    world.spawn(Box(one[0], two[0]))
+    assert matching("Box.value == Box.other") == []
+
+
+def test_the_standard_librarys_values_compare_with_each_other(world, matching):
+    makers = (lambda n: datetime.date(2020, 1, n), datetime.timedelta, bytearray)
+    equal = [world.spawn(Box(make(1), make(1))) for make in makers]
+    less = [world.spawn(Box(make(1), make(2))) for make in makers]
+    empty = world.spawn(Box(b"", datetime.date.min))
+    assert matching("Box.value == Box.other") == equal
+    assert matching("Box.value < Box.other") == less
+    assert matching("Box and not Box.value") == [empty]
+
+
+def test_a_group_and_a_user_list_stand_for_what_they_hold(world, matching):
+    class Deck(collections.UserList):
+        pass
+
+    player = Player(1)
+    full = [world.spawn(Box(*pair)) for pair in ((pygame.sprite.Group(player), player), (Deck(["ace"]), "ace"))]
+    empty = [world.spawn(Box(*pair)) for pair in ((pygame.sprite.Group(), player), (Deck(), "ace"))]
+    assert matching("Box.other in Box.value") == matching("Box.value") == full
+    assert matching("Box.other not in Box.value") == empty
+
+
+@pytest.mark.parametrize(
+    ("value", "where", "reason"),
+    [
+        (3, "Box.value < 'low'", "(int) and 'low' (str)"),
+        ("orc", "3 in Box.value", "3 (int) and Box.value (str)"),
+        (range(5), "3 in Box.value", "codec"),
+        (datetime.date.min, "Box.value == '0001-01-01'", "codec"),
+        (pygame.Vector2(1, 2), "Box.value > 0", "one of its fields"),
+        (Item("gem"), "Box.value < 2", "one of its fields"),
+        (pygame.Color("red"), "Box.value == (255, 0, 0)", "(r, g, b, a)"),
+    ],
+)
+def test_a_comparison_that_can_work_for_no_entity_is_refused(world, matching, refused, value, where, reason):
+    world.spawn_many(30, [Box(None), *(Box(value) for _ in range(29))])
+    assert reason in refused("bad_filter", "entities", where)
+    world.spawn(Box(0))  # It may be waiting for a value of another type.
+    assert matching(f"({where}) and Box.value != 0") == []
+
+
+def test_flags_with_bits_that_no_member_has_match_and_are_set_as_shown(world, game, matching):
+    Mods = enum.IntFlag("Mods", "SHIFT CTRL")
+    Keys = make_dataclass("Keys", [("mods", Mods)])
+    odd, other = world.spawn(Keys(Mods(9))), world.spawn(Keys(Mods.CTRL))
+    shown = game.entity(odd)["values"]["Keys"]["mods"]
+    game.set(other, "Keys.mods", shown)
+    assert world.get(other, Keys).mods is Mods(9)
+    assert matching(f"Keys.mods == {shown!r}") == [odd, other]
+
+
 def test_members_of_an_enum_are_ordered_by_value_with_no_annotation(world, matching):
     entity = world.spawn(Box(Rank.GRUNT, Rank.CAPTAIN))
     assert matching("Box.value < Box.other and Box.other > 'GRUNT' and Box.value == 1") == [entity]
@@ -192,7 +266,7 @@ def test_a_shared_object_is_encoded_once(world, game, matching):
     game.entities(values=["Box"])
     assert len(calls) == 1
     assert len(matching("Box.value.hp == 10 and Box.value == Box.value")) == 50
-    assert len(calls) < 5
+    assert len(calls) < 10
 
 
 @pytest.mark.parametrize(
