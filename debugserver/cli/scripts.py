@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -61,7 +62,7 @@ def _parse(batches: Iterable[str], name: str, game: SyncClient, options: Options
     catalog, number = game.catalog(), 0
     for batch in batches:
         lines = []
-        for text in batch.removesuffix("\n").split("\n"):
+        for text in _unwrapped(batch).removesuffix("\n").split("\n"):
             number += 1
             with _at(place := f"{name}:{number}"):
                 if not (words := split(text)):
@@ -72,6 +73,14 @@ def _parse(batches: Iterable[str], name: str, game: SyncClient, options: Options
                 check_values(call, catalog)
                 lines.append(_Line(place, text, call, built_in_name(call.method, catalog)))
         yield from lines
+
+
+def _unwrapped(text: str) -> str:
+    """`edits.export > FILE` writes JSON, as into any pipe. No line of a script starts with a brace."""
+    with contextlib.suppress(ValueError, KeyError, RecursionError):
+        if text.startswith("{") and isinstance(script := json.loads(text)["script"], str):
+            return script
+    return text
 
 
 @contextlib.contextmanager

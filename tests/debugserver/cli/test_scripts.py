@@ -85,6 +85,15 @@ def test_a_script_in_another_encoding_is_refused_before_any_of_it_runs(world, ga
     assert world.list_states() == ["game"]
 
 
+def test_exported_edits_run_whether_they_were_saved_or_redirected(game, cli, run, tmp_path):
+    cli("set", "player", "Health.hp", "7")
+    cli("edits.export", "--output", str(tmp_path / "saved.tecs"))
+    for script in (cli("edits.export").out, (tmp_path / "saved.tecs").read_bytes()):
+        cli("set", "player", "Health.hp", "1")
+        assert run(script).json() == [{"previous": 1}]
+        assert cli("entity", "player").json()["values"]["Health"] == {"hp": 7}
+
+
 def test_a_missing_script_is_bad_usage_even_with_no_game(cli):
     outcome = cli("run", "missing.tecs")
     assert outcome.status == 2
