@@ -81,7 +81,7 @@ def _paths(game: Game) -> list[_Word]:
 def _filter_words(game: Game, with_paths: bool) -> list[_Word]:
     if with_paths:
         return _paths(game)
-    return [*_components(game), _Word("state", "as in state == 'game'"), _Word("id"), _Word("not")]
+    return [*_components(game), _Word("state", "as in state == 'game'"), _Word("id"), _Word("parent"), _Word("not")]
 
 
 def _commands(catalog: Catalog) -> list[_Word]:

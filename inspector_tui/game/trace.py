@@ -59,6 +59,11 @@ class Trace(Observable):
         kept: list[deque[Any]] = [each for at, each in self._by_path.items() if path and _overlap(path, at)]
         return self._missed_some or any(len(each) == each.maxlen for each in kept or [self._runs.kept])
 
+    @property
+    def pace(self) -> str:
+        rows = self._traces.result["traces"] if self._traces.result else []
+        return next((pace_note(row) for row in rows if _name_of(row) == self.name), "")
+
     def last_change(self, entity: int, path: str) -> Change | None:
         return next((change for change in reversed(self._by_path.get(path, ())) if change["entity"] == entity), None)
 
@@ -96,6 +101,13 @@ class Trace(Observable):
     def _move_on(self) -> None:
         self._since = self._newest
         self._changes.sync()
+
+
+def pace_note(monitor: dict[str, Any]) -> str:
+    """How often a trace or a breakpoint is checked, if that is too dear to do after each system."""
+    if not (pace := monitor.get("pace")):
+        return ""
+    return "once a frame" if pace["every"] <= 1 else f"every {pace['every']:,} frames"
 
 
 def _name_of(trace: dict[str, Any]) -> Params:

@@ -6,10 +6,11 @@ from typing import Any
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
 from inspector_tui.game.targets import Target, pointed_at
+from inspector_tui.game.trace import pace_note
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import Line, LineList
-from inspector_tui.kit.text import BAD, MUTED, line, spread
+from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line, spread
 from inspector_tui.widgets.stack import Stack
 
 _MOST_LINES = 4
@@ -58,9 +59,8 @@ class Breakpoints(LineList):
 
     def _line_of(self, point: dict[str, Any]) -> Line:
         text = line(("■ ", BAD), (describe(point), self._game.style_of(point["state"])))
-        return Line(
-            spread(text, line((f"{point['hits']:,}×" if point["hits"] else "", MUTED)), self.width), point["id"]
-        )
+        hits = line((pace_note(point), NOTABLE), (f" {point['hits']:,}×" if point["hits"] else "", MUTED))
+        return Line(spread(text, hits, self.width), point["id"])
 
     def _candidates(self) -> Iterator[tuple[dict[str, Any], str]]:
         """Breakpoints worth offering, with what each waits for. Those for what the user is looking at come first."""

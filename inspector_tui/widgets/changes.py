@@ -52,7 +52,8 @@ class Changes(Tail[Run | str]):
 
     def _take(self) -> None:
         title = line("Changes", f" to {self._path}" if self._path else "")
-        self.set_titles(title, "older ones dropped" if self._trace.has_dropped(self._path) else "")
+        notes = (self._trace.pace, "older ones dropped" if self._trace.has_dropped(self._path) else "")
+        self.set_titles(title, ", ".join(filter(None, notes)))
         rows: list[Run | str] = []
         for run in self._trace.runs(self._path):
             rows += [run] if self._has_room_for_cause(run) else [run, cause_of(run.whole)]

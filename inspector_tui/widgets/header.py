@@ -1,7 +1,6 @@
 """The top line: the game's vital signs, and the keys that control its time."""
 
 from collections import deque
-from functools import partial
 from typing import Any
 
 from textual import events
@@ -135,11 +134,10 @@ class Header(Widget):
             if text.strip().isdecimal():
                 self._link.send("step", frames=int(text))
             elif text.strip():
-                last = self._link.status("frame", 0) + _FRAMES_TO_SEARCH
-                self._link.send("step", partial(own_up, last), frames=_FRAMES_TO_SEARCH, until=text)
+                self._link.send("step", own_up, frames=_FRAMES_TO_SEARCH, until=text)
 
-        def own_up(last: int, info: dict[str, Any]) -> None:
-            if info["frame"] >= last:
+        def own_up(info: dict[str, Any]) -> None:
+            if info["ended_by"] == "frames":
                 say(self, f"Gave up after {_FRAMES_TO_SEARCH:,} frames. Press > to go on.")
 
         ask(self, Question("step", run, placeholder="a number of frames, or a filter to wait for"))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import tecs
-from debugserver.client import ChildGame, running_games
+from debugserver.client import ChildGame, connect_sync, running_games
 from inspector_tui.cli import main
 from inspector_tui.game import health
 from tests.inspector_tui.harness import PATIENCE, arena
@@ -146,7 +146,7 @@ def test_bad_usage_is_refused(argv, capsys):
 
 @posix_only
 @pytest.mark.parametrize("ending", ["q", "kill"])
-def test_the_demo_runs_in_a_real_terminal_and_ends_with_the_inspector(ending):
+def test_the_demo_runs_in_a_real_terminal_replays_exactly_and_ends_with_the_inspector(ending):
     ours, theirs = os.openpty()
     argv = [sys.executable, "-m", "inspector_tui", "--demo", "--entities", "50"]
     with (
@@ -159,6 +159,13 @@ def test_the_demo_runs_in_a_real_terminal_and_ends_with_the_inspector(ending):
             while b"camera" not in seen:
                 seen += terminal.read(65_536)
             assert [game.name for game in running_games()] == ["demo"]
+            if ending == "q":
+                with connect_sync("demo") as game:
+                    game.freeze()
+                    game.input.key("left", 3)
+                    game.step(5)
+                    assert game.screenshot()["display"] == [160, 120]
+                    assert game.verify()["exact"]
             terminal.write(b"q") if ending == "q" else inspector.kill()
             with contextlib.suppress(OSError):  # How a terminal says that the other end has closed.
                 while terminal.read(65_536):
