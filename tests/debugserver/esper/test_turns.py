@@ -16,6 +16,7 @@ HELD = 0.3
 @pytest.fixture(autouse=True)
 def _window(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     pygame.display.set_mode((8, 8))
     yield
     pygame.quit()
