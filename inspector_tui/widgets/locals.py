@@ -58,18 +58,17 @@ class Locals(Answer, Pointer):
         return spread(line("   ", path, "  ", show_value(leaf.value)), owner, self.width)
 
     def _suspicion(self, leaf: Leaf) -> tuple[bool, bool, bool, int]:
-        """First comes what the line names and the world holds; of that, what is nothing or no number; then the last."""
-        column, is_odd = (
-            self._column_of(leaf),
-            not leaf.value or (isinstance(leaf.value, dict) and is_number(leaf.value)),
-        )
-        is_held = self._target_of(leaf) is not None
-        return column >= 0 and is_held, column >= 0 or is_held, is_odd, column
+        """What the world holds comes first; then what the line names, what is empty or NaN, and what it names last."""
+        is_odd = not leaf.value or (isinstance(leaf.value, dict) and is_number(leaf.value))
+        column = self._column_of(leaf)
+        return self._target_of(leaf) is not None, column >= 0, is_odd, column
 
     def _column_of(self, leaf: Leaf) -> int:
-        """Where the line last names a value, or a list that it is in."""
-        name = re.escape(leaf.path.partition("[")[0])
-        return max((each.start() for each in re.finditer(rf"(?<![\w.]){name}\b", self.stop["code"] or "")), default=-1)
+        """Where the line last names a value, a list that it is in, or a variable that is called as its field is."""
+        path = leaf.path.partition("[")[0]
+        names = "|".join(map(re.escape, (path, path.rpartition(".")[2])))
+        found = re.finditer(rf"(?<![\w.])({names})\b", self.stop["code"] or "")
+        return max((each.start() for each in found), default=-1)
 
     def _target_of(self, leaf: Leaf) -> Target | None:
         name = _VARIABLE.findall(leaf.path)[0]

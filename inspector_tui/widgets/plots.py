@@ -170,7 +170,10 @@ def _value_in(plot: Plot, frame: int, is_live: bool) -> str:
 
 @lru_cache(16)
 def _drawn(plot: Plot, count: int, span: tuple[int, int], width: int, height: int) -> tuple[list[str], float, float]:
-    """A plot's curve, with its least and its greatest value. A replay's has too many points to draw at each seek."""
+    """A plot's curve, with its least and its greatest value. A replay's has too many points to draw at each seek.
+
+    `count` is there for the cache, as the points come after the plot.
+    """
     points = [(x, y) for x, y in zip(plot.frames, plot.values, strict=True) if isinstance(y, int | float)]
     if not points:
         return [], 0, 0

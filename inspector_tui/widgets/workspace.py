@@ -1,8 +1,11 @@
 """The right-hand side: the tabs, and the panes that go with each."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from inspector_tui.game.feed import Feed
 from inspector_tui.game.game import Game
 from inspector_tui.game.trace import Trace
 from inspector_tui.kit.keys import Revealer, key
@@ -47,6 +50,7 @@ class Workspace(Panes, Revealer):
         self._link, self._plot_set, self._dock = game.link, game.plots, DockedCharts(game)
         self._picture, minimap = Picture(game.link, hz=4), MapCanvas(game, hz=2)
         self._picture.border_title, minimap.border_title = "Screen", "Map"
+        self._has_window = False
         self._picture.weight = minimap.weight = 3
         # The panes that show with only some tabs. The stylesheet hides more, where there is no room.
         self._companions: dict[Widget, list[Widget]] = {
@@ -66,17 +70,20 @@ class Workspace(Panes, Revealer):
 
     def on_mount(self) -> None:
         self._switch(self.tabs.current)
-        self._picture.feed.subscribe(self, self._notice_window)
+        for picture in self.query(Picture):
+            picture.feed.subscribe(self, partial(self._notice_window, picture.feed))
         self._link.attached.subscribe(self, self._forget_window)
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._watch_plots(), immediate=True)
 
-    def _notice_window(self) -> None:
-        """The map stands in for the picture of a game that has none."""
-        if (error := self._picture.feed.error) and error.kind in ("no_window", "unknown_command"):
-            self.add_class("-no-window")
+    def _notice_window(self, feed: Feed) -> None:
+        """The map stands in for the picture of a game that has never shown one."""
+        self._has_window |= feed.result is not None
+        if feed.result or (feed.error and feed.error.kind in ("no_window", "unknown_command")):
+            self.set_class(not self._has_window, "-no-window")
 
     def _forget_window(self) -> None:
         if not self._link.is_same_run:
+            self._has_window = False
             self.remove_class("-no-window")
 
     def _watch_plots(self) -> None:

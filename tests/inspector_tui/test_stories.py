@@ -63,6 +63,9 @@ async def test_the_game_crashed(attach):
     await user.press("w")
     await user.sees("mass: 0.0", "in accelerate")
 
+    await user.press("escape", "y")
+    await user.until(lambda: "body.mass 0.0" in " ".join(user.text("Locals").split("\n")[2].split()))
+
     await user.press("escape", *"/Body.mass == 0", "enter")
     await user.sees("ghost", within="Detail")
     await user.press("enter", "enter", "1", "enter", "space")
