@@ -13,7 +13,7 @@ from inspector_tui.app import Inspector
 from inspector_tui.cli import play_demo
 
 PICTURE = Path(__file__).parents[1] / "docs" / "inspector.svg"
-SIZE = (160, 46)
+SIZE = (160, 48)
 FRAMES, FRAME_SHOWN = 6_000, 4_812
 PATIENCE_SECONDS = 600
 

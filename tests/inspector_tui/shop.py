@@ -57,7 +57,7 @@ world.spawn(tecs.Name("keeper"), tecs.EntityKey("keeper"), Stall())
 for system in (haggle, sell, visit):
     world.add_system(system)
 world.add_system(draw, phase=tecs.Phase.RENDER)
-while True:
+while is_live or world.frame < 500:
     pygame.event.get()
     world.update(1 / 60)
     if is_live and world.frame > 320:

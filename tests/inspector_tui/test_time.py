@@ -67,10 +67,12 @@ def replay(folder):
 
 
 @pytest.fixture
-def at_crash(replay):
+def at_crash(replay, folder):
+    """The replay's URL. Any edit to the game is taken back afterwards."""
     with connect_sync(replay) as game:
         game.seek()
-    return replay
+    yield replay
+    shutil.copy(Path(__file__).with_name("shop.py"), folder)
 
 
 def colour(user):
