@@ -72,6 +72,7 @@ def test_a_commit_that_changes_nothing_leaves_a_loop_alone(world):
 
 
 def test_rows_are_typed(tmp_path):
+    pytest.importorskip("mypy")
     code = """
 from typing import assert_type
 import tecs
