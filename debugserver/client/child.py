@@ -113,7 +113,8 @@ class ChildGame:
             games = running_games(self._directory)
             yield next((game.url for game in games if game.launch == self._launch), None)
             if time.monotonic() > deadline:
-                raise self.explain(f"The game started no DebugServer within {timeout:g} s.")
+                hint = "For a game that has none of its own, launch ['tecs-play', 'game.py']."
+                raise self.explain(f"The game started no DebugServer within {timeout:g} s. {hint}")
         raise self.explain("The game ended before it could be reached.")
 
     def _end_game(self) -> None:

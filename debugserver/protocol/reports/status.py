@@ -23,6 +23,8 @@ def _info(result: Result, width: int) -> Lines:
     # These say nothing of most games.
     usual = {"engine": "tecs", "black_box": None, "not_rewound": [], "stopped": result["stopped"]}
     plain = {name: value for name, value in result.items() if name != "replay" and value != usual.get(name, ...)}
+    if "black_box" in plain:  # Beside that, "recording: no" would be misread.
+        plain = {"checkpoints" if name == "recording" else name: value for name, value in plain.items()}
     stop, replay = result["stopped"], result.get("replay")
     is_at_crash = replay and stop == replay["crash"]
     title = "Crashed" if is_at_crash else f"Stopped at breakpoint {stop and stop['breakpoint']}"
