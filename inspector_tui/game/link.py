@@ -22,7 +22,7 @@ from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
 
 _SECONDS_BETWEEN_LOOKS = 0.3
-_SECONDS_TO_EXIT = 1.0
+_SECONDS_TO_EXIT = 5.0
 _GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind", "tecs.seek")
 
 

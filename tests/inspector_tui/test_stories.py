@@ -38,6 +38,8 @@ async def test_the_enemies_stay_frozen_after_the_cutscene(attach):
 @pytest.mark.filterwarnings("ignore:invalid value")
 async def test_a_position_turns_nan_once_in_five_minutes(attach):
     world = nan.create_world()
+    for _ in range(15_000):  # These go much quicker with nothing watching.
+        world.update(world.timestep)
     user = await attach(world, frozen=True, size=SMALL)
     await user.press(*"/Position.x != Position.x", "enter", "b", "enter", "r", *">30000", "enter")
     await user.sees("STOPPED", "match Position.x != Position.x", "by system knock_back", within="Banner")
