@@ -119,7 +119,8 @@ def set_field(
     if entity is not None and where is None:
         return Written(previous=set_one(view, journal, find_entity(view, entity), path, value))
     if entity is not None or where is None:
-        raise invalid_param("entity", "set takes exactly one of the params 'entity' and 'where'.")
+        message = "set takes exactly one of the params 'entity' and 'where'. For a resource, use resource.set."
+        raise invalid_param("entity", message)
     parsed = parse_path(path, "bad_value")
     selection = EntityFilter(view, where).select(view.tables())
     change = plan_for_all(view, selection, parsed, value)

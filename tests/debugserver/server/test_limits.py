@@ -153,8 +153,8 @@ def test_nothing_more_is_made_for_a_client_that_stopped_reading_until_it_reads(s
         assert [slow.receive()["id"] for _ in range(60)] == list(range(60))
 
 
-def test_a_costly_client_is_held_back_while_the_game_ticks_but_never_refused(world, serve, dial, play):
-    server = serve(timeout=0.5)
+def test_a_costly_client_is_held_back_while_the_game_ticks(world, serve, dial, play):
+    server = serve(timeout=PATIENCE)
 
     @server.command
     def burn():
