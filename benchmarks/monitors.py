@@ -98,7 +98,7 @@ class Game:
     def frame(self) -> tuple[float, float]:
         """Run a frame. Give its time, and the part of that which was outside the systems."""
         self.in_systems, began = 0.0, perf_counter()
-        self.world.update(1 / 60)
+        (self.world.step if self.world.frozen else self.world.update)(1 / 60)
         seconds = perf_counter() - began
         return seconds, seconds - self.in_systems
 
@@ -152,6 +152,7 @@ def checks_row(work: str, where: str, matching: Callable[[tecs.World], set[int]]
         for number in range(TRACED):
             client.trace.add(f"hero {number}")
         client.breakpoint.add("match", where=where)
+        client.freeze()  # Stepped, the checks stay exact whatever they cost.
         # In turns, so that the machine's moods touch all four alike.
         outside = [[game.frame()[1] for game in games] for _ in range(frames)]
         fields = ("frame", "entity", "path", "old", "new", "cause")
