@@ -759,7 +759,9 @@ class SyncCommands:
         """Make the edit that was last undone again. A new edit ends that chance."""
     def systems(self) -> _Systems:
         """Every system in run order, with the time that it takes."""
-    def frames(self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...) -> _Frames:
+    def frames(
+        self, limit: int | None = ..., slowest: bool = ..., width: int | None = ..., systems: bool = ...
+    ) -> _Frames:
         """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
     def profile(self, frames: int = ..., system: str | None = ...) -> _Functions:
         """Profile the next frames, or one system in them, and give the functions with the most time of
@@ -1016,7 +1018,7 @@ class AsyncCommands:
     def systems(self) -> Coroutine[Any, Any, _Systems]:
         """Every system in run order, with the time that it takes."""
     def frames(
-        self, limit: int | None = ..., slowest: bool = ..., width: int | None = ...
+        self, limit: int | None = ..., slowest: bool = ..., width: int | None = ..., systems: bool = ...
     ) -> Coroutine[Any, Any, _Frames]:
         """The time that each of the last 3,600 frames took, oldest first, with its slowest systems."""
     def profile(self, frames: int = ..., system: str | None = ...) -> Coroutine[Any, Any, _Functions]:

@@ -73,6 +73,7 @@ def frames(
     limit: Annotated[int, Meta(ge=0), about("The most to give: the newest, or the slowest.")] | None = None,
     slowest: Annotated[bool, about("Put the slowest first.")] = False,
     width: Annotated[int, Meta(ge=1), about("Give only the slowest of each of this many stretches.")] | None = None,
+    systems: Annotated[bool, about("Name each frame's slowest systems, which is most of the cost.")] = True,
 ) -> Frames:
     """The time that each of the last 3,600 frames took, oldest first, with its slowest systems.
 
@@ -83,7 +84,7 @@ def frames(
         chosen = sorted(chosen, key=attrgetter("inside"), reverse=True)[:limit]
     elif limit is not None:
         chosen = chosen[max(0, len(chosen) - limit) :]
-    return Frames(list(map(_frame_row, chosen if width is None else _worst_of_each(chosen, width))))
+    return Frames([_frame_row(each, systems) for each in (chosen if width is None else _worst_of_each(chosen, width))])
 
 
 @command("debugger")
@@ -125,8 +126,8 @@ def _worst_of_each(times: Sequence[FrameTime], width: int) -> list[FrameTime]:
     return [max(stretch, key=attrgetter("inside")) for stretch in stretches]
 
 
-def _frame_row(time: FrameTime) -> FrameRow:
-    slowest = [SystemTime(name, _ms(seconds)) for name, seconds in time.slowest()]
+def _frame_row(time: FrameTime, names_systems: bool) -> FrameRow:
+    slowest = [SystemTime(name, _ms(seconds)) for name, seconds in time.slowest()] if names_systems else []
     return FrameRow(time.frame, _ms(time.inside), _ms(time.outside), _ms(time.collector), slowest, _ms(time.debugger))
 
 
@@ -143,4 +144,4 @@ def _function_row(entry: Any) -> FunctionRow:
 
 
 def _ms(seconds: float) -> float:
-    return round(seconds * 1000, 3)
+    return int(seconds * 1e6 + 0.5) / 1000  # Three times as quick as `round` to three places.

@@ -5,10 +5,9 @@ sums are made when someone asks.
 """
 
 from array import array
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import nlargest
 from itertools import islice
 from operator import itemgetter
 from time import perf_counter
@@ -26,8 +25,9 @@ from tecs.introspect import Monitor, System
 _RUNS_KEPT = 120
 _FRAMES_IN_MEAN = 60
 _MOST_NAMED = 3
-# Of a frame with more runs than this, only so many of the longest are kept for long.
+# Of a frame with more runs than this, only the longest are kept for long.
 _MOST_RUNS_OF_A_FRAME = 64
+_LONGEST_RUNS = 16
 _MOST_ORDERS = 64
 _MOST_SYSTEMS = 2_000
 
@@ -48,10 +48,13 @@ class FrameTime:
     runs: Sequence[float]
 
     def slowest(self) -> list[tuple[str, float]]:
-        totals: defaultdict[str, float] = defaultdict(float)
-        for system, seconds in zip(self.order, self.runs, strict=True):
-            totals[system.name] += seconds
-        return nlargest(_MOST_NAMED, totals.items(), key=itemgetter(1))
+        totals = dict(zip(self.order, self.runs, strict=True))
+        if len(totals) < len(self.order):  # Fixed steps.
+            totals = dict.fromkeys(totals, 0.0)
+            for system, seconds in zip(self.order, self.runs, strict=True):
+                totals[system] += seconds
+        longest = sorted(totals, key=totals.__getitem__, reverse=True)[:_MOST_NAMED]
+        return [(system.name, totals[system]) for system in longest]
 
 
 class Timings(Part, Monitor):
@@ -105,7 +108,7 @@ class Timings(Part, Monitor):
             return
         self._ran, self._ran_frozen, self._order, self._runs = order, (), order, runs
         if len(runs) > _MOST_RUNS_OF_A_FRAME:
-            longest = np.argpartition(np.frombuffer(runs, np.float32), -_MOST_RUNS_OF_A_FRAME)[-_MOST_RUNS_OF_A_FRAME:]
+            longest = np.argpartition(np.frombuffer(runs, np.float32), -_LONGEST_RUNS)[-_LONGEST_RUNS:]
             pick = itemgetter(*longest.tolist())
             self._order, self._runs = pick(order), array("f", pick(runs))
 

@@ -81,7 +81,8 @@ class Playhead(Observable):
 
     def _frames_params(self) -> Params | None:
         is_wanted = self._has_checkpoints() or self._app.screen_stack[0].has_class("-tall")
-        return {"width": _STRETCHES} if is_wanted and self._link.info.result and not self._past.exists else None
+        params = {"width": _STRETCHES, "systems": False}
+        return params if is_wanted and self._link.info.result and not self._past.exists else None
 
     def _take(self) -> None:
         if self._link.info.result is None and self._link.is_same_run:
