@@ -146,9 +146,12 @@ def _attached_cost(pipe: Connection, build: Build, entities: int, frames: int) -
 
 def _checkpoint_cost(pipe: Connection, build: Build, entities: int) -> Any:
     world, _ = build(entities)
-    began = time.thread_time()
-    world.checkpoint()
-    pipe.send(time.thread_time() - began)
+    costs = []
+    for _ in range(3):
+        began = time.thread_time()
+        world.checkpoint()
+        costs.append(time.thread_time() - began)
+    pipe.send(statistics.median(costs))
     del world
     return pipe.recv()
 

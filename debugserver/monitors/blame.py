@@ -44,7 +44,7 @@ class Blame(Part, Monitor):
         """A system that raised, until the barrier that publishes what it had staged."""
         self._transition = ""
         self._policies: list[tuple[Effect, str]] = []
-        self._in_frame = False
+        self._in_frame = self._skips_systems = False
         self._successors: dict[System | None, System | None] = {}
         self._previous: System | None = None
 
@@ -106,8 +106,12 @@ class Blame(Part, Monitor):
 
     def frame_started(self) -> None:
         self._in_frame, self._raised, self._previous = True, None, None
-        self._successors = dict(pairwise([None, *self._view.systems()]))
+        self._pacing.has_exact = self._pacing.is_free
         self.check(self._client or _GAME)
+        # Merely asking paced monitors after each of hundreds of systems would take more than their share.
+        self._skips_systems = not self._pacing.has_exact
+        if not self._skips_systems:
+            self._successors = dict(pairwise([None, *self._view.systems()]))
 
     def frame_finished(self) -> None:
         self.check(_END_OF_FRAME)
@@ -116,12 +120,15 @@ class Blame(Part, Monitor):
     def system_started(self, system: System) -> None:
         if not self._in_frame:
             self.check(self._client or _GAME)
-        elif self._successors.get(self._previous) is not system:  # The `run_if` of a skipped one may have written.
-            self.check(_BETWEEN_SYSTEMS)
+        elif not self._skips_systems and self._successors.get(self._previous) is not system:
+            self.check(_BETWEEN_SYSTEMS)  # The `run_if` of a skipped one may have written.
 
     def system_finished(self, system: System, seconds: float) -> None:
         self._previous = system
-        self.check(_system_actor(system.name))
+        if self._skips_systems and self._in_frame:
+            self._pacing.chances += 1
+        else:
+            self.check(_system_actor(system.name))
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
         self.check()

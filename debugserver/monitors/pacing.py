@@ -28,6 +28,8 @@ class Pacing(Part):
         self.collector = collector
         self.chances = 0
         """Counted by `Blame`."""
+        self.has_exact = False
+        """Whether any monitor has taken a chance within this frame, and so may want the others."""
         self.seconds = 0.0
         """All that the checks have taken."""
 
@@ -61,6 +63,7 @@ class Pacer:
 
     def is_due(self, ends_frame: bool) -> bool:
         if (self.is_exact and not ends_frame) or self._pacing.is_free:
+            self._pacing.has_exact = True
             return True
         if not ends_frame:
             return False

@@ -16,7 +16,7 @@ from debugserver.slicing import Task, pause
 from tecs import Checkpoint
 from tecs.introspect import View
 
-FIRST_SLICE_SECONDS = 0.04
+FIRST_SLICE_SECONDS = 0.06
 # About what capturing an entity takes. It is not worth doing for work that would end sooner.
 _CAPTURE_SECONDS = 4e-7
 _LOOK_UP_SECONDS = 0.05
@@ -100,6 +100,10 @@ class Moment:
                 if task.advance(min(left, _LOOK_UP_SECONDS)):
                     return task.result
             task.cancel()
-            self._capture = view.capture()
-        capture = self._capture
-        return SlicedRead(lambda: work.function(View(view.open(capture, pause))))
+        read = SlicedRead(lambda: work.function(View(view.open(capture, pause))))  # First, to hold the collector.
+        try:
+            capture = self._capture = self._capture or view.capture()
+        except BaseException:
+            read.cancel()
+            raise
+        return read

@@ -151,7 +151,7 @@ class Scheduler(Part, Monitor):
                 self._check_waits()
                 self._start_jobs(budget, began + SLICE_SECONDS)
                 self._work(began + SLICE_SECONDS)
-                if self._reads:
+                if self._reads and self._now() < began + SLICE_SECONDS:  # Not on top of a capture.
                     self._read(SLICE_SECONDS if self._world.frozen else max(budget, SHORT_PIECE_SECONDS))
                 if self._watches.next_due <= began and not self._stopped:
                     self._watches.run_due()
