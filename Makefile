@@ -7,13 +7,17 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start hundreds of processes, and each would compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest test-windows lint bench soak clean
+.PHONY: demo test pytest test-lowest test-windows lint bench soak clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/tecs-inspect --demo
 
-test: lint
-	$(BIN)/pytest -q -n 3
+test: $(VENV)/.tools
+	$(MAKE) --no-print-directory -j 2 lint pytest
+
+# By file, so that the recordings which a file's tests share are made once.
+pytest: $(VENV)/.tools
+	$(BIN)/pytest -q -n 4 --dist loadfile
 
 # Each dependency pinned to the lowest version that pyproject.toml declares.
 test-lowest:
@@ -24,7 +28,7 @@ test-lowest:
 
 # Outside CI. It needs wine, micromamba and uv.
 test-windows: $(VENV)/.runtime
-	$(BIN)/python -m scripts.windows -q -n 3 --timeout=600 $(ARGS)
+	$(BIN)/python -m scripts.windows -q -n 3 --dist loadfile --timeout=600 $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -44,12 +48,12 @@ clean:
 
 $(VENV)/.runtime: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --editable ".[demo]"
+	$(PIP) --no-compile --editable ".[demo]"
 	touch $@
 
 # Dependency groups need pip 25.1. The mirror is tested against older espers too.
 $(VENV)/.tools: $(VENV)/.runtime
 	$(PIP) "pip>=25.1"
-	$(PIP) --group test --group bench
+	$(PIP) --no-compile --group test --group bench
 	for version in 1.3 2.5; do $(PIP) --upgrade --target $(VENV)/esper/$$version esper==$$version; done
 	touch $@

@@ -171,7 +171,10 @@ async def _reset(game: Client) -> None:
         await game.breakpoint.remove(breakpoint["id"])
     # One removal ends two traces when an entity is traced by both key and id.
     while traces := (await game.trace.list())["traces"]:
-        await game.trace.remove(traces[0]["key"] or traces[0]["entity"])
+        named = {name: traces[0][name] for name in ("resource", "where") if name in traces[0]}
+        await game.trace.remove(**(named or {"entity": traces[0]["key"] or traces[0]["entity"]}))
+    for plot in (await game.plots())["plots"]:
+        await game.plot.remove(plot["id"])
     for system in (await game.systems())["systems"]:
         await game.system.enable(system["name"])
     with contextlib.suppress(CommandError):  # A random command may have stopped it.

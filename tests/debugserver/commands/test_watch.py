@@ -1,4 +1,5 @@
 import itertools
+import socket
 import time
 
 import pytest
@@ -119,6 +120,7 @@ def test_a_costly_watch_slows_down_and_a_cheap_one_does_not(server, live):
 def test_a_slow_client_gets_the_newest_result_and_not_a_backlog(server, live, box):
     server.command(lambda: [box["value"], *["x" * 9000] * 50], name="big", read_only=True)
     with RawSocket(server.url) as slow:
+        slow.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)  # Or the system holds megabytes for it.
         slow.send(request("watch", ["big", [], 1000]))
         slow.receive()
         for box["value"] in range(1, 301):
