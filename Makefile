@@ -15,9 +15,8 @@ demo: $(VENV)/.runtime
 test: $(VENV)/.tools
 	$(MAKE) --no-print-directory -j 2 lint pytest
 
-# By file, so that the recordings which a file's tests share are made once.
 pytest: $(VENV)/.tools
-	$(BIN)/pytest -q -n 4 --dist loadfile
+	$(BIN)/pytest -q -n 3
 
 # Each dependency pinned to the lowest version that pyproject.toml declares.
 test-lowest:
