@@ -91,6 +91,8 @@ def freeze_error(error: Exception) -> list[Any]:
     arguments = error.args
     if isinstance(error, OSError) and error.filename is not None:
         arguments = (error.errno, error.strerror, str(error.filename))
+        if (code := getattr(error, "winerror", None)) is not None:
+            arguments += (code,)
     names = [f"{kind.__module__}:{kind.__qualname__}" for kind in type(error).__mro__[:-2]]
     return [names, [["l"] if _is_pickled(plain := freeze(each)) else plain for each in arguments], _attributes(error)]
 

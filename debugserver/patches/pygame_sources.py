@@ -278,6 +278,9 @@ def _keep_open(module: ModuleType) -> None:
 def silence(scratch: str) -> None:
     """Give pygame no window and no sound. Call it before pygame starts."""
     os.environ["SDL_VIDEODRIVER"] = "dummy"
+    if sys.platform == "win32":  # Nothing forks there, and its SDL would take the delay below for the file's name.
+        os.environ["SDL_AUDIODRIVER"] = "dummy"
+        return
     # This driver's thread can be put to sleep for good. The dummy's takes a lock, which a fork may then inherit.
     os.environ["SDL_AUDIODRIVER"] = "disk,dummy"
     os.environ["SDL_DISKAUDIOFILE"] = os.path.join(scratch, "sound")

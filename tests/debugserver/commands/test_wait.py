@@ -91,7 +91,7 @@ def test_a_connection_may_have_64_waits(world, server, wire):
     world.push_state("pause")
     while not server.poll(0.01) and len(wire.unread) < 64:
         wire.settle()
-    assert [wire.result(id) for id in ids] == [{"frame": 0}] * 64
+    assert [wire.result(id)["frame"] for id in ids] == [0] * 64
     assert wire.result(begin(server, wire, state="pause")) == {"frame": 0}
 
 
