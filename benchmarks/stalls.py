@@ -67,6 +67,7 @@ def _growth(name: str, small: dict[str, Frames], large: dict[str, Frames]) -> Ro
 
 def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
     with connect_sync(url) as game:
+        game.freeze()  # In a running game, the first reading of a huge value takes a minute of slices.
         for where in ("Unit.hp < 0", "Place.x != Place.x"):
             game.breakpoint.add("match", where=where)
         game.call("breakpoint.add", "change", entity="first", path="Unit.load")
@@ -74,6 +75,7 @@ def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
             game.trace.add(row["id"])
         game.call("plot.add", entity="first", path="Place.x")
         game.call("plot.add", count="Unit.hp > 50")
+        game.unfreeze()
         _wait(game, seconds / 2)
         host.frames()
         _wait(game, seconds)

@@ -16,6 +16,7 @@ import numpy as np
 
 from debugserver.changes.comparing import Trail
 from debugserver.changes.outlines import Fields, are_flat, outline_of, unreadable
+from debugserver.slicing import pause
 from tecs import Packed
 from tecs.introspect import PLAIN_TYPES, Kind, Model, Models, class_attribute
 
@@ -85,6 +86,7 @@ class Baseline:
             left_out = copy.apart if type(copy) is Fields else ()
             for position, (step, item) in enumerate(copy.items() if isinstance(copy, dict) else enumerate(copy)):
                 if type(item) not in PLAIN_TYPES and step not in left_out:
+                    pause()
                     inner = apart and [steps[1:] for steps in apart if steps[0] == step]
                     copy[step] = self._begin(item, (trail, step, position), inner)
         return root

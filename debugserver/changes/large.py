@@ -3,17 +3,18 @@
 A change in something shared is noted for the first traced entity that has it.
 """
 
-import contextlib
-import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
-from debugserver.changes.baselines import Baseline, Steps
-from debugserver.changes.comparing import MOST_LISTED, Comparison, Trail
+from debugserver.changes.baselines import Baseline, Sensor, Steps
+from debugserver.changes.comparing import MOST_LISTED, Comparison, Found, Trail
 from debugserver.changes.differences import Difference, difference, listed, path_of
 from debugserver.changes.sensors import Sensors, is_simple, settle
+from debugserver.changes.sweeps import Sweep
 from debugserver.changes.traced import Traced, is_small
 from debugserver.protocol.paths import Path
+from debugserver.values.chunks import paced
 from debugserver.values.steps import descend
 from tecs.introspect import MISSING, View
 
@@ -28,38 +29,60 @@ class _Place(NamedTuple):
         return str(Path(self.name, self.steps))
 
 
+_Values = dict[_Place, Any]
+_Found = list[tuple[Traced, Difference]]
+
+
 class LargeParts:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, traced: Mapping[int, Traced]) -> None:
         self._view = view
+        self._traced = traced
         self.objects: dict[int, Any] = {}
         """By id, those that are known to be large."""
-        self._values: dict[_Place, Any] = {}
+        self._values: _Values = {}
         self._baselines: dict[int, Any] = {}
         """By the id of each of those values."""
         self._whole = Baseline(view.models, None, "")
-        self._sensors = Sensors([])
+        self._sensors: Sensors | None = None
+        """None once they have read something that the baselines lack."""
+        self.sweep = Sweep(self._look)
+        """Finds what has changed since the last one. A part that has become small goes back to its component."""
         self.has_returned_parts = False
-        """Whether the last scan gave a part back to its component, which then took a new baseline."""
+        """Whether a part has gone back to its component, which then took a new baseline."""
 
     def clear(self) -> None:
+        self.sweep.abandon()
         self.objects.clear()
         if self._values:
-            self._values, self._baselines, self._sensors = {}, {}, Sensors([])
+            self._values, self._baselines, self._sensors = {}, {}, None
             self._whole = Baseline(self._view.models, None, "")
 
-    def scan(self, everything: Iterable[Traced]) -> list[tuple[Traced, Difference]]:
-        """What has changed since the last scan. A part that has become small goes back to its component."""
-        places = [_Place(each, name, steps) for each in everything for name in each.apart for steps in each.apart[name]]
-        before, self.has_returned_parts = self._values, False
-        self._values = now = {place: self._read(place, len(place.steps)) for place in places}
-        is_replaced = any(
-            before.get(place, value) is not value or id(value) not in self._baselines for place, value in now.items()
-        )
-        is_released = len(set(map(id, now.values()))) < len(self._baselines)
-        moved = None if is_replaced or is_released else self._sensors.moved()
-        if moved is None or not all(map(is_simple, moved)):
-            with _collector_paused():
-                return self._retake(before)
+    def has_baselines(self) -> bool:
+        return self._values.keys() >= set(self._places())
+
+    def _places(self) -> list[_Place]:
+        traced = self._traced.values()
+        return [_Place(each, name, steps) for each in traced for name in each.apart for steps in each.apart[name]]
+
+    def _present(self) -> _Values:
+        return {place: self._read(place, len(place.steps)) for place in self._places()}
+
+    def _are_known(self, now: _Values) -> bool:
+        """Whether the baselines are of just these values, each where it was."""
+        is_in_place = all(self._values.get(place, value) is value for place, value in now.items())
+        return is_in_place and set(map(id, now.values())) == self._baselines.keys()
+
+    def _look(self) -> Callable[[], _Found]:
+        sensors, self._sensors = self._sensors, None
+        if sensors is not None:
+            moved = sensors.moved() if self._are_known(self._present()) else None
+            if moved is not None and all(map(is_simple, paced(moved))) and self._are_known(now := self._present()):
+                return partial(self._settle, now, sensors, moved)
+            sensors.release()
+        return self._retake()
+
+    def _settle(self, now: _Values, sensors: Sensors, moved: list[Sensor]) -> _Found:
+        self._values, self._sensors = now, sensors
         first = {str(id(value)): place for place, value in reversed(now.items())}
         changed = [(sensor, old) for sensor in moved if (old := settle(sensor)) is not MISSING]
         found = []
@@ -67,9 +90,9 @@ class LargeParts:
             place = first[_start(sensor.trail)]
             path = path_of(self._view, sensor.trail, place.path)
             found.append((place.traced, difference(self._view, path, old, sensor.reading)))
-        for place in dict.fromkeys(first[_start(sensor.trail)] for sensor, _ in changed[MOST_LISTED:]):
-            found.append(self._the_rest(place, MISSING, self._baselines[id(now[place])]))
-        return found
+        rest = changed[MOST_LISTED:]
+        starts = dict.fromkeys(_start(sensor.trail) for sensor, _ in (rest if len(first) > 1 else rest[:1]))
+        return found + [self._the_rest(first[each], MISSING, self._baselines[int(each)]) for each in starts]
 
     def _the_rest(self, place: _Place, old: Any, new: Any) -> tuple[Traced, Difference]:
         """What stands for the changes that are not listed: the whole component, before and after."""
@@ -84,45 +107,44 @@ class LargeParts:
     def _holders(self, place: _Place) -> tuple[int, ...]:
         return tuple(id(self._read(place, depth)) for depth in range(len(place.steps)))
 
-    def _retake(self, before: dict[_Place, Any]) -> list[tuple[Traced, Difference]]:
-        models, old = self._view.models, self._baselines
-        holders = {place: self._holders(place) for place in self._values}
-        distinct = {id(value): value for value in self._values.values()}
-        baseline = Baseline(models, None, "", stops={each for ids in holders.values() for each in ids})
-        self._baselines = {key: baseline.add(value, str(key)) for key, value in distinct.items()}
-        self._sensors = Sensors([baseline])
-        self.objects.clear()
-        self.objects.update(distinct)
-        comparison, compared, shrunk = Comparison(models, self._whole.of), set(), {}
-        self._whole = baseline
-        found: list[tuple[Traced, Difference]] = []
-        for place, value in self._values.items():
-            was = before.get(place, value)
-            if (pair := (id(was), id(value))) in compared or id(was) not in old:
+    def _retake(self) -> Callable[[], _Found]:
+        models, now = self._view.models, self._present()
+        holders = {place: self._holders(place) for place in now}
+        distinct = {id(value): value for value in now.values()}
+        whole = Baseline(models, None, "", stops={each for ids in holders.values() for each in ids})
+        baselines = {key: whole.add(value, str(key)) for key, value in distinct.items()}
+        sensors = Sensors.taken_from(whole)
+        comparison, compared, shrunk = Comparison(models, self._whole.of), set(), set()
+        unequal: dict[_Place, list[Found]] = {}
+        for place, value in now.items():
+            was = self._values.get(place, value)
+            if (pair := (id(was), id(value))) in compared or id(was) not in self._baselines:
                 continue
             compared.add(pair)
-            sides = old[id(was)], self._baselines[id(value)]
             # If its holder has come or gone, the change is the holder's.
-            unequal = [] if was is MISSING or value is MISSING else comparison.find(*sides)
-            found += ((place.traced, each) for each in listed(self._view, place.path, *sides, unequal[:MOST_LISTED]))
-            if len(unequal) > MOST_LISTED:
-                found.append(self._the_rest(place, *sides))
-            if (unequal or was is not value) and is_small(models, value, holders[place]):
-                shrunk[id(value)] = self.objects.pop(id(value), None)
-        for traced, name in {place[:2] for place, value in self._values.items() if id(value) in shrunk}:
-            traced.plan(name)
-            self.has_returned_parts = True
-        return found
+            is_whole = was is not MISSING and value is not MISSING
+            unequal[place] = comparison.find(self._baselines[id(was)], baselines[id(value)]) if is_whole else []
+            if (unequal[place] or was is not value) and is_small(models, value, holders[place]):
+                shrunk.add(id(value))
 
+        def conclude() -> _Found:
+            found: _Found = []
+            places = [place for place in self._places() if place in now]  # Some may have gone meanwhile.
+            for place in filter(unequal.get, places):
+                sides = self._baselines[id(self._values.get(place, now[place]))], baselines[id(now[place])]
+                shown = listed(self._view, place.path, *sides, unequal[place][:MOST_LISTED])
+                found += ((place.traced, each) for each in shown)
+                if len(unequal[place]) > MOST_LISTED:
+                    found.append(self._the_rest(place, *sides))
+            self._values, self._baselines, self._whole, self._sensors = now, baselines, whole, sensors
+            self.objects.clear()
+            self.objects.update((key, value) for key, value in distinct.items() if key not in shrunk)
+            for traced, name in {place[:2] for place in places if id(now[place]) in shrunk}:
+                traced.plan(name)
+                self.has_returned_parts = True
+            return found
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A new baseline is many objects that all survive, so collections would double its cost and free nothing."""
-    with contextlib.ExitStack() as stack:
-        if gc.isenabled():
-            gc.disable()
-            stack.callback(gc.enable)
-        yield
+        return conclude
 
 
 def _with_part(holder: Any, steps: Steps, part: Any) -> Any:

@@ -5,26 +5,57 @@ baseline without taking a new one.
 """
 
 from collections.abc import Callable, Collection
-from itertools import compress
+from itertools import chain, compress, islice
 from operator import call, is_not, ne
 from typing import Any
 
 from debugserver.changes.baselines import Baseline, Sensor
 from debugserver.changes.comparing import same_scalar
+from debugserver.slicing import pause
 from tecs.introspect import MISSING, PLAIN_TYPES
+
+_SENSORS_AT_ONCE = 2_000
 
 
 class Sensors:
     def __init__(self, baselines: Collection[Baseline]) -> None:
-        self._by_identity = _Row([sensor for each in baselines for sensor in each.by_identity], is_not)
-        self._by_equality = _Row([sensor for each in baselines for sensor in each.by_equality], ne)
+        self._rows = _rows([each.by_identity for each in baselines], is_not)
+        self._rows += _rows([each.by_equality for each in baselines], ne)
+        self._is_long = len(self._rows) > 2
 
     def moved(self) -> list[Sensor] | None:
         """Those whose reading is new, or None if there is no telling."""
+        moved: list[Sensor] = []
         try:
-            return self._by_identity.moved() + self._by_equality.moved()
+            # Parts before their holders: a holder that then proves unchanged did hold them when they were read.
+            for row in reversed(self._rows):
+                moved[:0] = row.moved()
+                if self._is_long:
+                    pause()
         except Exception:  # A field was deleted, or another thread changed a container.
             return None
+        return moved
+
+    @classmethod
+    def taken_from(cls, baseline: Baseline) -> "Sensors":
+        """Those of a large baseline, which gives them up so that `release` can free them."""
+        sensors = cls([baseline])
+        baseline.by_identity, baseline.by_equality = [], []
+        return sensors
+
+    def release(self) -> None:
+        """Freeing a million at once would be a stall."""
+        while self._rows:
+            self._rows.pop()
+            pause()
+
+
+def _rows(groups: list[list[Sensor]], differ: Callable[[Any, Any], Any]) -> list["_Row"]:
+    rows, sensors = [], chain.from_iterable(groups)
+    while some := list(islice(sensors, _SENSORS_AT_ONCE)):
+        rows.append(_Row(some, differ))
+        pause()
+    return rows
 
 
 class _Row:

@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from debugserver.core.budget import Pace
-from debugserver.core.declare import command
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Running, command
 from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Settings, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, StateName, about
@@ -48,13 +49,14 @@ class BreakpointList(Struct):
 def add(
     view: View,
     breakpoints: Breakpoints,
+    caller: Caller,
     on: Annotated[Trigger, about("What to stop on.")],
     state: StateName | None = None,
     where: Filter | None = None,
     entity: EntityRef | None = None,
     path: FieldPath | None = None,
     ms: Annotated[float, Meta(gt=0), about("The longest that a frame may take.")] | None = None,
-) -> BreakpointRow:
+) -> Running[BreakpointRow]:
     """Freeze the world at the end of the frame in which something happens. `info` then says what.
 
     `push` and `pop` stop on a transition of `state`, or of any; a switch is both. `match` stops when an
@@ -73,7 +75,9 @@ def add(
         find_entity(view, entity)
     if len(breakpoints.all) >= MAX_BREAKPOINTS:
         raise CommandError("limit", f"A game may have {MAX_BREAKPOINTS} breakpoints. Remove some first.")
-    return _row(breakpoints.add(settings))
+    added = breakpoints.add(settings)
+    yield from caller.until(lambda: added.id not in breakpoints.all or added.get_ready())
+    return _row(added)
 
 
 @command("read", "breakpoint.list")

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from debugserver.core.declare import command
+from debugserver.core.caller import Caller
+from debugserver.core.declare import Running, command
 from debugserver.monitors.ring import Limit, Since
 from debugserver.monitors.trace_log import Change, Trace
 from debugserver.monitors.traces import Traces
@@ -39,10 +40,11 @@ class Changes(Struct, omit_defaults=True):
 def add(
     view: View,
     traces: Traces,
+    caller: Caller,
     entity: EntityRef | None = None,
     resource: ResourceName | None = None,
     where: Filter | None = None,
-) -> TraceList:
+) -> Running[TraceList]:
     """Start noting every change to an entity or a resource, for `changes` to show.
 
     Given a key, the trace moves on to whichever entity holds that key next. Given `where`, each entity is traced
@@ -56,6 +58,7 @@ def add(
         traces.add_resource(resource)
     elif where is not None:
         traces.add_filter(EntityFilter(view, where).text)
+    yield from caller.until(traces.get_ready)
     return TraceList(traces.listed())
 
 

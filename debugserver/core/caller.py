@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import UNSET, UnsetType
 
 from debugserver.core.budget import Budget, Pace
-from debugserver.core.declare import Part
+from debugserver.core.declare import Part, Resume, Running
 from debugserver.core.jobs import Deadline, Job, Session
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITS
@@ -65,6 +65,12 @@ class Caller(Part):
             job.session.waits.add(job)
         else:
             raise CommandError("limit", f"A connection may have {MAX_WAITS} waits at once. Let some end first.")
+
+    def until(self, go_on: Callable[[], bool]) -> Running[None]:
+        """Call `go_on` between frames, as the budget allows, until it says that it is done. A batch is never split."""
+        while not go_on():
+            if not self.in_batch:
+                yield Resume.ON_CHANGE
 
     def _running(self) -> Job:
         assert self.job is not None, "No command is running."

@@ -59,17 +59,26 @@ class Breakpoint:
     is_asleep: bool = True
     """A replay may go back to before the world knew its names."""
 
-    def wake(self, view: View) -> None:
+    def wake(self, view: View, pacing: Pacing) -> None:
         """Check its names against the world, or refuse."""
         on, state, where, entity, path, _ = self.settings
         if on in ("match", "despawn"):
             matching = None if where is None else EntityFilter(view, where, allow_world=on == "match")
             self.condition = Match(view, state, matching)
         elif path is not None:
-            self.condition = Change(view, Target(view, entity, path))
+            self.condition = Change(view, Target(view, entity, path), pacing)
+            self.pacer = pacing.pacer(sweep=self.condition.sweep)
         if self.condition is not None and on != "despawn":
             self.condition.reset()
         self.is_asleep = False
+
+    def get_ready(self) -> bool:
+        """Work on the first baseline of a large value, and say whether a change would be found by now."""
+        return not isinstance(self.condition, Change) or self.condition.get_ready()
+
+    def close(self) -> None:
+        if isinstance(self.condition, Change):
+            self.condition.sweep.abandon()
 
 
 class Breakpoints(Part, Monitor):
@@ -104,12 +113,17 @@ class Breakpoints(Part, Monitor):
             self.add(Settings("error"))
 
     def close(self) -> None:
+        for each in self.all.values():
+            each.close()
+        self._detach()
+
+    def _detach(self) -> None:
         self._view.world.remove_monitor(self)
         self._blame.remove(self._check)
 
     def add(self, settings: Settings) -> Breakpoint:
         added = Breakpoint(self._next_id, settings, self._pacing.pacer())
-        added.wake(self._view)
+        added.wake(self._view, self._pacing)
         self.all[added.id] = added
         self._next_id += 1
         self._attach()
@@ -117,6 +131,7 @@ class Breakpoints(Part, Monitor):
 
     def remove(self, id: int) -> Breakpoint:
         removed = self.all.pop(id)
+        removed.close()
         self._attach()
         return removed
 
@@ -133,11 +148,11 @@ class Breakpoints(Part, Monitor):
         for each in self.all.values():
             if each.is_asleep:
                 with contextlib.suppress(CommandError):
-                    each.wake(self._view)
+                    each.wake(self._view, self._pacing)
         self._attach()
 
     def _attach(self) -> None:
-        self.close()
+        self._detach()
         self._on = {}
         self._has_sleepers = any(each.is_asleep for each in self.all.values())
         for each in self.all.values():

@@ -1,15 +1,21 @@
 """The conditions that a breakpoint must look for, because nothing announces them."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from debugserver.changes.baselines import Baseline
-from debugserver.changes.differences import differences
+from debugserver.changes.baselines import Baseline, Sensor
+from debugserver.changes.differences import Difference, difference, differences, path_of
+from debugserver.changes.sensors import Sensors, is_simple, settle
+from debugserver.changes.sweeps import Sweep
+from debugserver.monitors.pacing import Pacing
 from debugserver.query.columns import Ids, Matches, join_ids
 from debugserver.query.filters import EntityFilter
 from debugserver.query.targets import Target
+from debugserver.values.chunks import paced
 from tecs.introspect import MISSING, PLAIN_TYPES, Table, View
 
 Hit = dict[str, Any]
@@ -17,6 +23,7 @@ Hit = dict[str, Any]
 
 # While under one entity in so many dies, finding each is quicker than filtering the world.
 _FEW = 16
+_UNREAD = object()
 
 
 class Match:
@@ -70,21 +77,67 @@ class Match:
 class Change:
     """One value. Its coming and going are changes too."""
 
-    def __init__(self, view: View, target: Target) -> None:
+    def __init__(self, view: View, target: Target, pacing: Pacing) -> None:
         self._view = view
         self._target = target
-        self._value: Any = MISSING
+        self._pacing = pacing
+        self._original: Any = MISSING
+        self._baseline: Any = _UNREAD
+        self._sensors: Sensors | None = None
+        """None once they have read something that the baseline lacks."""
         self._entity: int | None = None
+        self.sweep = Sweep(self._look)
 
     def reset(self) -> None:
-        value = self._target.read()
-        is_plain = value is MISSING or type(value) in PLAIN_TYPES
-        self._value = value if is_plain else Baseline(self._view.models, value, self._target.path).value
-        self._entity = self._target.entity() or self._entity
+        self.sweep.abandon()
+        self._baseline, self._sensors = _UNREAD, None
+        self._advance()
+
+    def get_ready(self) -> bool:
+        """Work on its first baseline, and say whether it has one."""
+        if self._baseline is _UNREAD:
+            self._advance()
+        return self._baseline is not _UNREAD
 
     def check(self) -> Hit | None:
-        before = self._value
-        self.reset()
-        if before is self._value or not (found := differences(self._view, self._target.path, before, self._value)):
+        value = self._target.read()
+        if not (_is_plain(value) and _is_plain(self._baseline)) or self.sweep.is_midway:
+            return self._advance()
+        return self._conclude(value, value, None, [] if value is self._baseline else self._differences(value))
+
+    def _advance(self) -> Hit | None:
+        return self.sweep.advance(at_once=self._pacing.is_free)
+
+    def _look(self) -> Callable[[], Hit | None]:
+        sensors, self._sensors = self._sensors, None
+        if sensors is not None:
+            moved = sensors.moved() if self._target.read() is self._original else None
+            if moved is not None and all(map(is_simple, paced(moved))) and self._target.read() is self._original:
+                return partial(self._settle, sensors, moved)
+            sensors.release()
+        value = self._target.read()
+        if _is_plain(value):
+            return partial(self._conclude, value, value, None, self._differences(value))
+        baseline = Baseline(self._view.models, value, self._target.path)
+        sensors = Sensors.taken_from(baseline)
+        return partial(self._conclude, value, baseline.value, sensors, self._differences(baseline.value))
+
+    def _differences(self, new: Any) -> list[Difference]:
+        return [] if self._baseline is _UNREAD else differences(self._view, self._target.path, self._baseline, new)
+
+    def _settle(self, sensors: Sensors, moved: list[Sensor]) -> Hit | None:
+        changed = [(sensor, old) for sensor in moved if (old := settle(sensor)) is not MISSING]
+        view = self._view
+        found = [difference(view, path_of(view, sensor.trail), old, sensor.reading) for sensor, old in changed[:1]]
+        return self._conclude(self._original, self._baseline, sensors, found)
+
+    def _conclude(self, original: Any, baseline: Any, sensors: Sensors | None, found: list[Difference]) -> Hit | None:
+        self._original, self._baseline, self._sensors = original, baseline, sensors
+        self._entity = self._target.entity() or self._entity
+        if not found:
             return None
         return {"entity": self._entity, "path": found[0].path, "old": found[0].old, "new": found[0].new}
+
+
+def _is_plain(value: object) -> bool:
+    return value is MISSING or type(value) in PLAIN_TYPES

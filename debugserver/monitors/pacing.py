@@ -5,8 +5,11 @@ does in a frozen or stepped world and for as long as its account lasts. Then it 
 frame, and of only as many frames as it can pay for.
 """
 
+from typing import Any
+
 from msgspec import UNSET, UnsetType
 
+from debugserver.changes.sweeps import Sweep
 from debugserver.core.budget import FRAME_SECONDS, Account, Budget, Pace
 from debugserver.core.declare import Part
 from debugserver.core.options import Options
@@ -38,24 +41,27 @@ class Pacing(Part):
         """Whether nobody is playing, so that checks may take what they take."""
         return self._is_replay or self._world.frozen
 
-    def pacer(self, most: float | None = None, each_system: bool = True) -> "Pacer":
+    def pacer(self, most: float | None = None, each_system: bool = True, sweep: Sweep[Any] | None = None) -> "Pacer":
         """For one monitor. `most` holds it to a smaller part of the game's time than the whole pool.
 
-        Without `each_system`, it wants only the end of each frame.
+        Without `each_system`, it wants only the end of each frame. If it has a `sweep`, a check lasts until that ends.
         """
-        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most, each_system)
+        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most, each_system, sweep)
 
 
 class Pacer:
     """Ask `is_due`, and if it is, check inside a `with` block."""
 
-    def __init__(self, pacing: Pacing, price: float, each_system: bool) -> None:
+    def __init__(self, pacing: Pacing, price: float, each_system: bool, sweep: Sweep[Any] | None) -> None:
+        self._sweep = sweep
         self._each_system = each_system
         self._pacing = pacing
         self._price = price
         self._account = Account(pacing.budget.monitors)
         self._cpu = pacing.budget.clock.cpu
         self._began = self._collected = self._cost = self._owed = 0.0
+        self._so_far: float | None = None
+        """What a check that is midway has cost."""
         self._checked_at = self._frame_began_at = pacing.chances
         self._frames = self._every = 0
         self.is_exact = True
@@ -70,7 +76,7 @@ class Pacer:
         has_credit = self._pay()
         chances, self._frame_began_at = self._pacing.chances - self._frame_began_at, self._pacing.chances
         self._frames += 1
-        if has_credit and not self.is_exact:
+        if has_credit and not self.is_exact and self._so_far is None:
             allowance = self._account.fair_share() * FRAME_SECONDS * _HEADROOM
             self.is_exact = self._cost * self._price * (max(1, chances) if self._each_system else 1) <= allowance
         return has_credit
@@ -91,8 +97,14 @@ class Pacer:
         # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
         cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.full_cpu_seconds - self._collected))
         self._pacing.seconds += cost
-        self._cost += (cost - self._cost) * (_COST_SMOOTHING if self._cost else 1)
-        self._checked_at, self._every, self._frames = self._pacing.chances, self._frames, 0
+        whole = cost + (self._so_far or 0.0)
+        if self._sweep is not None and self._sweep.is_midway:
+            self._so_far, self.is_exact = whole, False
+        else:
+            if self._so_far is None or self._pacing.is_free:  # A long one has missed what changed behind it.
+                self._checked_at = self._pacing.chances
+            self._cost += (whole - self._cost) * (_COST_SMOOTHING if self._cost else 1)
+            self._so_far, self._every, self._frames = None, self._frames, 0
         if not self._pacing.is_free:
             self._owed += cost
             if self._owed > _SMALL_DEBT_SECONDS:
@@ -109,4 +121,5 @@ class Pacer:
 
     def pace(self) -> Pace | UnsetType:
         """What a listing says of it: nothing while it is exact in a running game."""
-        return UNSET if self.is_exact else Pace(max(1, self._every, self._frames), round(self._cost * 1000, 3))
+        cost = max(self._cost, self._so_far or 0.0)
+        return UNSET if self.is_exact else Pace(max(1, self._every, self._frames), round(cost * 1000, 3))

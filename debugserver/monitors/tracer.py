@@ -50,18 +50,19 @@ class Tracer(Part, Monitor):
         self._keys: list[str] = []
         self._resources: list[str] = []
         self._filters: dict[str, TraceFilter] = {}
-        self._large = LargeParts(self._view)
         self._traced: dict[int, Traced] = {}
+        self._large = LargeParts(self._view, self._traced)
         self._scanner: Scanner | None = None
         self._has_large = False
         self._small_sampler = Sampler(self._pacing.pacer())
-        self._large_sampler = Sampler(self._pacing.pacer(most=_LARGE_SHARE_OF_TIME), _LARGE_CAUSE)
+        self._large_sampler = Sampler(self._pacing.pacer(_LARGE_SHARE_OF_TIME, sweep=self._large.sweep), _LARGE_CAUSE)
         self._version = self._view.version
         self._holders: list[int | None] = []
 
     def close(self) -> None:
         self._world.remove_monitor(self)
         self._blame.remove(self._check)
+        self._large.clear()
         self._forget()
 
     def _room(self) -> int:
@@ -101,7 +102,7 @@ class Tracer(Part, Monitor):
             self._follow_filter(each, each.sampler.cause(load))
         self._rewire()
         if self._has_large:
-            self._large_sampler.run(self._check_large, load)
+            self._large_sampler.run(self._check_large_anew, load)
 
     @guarded
     def _check(self, actor: Actor) -> None:
@@ -131,10 +132,18 @@ class Tracer(Part, Monitor):
     def _check_large(self, cause: str) -> None:
         if self._small_sampler.is_behind:  # A part may be about to go back to its component's baseline.
             self._small_sampler.run(self._check_small, cause)
-        for traced, found in self._large.scan(self._traced.values()):
+        sweep, sampler = self._large.sweep, self._large_sampler
+        was_midway = sweep.is_midway
+        for traced, found in sweep.advance(at_once=self._pacing.is_free) or ():
             self._note(traced, *found, cause)
+        sampler.is_behind |= sweep.is_midway or (was_midway and not self._pacing.is_free)
         if self._large.has_returned_parts:
+            self._large.has_returned_parts = False
             self._rewire()
+
+    def _check_large_anew(self, cause: str) -> None:
+        self._large.sweep.abandon()
+        self._check_large(cause)
 
     # Which entities
 

@@ -13,8 +13,6 @@ from debugserver.protocol.paths import Path
 from debugserver.query.filters import WORLD
 from debugserver.query.names import resource_types
 
-_LONGEST_CATCH_UP_MS = 50
-
 Reference = int | str
 
 
@@ -64,9 +62,14 @@ class Traces(Tracer):
         self._blame.check()
         if self._small_sampler.is_behind:
             self._small_sampler.run(self._check_small, "")
-        pace = self._large_sampler.pacer.pace()
-        if self._has_large and self._large_sampler.is_behind and not (pace and pace.cost_ms > _LONGEST_CATCH_UP_MS):
+        if self._has_large and self._large_sampler.is_behind and not self._large.sweep.is_long:
             self._large_sampler.run(self._check_large, "")
+
+    def get_ready(self) -> bool:
+        """Work on the first baseline of what is large and newly traced, and say whether it has one."""
+        if not self._large.has_baselines():
+            self._check_large(self._large_sampler.cause(self._blame.actor.cause))
+        return self._large.has_baselines()
 
     def add(self, reference: Reference, entity: int) -> None:
         """Trace a living entity, by the reference that names it."""
@@ -130,8 +133,8 @@ class Traces(Tracer):
         self._release_unwanted()
         self._follow_resources()
         self._rewire()
-        if self._has_large:  # A new large part needs its baseline now.
-            self._check_large(self._large_sampler.cause(self._blame.actor.cause))
+        if not self._large.has_baselines():
+            self._check_large_anew(self._large_sampler.cause(self._blame.actor.cause))
         self._blame.add(self._check)
         self._world.add_monitor(self)
 

@@ -54,25 +54,21 @@ _collector = _CollectorHold()
 class SlicedRead(Future[object]):
     def __init__(self, work: Callable[[], object]) -> None:
         super().__init__()
-        self._work: Callable[[], object] | None = work
-        self._task = Task(work)
-        self._thread = threading.get_ident()
+        self._task: Task | None = Task(work)
         _collector.until_done(self)
 
     def advance(self, seconds: float) -> None:
         """Run one slice, or unwind the work if it was cancelled."""
-        if self._work is None:
+        if self._task is None:
             return
-        if self._thread != threading.get_ident():  # A task cannot move with a world that changes threads.
-            self._task, self._thread = Task(self._work), threading.get_ident()
         if self.cancelled():
             self._task.cancel()
             return
         with contextlib.suppress(InvalidStateError):  # Cancelled meanwhile.
             try:
                 if self._task.advance(seconds):
-                    self._work = None  # The capture goes before the collector comes back.
-                    self.set_result(self._task.result)
+                    result, self._task = self._task.result, None  # The capture goes before the collector comes back.
+                    self.set_result(result)
             except Exception as error:
                 self.set_exception(error)
 
