@@ -13,7 +13,26 @@ from greenlet import getcurrent, greenlet
 
 
 class _Stack(greenlet):
+    """Runs one task after another. Making a stack for each would take longer than most commands."""
+
     slice_end = 0.0
+    function: Callable[[], Any] | None = None
+    """None once it has returned."""
+    result: Any = None
+
+    def run(self) -> None:
+        while self.function is not None and self.parent is not None:
+            self.result, self.function = self.function(), None
+            self.parent.switch()
+
+
+class _Spares(threading.local):
+    def __init__(self) -> None:
+        self.stacks: list[_Stack] = []
+
+
+_spares = _Spares()
+_MOST_SPARES = 2
 
 
 class Task:
@@ -21,23 +40,35 @@ class Task:
 
     def __init__(self, function: Callable[[], Any]) -> None:
         self._function = function
-        self._stack = _Stack(function)
-        self._thread = threading.get_ident()
         self.result: Any = None
+        self._stack: _Stack | None = None
+        self._thread = 0
 
     def advance(self, seconds: float) -> bool:
         """Run one slice, and say whether the work has ended. It raises what the work raises."""
-        if self._thread != threading.get_ident():
-            self._stack, self._thread = _Stack(self._function), threading.get_ident()
-        self._stack.slice_end, self._stack.parent = perf_counter() + seconds, getcurrent()
-        self.result = self._stack.switch()
-        return self._stack.dead
+        stack, spares = self._stack, _spares.stacks
+        if stack is None or self._thread != threading.get_ident():
+            stack, self._thread = spares.pop() if spares else _Stack(), threading.get_ident()
+            stack.function = self._function
+        stack.slice_end, stack.parent, self._stack = perf_counter() + seconds, getcurrent(), None
+        stack.switch()
+        if stack.function is not None:
+            self._stack = stack
+            return False
+        self.result, stack.result = stack.result, None
+        if len(spares) < _MOST_SPARES:
+            spares.append(stack)
+        return True
 
     def cancel(self) -> None:
         """Unwind the work from its `pause`, which no `except Exception` stops."""
-        if self._thread == threading.get_ident():
-            self._stack.parent = getcurrent()
-            self._stack.throw()
+        stack, self._stack = self._stack, None
+        if stack is not None and self._thread == threading.get_ident():
+            stack.parent = getcurrent()
+            stack.throw()
+
+    def __del__(self) -> None:
+        self.cancel()  # The garbage collector never frees a paused stack, or the world that it was reading.
 
 
 def pause() -> None:

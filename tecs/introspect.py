@@ -4,7 +4,8 @@ Nothing read through the view may be changed, except `System.enabled`. Tables an
 until the next barrier, and show published entities only.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ __all__ = [
     "hints_of",
     "is_frozen",
 ]
+
+_SLOTS_AT_ONCE = 8_192
 
 
 class Table:
@@ -133,8 +136,9 @@ class View:
 
     @property
     def version(self) -> int:
-        """A number that changes whenever entities come, go, or change tables or parents, and on a load."""
-        return self.world._store.version + self.world._family.version
+        """A number that changes whenever entities come, go, or change tables, parents or keys, and on a load."""
+        world = self.world
+        return world._store.version + world._family.version + world._keys.version
 
     def tables(self) -> list[Table]:
         """Every table, in iteration order. None is empty."""
@@ -147,6 +151,15 @@ class View:
         if isinstance(place, storage.Table) and place in self.world._store.tables:
             return Table(place), index.rows[entity & SLOT_MASK]
         return None
+
+    def locate_all(self, entities: Iterable[int]) -> dict[Table, dict[int, int]]:
+        """For each of their tables, the rows of some entities by id. All must be published."""
+        index = self.world._index
+        homes, rows, found = index.homes, index.rows, defaultdict[int, dict[int, int]](dict)
+        for entity in entities:
+            found[homes[entity & SLOT_MASK]][entity] = rows[entity & SLOT_MASK]
+        places: list[Any] = index.places
+        return {Table(places[home]): each for home, each in found.items()}
 
     def foresee(self, entity: int) -> frozenset[type] | None:
         """An entity's types after the next barrier, but for what a pause adds. None if it will be dead."""
@@ -177,7 +190,14 @@ class View:
         for part in selection:
             if not isinstance(part, Table):
                 chosen[part & SLOT_MASK] = True
-        ids: list[int] = index.id_array[np.flatnonzero(chosen)[offset : offset + limit]].tolist()
+        ids: list[int] = []
+        for start in range(0, len(chosen), _SLOTS_AT_ONCE):  # Counting is far quicker than listing.
+            block = chosen[start : start + _SLOTS_AT_ONCE]
+            if (count := int(np.count_nonzero(block))) > offset:
+                ids += index.id_array[start + np.flatnonzero(block)[offset : offset + limit - len(ids)]].tolist()
+                if len(ids) == limit:
+                    break
+            offset = max(0, offset - count)
         return ids
 
     # Children. Every id given must be alive.

@@ -62,8 +62,10 @@ class Match:
         where = self._where
         if where is not None and where.is_about_world:
             return where.ids()
-        tables = list(filter(self._is_in_state, self._view.tables()))
-        return join_ids(part.ids for part in (where.select(tables) if where else tables))
+        tables = self._view.tables()
+        if self._state is not None:
+            tables = list(filter(self._is_in_state, tables))
+        return join_ids([part.ids for part in (where.select(tables) if where else tables)])
 
     def _matching_of(self, part: Matches) -> Ids:
         mask = True if self._where is None else self._where.mask(part.table, part.rows)

@@ -58,7 +58,8 @@ class Pacer:
         self._pacing = pacing
         self._price = price
         self._account = Account(pacing.budget.monitors)
-        self._cpu = pacing.budget.clock.cpu
+        self._clocks = pacing.budget.clock
+        self._is_free = False
         self._began = self._collected = self._cost = self._owed = 0.0
         self._so_far: float | None = None
         """What a check that is midway has cost."""
@@ -91,21 +92,24 @@ class Pacer:
         return has_credit
 
     def __enter__(self) -> None:
-        self._began, self._collected = self._cpu(), self._pacing.collector.full_cpu_seconds
+        # Reading the CPU clock takes a call to the system, which is worth it only for a check that is charged.
+        self._is_free, self._collected = self._pacing.is_free, self._pacing.collector.full_cpu_seconds
+        self._began = self._clocks.now() if self._is_free else self._clocks.cpu()
 
     def __exit__(self, *exception: object) -> None:
         # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
-        cost = max(0.0, self._cpu() - self._began - (self._pacing.collector.full_cpu_seconds - self._collected))
+        ended = self._clocks.now() if self._is_free else self._clocks.cpu()
+        cost = max(0.0, ended - self._began - (self._pacing.collector.full_cpu_seconds - self._collected))
         self._pacing.seconds += cost
         whole = cost + (self._so_far or 0.0)
         if self._sweep is not None and self._sweep.is_midway:
             self._so_far, self.is_exact = whole, False
         else:
-            if self._so_far is None or self._pacing.is_free:  # A long one has missed what changed behind it.
+            if self._so_far is None or self._is_free:  # A long one has missed what changed behind it.
                 self._checked_at = self._pacing.chances
             self._cost += (whole - self._cost) * (_COST_SMOOTHING if self._cost else 1)
             self._so_far, self._every, self._frames = None, self._frames, 0
-        if not self._pacing.is_free:
+        if not self._is_free:
             self._owed += cost
             if self._owed > _SMALL_DEBT_SECONDS:
                 self._pay()

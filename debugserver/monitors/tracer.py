@@ -57,7 +57,6 @@ class Tracer(Part, Monitor):
         self._small_sampler = Sampler(self._pacing.pacer())
         self._large_sampler = Sampler(self._pacing.pacer(_LARGE_SHARE_OF_TIME, sweep=self._large.sweep), _LARGE_CAUSE)
         self._version = self._view.version
-        self._holders: list[int | None] = []
 
     def close(self) -> None:
         self._world.remove_monitor(self)
@@ -115,7 +114,6 @@ class Tracer(Part, Monitor):
             self._large_sampler.run(self._check_large, actor.cause)
 
     def _check_small(self, cause: str) -> None:
-        holders = list(map(self._world.by_key, self._keys))
         restructured = self._view.version != self._version
         if restructured:
             self._follow_tables(cause)
@@ -124,10 +122,9 @@ class Tracer(Part, Monitor):
         scanner = self._scanner or self._rewire()
         for traced, found in scanner.scan():
             self._note(traced, *found, cause)
-        if restructured or scanner.is_stale or holders != self._holders:
-            self._holders = holders
-            if self._release_unwanted() | self._follow_keys(cause) | scanner.is_stale:
-                self._rewire()
+        may_have_moved = restructured or scanner.is_stale
+        if may_have_moved and self._release_unwanted() | self._follow_keys(cause) | scanner.is_stale:
+            self._rewire()
 
     def _check_large(self, cause: str) -> None:
         if self._small_sampler.is_behind:  # A part may be about to go back to its component's baseline.

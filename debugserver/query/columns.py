@@ -56,7 +56,8 @@ class Matches:
 
 def join_ids(parts: Iterable[Ids]) -> Ids:
     """The ids of several tables as one new array."""
-    return np.concatenate([np.empty(0, np.int64), *parts])
+    arrays = list(parts)
+    return np.concatenate(arrays, dtype=np.int64) if arrays else np.empty(0, np.int64)
 
 
 def matches_of(view: View, ids: Ids) -> list[Matches]:

@@ -1,7 +1,8 @@
 """Entities as rows: who they are, what they have and, on request, their values."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, repeat
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,11 +14,10 @@ from debugserver.query.filters import EntityFilter
 from debugserver.query.names import check_state
 from debugserver.query.references import Finder
 from debugserver.query.targets import root_of
-from debugserver.slicing import pause
 from debugserver.values.chunks import paced
 from debugserver.values.foreign import describe
 from debugserver.values.keys import MAX_ITEMS
-from debugserver.values.showing import show_all, show_number, show_text
+from debugserver.values.showing import LARGEST_EXACT_INT, show_all, show_number, show_text
 from debugserver.values.steps import members
 from tecs import EntityKey, Name, Packed, Tag
 from tecs.introspect import Table, View
@@ -73,20 +73,19 @@ def entity_row(view: View, entity: int) -> EntityRow:
 
 def entity_rows(view: View, entities: Sequence[int], filled: Collection[type]) -> list[EntityRow]:
     """The rows of published entities, with values for the `filled` components. They share one budget."""
-    readers: dict[Table, _RowReader] = {}
     linker = Linker(view, len(entities))
+    found: dict[int, tuple[EntityRow, _RowReader]] = {}
+    for table, places in paced(view.locate_all(entities).items()):
+        reader = _RowReader(view, table, filled, linker)
+        found.update(zip(places, zip(reader.rows(places), repeat(reader)), strict=True))
     rows = []
     unwalked: list[tuple[dict[str, Any], str]] = []
-    for entity in entities:
-        pause()
-        place = view.locate(entity)
-        assert place is not None, "Commands run after a barrier, when every living entity has a table."
-        table, index = place
-        reader = readers.get(table)
-        if reader is None:
-            reader = readers[table] = _RowReader(view, table, filled, linker)
-        rows.append(reader.row(entity, index))
-        unwalked += [(rows[-1].values, name) for name in reader.to_walk]
+    for row, reader in paced(list(map(found.__getitem__, entities))):
+        rows.append(row)
+        if reader.linked:
+            row.links = linker.links(row.id, reader.linked)
+        for name in reader.to_walk:
+            unwalked.append((row.values, name))
     shown = show_all(view, [values[name] for values, name in unwalked])
     for (values, name), value in zip(unwalked, shown, strict=True):
         values[name] = value
@@ -127,7 +126,6 @@ class _RowReader:
     def __init__(self, view: View, table: Table, filled: Collection[type], linker: Linker) -> None:
         components = components_of(view, table)
         self._view = view
-        self._linker = linker
         self._states = table.states
         self._components = list(components)
         labels = (_name_type(view, table), EntityKey)
@@ -137,19 +135,25 @@ class _RowReader:
         self._columns: dict[str, Any] = {
             name: {} if issubclass(cls, Tag) else table.column(cls) for name, cls in shown.items()
         }
-        self._linked = [(name, cls) for name, cls in shown.items() if linker.may_have_links(cls)]
+        self.linked = [(name, cls) for name, cls in shown.items() if linker.may_have_links(cls)]
         self.to_walk = dict.fromkeys(name for name, column in self._columns.items() if not _is_plain(column))
 
-    def row(self, entity: int, index: int) -> EntityRow:
-        """A row with no family, in which the components `to_walk` are still the game's own objects."""
-        name = _label(self._view, self._names[index]) if self._names else None
-        key = _label(self._view, self._keys[index]) if self._keys else None
-        values = {
-            name: _component(column, index) if name in self.to_walk else _numbers(column, index)
-            for name, column in self._columns.items()
-        }
-        links = self._linker.links(entity, self._linked) if self._linked else []
-        return EntityRow(entity, name, key, self._states, self._components, values, None, 0, links)
+    def rows(self, places: dict[int, int]) -> list[EntityRow]:
+        """Rows with no family and no links, in which the components `to_walk` are still the game's own objects."""
+        indexes = list(places.values())
+        names, keys = (
+            [_label(self._view, column[index]) for index in paced(indexes)] if column else repeat(None)
+            for column in (self._names, self._keys)
+        )
+        rows = [
+            EntityRow(entity, name, key, self._states, self._components, {}, None, 0, [])
+            for entity, name, key in zip(places, names, keys, strict=False)
+        ]
+        for name, column in paced(self._columns.items()):
+            values = map(partial(_component, column), indexes) if name in self.to_walk else _numbers(column, indexes)
+            for row, value in zip(rows, values, strict=False):
+                row.values[name] = value
+        return rows
 
 
 def _is_plain(column: Any) -> bool:
@@ -160,8 +164,12 @@ def _is_plain(column: Any) -> bool:
     )
 
 
-def _numbers(column: dict[str, Any], index: int) -> dict[str, Any]:
-    return {name: show_number(array.item(index)) for name, array in column.items()}
+def _numbers(column: dict[str, Any], indexes: list[int]) -> list[dict[str, Any]]:
+    shown: list[dict[str, Any]] = [{} for _ in indexes]
+    for name, array in paced(column.items()):
+        for each, number in zip(shown, array[indexes].tolist(), strict=True):
+            each[name] = number if abs(number) <= LARGEST_EXACT_INT else show_number(number)
+    return shown
 
 
 def _component(column: Any, index: int) -> object:

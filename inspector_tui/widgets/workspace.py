@@ -25,6 +25,9 @@ from inspector_tui.widgets.systems import Systems
 from inspector_tui.widgets.tabs import Tabs
 from inspector_tui.widgets.timeline import Timeline
 
+# Of more, a small map is a smear, and would cost the game more than all the other panes together.
+_MOST_ON_MINIMAP = 20_000
+
 
 class Workspace(Panes, Revealer):
     HELP_TITLE = "Tabs"
@@ -73,6 +76,7 @@ class Workspace(Panes, Revealer):
         for picture in self.query(Picture):
             picture.feed.subscribe(self, partial(self._notice_window, picture.feed))
         self._link.attached.subscribe(self, self._forget_window)
+        self._link.info.subscribe(self, self._notice_size)
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._watch_plots(), immediate=True)
 
     def _notice_window(self, feed: Feed) -> None:
@@ -80,6 +84,9 @@ class Workspace(Panes, Revealer):
         self._has_window |= feed.result is not None
         if feed.result or (feed.error and feed.error.kind in ("no_window", "unknown_command")):
             self.set_class(not self._has_window, "-no-window")
+
+    def _notice_size(self) -> None:
+        self.set_class(self._link.status("entities", 0) > _MOST_ON_MINIMAP, "-crowded")
 
     def _forget_window(self) -> None:
         if not self._link.is_same_run:

@@ -17,6 +17,8 @@ class Keys:
         self.holders: dict[str, int] = {}
         self.doubtful: set[str] = set()
         """Keys whose holder may have lost them by the end of the barrier."""
+        self.version = 0
+        """Counts the keys that were set on existing entities, which needs no barrier."""
 
     def find(self, key: str) -> int | None:
         holder = self.holders.get(key)
@@ -47,6 +49,7 @@ class Keys:
     def reassign(self, entity: int, key: EntityKey) -> None:
         """Check and record a key that is about to be set on an existing entity."""
         old = self.key_of(entity)
+        self.version += 1
         if self._staging.foresee(entity) is not None:
             self.check(key, entity)
             self.holders[key.value] = entity

@@ -89,6 +89,19 @@ def test_pages_stay_put_when_rows_move(world, shapes):
     assert view.page([*placed, np.array([other])], 29, 5) == [ids[29], other]
 
 
+def test_a_page_is_found_anywhere_in_a_large_world_and_its_rows_with_it():
+    world = tecs.World()
+    ids = world.spawn_many(30_000, [tecs.Name(str(at)) for at in range(30_000)]).tolist()
+    world.despawn_many(ids[5_000:20_000] + ids[::3])
+    world.commit()
+    view, living = View(world), list(filter(world.is_alive, ids))
+    for offset, limit in ((0, 0), (3_300, 100), (6_000, 4_000), (9_990, 50), (10_000, 5)):
+        page = view.page(view.tables(), offset, limit)
+        assert page == living[offset : offset + limit]
+        places = {entity: (table, row) for table, rows in view.locate_all(page).items() for entity, row in rows.items()}
+        assert places == {entity: view.locate(entity) for entity in page}
+
+
 def test_a_checkpoint_opens_as_a_scratch_world(world):
     world.push_state("game")
     entity = world.spawn(Health(1), Position(2, 0))

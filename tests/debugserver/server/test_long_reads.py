@@ -1,10 +1,12 @@
 """Reading work that is too long for one frame."""
 
 import gc
+import weakref
 
 import pytest
 
 from debugserver.runtime import reading
+from debugserver.slicing import Task, pause
 from tests.debugserver.harness import Health, eventually, kind
 
 UNITS = 20_000
@@ -91,3 +93,16 @@ def test_the_collector_waits_for_a_long_read_and_comes_back_however_that_ends(wo
     assert gc.get_threshold()[0] == 0
     {"done": lambda: play_until_replied(world, wire, id), "left": wire.close, "closed": server.close}[ending]()
     eventually(lambda: gc.get_threshold() == threshold)
+
+
+def test_a_task_that_is_dropped_midway_lets_go_of_what_it_was_reading():
+    def read():
+        scratch = Health(0)
+        seen.append(weakref.ref(scratch))
+        pause()
+
+    seen, task = [], Task(read)
+    assert not task.advance(0)
+    assert seen[0]() is not None
+    del task
+    assert seen[0]() is None
