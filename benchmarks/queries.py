@@ -119,7 +119,7 @@ def _stretches(size: int, tables: int) -> Iterator[Row]:
     }
     for name, function in work.items():
         task, stretches = Task(function), []
-        while not task.dead:
+        while task.result is None:
             stretches.append(_cpu(partial(task.advance, 0)))
         measured = f"{duration(max(stretches))}, of {duration(sum(stretches))}"
         yield Row(f"{name}, {tables:,} tables", measured, duration(LONGEST_STRETCH), max(stretches) <= LONGEST_STRETCH)

@@ -1,4 +1,14 @@
+import gc
+import os
+
 import pytest
+
+# Or each of hundreds of processes starts threads for NumPy, which spin for as long as its import takes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Full collections then pass over the test suite itself.
 
 
 @pytest.fixture(autouse=True)

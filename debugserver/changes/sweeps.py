@@ -24,6 +24,8 @@ class Sweep(Generic[T]):
         self._task: Task | None = None
         self._cost = 0.0
         """The CPU time of this sweep so far, or of the last."""
+        self.begun = self.ended = 0
+        """Sweeps are numbered. These are the latest to have done each."""
 
     @property
     def is_midway(self) -> bool:
@@ -38,8 +40,9 @@ class Sweep(Generic[T]):
         if at_once:
             self.abandon()
         seconds = math.inf if at_once else _SLICE_SECONDS if self.is_long else _LONG_SECONDS
-        self._cost *= self.is_midway
-        task, self._task = self._task or Task(self._look), None
+        if self._task is None:
+            self._task, self._cost, self.begun = Task(self._look), 0.0, self.begun + 1
+        task, self._task = self._task, None
         # A new baseline is many objects that all survive, so collections would double its cost and free nothing.
         was_collecting, began, left = gc.isenabled(), thread_time(), seconds
         gc.disable()
@@ -49,6 +52,7 @@ class Sweep(Generic[T]):
                     self._task = task
                     return None
             found: T = task.result()
+            self.ended = self.begun
             return found
         finally:
             self._cost += thread_time() - began

@@ -97,19 +97,22 @@ def remove(
 def changes(
     view: View,
     traces: Traces,
+    caller: Caller,
     since: Since | None = None,
     entity: EntityRef | None = None,
     limit: Limit | None = None,
     path: FieldPath | None = None,
     exclude: Excluded | None = None,
     resource: ResourceName | None = None,
-) -> Changes:
+) -> Running[Changes]:
     """Recent changes to what is traced, oldest first, each with its cause. A resource's have `entity` 0.
 
     `entity` may be dead, and a key stands for all who have held it. `path` keeps the changes to one
     component or field, and also the spawns, the despawns and the moves of a key.
     """
-    traces.catch_up()
+    go_on = traces.catching_up()
+    if caller.job is not None and not caller.in_batch:  # A watch or a batch takes what there is.
+        yield from caller.until(go_on)
     if isinstance(entity, str) and not traces.knows(entity):
         entity = _reference(view, entity)
         if isinstance(entity, str):

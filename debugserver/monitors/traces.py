@@ -1,5 +1,6 @@
 """What clients have asked to trace: entities by id or key, resources, and filters."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import UNSET
@@ -64,6 +65,22 @@ class Traces(Tracer):
             self._small_sampler.run(self._check_small, "")
         if self._has_large and self._large_sampler.is_behind and not self._large.sweep.is_long:
             self._large_sampler.run(self._check_large, "")
+
+    def catching_up(self) -> Callable[[], bool]:
+        """As `catch_up`. What it gives does a slice of what was left for being long, and says whether all is done."""
+        sweep = self._large.sweep
+        wanted = sweep.begun + 1
+        self.catch_up()
+
+        def is_done() -> bool:
+            return not self._has_large or sweep is not self._large.sweep or sweep.ended >= wanted
+
+        def go_on() -> bool:
+            if not is_done():
+                self._check_large(self._large_sampler.cause(self._blame.actor.cause))
+            return is_done()
+
+        return go_on
 
     def get_ready(self) -> bool:
         """Work on the first baseline of what is large and newly traced, and say whether it has one."""

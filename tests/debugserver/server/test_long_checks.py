@@ -8,6 +8,7 @@ import pytest
 
 import tecs
 from debugserver.changes import sensors, sweeps
+from debugserver.monitors.traces import Traces
 from tests.debugserver.server.fake_clock import Client, Game
 
 TILES = 700
@@ -52,7 +53,6 @@ def test_a_trace_answers_once_it_has_read_the_whole_value_and_the_game_plays_mea
     assert game.world.frame > 10
     assert (trace.large, trace.pace.every > 1, gc.isenabled()) == (["Level.tiles"], True, True)
     game.tiles[-1].cost = 5
-    play_until(game, lambda: changes(client))
     [change] = client.call("changes").changes
     assert (change.path, change.old, change.new) == (f"Level.tiles[{TILES - 1}].cost", 0, 5)
     assert change.cause.startswith("unknown")
@@ -102,6 +102,12 @@ def test_stepping_is_exact_even_if_a_check_was_midway(game):
     assert [(each.new, each.cause) for each in client.call("changes").changes] == [(1, "system dig")]
 
 
+def test_a_trace_that_nobody_asks_about_goes_on_by_itself(game):
+    Client(game).call("trace.add", "level")
+    game.tiles[0].cost = 5
+    play_until(game, lambda: game.parts.by_class[Traces].changes.next_seq > 1)
+
+
 def test_a_value_that_goes_midway_is_no_error(game, caplog):
     client = Client(game)
     client.call("trace.add", "level")
@@ -111,6 +117,5 @@ def test_a_value_that_goes_midway_is_no_error(game, caplog):
     game.play(frames=50)
     client.call("despawn", "level")
     cellar[0].cost = 1
-    play_until(game, lambda: len(changes(client)) > 1)
     assert [each.kind for each in client.call("changes").changes] == ["despawn", "set"]
     assert not caplog.records
