@@ -16,7 +16,7 @@ test: $(VENV)/.tools
 	$(MAKE) --no-print-directory -j 2 lint pytest
 
 pytest: $(VENV)/.tools
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 # Each dependency pinned to the lowest version that pyproject.toml declares.
 test-lowest:
@@ -25,15 +25,15 @@ test-lowest:
 	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/lowest.txt
 	.venv-lowest/bin/pytest -q -n 3
 
-# Outside CI. It needs wine, micromamba and uv.
-test-windows: $(VENV)/.runtime
-	$(BIN)/python -m scripts.windows -q -n 3 --dist loadfile --timeout=600 $(ARGS)
+# Outside CI, and about twenty minutes. It needs wine, micromamba and uv.
+test-windows: $(VENV)/.tools
+	$(BIN)/mypy --platform win32
+	$(BIN)/python -m scripts.windows -q -n 2 --dist worksteal --timeout=600 $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.tools

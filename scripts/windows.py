@@ -4,12 +4,14 @@ With `--python` first, the rest goes to the Windows interpreter itself. It needs
 PATH. The first run makes a Windows Python and a Wine prefix in the user's cache folder, which every checkout shares.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
 import sys
 import threading
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
@@ -39,7 +41,18 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"Install {' and '.join(missing)} first.")
     _set_up()
     arguments = arguments[1:] if arguments[:1] == ["--python"] else ["-m", "pytest", *arguments]
-    return _wine(str(PYTHON / "python.exe"), *arguments)
+    with _desktop():
+        return _wine(str(PYTHON / "python.exe"), *arguments)
+
+
+@contextlib.contextmanager
+def _desktop() -> Iterator[None]:
+    """Keep Wine's desktop open. A game that had to start it would pass on its output pipe, which then never ends."""
+    code = "import ctypes; ctypes.windll.user32.GetDesktopWindow(); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(["wine", PYTHON / "python.exe", "-c", code], env=os.environ | WINE, **pipes) as keeper:
+        keeper.stdout.readline()
+        yield
 
 
 def _set_up() -> None:

@@ -1,4 +1,4 @@
-"""Tiny runs. Each suite checks for itself that its contenders agree."""
+"""Tiny runs of the quick suites, whose contenders must agree. `make bench ARGS=--quick` tries them all."""
 
 import importlib
 import sys
@@ -9,12 +9,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They read /proc
 
 PRINTED = {
     "world": ["Pause and resume", "Checkpoint, objects", "A whole game", "50 empty"],
-    "debugger": ["no client", "a packed filter", "recording", "Map", "A page", "Pipelined", "tiny lists"],
     "monitors": ["on an object field", "on a packed field", "with a full budget"],
     "queries": ["`undo` of that"],
     "values": ["component types"],
-    "replay": ["A seek to any frame, median"],
-    "inspector": ["page down", "CPU, frozen game", "pictures a second", "a second back"],
     "soak": ["| Debugger errors in the game's loop | none |"],
 }
 

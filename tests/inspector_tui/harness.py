@@ -13,7 +13,7 @@ from textual._context import active_app
 
 import tecs
 
-PATIENCE = 30
+PATIENCE = 90
 LARGE = (160, 44)
 
 

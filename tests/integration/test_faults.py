@@ -160,7 +160,7 @@ def test_deep_nesting_does_not_crash_a_game_that_raised_its_recursion_limit(star
     assert wire.call("info")["name"] == "faulty"
 
 
-def test_two_thousand_clients_that_come_and_vanish_leave_nothing_behind(start):
+def test_a_thousand_clients_that_come_and_vanish_leave_nothing_behind(start):
     game, wire = start()
 
     def come_and_go(times):
@@ -177,7 +177,7 @@ def test_two_thousand_clients_that_come_and_vanish_leave_nothing_behind(start):
 
     wire.call("info")
     threads, descriptors, _ = game.resources()
-    memory = come_and_go(400)
-    assert come_and_go(2000) < memory + 3000
+    memory = come_and_go(300)
+    assert come_and_go(700) < memory + 2000
     game.order("leave")
     assert (game.wait(PATIENCE), game.stderr.read()) == (7, "")

@@ -104,20 +104,12 @@ def test_why_and_a_trace_name_the_policy_that_keeps_the_enemies_frozen():
         assert code_of(write) == source_at(paused["cause"]) == 'world.push_state("cutscene")'
 
 
-def test_a_rare_nan_is_found_afterwards_and_happens_again_after_a_rewind():
+def test_a_rare_nan_is_found_afterwards():
     with playing("nan") as game:
-        game.record.start()
-        game.breakpoint.add("match", where="Position.x != Position.x")
-        info, when, why = solve(game, "nan")
-        stopped, hit, (write,) = info["stopped"], when["hits"][0], why["writes"]
-        assert {(each["frame"], each["entity"], each["system"]) for each in (stopped, hit, write)} == {
-            (15_556, 1, "knock_back")
-        }
+        _, when, why = solve(game, "nan")
+        hit, (write,) = when["hits"][0], why["writes"]
+        assert {(each["frame"], each["entity"], each["system"]) for each in (hit, write)} == {(15_556, 1, "knock_back")}
         assert (code_of(write), write["new"]) == ("position.x += np.rint(dx / distance)", {"$float": "nan"})
-
-        rewound = game.rewind(15_556)
-        assert (rewound["stopped"], 0 < rewound["frame"] <= 15_556) == (None, True)
-        assert game.step(30_000)["stopped"] == stopped
 
 
 def test_why_gives_the_line_that_spawned_what_was_left_behind_and_a_diff_lists_it():

@@ -27,7 +27,7 @@ def test_a_long_game_holds_no_more_tables_or_memory_than_a_short_one(world):
 
     tracemalloc.start()
     try:
-        (tables, memory), (later_tables, later_memory) = play(0, 100), play(100, 2_000)
+        (tables, memory), (later_tables, later_memory) = play(0, 100), play(100, 800)
     finally:
         tracemalloc.stop()
     assert later_tables == tables

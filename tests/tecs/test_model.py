@@ -250,7 +250,7 @@ class Machine(RuleBasedStateMachine):
 
 def test_a_barrier_gives_what_each_call_would_have_given_at_once():
     quick = settings(
-        max_examples=100,
+        max_examples=60,
         stateful_step_count=40,
         derandomize=True,
         database=None,

@@ -78,7 +78,7 @@ def test_a_replay_changes_no_file_and_opens_no_connection_or_process(run):
 
 
 def test_something_unrecorded_is_noticed_at_its_frame(tmp_path):
-    studio = Studio(tmp_path, game=COUNTER.replace("READ", "os.getpid()"))
+    studio = Studio(tmp_path, game=COUNTER.replace("READ", "int(debugserver.recording.hooks.box.replaying)"))
     studio.play("game.py")
     mismatch = studio.replay().mismatch
     assert (mismatch["frame"], mismatch["agreed_update"], mismatch["part"]) == (21, 20, "entities")
