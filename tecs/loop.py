@@ -268,6 +268,7 @@ class Loop:
     def _run(self, world: "World", systems: list[System], dt: float) -> None:
         monitors, staging = self._monitors, self._staging
         watched = monitors.system_finished or monitors.system_started or monitors.system_failed
+        timed = monitors.systems_timed
         for system in systems:
             self.system = system
             if system._gate is not None and not system._gate(dt, world):
@@ -277,7 +278,7 @@ class Loop:
                 self.begin_system(system)
                 system.function(dt, world)
                 self.end_system(system)
-            elif monitors.systems_timed:
+            elif timed:
                 function, began = system.function, perf_counter()
                 function(dt, world)
                 if staging.dirty:

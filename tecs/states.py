@@ -235,7 +235,8 @@ class StateStack:
             runs.append(partial(self.restack, *step))
         else:
             runs.append(partial(self._announce, step, failures))
-        self._queue.extend(_Task(run, where, failures) for run in runs)
+        for run in runs:
+            self._queue.append(_Task(run, where, failures))
 
     def _stage(self, effect: Effect) -> None:
         assert effect.action
@@ -245,9 +246,9 @@ class StateStack:
 
     def _announce(self, event: StateBlur | StateEnter | StateExit | StateFocus, failures: Failures) -> None:
         # A task for each observer, so that one which starts a transition lets the others hear this one first.
-        where = f"an observer of {type(event).__name__} for state {event.state!r}"
-        observers = self._events.observers(WORLD, type(event))
-        self._queue.extendleft(_Task(partial(call, event), where, failures) for call in reversed(observers))
+        for call in reversed(self._events.observers(WORLD, type(event))):
+            where = f"an observer of {type(event).__name__} for state {event.state!r}"
+            self._queue.appendleft(_Task(partial(call, event), where, failures))
 
 
 def _as_hook(role: str, given: HookLike) -> Hook:

@@ -1,6 +1,5 @@
 """Checkpoints: copies of a world's image that stay in memory."""
 
-import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from sys import getsizeof
@@ -136,7 +135,8 @@ def open_in(
     vars(scratch._registry).update(vars(world._registry))
     scratch._states.created = world._states.created
     scratch._models = world._models.showing(checkpoint._references.noted, checkpoint._origins.living)
-    image = dataclasses.replace(_converted(checkpoint._image, lambda array: array, objects), observers=[])
+    image = _converted(checkpoint._image, lambda array: array, objects)
+    image.observers = []
     for resource in checkpoint._all_resources:
         scratch.resources.add(resource, persist=type(resource) in image.resources)
     install(scratch, image, archetypes_for(scratch, image), pause)
@@ -168,8 +168,9 @@ def _copied(image: Image, copier: Copier, objects: Callable[[Any], Any]) -> Imag
     state_data = tuple(map(copier.value, image.state_data))
     image = _converted(image, np.ndarray.copy, objects)
     copier.finish()
-    observers = [(observer, copier.follow(callback)) for observer, callback in image.observers]
-    return dataclasses.replace(image, resources=resources, state_data=state_data, observers=observers)
+    image.resources, image.state_data = resources, state_data
+    image.observers = [(observer, copier.follow(callback)) for observer, callback in image.observers]
+    return image
 
 
 def _converted(image: Image, arrays: Callable[[Any], Any], objects: Callable[[Any], Any]) -> Image:
@@ -181,4 +182,4 @@ def _converted(image: Image, arrays: Callable[[Any], Any], objects: Callable[[An
         )
         for table in image.tables
     ]
-    return dataclasses.replace(image, tables=tables)
+    return Image(**{**vars(image), "tables": tables})

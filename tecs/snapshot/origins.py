@@ -33,6 +33,10 @@ def addresses_of(objects: Collection[Any]) -> Addresses:
     return np.frombuffer(np.fromiter(objects, object, len(objects)).tobytes(), np.uintp)
 
 
+def _joined(parts: list[Addresses]) -> Addresses:
+    return np.concatenate([np.empty(0, np.uintp), *parts])
+
+
 def referred(values: Sequence[Any], holders: int) -> list[bool] | None:
     """Which have references beyond their known holders; None if none has. The rest cannot be met again."""
     most = holders + OWN_REFERENCES
@@ -66,7 +70,7 @@ class Origins:
         if not addresses:
             return []
         wanted = np.fromiter(addresses, np.uintp, len(addresses))
-        found: list[int] = wanted[np.isin(wanted, np.concatenate(self._originals + others))].tolist()
+        found: list[int] = wanted[np.isin(wanted, _joined(self._originals + others))].tolist()
         return found
 
     @property
@@ -81,7 +85,7 @@ class Origins:
 
     def targets(self, models: Models, places: Iterable[tuple[Any, Any]]) -> Targets:
         """The target of every copy that has one. `places` pairs some copies with what is now in their place."""
-        copies, originals = (np.concatenate(each).tolist() for each in (self._copies, self._originals))
+        copies, originals = (_joined(each).tolist() for each in (self._copies, self._originals))
         addresses = dict(zip(copies, originals, strict=True))
         for copy in self._weakly_held[0]:  # If its original has died, whatever has that address now is another object.
             addresses.pop(id(copy), None)

@@ -52,7 +52,8 @@ class References:
         sizes: dict[int, int] = {}
         width = _SEARCH_WIDTH + 8 * len(level)
         for _ in range(_SEARCH_DEPTH):
-            kinds = set(map(type, level)) - PLAIN_TYPES
+            if not (kinds := set(map(type, level)) - PLAIN_TYPES):
+                break
             for kind in kinds:
                 if measure := _measure(models.of(kind)):
                     found = {id(each): each for each in level if type(each) is kind}

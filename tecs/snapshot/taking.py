@@ -68,7 +68,8 @@ class CheckpointCopier(Copier):
         for original in self.memo.pop(id(self.memo), ()):  # There `copy.deepcopy` keeps those that it has copied.
             self._note_referred(self.memo[id(original)], original)
         copied = {key: twin for key, twin in self.memo.items() if key != id(twin)}
-        self.origins.add(copied.values(), np.fromiter(copied, np.uintp, len(copied)))
+        if copied:
+            self.origins.add(copied.values(), np.fromiter(copied, np.uintp, len(copied)))
         return {key: self._passed[key] for key in self.origins.among(self._passed, self._columns)}
 
     def keep(self, value: Any) -> Any:

@@ -118,8 +118,9 @@ class Barrier:
             for table in [table for table in tables if (tag in table.archetype.kinds) is not wanted]:
                 store.toggle(table, tag)
             return
-        strays = self._index.living(policy.trees)
+        strays = policy.trees
         if len(strays):
+            strays = self._index.living(strays)
             strays = strays[~np.isin(self._index.home_array[strays & SLOT_MASK], [table.number for table in tables])]
         watched = self._monitors.despawning or self._events.entities or OnDespawn in self._events.world
         if (tables or len(strays)) and (watched or self._family.links or self._staging.late):

@@ -18,6 +18,8 @@ GENERATION = 2**26
 ID_LIMIT = 2**53  # The largest integers that JSON readers keep exact.
 SMALL = 24
 """Up to this many rows, a Python loop beats the fixed cost of several NumPy calls."""
+_BLOCK = 12_000
+"""Temporary arrays of more ids than this come fresh from the system, which takes longer than the work on them."""
 
 IdArray = NDArray[np.int64]
 Ids = list[int] | IdArray
@@ -199,6 +201,10 @@ class Index:
             self.retired.append(slot)
 
     def release_many(self, ids: IdArray) -> None:
+        if len(ids) > _BLOCK:
+            for end in range(len(ids), 0, -_BLOCK):
+                self.release_many(ids[max(0, end - _BLOCK) : end])
+            return
         # Reversed, so that the stack hands the slots out again in their old order.
         successors = ids[::-1] + GENERATION
         unusual = not self.recycles or (self.reserved and not self.reserved.isdisjoint(ids.tolist()))
