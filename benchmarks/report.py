@@ -7,8 +7,8 @@ from typing import NamedTuple
 class Row(NamedTuple):
     work: str
     measured: str
-    goal: str
-    met: bool | None
+    goal: str = ""
+    met: bool | None = None
     """None where a row has no goal."""
 
 

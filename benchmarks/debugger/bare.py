@@ -24,7 +24,7 @@ def plain_socket(url: str) -> socket.socket:
     return plain
 
 
-def request(method: str, **params: Any) -> dict[str, Any]:
+def request(method: str, /, **params: Any) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 

@@ -49,9 +49,9 @@ class Host:
         self._process.join()
         self._runtime.cleanup()
 
-    def tick(self, build: Build, entities: int) -> str:
-        """Run a game at 60 Hz, and give its URL."""
-        return self._ask(_tick, build, entities)
+    def tick(self, build: Build, entities: int, polls: bool = False) -> str:
+        """Run a game at 60 Hz, and give its URL. If it `polls`, it does so in place of sleeping."""
+        return self._ask(_tick, build, entities, polls)
 
     def frames(self) -> Frames:
         """The frames of the ticking game since this was last called."""
@@ -85,7 +85,7 @@ def _obey(pipe: Connection, runtime_directory: str) -> None:
         order = order[0](pipe, *order[1:])
 
 
-def _tick(pipe: Connection, build: Build, entities: int) -> Any:
+def _tick(pipe: Connection, build: Build, entities: int, polls: bool) -> Any:
     world, systems = build(entities)
     meter = _Meter(world, systems)
     with _server(world) as server:
@@ -96,7 +96,7 @@ def _tick(pipe: Connection, build: Build, entities: int) -> Any:
                 meter.update()
                 # Like pygame's clock, it never runs frames early to catch up.
                 due = max(due + FRAME_SECONDS, time.perf_counter())
-                time.sleep(max(0.0, due - time.perf_counter()))
+                (server.poll if polls else time.sleep)(max(0.0, due - time.perf_counter()))
             if (order := pipe.recv())[0] is not None:
                 return order
             pipe.send(meter.read())

@@ -86,7 +86,7 @@ async def _pipelined_rate(url: str, count: int) -> float:
 
 def _flood(host: Host, url: str, name: str, message: str, seconds: float) -> Row:
     page = json.dumps(request("entities", limit=1000, values=["Body"]))
-    with _flooding(url, page, reads=False), _flooding(url, message, reads=True) as answered, dial(url) as third:
+    with flooding(url, page, reads=False), flooding(url, message, reads=True) as answered, dial(url) as third:
         host.frames()
         slowest, end = 0.0, time.perf_counter() + seconds
         while (began := time.perf_counter()) < end:
@@ -103,7 +103,7 @@ def _flood(host: Host, url: str, name: str, message: str, seconds: float) -> Row
 
 
 @contextlib.contextmanager
-def _flooding(url: str, message: str, reads: bool) -> Iterator[list[int]]:
+def flooding(url: str, message: str, reads: bool) -> Iterator[list[int]]:
     """Send a message without pause. Gives a list whose sum is about the number of replies.
 
     It uses a plain socket, because websockets' blocking client stops reading while a send is blocked.

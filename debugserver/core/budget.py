@@ -82,18 +82,14 @@ class Account:
     def is_due(self) -> bool:
         return self.due_at <= self.pool.now()
 
-    def forfeit_savings(self) -> None:
-        now = self.pool.now()
-        self.paid_until, self.pool.paid_until = max(self.paid_until, now), max(self.pool.paid_until, now)
-
     def fair_share(self) -> float:
         """The part of the game's time that it can count on."""
         return self.pool.share / self.pool.rivals(self, self.pool.now())
 
-    def charge(self, cpu_seconds: float) -> None:
+    def charge(self, cpu_seconds: float, surcharge: float = 0.0) -> None:
         pool, now = self.pool, self.pool.now()
         was_quiet = pool.forgives and max(self.paid_until, pool.paid_until) < now - cpu_seconds - pool.saved / 2
-        wait = min(cpu_seconds / pool.share, LONGEST_WAIT_WHEN_QUIET if was_quiet else pool.longest_wait)
+        wait = min((cpu_seconds + surcharge) / pool.share, LONGEST_WAIT_WHEN_QUIET if was_quiet else pool.longest_wait)
         self.paid_until = max(self.paid_until, now - pool.saved) + wait * pool.rivals(self, now)
         pool.paid_until = max(pool.paid_until, now - pool.saved) + wait
 

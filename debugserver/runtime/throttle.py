@@ -27,4 +27,5 @@ class Throttle(Part):
         now = self._budget.clock.now()
         if self._heartbeat.is_ticking(now - cpu_seconds):
             lateness = max(0.0, cpu_seconds - SHORT_PIECE_SECONDS)
-            session.account.charge(lateness if self._heartbeat.polling_until > -math.inf else lateness + cpu_seconds)
+            is_idle = self._heartbeat.polling_until > -math.inf
+            session.account.charge(cpu_seconds, lateness - cpu_seconds * is_idle)

@@ -78,7 +78,6 @@ class Watches(Part):
     def begin(self, session: Session, id: int) -> None:
         """Send the first update, which is part of the request and so costs the watch nothing."""
         if watch := self._take(session, id):
-            watch.account.forfeit_savings()
             watch.next_run = self._now()
             try:
                 self._run(watch)

@@ -111,8 +111,8 @@ def test_a_costly_watch_slows_down_and_a_cheap_one_does_not(server, live):
     server.command(lambda: next(counter), name="cheap", read_only=True)
     server.command(lambda: time.sleep(0.01) or time.perf_counter(), name="costly", read_only=True)
     costly, cheap = (live.call("watch", name, [], 100)["watch"] for name in ("costly", "cheap"))
-    times = [live.update(costly)["result"] for _ in range(4)]
-    assert times[3] - times[1] > 2 * 0.01 / 0.05
+    times = [live.update(costly)["result"] for _ in range(8)]
+    assert times[7] - times[5] > 2 * 0.01 / 0.05
     assert [live.update(cheap)["result"] for _ in range(8)] == list(range(8))
     assert len([message for message in live.unread if message["params"]["watch"] == costly]) < 4
 

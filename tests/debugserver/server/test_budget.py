@@ -43,9 +43,9 @@ def test_an_ordinary_burst_is_never_held(game):
 
 
 def test_one_heavy_command_does_not_hold_a_quiet_client(game):
-    client = Client(game).ask("burn", 500).ask("burn", 1)
+    client = Client(game).ask("burn", 0.1).ask("burn", 500).ask("burn", 1)
     game.play(frames=2)
-    assert len(client.results) == 2
+    assert len(client.results) == 3
 
 
 def test_heavy_commands_in_a_row_hold_a_client_for_two_seconds_each_at_most(game):
@@ -98,12 +98,6 @@ def test_a_cheap_watch_keeps_its_rate_and_dear_ones_get_their_shares(game):
     assert 0.035 < game.play(60) < 0.045
     assert game.runs[0.05] > 500
     assert min(game.spent[10], game.spent[20]) > 60 * 0.04 / 3
-
-
-def test_a_new_watch_has_nothing_saved_up(game):
-    Client(game).ask("watch", "burn", [10], 100)
-    game.play(0.2)
-    assert game.runs[None] == 2
 
 
 def test_watches_that_fall_due_together_are_spread_over_frames(game):
