@@ -1,6 +1,7 @@
 """What reading commands and monitors do to a 60 Hz game, in worlds of awkward shapes."""
 
 import contextlib
+import time
 
 from benchmarks.debugger.host import Frames, Host
 from benchmarks.debugger.shapes import SHAPES
@@ -67,6 +68,9 @@ def _growth(name: str, small: dict[str, Frames], large: dict[str, Frames]) -> Ro
 
 def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
     with connect_sync(url) as game:
+        host.frames()
+        time.sleep(seconds / 4)
+        without = host.frames().overhead_share  # It includes calling the game's empty systems.
         game.freeze()  # In a running game, the first reading of a huge value takes a minute of slices.
         for where in ("Unit.hp < 0", "Place.x != Place.x"):
             game.breakpoint.add("match", where=where)
@@ -80,8 +84,9 @@ def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
         host.frames()
         _wait(game, seconds)
         frames = host.frames()
-    measured = f"{frames.overhead_share:.1%} of the time; {frames.fps:.0f} frames a second"
-    return Row(name, f"{measured}; the worst frame {duration(frames.worst_delay)}", "10%", frames.overhead_share <= 0.1)
+    share = frames.overhead_share - without
+    measured = f"{share:.1%} of the time; {frames.fps:.0f} frames a second"
+    return Row(name, f"{measured}; the worst frame {duration(frames.worst_delay)}", "10%", share <= 0.1)
 
 
 def _wait(game: SyncClient, seconds: float) -> None:

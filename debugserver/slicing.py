@@ -4,6 +4,7 @@ A *task* is a function that runs a *slice* at a time on the game's thread. Any l
 game's data calls `pause()`, every millisecond or so, and needs to know nothing more.
 """
 
+import gc
 import threading
 from collections.abc import Callable
 from time import perf_counter
@@ -51,7 +52,14 @@ class Task:
             stack, self._thread = spares.pop() if spares else _Stack(), threading.get_ident()
             stack.function = self._function
         stack.slice_end, stack.parent, self._stack = perf_counter() + seconds, getcurrent(), None
-        stack.switch()
+        # A collection that its objects set off would outlast the slice, and they mostly survive it anyway.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            stack.switch()
+        finally:
+            if was_collecting:
+                gc.enable()
         if stack.function is not None:
             self._stack = stack
             return False

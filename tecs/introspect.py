@@ -4,8 +4,9 @@ Nothing read through the view may be changed, except `System.enabled`. Tables an
 until the next barrier, and show published entities only.
 """
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,7 @@ __all__ = [
 ]
 
 _SLOTS_AT_ONCE = 8_192
+_FREED_AT_ONCE = 4_000
 
 
 class Table:
@@ -266,3 +268,13 @@ class View:
     def open(self, checkpoint: Checkpoint, pause: Callable[[], object] | None = None) -> World:
         """A scratch world that shows a checkpoint, for reading only. `pause` is called between small steps."""
         return checkpoints.open_in(World(self.world.timestep), self.world, checkpoint, pause)
+
+    @contextlib.contextmanager
+    def opened(self, checkpoint: Checkpoint, pause: Callable[[], object]) -> Iterator["View"]:
+        """A view of `open`'s world, which is then emptied in small steps, not left for one long garbage collection."""
+        scratch = self.open(checkpoint, pause)
+        yield View(scratch)
+        for column in [column for table in scratch._store.tables for column in table.lists.values()]:
+            while column:
+                del column[-_FREED_AT_ONCE:]
+                pause()

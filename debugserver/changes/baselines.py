@@ -7,9 +7,9 @@ in the original, so that finding no change costs a call for each place and no se
 import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from operator import is_
-from types import GetSetDescriptorType, MemberDescriptorType
+from functools import lru_cache, partial
+from operator import attrgetter, is_
+from types import GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any
 
 import numpy as np
@@ -35,18 +35,22 @@ class TooLargeError(Exception):
 class Sensor:
     """If it reads a field, `copy[name]` is that field's baseline. Any other only tells that something moved."""
 
-    __slots__ = ("copy", "name", "owner", "path", "read", "reading", "trail")
+    __slots__ = ("copy", "name", "of", "owner", "path", "read", "reading")
 
-    def __init__(self, read: Callable[[], Any], copy: Fields | None, name: str, trail: Trail) -> None:
+    def __init__(self, read: Callable[[], Any], copy: Fields | None, name: str, of: Trail) -> None:
         self.read = read
         self.reading = read()
         self.copy = copy
         self.name = name
-        self.trail = trail
+        self.of = of
         self.path = ""
         """Spelt out when the field first changes."""
         self.owner: Any = None
         """For whoever reads the sensors of many baselines at once."""
+
+    @property
+    def trail(self) -> Trail:
+        return self.of, self.name, 0
 
 
 class Baseline:
@@ -107,7 +111,7 @@ class Baseline:
         self, group: list[Sensor], read: Callable[[], Any], copy: Fields | None = None, name: str = "", of: Trail = ""
     ) -> None:
         self._weigh(1)
-        group.append(Sensor(read, copy, name, (of, name, 0)))
+        group.append(Sensor(read, copy, name, of))
 
     def _weigh(self, weight: float) -> None:
         self.weight += weight
@@ -149,7 +153,7 @@ class Baseline:
         self._weigh(model.length(opened) / (1 if model.kind is Kind.SET else _ITEMS_PER_SENSOR))
         copy = outline_of(self._models, model, opened)
         if model.kind is Kind.RECORD:
-            copy.apart = {steps[0] for steps in apart if len(steps) == 1}
+            copy.apart = tuple(steps[0] for steps in apart if len(steps) == 1)
             self._sense_fields(model, opened, copy, trail)
             self._unfilled.append((copy, trail, [steps for steps in apart if len(steps) > 1]))
         elif model.base is not None:
@@ -168,7 +172,7 @@ class Baseline:
             if name in copy.apart:
                 continue
             is_direct = name in copy and name not in model.float32_fields and (is_packed or model.is_direct(name))
-            read = partial(getattr if is_direct else model.get, value, name)
+            read = MethodType(_getter(name), value) if is_direct else partial(model.get, value, name)
             if not model.is_computed(name):
                 self.sense(self.by_equality if is_packed else self.by_identity, read, copy, name, trail)
             elif name in model.positions:
@@ -205,6 +209,12 @@ class _Steady:
         if not _is_just_like(reading := self._read(), self._last):
             self._last = reading
         return self._last
+
+
+@lru_cache(maxsize=1024)
+def _getter(name: str) -> Callable[[Any], Any]:
+    """Bound to a record, it is one object for the garbage collector to visit, where a `partial` is two."""
+    return (lambda record: getattr(record, name)) if "." in name else attrgetter(name)
 
 
 def _is_just_like(new: Any, old: Any) -> bool:

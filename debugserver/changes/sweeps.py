@@ -14,6 +14,7 @@ from debugserver.slicing import Task
 T = TypeVar("T")
 
 _LONG_SECONDS = 0.05
+_HUGE_SECONDS = 0.5
 _SLICE_SECONDS = 0.004
 
 
@@ -43,9 +44,7 @@ class Sweep(Generic[T]):
         if self._task is None:
             self._task, self._cost, self.begun = Task(self._look), 0.0, self.begun + 1
         task, self._task = self._task, None
-        # A new baseline is many objects that all survive, so collections would double its cost and free nothing.
-        was_collecting, began, left = gc.isenabled(), thread_time(), seconds
-        gc.disable()
+        began, left = thread_time(), seconds
         try:
             while not task.advance(left):
                 if (left := began + seconds - thread_time()) <= 0:  # A busy machine must not make a check long.
@@ -53,11 +52,11 @@ class Sweep(Generic[T]):
                     return None
             found: T = task.result()
             self.ended = self.begun
+            if at_once and thread_time() - began > _HUGE_SECONDS and gc.isenabled():
+                gc.collect()  # So many new objects call for a full collection. Have it while nobody is playing.
             return found
         finally:
             self._cost += thread_time() - began
-            if was_collecting:
-                gc.enable()
 
     def abandon(self) -> None:
         if self._task is not None:

@@ -1,5 +1,6 @@
 """Commands that record the game, go back in it, and compare two of its moments."""
 
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from debugserver.query.filters import EntityFilter
 from debugserver.query.rows import components_of
 from debugserver.slicing import pause
 from debugserver.values.fitting import Omitted, fitting
-from tecs import Checkpoint, World
+from tecs import World
 from tecs.introspect import View
 
 _LARGEST_BUDGET_MB = 1_000_000
@@ -179,10 +180,11 @@ def diff(
     is_now = to_frame is None or (to_frame == world.frame and to_frame not in recorder.frames)
     new = None if to_frame is None or is_now else recorder.at_or_before(to_frame)
 
-    def opened(view: View, checkpoint: Checkpoint | None) -> View:
-        return view if checkpoint is None else View(view.open(checkpoint, pause))
+    def read(view: View) -> Diff:
+        with view.opened(old, pause) as before, nullcontext(view) if new is None else view.opened(new, pause) as after:
+            return compare(view, before, after, where, limit)
 
-    return Read(lambda view: compare(view, opened(view, old), opened(view, new), where, limit))
+    return Read(read)
 
 
 def compare(view: View, old: View, new: View, where: str | None = None, limit: int = MAX_PAGE_ROWS) -> Diff:

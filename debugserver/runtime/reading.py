@@ -96,7 +96,12 @@ class Moment:
                 if task.advance(min(left, _LOOK_UP_SECONDS)):
                     return task.result
             task.cancel()
-        read = SlicedRead(lambda: work.function(View(view.open(capture, pause))))  # First, to hold the collector.
+
+        def read_capture() -> object:
+            with view.opened(capture, pause) as then:
+                return work.function(then)
+
+        read = SlicedRead(read_capture)  # First, to hold the collector.
         try:
             capture = self._capture = self._capture or view.capture()
         except BaseException:

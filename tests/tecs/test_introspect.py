@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -112,3 +114,15 @@ def test_a_checkpoint_opens_as_a_scratch_world(world):
     table, row = View(scratch).locate(entity)
     assert (table.states, table.column(Health)[row].hp, table.column(Position)["x"][row]) == (["game"], 1, 2)
     assert len(world) == 0
+
+
+def test_a_checkpoint_that_was_opened_for_a_while_leaves_no_components_for_the_collector_and_stays_whole():
+    world = tecs.World()
+    first, *_ = world.spawn_many(10, [Health(at) for at in range(10)]).tolist()
+    checkpoint = world.checkpoint()
+    for _ in range(2):
+        with View(world).opened(checkpoint, lambda: None) as then:
+            [table] = then.tables()
+            assert [each.hp for each in table.column(Health)] == list(range(10))
+            copy = weakref.ref(table.column(Health)[3])
+        assert (copy(), world.get(first, Health).hp) == (None, 0)
