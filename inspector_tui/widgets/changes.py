@@ -24,7 +24,10 @@ def old_to_new(game: Game, change: Mapping[str, Any], with_old: bool = True) -> 
     def shown(value: Any) -> str:
         return format_id(value) if type(value) is int and change["path"] in game.reference_paths else show_value(value)
 
-    return line(shown(change["old"]) if with_old else "", (" → ", MUTED), shown(change["new"]))
+    old, new = shown(change["old"]), shown(change["new"])
+    if old == new and type(change["old"]) is type(change["new"]) is float:  # They differ beyond the usual digits.
+        old, new = repr(change["old"]), repr(change["new"])
+    return line(old if with_old else "", (" → ", MUTED), new)
 
 
 def cause_of(change: Change) -> str:

@@ -40,6 +40,7 @@ class Frames(LineList):
 
     def build(self) -> list[Line]:
         recent, worst = ((feed.result or {}).get("frames", []) for feed in (self._recent, self._worst))
+        self.border_title = "Frames, as timed in the replay" if self._game.link.replay else "Frames"
         if not recent or not worst:
             return []
         rows, full = time_bars([each["ms"] for each in recent], self.width - _AXIS_CELLS, max(2, self.page // 3))

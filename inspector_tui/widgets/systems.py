@@ -37,8 +37,8 @@ class Systems(RowList[System | str]):
     def _take(self) -> None:
         systems = self._feed.result["systems"] if self._feed.result else []
         self._name_width = min(_WIDEST_NAME, max((line(each["name"]).cell_length for each in systems), default=0))
-        # Starting up may take seconds, and would flatten every other bar.
-        self._slowest = max((each["mean_ms"] for each in systems if each["phase"] != "STARTUP"), default=0)
+        # One that seldom runs, or only at the start, may take long enough to flatten every other bar.
+        self._slowest = max((each["mean_ms"] for each in systems if each["ran"]), default=0)
         rows: list[System | str] = []
         for phase in dict.fromkeys(system["phase"] for system in systems):
             rows += [phase, *(system for system in systems if system["phase"] == phase)]

@@ -164,8 +164,8 @@ class Timeline(Tail[Moment]):
 
     @key(
         "r",
-        lambda self: "stop rec" if self._link.status("recording") else "record",
-        "Start or stop recording",
+        lambda self: "stop rec" if self._link.status("recording") else "" if self._game.past.exists else "record",
+        "Start or stop taking checkpoints",
         anywhere=True,
         edits=True,
     )

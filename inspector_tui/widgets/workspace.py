@@ -37,7 +37,7 @@ class Workspace(Panes, Revealer):
         entities, plot, timeline = EntityList(game), MapView(game), Timeline(game)
         self._logs, self._resources, self._detail = Logs(game.link), Resources(game), Detail(game)
         self._filter = FilterBar(game, entities, plot)
-        systems, screen, plots = Systems(game.link), ScreenView(game.link), Plots(game)
+        systems, screen, plots, edits = Systems(game.link), ScreenView(game.link), Plots(game), Edits(game.link)
         tabs: dict[str, Widget] = {
             "Entities": entities,
             "Map": plot,
@@ -47,7 +47,7 @@ class Workspace(Panes, Revealer):
             "Logs": self._logs,
             "Screen": screen,
             "Plots": plots,
-            "Edits": Edits(game.link),
+            "Edits": edits,
         }
         self.tabs = Tabs(self._filter, tabs)
         self._link, self._plot_set, self._dock = game.link, game.plots, DockedCharts(game)
@@ -62,7 +62,7 @@ class Workspace(Panes, Revealer):
             Frames(game): [systems],
             Diff(game, timeline): [timeline],
             self._resources.changes: [self._resources],
-            self._picture.add_class("-preview"): [entities, plot, timeline, self._resources, plots],
+            self._picture.add_class("-preview"): [entities, plot, timeline, self._resources, plots, edits],
             minimap.add_class("-preview"): [entities, screen],
             self._dock: [entities, plot, self._resources, screen],
         }
