@@ -14,8 +14,10 @@ _IDLE_SECONDS = 1.0
 _SECONDS_TO_ANSWER = 1.0
 _SECONDS_TO_ANSWER_A_PING = 3.0
 _ROUNDS = 4
+_GONE = "The game has exited, or the connection was lost."
 
 _FRAME = re.compile(r'  File "(?P<file>.*)", line (?P<line>\d+), in (?P<function>.*)(?:\n    (?P<source>.*))?')
+_ERROR = re.compile(r"^Traceback \(most recent call last\):\n(?: .*\n)+(.+)", re.MULTILINE)
 _LIBRARY = re.compile(r"[/\\](lib(64)?[/\\]python3[^/\\]*|Lib)[/\\]|^<frozen ")
 
 
@@ -52,6 +54,13 @@ async def keep_checking(client: Client, report: Callable[[Outage | None], None])
                 await _answer(client.call("info"), _SECONDS_TO_ANSWER, locate)
             report(None)
         await asyncio.sleep(_SECONDS_BETWEEN_PINGS)
+
+
+def gone(output: str) -> Outage:
+    """Of a game that has printed this, as far as is known."""
+    errors = _ERROR.findall(output)
+    reason = f"The game has gone. Its last error: {errors[-1]}" if errors else _GONE
+    return Outage(reason, details=output, is_gone=True)
 
 
 def stuck_at(stack: str) -> Outage:

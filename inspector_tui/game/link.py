@@ -16,7 +16,7 @@ from debugserver.client import ChildGame, Client, CommandError, NoGameError
 from debugserver.protocol.text import printable
 from inspector_tui.game.feed import Feed, Params
 from inspector_tui.game.finding import Finder
-from inspector_tui.game.health import Outage, keep_checking
+from inspector_tui.game.health import Outage, gone, keep_checking
 from inspector_tui.game.progress import Work
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
@@ -208,8 +208,7 @@ class Link(Observable):
         self.notify()
 
     def _loss(self) -> Outage:
-        output = self.finder.target.output() if isinstance(self.finder.target, ChildGame) else ""
-        return Outage("The game has exited, or the connection was lost.", details=output, is_gone=True)
+        return gone(self.finder.target.output() if isinstance(self.finder.target, ChildGame) else "")
 
     def _report(self, outage: Outage | None) -> None:
         if outage != self.outage:

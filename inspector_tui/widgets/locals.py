@@ -6,13 +6,14 @@ from typing import Any
 from textual.content import Content
 
 from debugserver.protocol.display import show_value
+from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
 from inspector_tui.game.targets import Pointer, Target
 from inspector_tui.game.values import is_number, leaves
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import Reader
 from inspector_tui.kit.rows import Line
-from inspector_tui.kit.text import MUTED, code, fit, line, place, spread
+from inspector_tui.kit.text import BAD, MUTED, code, fit, line, place, spread
 from inspector_tui.widgets.answers import Answer
 from inspector_tui.widgets.fields import Leaf
 
@@ -27,9 +28,21 @@ class Locals(Answer, Pointer):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self.stop: dict[str, Any] = {}
+        self._dead = game.link.feed(self, "tecs.references", lambda: {} if self._is_now() else None, hz=None)
+
+    def on_mount(self) -> None:
+        self._dead.subscribe(self, self._start_over)
 
     def show_stop(self, stop: dict[str, Any]) -> None:
         self.stop = stop
+        self._dead.clear()
+        self._dead.ask_again()
+
+    def _is_now(self) -> bool:
+        """Whether the world stands at this stop, and not after some earlier write."""
+        return bool(self.stop) and self.stop == self._game.link.stop
+
+    def _start_over(self) -> None:
         self.point_at(None)
         self.rebuild()
 
@@ -55,13 +68,20 @@ class Locals(Answer, Pointer):
     def _draw(self, leaf: Leaf, width: int) -> Content:
         path = fit(line((leaf.path, "$text-primary" if self._column_of(leaf) >= 0 else "")), width)
         owner = line((str(self._target_of(leaf) or ""), MUTED))
-        return spread(line("   ", path, "  ", show_value(leaf.value)), owner, self.width)
+        value = (f"{format_id(leaf.value)} (dead)", BAD) if self._is_dead(leaf) else show_value(leaf.value)
+        return spread(line("   ", path, "  ", value), owner, self.width)
 
-    def _suspicion(self, leaf: Leaf) -> tuple[bool, bool, bool, int]:
-        """What the world holds comes first; then what the line names, what is empty or NaN, and what it names last."""
+    def _is_dead(self, leaf: Leaf) -> bool:
+        """Whether it is a reference to an entity that has gone."""
+        dead, place = (self._dead.result or {}).get("references", []), self._target_of(leaf)
+        wanted = place and (place.entity or 0, place.path, leaf.value)
+        return any((each["entity"], each["path"], each["target"]) == wanted for each in dead)
+
+    def _suspicion(self, leaf: Leaf) -> tuple[bool, bool, bool, bool, int]:
+        """First a dead reference; then what the world holds, the line names, is empty or NaN, and is named last."""
         is_odd = not leaf.value or (isinstance(leaf.value, dict) and is_number(leaf.value))
         column = self._column_of(leaf)
-        return self._target_of(leaf) is not None, column >= 0, is_odd, column
+        return self._is_dead(leaf), self._target_of(leaf) is not None, column >= 0, is_odd, column
 
     def _column_of(self, leaf: Leaf) -> int:
         """Where the line last names a value, a list that it is in, or a variable that is called as its field is."""
@@ -76,10 +96,12 @@ class Locals(Answer, Pointer):
         return Target(owner["entity"], owner["path"] + leaf.path.removeprefix(name)) if owner else None
 
     def target(self) -> Target | None:
+        if self.chosen and self._is_dead(self.chosen):
+            return Target(self.chosen.value, "alive")
         return self._target_of(self.chosen) if self.chosen else None
 
     def is_on_number(self) -> bool:
-        return is_number(self.chosen.value)
+        return is_number(self.chosen.value) and not self._is_dead(self.chosen)
 
     def source(self) -> tuple[str, int] | None:
         return (self.stop["file"], self.stop["line"]) if self.stop.get("file") else None

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import re
+import sys
 import time
 from dataclasses import dataclass, field
 
@@ -13,7 +14,7 @@ from textual._context import active_app
 
 import tecs
 
-PATIENCE = 90
+PATIENCE = 90 if sys.platform == "win32" else 30  # Under Wine, a process takes seconds to start.
 LARGE = (160, 44)
 
 

@@ -11,6 +11,7 @@ from textual import events
 
 from debugserver.client import ChildGame, Client, connect, connect_sync
 from debugserver.client.replaying import replay_url, start_replay
+from inspector_tui.game.health import gone
 from inspector_tui.game.track import Track
 
 PLAY = [sys.executable, "-m", "debugserver.play"]
@@ -205,3 +206,47 @@ def test_a_freeze_takes_no_room_on_the_track_and_of_frames_that_recur_the_newest
     assert (track.share_at(100), track.share_at(900), track.ms) == (0.5, 0.5, [1, 2, 3])
     assert [track.convert(frame, "frame", "position") for frame in (10, 70, 999)] == [10, 951, 1_000]
     assert [track.transition_beside(50, way) for way in (-1, 1)] == [0, 1_000]
+
+
+DANGLING = """
+from dataclasses import dataclass
+import tecs
+
+@dataclass
+class Shot:
+    speed: float
+    target: tecs.Entity
+
+world = tecs.World()
+creep = world.spawn(tecs.Name("creep"))
+world.spawn(Shot(0.0, creep))
+
+@world.system
+def bury(dt, world):
+    if world.frame == 5:
+        world.despawn(creep)
+
+@world.system
+def fly(dt, world):
+    for _, shot in world.query(Shot):
+        name = world.get(shot.target, tecs.Name)
+        shot.speed = len(name.value)
+
+while True:
+    world.update(0.1)
+"""
+
+
+async def test_a_game_that_crashes_on_a_dead_reference_leads_to_who_despawned_it(start, cleanup, tmp_path):
+    (tmp_path / "shots.py").write_text(DANGLING)
+    child = cleanup.enter_context(ChildGame([*PLAY, "shots.py"], env={"TECS_FROZEN": "1"}, cwd=tmp_path))
+    user = await start(child)
+    await user.sees("frozen", "creep")
+    await user.press("space")
+    await user.sees("STALE", "replay it")
+    child.process.wait()
+    assert gone(child.output()).reason.endswith("AttributeError: 'NoneType' object has no attribute 'value'")
+    await user.press("B")
+    await user.sees("CRASHED", "shot.target 1 (dead)")
+    await user.press("y")
+    await user.sees("bury shots.py:17 world.despawn(creep)")
