@@ -26,7 +26,7 @@ class Stack(LineList):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
-        self._preview = game.link.feed(self, "preview", lambda: {"action": "pop"}, hz=2)
+        self._preview = game.link.feed(self, "preview", lambda: {"action": "pop"}, hz=5)
 
     def on_mount(self) -> None:
         for source in (self._game.states, self._game.scope, self._preview):
