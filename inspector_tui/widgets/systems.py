@@ -28,15 +28,19 @@ class Systems(RowList[System | str]):
         super().__init__()
         self._link = link
         self._feed = link.feed(self, "systems", hz=4)
-        self._name_width = 0
+        self._longest_name = 0
         self._slowest = 0.0
+
+    @property
+    def _name_width(self) -> int:
+        return max(1, min(_WIDEST_NAME, self._longest_name, self.width - _FIGURES))
 
     def on_mount(self) -> None:
         self._feed.subscribe(self, self._take)
 
     def _take(self) -> None:
         systems = self._feed.result["systems"] if self._feed.result else []
-        self._name_width = min(_WIDEST_NAME, max((line(each["name"]).cell_length for each in systems), default=0))
+        self._longest_name = max((line(each["name"]).cell_length for each in systems), default=0)
         # One that seldom runs, or only at the start, may take long enough to flatten every other bar.
         self._slowest = max((each["mean_ms"] for each in systems if each["ran"]), default=0)
         rows: list[System | str] = []
