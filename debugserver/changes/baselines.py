@@ -151,15 +151,15 @@ class Baseline:
             return np.array(opened)
         # A set has no places to compare, so each change to one costs a comparison of the whole.
         self._weigh(model.length(opened) / (1 if model.kind is Kind.SET else _ITEMS_PER_SENSOR))
+        if model.kind is not Kind.RECORD and model.base is not None:
+            self._sense_container(model, opened)  # First, since outlining a mapping may let the game run.
         copy = outline_of(self._models, model, opened)
         if model.kind is Kind.RECORD:
             copy.apart = tuple(steps[0] for steps in apart if len(steps) == 1)
             self._sense_fields(model, opened, copy, trail)
             self._unfilled.append((copy, trail, [steps for steps in apart if len(steps) > 1]))
-        elif model.base is not None:
-            self._sense_container(model, opened)
-            if not are_flat(copy.values() if model.kind is Kind.MAPPING else copy):
-                self._unfilled.append((copy, trail, ()))
+        elif model.base is not None and not are_flat(copy.values() if model.kind is Kind.MAPPING else copy):
+            self._unfilled.append((copy, trail, ()))
         return copy
 
     def _sense_always(self) -> None:

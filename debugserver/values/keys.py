@@ -48,8 +48,7 @@ def key_text(models: Models, key: Any, nested: bool = False) -> str:
 
 
 def _pairs(models: Models, mapping: object, limit: int | None) -> list[tuple[Any, Any]]:
-    pairs = islice(models.of(type(mapping)).pairs(mapping), limit)
-    return list(paced(pairs) if limit is None else pairs)
+    return list(islice(models.of(type(mapping)).pairs(mapping), limit))  # With no pause, as the game may change it.
 
 
 def _named(models: Models, pairs: list[tuple[Any, Any]]) -> Iterator[tuple[str, Any, Any]]:

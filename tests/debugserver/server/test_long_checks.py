@@ -119,3 +119,14 @@ def test_a_value_that_goes_midway_is_no_error(game, caplog):
     cellar[0].cost = 1
     assert [each.kind for each in client.call("changes").changes] == ["despawn", "set"]
     assert not caplog.records
+
+
+def test_a_dict_that_grows_while_it_is_read_is_neither_called_unreadable_nor_missed(game):
+    mixed = {str(at) if at % 2 else at: 0 for at in range(9_000)}
+    game.world.spawn(Level(mixed), tecs.EntityKey("chart"))
+    client = Client(game).ask("trace.add", "chart")
+    while not client.results:
+        game.play(frames=1)
+        mixed[f"new{len(mixed)}"] = 1
+    added = [(f"Level.tiles.{key}", None, 1) for key in list(mixed)[9_000:]]
+    assert changes(client)[:100] == added[:100]
