@@ -4,21 +4,26 @@ A part of a component that is too large to read after every system is set *apart
 """
 
 from collections.abc import Collection, Iterable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from debugserver.changes.baselines import Baseline, Steps, TooLargeError
 from debugserver.changes.differences import Difference, difference, differences, path_of, shown
+from debugserver.changes.outlines import Fields
 from debugserver.changes.sensors import Sensors, is_simple, settle
+from debugserver.protocol.paths import Path
 from debugserver.query.filters import WORLD
 from debugserver.query.rows import components_of
 from debugserver.query.targets import root_of
+from debugserver.values.steps import descend
 from tecs import EntityKey, Packed, Tag
 from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Models, Table, View
 
 _LAST_VALUES_BUDGET = 10_000
 _MOST_WEIGHT = (2_000, 2_000, 200)
 """For a component, its field, and that field's field. The first takes about 0.1 ms to read."""
+_MOST_GROWTH = 10_000
+"""The weight by which one change is followed in full, which takes about 50 ms."""
 
 
 class Traced:
@@ -82,10 +87,30 @@ class Traced:
             self.plan(name)
             return differences(self._view, name, old, self.baselines[name].value)
         apart = self.apart.get(name, [])
-        new = self._take(name, apart)
+        try:
+            new = self._take(name, apart, self._weights[name] + _MOST_GROWTH)
+        except TooLargeError:
+            return self._outgrown(name, old, apart)
         found = [] if () in apart else differences(self._view, name, old, new.value)
         if new.weight > max(_MOST_WEIGHT[0], 2 * self._weights[name]):
             self.plan(name)
+        return found
+
+    def _outgrown(self, name: str, old: Any, was_apart: list[Steps]) -> list[Difference]:
+        """Set apart what has suddenly become huge. Such a part has changed, and is not searched for where."""
+        self.plan(name)
+        view, root, apart = self._view, self.root(name), self.apart.get(name, [])
+        found = [] if () in apart else differences(view, name, old, self.baselines[name].value)
+        for steps in apart:
+            before = reduce(lambda part, step: part.get(step, MISSING) if type(part) is Fields else MISSING, steps, old)
+            if before is MISSING or any(steps[: len(each)] == each[: len(steps)] for each in was_apart):
+                continue
+            path, part = str(Path(name, steps)), descend(view.models, root, steps)
+            try:
+                after = Baseline(view.models, part, path, stops=[id(root)] if steps else [], most=_MOST_GROWTH)
+                found += differences(view, path, before, after.value)
+            except TooLargeError:
+                found.append(difference(view, path, before, part))
         return found
 
     def drop(self, name: str) -> None:

@@ -25,6 +25,10 @@ class Level:
     tiles: list
 
 
+class Marker:
+    """Its codec tells when a check has come this far."""
+
+
 @pytest.fixture
 def game(monkeypatch):
     """Each pause of a check ends its slice."""
@@ -130,3 +134,26 @@ def test_a_dict_that_grows_while_it_is_read_is_neither_called_unreadable_nor_mis
         mixed[f"new{len(mixed)}"] = 1
     added = [(f"Level.tiles.{key}", None, 1) for key in list(mixed)[9_000:]]
     assert changes(client)[:100] == added[:100]
+
+
+def test_a_small_field_that_comes_to_lead_to_something_huge_is_one_change_and_no_stall(game):
+    def travel(dt, world):
+        unit.cost, unit.items = 1, huge
+
+    reads = []
+    game.world.register_codec(Marker, reads.append, lambda data: Marker())
+    huge = [Tile(items=[Tile() for _ in range(200)]) for _ in range(50)]
+    huge[-1].items[-1].items = Marker()
+    game.world.spawn(unit := Tile(), tecs.EntityKey("unit"))
+    client = Client(game)
+    client.call("trace.add", "unit")
+    game.world.add_system(travel)
+    game.play(frames=1)
+    assert not reads
+    noted = game.parts.by_class[Traces].changes.read(None, None)
+    assert [(each.path, each.old, each.cause) for each in noted] == [
+        ("Tile.cost", 0, "system travel"),
+        ("Tile.items", [], "system travel"),
+    ]
+    game.world.frozen = True
+    assert (len(changes(client)), len(reads) > 0) == (2, True)
