@@ -122,6 +122,10 @@ class Playhead(Observable):
             frame = ahead[0] if ahead else max(position, self.checkpoints[0])
             self._aim({"frame": frame}, frame)
 
+    def open_past(self) -> None:
+        """At its end. It needs no track, which a game that crashed at once has never given."""
+        self._aim({}, self.track.last if self.track else 0)
+
     def go_to_frame(self, frame: int) -> None:
         assert self.track
         if not self._past.exists or frame >= self.track.marks[-1].frame:

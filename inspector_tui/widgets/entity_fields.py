@@ -75,7 +75,7 @@ class EntityFields(FieldList):
         if self._selection.reference is None:
             return line(("Select an entity to see its values here.", MUTED))
         if self._selection.is_gone and self._selection.id is not None:
-            return line((f"Entity {format_id(self._selection.id)} is gone.", MUTED))
+            return line(f"There is no entity {format_id(self._selection.id)}: it was despawned, or never existed.")
         return self._selection.feed.if_empty("It has no components. Press a to add one.")
 
     def picked(self, row: Leaf) -> None:

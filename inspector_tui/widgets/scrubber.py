@@ -224,10 +224,10 @@ class Scrubber(Widget, can_focus=True):
 
     @key("B", "past", "Open the game's past while it plays on", anywhere=True, when=lambda self: self._can_open())
     def open_past(self) -> None:
-        self.to_end()
+        self.playhead.open_past()
 
     def _can_open(self) -> bool:
-        return self._game.past.can_open and self.playhead.can_move
+        return self._game.past.can_open
 
     @key("N", "live", "Return to the live game", anywhere=True, when=lambda self: self._game.past.can_leave)
     def leave_past(self) -> None:
