@@ -1,6 +1,7 @@
 """Worlds of awkward shapes. Each has about as many objects as it is asked for, with a `Unit` and a `Place`."""
 
 from dataclasses import dataclass, field, make_dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -61,10 +62,10 @@ def big_containers(size: int) -> Game:
 
 
 def many_archetypes(size: int) -> Game:
-    """A hundred entities in each."""
-    kinds = [make_dataclass(f"Trait{at}", [("level", int, 0)]) for at in range(10)]
-    traits = [[kind() for bit, kind in enumerate(kinds) if at // 100 >> bit & 1] for at in range(size)]
-    return _game([None] * size, traits)
+    """A hundred entities in each, with seven components at any size."""
+    kinds = [make_dataclass(f"Trait{at}", [("level", int, 0)]) for at in range(13)]
+    mixes = list(combinations(kinds, 5))
+    return _game([None] * size, [[kind() for kind in mixes[at // 100]] for at in range(size)])
 
 
 def many_systems(size: int) -> Game:
