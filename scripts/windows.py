@@ -29,6 +29,8 @@ WINE = {
     "WINEDEBUG": "-all",
     # NumPy needs Microsoft's own C runtime. A crash must not open a debugger, nor a new prefix offer downloads.
     "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe=d;mscoree=d;mshtml=d",
+    # Wine's gamepad library starts a thread, and crashes a program that quits pygame before that thread is up.
+    "SDL_XINPUT_ENABLED": "0",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
     "PYTHONPATH": f"Z:{ROOT}",  # This checkout, whichever one was installed.
     # Each test's processes would otherwise compile NumPy again, which is slow there.
