@@ -2,6 +2,8 @@
 
 import contextlib
 import time
+from statistics import median
+from typing import NamedTuple
 
 from benchmarks.debugger.host import Frames, Host
 from benchmarks.debugger.shapes import SHAPES
@@ -24,19 +26,25 @@ COMMANDS = {
 }
 
 
+class Costs(NamedTuple):
+    """Each is the median of some rounds, in seconds."""
+
+    stalls: list[float]
+    total: float
+    checkpoint: float
+
+
 def run(quick: bool) -> None:
-    size = 200 if quick else 100_000
+    size, rounds = (200, 1) if quick else (100_000, 3)
     stalls, growth, monitors = [], [], []
     with Host() as host:
         for name, build in list(SHAPES.items())[: 2 if quick else None]:
-            small = _commands(host, host.tick(build, size // 10))
-            checkpoint = host.checkpoint_cost(build, size)
+            small = _costs(host, host.tick(build, size // 10), rounds)
             url = host.tick(build, size)
-            large = _commands(host, url)
-            worst = [frames.worst_delay for frames in large.values()]
-            met = max(worst) <= LONGEST_STALL + checkpoint
-            stalls.append([name, *map(duration, worst), duration(checkpoint), verdict(met)])
-            growth.append(_growth(name, small, large))
+            large = _costs(host, url, rounds)
+            met = max(large.stalls) <= LONGEST_STALL + large.checkpoint
+            stalls.append([name, *map(duration, large.stalls), duration(large.checkpoint), verdict(met)])
+            growth.append(_growth(name, small.total, large.total))
             monitors.append(_monitors(host, url, name, 0.05 if quick else 4))
     title = f"The longest stall at {size:,}. The goal is 100 ms, beside one capture at a checkpoint's cost"
     print_grid(title, ["World", *COMMANDS, "A checkpoint", "Result"], stalls)
@@ -44,26 +52,31 @@ def run(quick: bool) -> None:
     print_table("Two `match` breakpoints, a `change` one, two traces, a wait and two plots", monitors)
 
 
-def _commands(host: Host, url: str) -> dict[str, Frames]:
-    measured = {}
+def _costs(host: Host, url: str, rounds: int) -> Costs:
+    measured: dict[str, list[Frames]] = {name: [] for name in COMMANDS}
+    checkpoints = []
     with connect_sync(url) as game:
         game.freeze()  # A slice is then at its longest, and no time goes on waiting for the budget.
         game.record.start(budget_mb=4_000)
         game.record.stop()
-        for name, (method, params) in COMMANDS.items():
-            host.frames()
-            game.call(method, **params)
-            measured[name] = host.frames()
+        for _ in range(rounds):
+            for name, (method, params) in COMMANDS.items():
+                host.frames()
+                game.call(method, **params)
+                measured[name].append(host.frames())
+            checkpoints.append(game.checkpoint_by_hand())
         game.record.stop(discard=True)
         game.unfreeze()
-    return measured
-
-
-def _growth(name: str, small: dict[str, Frames], large: dict[str, Frames]) -> Row:
-    before, after = (sum(frames.overhead for frames in each.values()) for each in (small, large))
-    return Row(
-        name, f"{after / before:.1f}×, to {duration(after)}", "10×, give or take a quarter", after < 12.5 * before
+    return Costs(
+        stalls=[median(frames.worst_delay for frames in each) for each in measured.values()],
+        total=sum(median(frames.overhead for frames in each) for each in measured.values()),
+        checkpoint=median(checkpoints),
     )
+
+
+def _growth(name: str, before: float, after: float) -> Row:
+    measured = f"{after / before:.1f}×, to {duration(after)}"
+    return Row(name, measured, "10×, give or take a quarter", after < 12.5 * before)
 
 
 def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:

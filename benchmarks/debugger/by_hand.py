@@ -13,6 +13,14 @@ def add_commands(server: DebugServer) -> None:
     server.command(lambda: time.thread_time(), name="cpu")
 
     @server.command
+    def checkpoint_by_hand(world: tecs.World) -> float:
+        began = time.thread_time()
+        checkpoint = world.checkpoint()
+        seconds = time.thread_time() - began
+        del checkpoint  # Freeing it is no part of its cost.
+        return seconds
+
+    @server.command
     def filter_by_hand(world: tecs.World) -> int:
         return len([entity for entity, health in world.query(Health) if health.hp < 5])
 

@@ -69,9 +69,6 @@ class Host:
         """The seconds that a server with no client adds to a frame of empty systems."""
         return self._ask(_attached_cost, build, entities, frames)
 
-    def checkpoint_cost(self, build: Build, entities: int) -> float:
-        return self._ask(_checkpoint_cost, build, entities)
-
     def _ask(self, *order: object) -> Any:
         self._pipe.send(order)
         return self._pipe.recv()
@@ -89,6 +86,7 @@ def _tick(pipe: Connection, build: Build, entities: int, polls: bool) -> Any:
     world, systems = build(entities)
     meter = _Meter(world, systems)
     with _server(world) as server:
+        by_hand.add_commands(server)
         pipe.send(server.url)
         while True:
             due = time.perf_counter()
@@ -141,18 +139,6 @@ def _attached_cost(pipe: Connection, build: Build, entities: int, frames: int) -
         with DebugServer(world):
             costs.append(frame_time() - alone)
     pipe.send(statistics.median(costs))
-    return pipe.recv()
-
-
-def _checkpoint_cost(pipe: Connection, build: Build, entities: int) -> Any:
-    world, _ = build(entities)
-    costs = []
-    for _ in range(3):
-        began = time.thread_time()
-        world.checkpoint()
-        costs.append(time.thread_time() - began)
-    pipe.send(statistics.median(costs))
-    del world
     return pipe.recv()
 
 

@@ -19,7 +19,10 @@ Key = MemberDescriptorType | str
 
 def class_attribute(cls: type, name: str) -> Any:
     """What a class or its bases store under a name, with no descriptor triggered; or `MISSING`."""
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
+    for base in cls.__mro__:
+        if name in (stored := base.__dict__):
+            return stored[name]
+    return MISSING
 
 
 @per_class
