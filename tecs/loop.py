@@ -268,26 +268,26 @@ class Loop:
     def _run(self, world: "World", systems: list[System], dt: float) -> None:
         monitors, staging = self._monitors, self._staging
         watched = monitors.system_finished or monitors.system_started or monitors.system_failed
-        timed = monitors.systems_timed
+        unobserved = not (watched or monitors.systems_timed)
         for system in systems:
             self.system = system
             if system._gate is not None and not system._gate(dt, world):
+                if staging.dirty:
+                    self._barrier.run()
+            elif unobserved:
+                function = system.function  # Calling a local is quicker than calling an attribute.
+                function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
             elif watched:
                 self.begin_system(system)
                 system.function(dt, world)
                 self.end_system(system)
-            elif timed:
+            else:
                 function, began = system.function, perf_counter()
                 function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
                 self._seconds.append(perf_counter() - began)
                 self._ran.append(system)
-            else:
-                function = system.function  # Calling a local is quicker than calling an attribute.
-                function(dt, world)
-                if staging.dirty:
-                    self._barrier.run()
         self.system = None

@@ -37,17 +37,22 @@ class Checkpoint:
         resources = world.resources if self._is_capture else ()
         self._all_resources = [image.resources.get(kind, world.resources[kind]) for kind in resources]
         """In a capture: in the world's order, with those that do not persist."""
-        arrays = [image.free, image.children, image.parents]
-        columns = [*arrays, *(column for table in image.tables for column in table.columns.values())]
-        notes = self._origins.nbytes + self._references.nbytes + _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
-        self.nbytes: int = copier.nbytes + sum(map(getsizeof, columns)) + notes
-        """The memory that it holds, without what it keeps by reference."""
+        self._copied_bytes = copier.nbytes
         self.kept: Mapping[int, int] = self._references.sizes(self._models)
         """The bytes of each asset or other large object that it keeps alive by reference, under the object's `id`."""
 
     @property
     def frame(self) -> int:
         return self._image.frame
+
+    @cached_property
+    def nbytes(self) -> int:
+        """The memory that it holds, without what it keeps by reference."""
+        image = self._image
+        arrays = [image.free, image.children, image.parents]
+        columns = [*arrays, *(column for table in image.tables for column in table.columns.values())]
+        notes = self._origins.nbytes + self._references.nbytes + _IMAGE_BYTES + _TABLE_BYTES * len(image.tables)
+        return self._copied_bytes + sum(map(getsizeof, columns)) + notes
 
     @cached_property
     def not_rewound(self) -> list[str]:

@@ -47,6 +47,8 @@ class References:
 
     def sizes(self, models: Models) -> dict[int, int]:
         """By id, the bytes of each asset, array or other large object that these keep alive."""
+        if not (self.objects or self.in_bulk):
+            return {}
         level = [*self.objects.values(), *(each for column in self.in_bulk for each in column)]
         self.in_bulk = []
         sizes: dict[int, int] = {}

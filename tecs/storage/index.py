@@ -185,7 +185,9 @@ class Index:
 
     def withheld(self) -> list[int]:
         """The empty slots that will not be handed out."""
-        slots = (entity & SLOT_MASK for entity in sorted(self.reserved) if self.recycles)
+        if not (self.reserved and self.recycles):
+            return list(self.retired)
+        slots = (entity & SLOT_MASK for entity in sorted(self.reserved))
         return [*self.retired, *[slot for slot in slots if not self.homes[slot]]]
 
     def release(self, entity: int) -> None:
