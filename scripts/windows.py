@@ -71,6 +71,7 @@ def _set_up() -> None:
         target += ["--target", str(PYTHON / "Lib" / "site-packages")]
         subprocess.run(["uv", "pip", "install", "--quiet", *target, "--editable", ROOT, *tools], check=True)
         installed.write_text(wanted, encoding="utf-8")
+    shutil.copytree(Path(sys.prefix, "esper"), PYTHON / "esper", dirs_exist_ok=True)  # The older ones, from `make`.
 
 
 def _wine(*argv: str) -> int:
