@@ -42,10 +42,9 @@ class _Patches:
         turns = self._turns = self._turns or self._start()
         hosts = [module.Processor] if owner is module else [module.Processor, owner]
         View(turns.mirror.world).models.keep_holders_of(*hosts)
-        for name, wrapper in _wrappers(turns).items():
+        for name, wrapper in _wrappers(turns, module if owner is module else None).items():
             if hasattr(owner, name):
-                fitted = partial(_on_module, wrapper, module) if owner is module else wrapper
-                self.undo.callback(wrap(owner, name, Layer.MIRROR, fitted))
+                self.undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
 
     def _start(self) -> Turns:
         held_time = HeldTime()
@@ -66,37 +65,38 @@ class _Patches:
         return turns
 
 
-def _wrappers(turns: Turns) -> dict[str, Wrapper]:
-    """For each function, its wrapper as a method, whose first argument is the owner."""
-    worlds = turns.worlds
+def _wrappers(turns: Turns, module: ModuleType | None) -> dict[str, Wrapper]:
+    """For each function, its wrapper. The owner is the module if there is one, and otherwise the first argument."""
+    worlds, entity_at = turns.worlds, 0 if module else 1
 
     def creating(inner: Any) -> Any:
-        def create(owner: Any, /, *args: Any, **named: Any) -> Any:
+        def create(*args: Any, **named: Any) -> Any:
+            owner = module or args[0]
             worlds.creating(owner)
-            entity = inner(owner, *args, **named)
+            entity = inner(*args, **named)
             worlds.changed(owner, entity)
             return entity
 
         return create
 
     def changing(inner: Any) -> Any:
-        def change(owner: Any, /, *args: Any, **named: Any) -> Any:
-            result = inner(owner, *args, **named)
-            worlds.changed(owner, args[0] if args else named.get("entity"))
+        def change(*args: Any, **named: Any) -> Any:
+            result = inner(*args, **named)
+            worlds.changed(module or args[0], args[entity_at] if len(args) > entity_at else named.get("entity"))
             return result
 
         return change
 
     def followed_by(action: Callable[[Any], None], inner: Any) -> Any:
-        def call(owner: Any, /, *args: Any, **named: Any) -> Any:
-            result = inner(owner, *args, **named)
-            action(owner)
+        def call(*args: Any, **named: Any) -> Any:
+            result = inner(*args, **named)
+            action(module or args[0])
             return result
 
         return call
 
     def processing(inner: Any) -> Any:
-        return lambda owner, /, *args, **named: turns.process(owner, partial(inner, owner, *args, **named))
+        return lambda *args, **named: turns.process(module or args[0], partial(inner, *args, **named))
 
     return {
         "create_entity": creating,
@@ -105,10 +105,6 @@ def _wrappers(turns: Turns) -> dict[str, Wrapper]:
         "switch_world": partial(followed_by, worlds.switched),
         **dict.fromkeys(("process", "timed_process"), processing),
     }
-
-
-def _on_module(wrapper: Wrapper, module: ModuleType, inner: Any) -> Any:
-    return partial(wrapper(lambda _, /, *args, **named: inner(*args, **named)), module)
 
 
 def _preceded(action: Callable[[], None], inner: Any) -> Any:

@@ -103,11 +103,14 @@ class Screen(Part, Monitor):
 
     def _flip(self, pygame: Any) -> None:
         self._shown = None
-        if pygame.display.get_surface() is None or uses_opengl(pygame):
+        is_hosted = self._view.host is not None
+        wants_copy = self._waiting or self._keeping or self._draws_early or (is_hosted and self._world.frozen)
+        wants_sample = is_hosted and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1
+        if not (wants_copy or wants_sample) or pygame.display.get_surface() is None or uses_opengl(pygame):
             return
-        if self._waiting or self._keeping or self._draws_early or (self._view.host and self._world.frozen):
+        if wants_copy:
             self._shown = self._copy(pygame)
-        elif self._view.host and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1:
+        else:
             self._sample = pygame, _sample(pygame)
 
     def _copy(self, pygame: Any) -> Shown:
