@@ -1,16 +1,19 @@
 """Long work, spread over frames.
 
 A *task* is a function that runs a *slice* at a time on the game's thread. Any loop whose length depends on the
-game's data calls `pause()`, every millisecond or so, and needs to know nothing more.
+game's data calls `pause()`, every millisecond or so, and needs to know nothing more. Work that would rather start
+again than go on later is an *attempt*, and needs no stack of its own.
 """
 
 import gc
 import threading
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
+
+T = TypeVar("T")
 
 
 class _Stack(greenlet):
@@ -79,8 +82,31 @@ class Task:
         self.cancel()  # The garbage collector never frees a paused stack, or the world that it was reading.
 
 
+class Overdue(BaseException):
+    """Unwinds an attempt from its `pause`, which no `except Exception` stops."""
+
+
+_attempts: dict[greenlet, Callable[[], bool]] = {}
+
+
+def attempt(function: Callable[[], T], is_overdue: Callable[[], bool]) -> T:
+    """Call a function, and raise `Overdue` from the first `pause` at which it is."""
+    stack, was_collecting = getcurrent(), gc.isenabled()
+    _attempts[stack] = is_overdue
+    gc.disable()  # As for a slice.
+    try:
+        return function()
+    finally:
+        _attempts.pop(stack, None)
+        if was_collecting:
+            gc.enable()
+
+
 def pause() -> None:
-    """Let the game run, if this is a task and its slice is over. Otherwise it costs a tenth of a microsecond."""
+    """Let the game run, if this is a task or an attempt and its time is up. Otherwise it costs next to nothing."""
     stack = getcurrent()
-    if type(stack) is _Stack and perf_counter() >= stack.slice_end and stack.parent is not None:
-        stack.parent.switch()
+    if type(stack) is _Stack:
+        if perf_counter() >= stack.slice_end and stack.parent is not None:
+            stack.parent.switch()
+    elif stack in _attempts and _attempts[stack]():
+        raise Overdue

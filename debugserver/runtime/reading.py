@@ -9,17 +9,17 @@ import gc
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
+from functools import cached_property, partial
 from time import perf_counter
 
 from debugserver.core.declare import Read
-from debugserver.slicing import Task, pause
+from debugserver.slicing import Overdue, Task, attempt, pause
 from tecs import Checkpoint
 from tecs.introspect import View
 
 FIRST_SLICE_SECONDS = 0.06
 # About what capturing an entity takes. It is not worth doing for work that would end sooner.
 _CAPTURE_SECONDS = 4e-7
-_LOOK_UP_SECONDS = 0.05
 
 
 class _CollectorHold:
@@ -88,14 +88,8 @@ class Moment:
         """The work's result, or a `SlicedRead` of it."""
         view = self._view
         if self._capture is None:
-            task = Task(lambda: work.function(view))
-            if task.advance(self._began + FIRST_SLICE_SECONDS - perf_counter()):
-                return task.result
-            end = max(self._idle_until, self._began + len(view.world) * _CAPTURE_SECONDS)
-            while (left := end - perf_counter()) > 0 and self._is_wanted():
-                if task.advance(min(left, _LOOK_UP_SECONDS)):
-                    return task.result
-            task.cancel()
+            with contextlib.suppress(Overdue):
+                return attempt(partial(work.function, view), self._is_overdue)
 
         def read_capture() -> object:
             with view.opened(capture, pause) as then:
@@ -108,3 +102,11 @@ class Moment:
             read.cancel()
             raise
         return read
+
+    def _is_overdue(self) -> bool:
+        now = perf_counter()
+        return now >= self._began + FIRST_SLICE_SECONDS and (now >= self._capture_pays_at or not self._is_wanted())
+
+    @cached_property
+    def _capture_pays_at(self) -> float:
+        return max(self._idle_until, self._began + len(self._view.world) * _CAPTURE_SECONDS)
