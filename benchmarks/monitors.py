@@ -193,6 +193,7 @@ def play(game: Game, seconds: float) -> tuple[float, float]:
 
 def recording_row(work: str, seconds: float, **options: float) -> Row:
     game = Game()
+    gc.collect()  # The last game's garbage would count as this one's usual overhead.
     with DebugServer(game.world) as server, server.client() as client:
         usual, _ = play(game, seconds / 5)
         client.record.start(**options)

@@ -45,7 +45,9 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
 def run(quick: bool) -> None:
     rows = []
     for work, arguments, goal in (("A frame", ["--draw"], 1.1), ("A frame that draws nothing", [], None)):
-        plain, mirrored = frame_seconds(arguments, *((5, 1) if quick else (100, 41))).values()
+        # One pair of processes can differ by a tenth for as long as it lives.
+        pairs = [frame_seconds(arguments, *((5, 1) if quick else (100, 15))) for _ in range(1 if quick else 9)]
+        plain, mirrored = sorted(pairs, key=lambda pair: pair["mirrored"] / pair["plain"])[len(pairs) // 2].values()
         measured = f"{duration(mirrored)}, {mirrored / plain:.2f}× plain esper ({duration(plain)})"
         met = None if goal is None else mirrored <= goal * plain
         rows.append(Row(work, measured, f"within {goal}×" if goal else "", met))
