@@ -91,15 +91,12 @@ _attempts: dict[greenlet, Callable[[], bool]] = {}
 
 def attempt(function: Callable[[], T], is_overdue: Callable[[], bool]) -> T:
     """Call a function, and raise `Overdue` from the first `pause` at which it is."""
-    stack, was_collecting = getcurrent(), gc.isenabled()
+    stack = getcurrent()
     _attempts[stack] = is_overdue
-    gc.disable()  # As for a slice.
     try:
         return function()
     finally:
         _attempts.pop(stack, None)
-        if was_collecting:
-            gc.enable()
 
 
 def pause() -> None:

@@ -279,15 +279,16 @@ class Loop:
                 function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
-            elif watched:
-                self.begin_system(system)
-                system.function(dt, world)
-                self.end_system(system)
-            else:
+            else:  # `begin_system` and `end_system`, without the calls, which hundreds of systems would feel.
+                for started in monitors.system_started:
+                    started(system)
                 function, began = system.function, perf_counter()
                 function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
-                self._seconds.append(perf_counter() - began)
+                self._seconds.append(seconds := perf_counter() - began)
                 self._ran.append(system)
+                system.failed = False
+                for finished in monitors.system_finished:
+                    finished(system, seconds)
         self.system = None

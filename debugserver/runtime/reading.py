@@ -86,6 +86,15 @@ class Moment:
 
     def read(self, work: Read[object]) -> object:
         """The work's result, or a `SlicedRead` of it."""
+        was_collecting = gc.isenabled()
+        gc.disable()  # Or a collection of what an attempt made would come on top of the capture.
+        try:
+            return self._read(work)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _read(self, work: Read[object]) -> object:
         view = self._view
         if self._capture is None:
             with contextlib.suppress(Overdue):

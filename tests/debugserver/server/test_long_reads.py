@@ -7,6 +7,7 @@ import pytest
 
 from debugserver.runtime import reading
 from debugserver.slicing import Task, pause
+from tecs.introspect import View
 from tests.debugserver.harness import Health, eventually, kind
 
 UNITS = 20_000
@@ -93,6 +94,18 @@ def test_the_collector_waits_for_a_long_read_and_comes_back_however_that_ends(wo
     assert gc.get_threshold()[0] == 0
     {"done": lambda: play_until_replied(world, wire, id), "left": wire.close, "closed": server.close}[ending]()
     eventually(lambda: gc.get_threshold() == threshold)
+
+
+def test_no_collection_comes_on_top_of_a_capture(world, wire, crowd, monkeypatch):
+    def capture(view):
+        could_collect.append(gc.isenabled())
+        return take(view)
+
+    could_collect, take = [], View.capture
+    monkeypatch.setattr(View, "capture", capture)
+    id = wire.start("entities", where="Health.hp < 0")
+    play_until_replied(world, wire, id)
+    assert (could_collect, gc.isenabled()) == ([False], True)
 
 
 def test_a_task_that_is_dropped_midway_lets_go_of_what_it_was_reading():
