@@ -25,7 +25,7 @@ test-lowest:
 	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/lowest.txt
 	.venv-lowest/bin/pytest -q -n 3
 
-# Outside CI, and about twenty minutes. It needs wine, micromamba and uv.
+# Outside CI, and about a quarter of an hour. It needs wine, micromamba and uv.
 test-windows: $(VENV)/.tools
 	$(BIN)/mypy --platform win32
 	$(BIN)/python -m scripts.windows -q -n 2 --dist worksteal --timeout=600 $(ARGS)
