@@ -1,7 +1,7 @@
 """Reading work that proves long, spread over frames so that its answer still describes one moment.
 
-It is attempted on the live world. If it has not ended after a first slice, the moment is *captured*, and the work starts
-again on a scratch world made from the capture, while the game goes on.
+It is attempted on the live world. If it has not ended after a first slice, the moment is *captured*, and the work
+starts again on a scratch world made from the capture, while the game goes on.
 """
 
 import contextlib
