@@ -93,13 +93,13 @@ class Pacer:
 
     def __enter__(self) -> None:
         # Reading the CPU clock takes a call to the system, which is worth it only for a check that is charged.
-        self._is_free, self._collected = self._pacing.is_free, self._pacing.collector.full_cpu_seconds
+        self._is_free, self._collected = self._pacing.is_free, self._pacing.collector.long_cpu_seconds
         self._began = self._clocks.now() if self._is_free else self._clocks.cpu()
 
     def __exit__(self, *exception: object) -> None:
         # A collection that lands in a check is the cost of the game's heap, and must not make a small game inexact.
         ended = self._clocks.now() if self._is_free else self._clocks.cpu()
-        cost = max(0.0, ended - self._began - (self._pacing.collector.full_cpu_seconds - self._collected))
+        cost = max(0.0, ended - self._began - (self._pacing.collector.long_cpu_seconds - self._collected))
         self._pacing.seconds += cost
         whole = cost + (self._so_far or 0.0)
         if self._sweep is not None and self._sweep.is_midway:

@@ -1,5 +1,8 @@
 """A game that gets into trouble when a line on its standard input tells it to. It prints its URL first."""
 
+import _thread
+import functools
+import gc
 import multiprocessing
 import os
 import pdb
@@ -7,6 +10,7 @@ import queue
 import signal
 import sys
 import threading
+import weakref
 
 import tecs
 from debugserver import DebugServer
@@ -46,6 +50,16 @@ def fork_and_exit():
     if (pid := os.fork()) == 0:
         sys.exit()
     print(os.waitpid(pid, 0)[1], flush=True)
+
+
+def interrupt_a_collection():
+    """The signal comes from a callback that is no Python code, so it is still pending as the collection ends."""
+    garbage = threading.Event()
+    garbage.itself = garbage
+    held = weakref.ref(garbage, functools.partial(next, map(_thread.interrupt_main, [signal.SIGINT])))
+    del garbage
+    gc.collect()
+    assert held() is None
 
 
 def leave():

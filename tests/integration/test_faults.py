@@ -96,6 +96,12 @@ def test_a_killed_game_drops_its_clients_and_is_no_longer_found(start):
     assert running_games() == []
 
 
+def test_ctrl_c_during_a_garbage_collection_is_not_lost(start):
+    game, _ = start()
+    game.order("interrupt_a_collection")
+    assert game.wait(PATIENCE) == -signal.SIGINT
+
+
 @pytest.mark.parametrize("stepping", [False, True])
 def test_ctrl_c_ends_the_game_and_removes_its_runtime_file(start, stepping):
     game, wire = start()
