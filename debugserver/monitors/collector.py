@@ -12,6 +12,8 @@ from debugserver.patches.wrapping import original
 
 _LONG_SECONDS = 0.001
 _STAMPS_KEPT = 20_000
+# The black box would take a call of its own clocks, with no frame of ours behind it, for the game's.
+_now, _cpu = original(time, "perf_counter"), original(time, "thread_time")
 
 _Stamp = tuple[str, float, float]
 """`start` or `stop`, with the wall time and the CPU time."""
@@ -62,10 +64,8 @@ def _stamping(stamps: deque[_Stamp]) -> Callable[..., object]:
     raises: the game would lose a Ctrl-C. So `callback(phase, details)` reads a property that is named after the phase,
     whose getter advances an iterator that appends a stamp.
     """
-    # The black box would take a call of its own clocks, with no frame of ours behind it, for the game's.
-    now, cpu = original(time, "perf_counter"), original(time, "thread_time")
     properties = {}
     for phase in ("start", "stop"):
-        moments = zip(repeat(phase), iter(now, None), iter(cpu, None))
+        moments = zip(repeat(phase), iter(_now, None), iter(_cpu, None))
         properties[phase] = property(partial(next, map(stamps.append, moments)))
     return partial(getattr, type("Phases", (), properties)())
