@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 # The tests start hundreds of processes, and each would compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,17 +15,19 @@ demo: $(VENV)/.runtime
 test: $(VENV)/.tools
 	$(MAKE) --no-print-directory -j 2 lint pytest
 
+# Collecting first compiles the tests once, and not in every worker. A file stays on one worker, with its fixtures.
 pytest: $(VENV)/.tools
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest --collect-only -qq > /dev/null || true
+	$(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
 # Each dependency pinned to the lowest version that pyproject.toml declares.
 test-lowest:
 	$(MAKE) VENV=.venv-lowest .venv-lowest/.tools
 	sed -n '/^dependencies/,/]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
-	.venv-lowest/bin/python -m pip install --quiet --requirement .venv-lowest/lowest.txt
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest/bin/python --requirement .venv-lowest/lowest.txt
 	.venv-lowest/bin/pytest -q -n 3
 
-# Outside CI, and about a quarter of an hour. It needs wine, micromamba and uv.
+# Outside CI, and about a quarter of an hour. It needs wine and micromamba.
 test-windows: $(VENV)/.tools
 	$(BIN)/mypy --platform win32
 	$(BIN)/python -m scripts.windows -q -n 2 --dist worksteal --timeout=600 $(ARGS)
@@ -47,12 +49,12 @@ clean:
 
 $(VENV)/.runtime: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --no-compile --editable ".[demo]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check "uv>=0.7"
+	$(INSTALL) --editable ".[demo]"
 	touch $@
 
-# Dependency groups need pip 25.1. The mirror is tested against older espers too.
+# The mirror is tested against older espers too.
 $(VENV)/.tools: $(VENV)/.runtime
-	$(PIP) "pip>=25.1"
-	$(PIP) --no-compile --group test --group bench
-	for version in 1.3 2.5; do $(PIP) --upgrade --target $(VENV)/esper/$$version esper==$$version; done
+	$(INSTALL) --group test --group bench
+	for version in 1.3 2.5; do $(INSTALL) --target $(VENV)/esper/$$version esper==$$version; done
 	touch $@

@@ -5,13 +5,14 @@ game's data calls `pause()`, every millisecond or so, and needs to know nothing 
 again than go on later is an *attempt*, and needs no stack of its own.
 """
 
-import gc
 import threading
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
+
+from debugserver.garbage import CollectorPaused
 
 T = TypeVar("T")
 
@@ -56,13 +57,8 @@ class Task:
             stack.function = self._function
         stack.slice_end, stack.parent, self._stack = perf_counter() + seconds, getcurrent(), None
         # A collection that its objects set off would outlast the slice, and they mostly survive it anyway.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with CollectorPaused():
             stack.switch()
-        finally:
-            if was_collecting:
-                gc.enable()
         if stack.function is not None:
             self._stack = stack
             return False

@@ -2,13 +2,13 @@
 
 import argparse
 import contextlib
-import gc
 import os
 import sys
 from collections.abc import Sequence
 
 from debugserver.client import ChildGame, running_games
 from debugserver.client.replaying import start_replay
+from debugserver.garbage import importing
 
 _PLAY = (sys.executable, "-P", "-m", "debugserver.play")
 _SCRIPTS = (".py", ".pyw")
@@ -21,9 +21,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         if child:
             cleanup.enter_context(child)
         # Textual is slow to load. This way `--help` does not wait for it, and the game starts meanwhile.
-        from inspector_tui.app import Inspector
+        with importing(for_game=False):
+            from inspector_tui.app import Inspector
 
-        gc.freeze()  # A full collection that went through all those modules would be felt while scrolling.
         app = Inspector(child or options.game or os.environ.get("TECS_URL"))
         if exit_note := app.run():
             print(exit_note)

@@ -1,7 +1,7 @@
 """Runs the tests as Windows programs, under Wine: `python -m scripts.windows [PYTEST ARGS…]`.
 
-With `--python` first, the rest goes to the Windows interpreter itself. It needs `wine`, `micromamba` and `uv` on the
-PATH. The first run makes a Windows Python and a Wine prefix in the user's cache folder, which every checkout shares.
+With `--python` first, the rest goes to the Windows interpreter itself. It needs `wine` and `micromamba` on the PATH.
+The first run makes a Windows Python and a Wine prefix in the user's cache folder, which every checkout shares.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ WINE = {
 
 
 def main(arguments: list[str]) -> int:
-    if missing := [tool for tool in ("wine", "micromamba", "uv") if not shutil.which(tool)]:
+    if missing := [tool for tool in ("wine", "micromamba") if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
     _set_up()
     arguments = arguments[1:] if arguments[:1] == ["--python"] else ["-m", "pytest", *arguments]
@@ -69,7 +69,8 @@ def _set_up() -> None:
     if not installed.exists() or installed.read_text(encoding="utf-8") != wanted:
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", VERSION]
         target += ["--target", str(PYTHON / "Lib" / "site-packages")]
-        subprocess.run(["uv", "pip", "install", "--quiet", *target, "--editable", ROOT, *tools], check=True)
+        install = [sys.executable, "-m", "uv", "pip", "install", "--quiet"]
+        subprocess.run([*install, *target, "--editable", ROOT, *tools], check=True)
         installed.write_text(wanted, encoding="utf-8")
     shutil.copytree(Path(sys.prefix, "esper"), PYTHON / "esper", dirs_exist_ok=True)  # The older ones, from `make`.
 

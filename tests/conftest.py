@@ -5,6 +5,8 @@ import pytest
 
 # Or each of hundreds of processes starts threads for NumPy, which spin for as long as its import takes.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At the usual rate, collections would take a tenth of the run.
+gc.set_threshold(200_000)
 
 
 def pytest_collection_finish():

@@ -30,8 +30,8 @@ FAMILIES: list[str] = [
     "reloading",
     "evaluation",
 ]
+_MODULES = [import_module(f"debugserver.commands.{family}") for family in FAMILIES]
 
 
 def built_in_commands() -> list[Command]:
-    modules = [import_module(f"debugserver.commands.{family}") for family in FAMILIES]
-    return [command for module in modules for command in declared_in(module)]
+    return [command for module in _MODULES for command in declared_in(module)]

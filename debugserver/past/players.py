@@ -68,7 +68,7 @@ class Player:
     def start(cls, opening: Opening, folder: Path, env: Mapping[str, str], work: Work) -> Self:
         """A new process, which stands before the game's first line."""
         with _Acceptor() as acceptor, contextlib.ExitStack() as undo:
-            argv = [sys.executable, "-P", "-m", "debugserver.replay.player"]
+            argv = [sys.executable, "-P", "-m", "debugserver.replay.player_main"]
             child = undo.enter_context(ChildGame(argv, env={**env, "PYTHONUNBUFFERED": ""}, cwd=folder))
             assert child.process.stdin
             child.process.stdin.write(f"{acceptor.address.port} {acceptor.address.secret}\n".encode())

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from debugserver.garbage import importing
 from debugserver.patches.callers import Role, roles
 from debugserver.play.arguments import parse
 from debugserver.recording import launch
@@ -16,7 +17,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     if arguments.record and argv is None:
         launch.relaunch()
-    from debugserver.play.running import play
+    with importing(for_game=True):
+        import debugserver.play.serving  # noqa: F401
+        from debugserver.play.running import play
 
     play(arguments)
 

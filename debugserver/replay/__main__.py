@@ -1,3 +1,3 @@
-from debugserver.replay.main import main
+from debugserver.replay import main
 
 main()

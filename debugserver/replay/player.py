@@ -3,11 +3,9 @@
 It starts no thread, so that it can be forked.
 """
 
-import faulthandler
 import inspect
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -31,8 +29,6 @@ from tecs import World
 
 if sys.platform == "linux":
     from debugserver.replay import forking
-
-_BACKGROUND_NICENESS = 15
 
 
 class PlayerProcess(Driver):
@@ -142,27 +138,3 @@ class PlayerProcess(Driver):
                 forking.outlive_forks()
         finally:
             os._exit(0)
-
-
-def main() -> None:
-    port, secret = sys.stdin.readline().split()
-    link = Address(int(port), secret).connect()
-    opening: Opening = link.recv()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if opening.is_background and sys.platform != "win32":
-        os.nice(_BACKGROUND_NICENESS)  # The live game comes first.
-    try:
-        player = PlayerProcess(link, opening)
-    except CommandError as refusal:
-        link.send((Place(), None, refusal.to_wire()))
-        return
-    # What the game prints goes nowhere. Only a fatal fault is kept, to explain a death.
-    faulthandler.enable(os.dup(2))
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):
-        os.dup2(nowhere, stream)
-    player.run()
-
-
-if __name__ == "__main__":
-    main()

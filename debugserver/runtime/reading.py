@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from time import perf_counter
 
 from debugserver.core.declare import Read
+from debugserver.garbage import CollectorPaused
 from debugserver.slicing import Overdue, Task, attempt, pause
 from tecs import Checkpoint
 from tecs.introspect import View
@@ -86,13 +87,8 @@ class Moment:
 
     def read(self, work: Read[object]) -> object:
         """The work's result, or a `SlicedRead` of it."""
-        was_collecting = gc.isenabled()
-        gc.disable()  # Or a collection of what an attempt made would come on top of the capture.
-        try:
+        with CollectorPaused():  # Or a collection of what an attempt made would come on top of the capture.
             return self._read(work)
-        finally:
-            if was_collecting:
-                gc.enable()
 
     def _read(self, work: Read[object]) -> object:
         view = self._view

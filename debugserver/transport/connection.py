@@ -6,12 +6,12 @@ nobody was ever going to wait for those.
 """
 
 import asyncio
-import gc
 from collections import deque
 from collections.abc import Callable
 from time import perf_counter, thread_time
 
 from debugserver.core.jobs import Invocation, Job, Session
+from debugserver.garbage import CollectorPaused
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITING_BYTES, MAX_WAITING_REQUESTS
 from debugserver.protocol.messages import Malformed, Request, decode_message
@@ -145,11 +145,8 @@ class Connection(Session):
 
 
 def _decode(text: bytes) -> Request | Malformed | list[Request | Malformed]:
-    if len(text) < _LONG_MESSAGE_BYTES or not gc.isenabled():
+    if len(text) < _LONG_MESSAGE_BYTES:
         return decode_message(text)
     # A megabyte of tiny lists would set off many collections of the game's whole heap, in one hold of the GIL.
-    gc.disable()
-    try:
+    with CollectorPaused():
         return decode_message(text)
-    finally:
-        gc.enable()

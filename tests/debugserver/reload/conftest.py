@@ -51,8 +51,6 @@ class Project:
 def _small_heap():
     """A reload looks at every object, and need not look at pytest's."""
     gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+"""What a type checker makes of a user's code."""
+
 import re
 import subprocess
 import sys
@@ -9,7 +11,16 @@ from scripts.client_stub import STUB, generate
 pytest.importorskip("mypy")
 
 PROGRAM = """\
+from typing import assert_type
+import tecs
 from debugserver import connect, connect_sync
+
+class Position(tecs.Packed):
+    x: float = 0.0
+
+world = tecs.World()
+assert_type(world.query(Position, tecs.Name, exclude=tecs.INACTIVE).single(), tuple[int, Position, tecs.Name])
+assert_type(world.get(world.spawn(Position(x=1.0)), Position), Position | None)
 
 async def main() -> None:
     async with connect() as game:
@@ -36,9 +47,9 @@ def test_the_stub_matches_the_declarations():
     assert STUB.read_text(encoding="utf-8") == generate(), "Run `python -m scripts.client_stub`."
 
 
-def test_mypy_catches_wrong_calls_of_both_clients_and_no_right_one(tmp_path, request):
+def test_mypy_knows_rows_and_catches_wrong_calls_of_both_clients_and_no_right_one(tmp_path, request):
     (tmp_path / "program.py").write_text(PROGRAM)
-    # The server's types are not needed here, and they would bring in all of NumPy's.
+    # The server's types are not needed here, and would take the longest.
     (tmp_path / "mypy.ini").write_text("[mypy]\nstrict = True\n[mypy-debugserver.server]\nfollow_imports = skip\n")
     options = [f"--config-file={tmp_path / 'mypy.ini'}", f"--cache-dir={tmp_path}", "--follow-imports=silent"]
     command = [sys.executable, "-m", "mypy", *options, tmp_path / "program.py"]

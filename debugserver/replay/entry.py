@@ -39,7 +39,7 @@ _EPILOG = """examples:
 `tecs-debug help` lists the commands, and its options --json, --table, --all and --output work here too."""
 
 
-def main(argv: Sequence[str] | None = None) -> NoReturn:
+def run(argv: Sequence[str] | None) -> NoReturn:
     parser = _parser()
     argv = sys.argv[1:] if argv is None else argv
     end = argv.index("--") if "--" in argv else len(argv)
@@ -52,11 +52,11 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             sys.exit(entry.run(words))
         if words and not parse_options(words).words:
             raise UsageError(f"{words[0]} goes with a command.")
-        with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as run:
-            update = run.updates if options.frame is None else run.update_of(options.frame)
-            if run.summary.damage:
-                _say(f"The file stops short, so the replay ends early: {run.summary.damage}")
-            with contextlib.closing(Proxy(run, update, announce=not words)) as proxy:
+        with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as recorded:
+            update = recorded.updates if options.frame is None else recorded.update_of(options.frame)
+            if recorded.summary.damage:
+                _say(f"The file stops short, so the replay ends early: {recorded.summary.damage}")
+            with contextlib.closing(Proxy(recorded, update, announce=not words)) as proxy:
                 sys.exit(_answer(proxy, words) if words else _serve(proxy, options.child))
     except CommandError as refusal:
         if options.child:

@@ -1,0 +1,30 @@
+"""Keeping Python's garbage collector from work that would find nothing."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+
+class CollectorPaused:
+    """A context in which no collection starts by itself."""
+
+    def __enter__(self) -> None:
+        self._was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
+            gc.enable()
+
+
+@contextlib.contextmanager
+def importing(*, for_game: bool) -> Iterator[None]:
+    """Surrounds a program's first imports. Collecting among their objects would be a third of its start and exit.
+
+    They are hidden from the collector for good, unless a game is to run: `reload` and `retry` search its whole heap.
+    """
+    with CollectorPaused():
+        yield
+        gc.freeze()
+        if for_game:
+            gc.unfreeze()  # They are now in the oldest generation.
