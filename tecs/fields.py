@@ -1,5 +1,6 @@
 """The declared fields of a *record*: a dataclass, attrs class, Struct, named tuple or Packed class."""
 
+import atexit
 import dataclasses
 import functools
 import inspect
@@ -25,7 +26,9 @@ class Field(NamedTuple):
 
 def per_class(function: Callable[[type], T]) -> Callable[[type], T]:
     """Remember a function's answer for each class."""
-    return functools.lru_cache(maxsize=4096)(function)
+    cached = functools.lru_cache(maxsize=4096)(function)
+    atexit.register(cached.cache_clear)  # A class leads to the game's globals, which Python must be free to clean up.
+    return cached
 
 
 @per_class

@@ -36,6 +36,7 @@ class DrawTracer(LineTracer):
         self._drawing_sites = {route[0] for route in self.draws}
         self._sites: dict[tuple[int, int], Site] = {}
         self._drawing: tuple[Route, dict[int, Any]] | None = None
+        gc.unfreeze()  # The game may have hidden its objects from the collector.
         everything = gc.get_objects()
         classes = {cls for cls in set(map(type, everything)) if _is_generator(cls)}
         # The same generator has the same state in both runs, and nothing else in common.

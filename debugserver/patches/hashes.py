@@ -4,6 +4,7 @@ An object hashes by its address, which differs from run to run. Instances of the
 *serial number*, given out when each is first hashed. It is kept beside the object, whose attributes stay its own.
 """
 
+import atexit
 import builtins
 import dataclasses
 import sys
@@ -120,6 +121,7 @@ def _patch_sprites(sprite: ModuleType) -> None:
 
 
 def install() -> None:
+    atexit.register(_held.clear)
     wrap(builtins, "__build_class__", Layer.BLACK_BOX, _building)
     wrap(dataclasses, "_process_class", Layer.BLACK_BOX, _decorating)
     when_imported("attr._make", _patch_attrs)

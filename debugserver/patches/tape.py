@@ -5,6 +5,7 @@ queue for each update, so one more call of one source does not shift the others.
 game's thread, are recorded and replayed. Any other goes to the real function.
 """
 
+import atexit
 import contextlib
 import functools
 import sys
@@ -100,6 +101,8 @@ class Tape:
         self.has_threads = False
         """Whether another thread may hand things to the game's."""
         self.loans = Loans()
+        self.signal_handlers: dict[int, Any] = {}
+        """The game's own."""
 
     @property
     def is_active(self) -> bool:
@@ -133,6 +136,7 @@ current: Tape | None = None
 def install(tape: Tape, sources: Iterable[Source]) -> None:
     global current
     current = tape
+    atexit.register(globals().update, current=None)
     for source in sources:
         when_imported(source.owner.partition(":")[0], functools.partial(_patch, tape, source))
 

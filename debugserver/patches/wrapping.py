@@ -12,6 +12,7 @@ A *wrapper* takes what lies beneath it and gives its replacement. It is called a
 layers change, so it must keep its state elsewhere.
 """
 
+import atexit
 import ctypes
 import enum
 import functools
@@ -125,6 +126,16 @@ def wrap(owner: object, name: str, layer: Layer, wrapper: Wrapper) -> Undo:
                 del _attributes[key]
 
     return undo
+
+
+@atexit.register
+def _unwrap_all() -> None:
+    """Python frees a game's objects at exit, which flushes its open files, only if nothing of ours leads to them."""
+    _awaited.clear()
+    while _attributes:
+        attribute = _attributes.popitem()[1]
+        attribute.layers.clear()
+        attribute.rebuild()
 
 
 def original(owner: object, name: str) -> Any:

@@ -4,6 +4,7 @@ It is the one whose server the game started last. If the game starts none, it is
 new world takes over, as when each level has its own, and of two that are updated by turns, a much larger one.
 """
 
+import atexit
 import weakref
 
 from debugserver.core.catalog import Catalog
@@ -28,6 +29,7 @@ class Follower(hooks.Hooks):
 
     def install(self) -> None:
         hooks.box = self
+        atexit.register(setattr, hooks, "box", hooks.Hooks())  # Or the world would outlive Python's clean-up.
         worlds.install(self.advancing)
 
     def server_starting(self, world: World, options: Options, catalog: Catalog) -> Options | None:

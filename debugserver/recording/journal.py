@@ -31,6 +31,7 @@ class Journal:
         self._latest: dict[str, object] = {}
         self._repeats: dict[str, list[object]] = {}
         self._is_closed = False
+        self._failed: Callable[[Exception], None] | None = None
 
     def add(self, key: str, value: object) -> None:
         """Safe on any thread."""
@@ -99,6 +100,7 @@ class Journal:
 
     def flush_when_stuck(self, failed: Callable[[Exception], None]) -> None:
         """Start a thread that writes for a game which has hung. `threading` does not list it."""
+        self._failed = failed
 
         def watch() -> None:
             try:
@@ -107,12 +109,14 @@ class Journal:
                     if perf_counter() > self.due_at + _FLUSH_SECONDS:
                         self.flush()
             except Exception as error:
-                failed(error)
+                if self._failed is not None:
+                    self._failed(error)
 
         _thread.start_new_thread(watch, ())
 
     def close(self) -> None:
         """It takes no lock, which in a fork a lost thread may hold."""
         self._is_closed = True
+        self._failed = None  # What a sleeping thread holds at exit is never freed, and this leads to the game.
         self._entries.clear()
         self._writer.close()

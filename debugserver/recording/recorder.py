@@ -16,7 +16,7 @@ from debugserver.patches import imports
 from debugserver.patches.callers import Role, roles
 from debugserver.patches.plain import freeze_error
 from debugserver.patches.tape import OUTSIDE, Call, Source
-from debugserver.recording import folders, launch
+from debugserver.recording import folders, hooks, launch
 from debugserver.recording import format as entries
 from debugserver.recording.checksums import full_checksum
 from debugserver.recording.file import Writer
@@ -94,7 +94,7 @@ class Recorder(Session):
         else:
             self._journal.flush_when_stuck(self._give_up)
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=self._stop)
+            os.register_at_fork(after_in_child=_stop_in_child)
         imports.install(self.source_of)
         self._listen(seed)
 
@@ -282,6 +282,11 @@ class Recorder(Session):
 
     def loaded(self) -> None:
         self._mark("load")
+
+
+def _stop_in_child() -> None:
+    if isinstance(hooks.box, Recorder):
+        hooks.box._stop()
 
 
 def _places(error: BaseException) -> str:

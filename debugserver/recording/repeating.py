@@ -43,7 +43,7 @@ class Repeater:
     def _repeat(self, action: Action) -> None:
         hashes.align()
         if action.kind == "signal":
-            signals.deliver(action.arguments[0])
+            signals.deliver(self._playback, action.arguments[0])
         elif action.kind == "command":
             self._command(*action.arguments)
         elif (world := self._playback.world) is not None:

@@ -7,7 +7,7 @@ import pytest
 from debugserver.testing import replay
 
 GAME = """
-import random
+import gc, random
 from dataclasses import dataclass
 import numpy as np
 import tecs
@@ -48,6 +48,7 @@ def main():
     world.spawn(Body(1.0))
     for system in (sparkle, move, wave, gust):
         world.add_system(system)
+    gc.freeze()
     for _ in range(2_000):
         world.update(1 / 60)
 
@@ -148,7 +149,7 @@ def test_code_that_cannot_be_swapped_in_runs_from_the_start_and_counts_only_on_t
     fixed = lucky.retry(loop, FIX)
     assert (fixed["outcome"], fixed["changed"]) == ("fixed", ["accelerate", "main"])
     elsewhere = lucky.retry(loop, DRAWS)
-    assert (elsewhere["outcome"], "game.py:43" in elsewhere["reason"]) == ("inconclusive", True)
+    assert (elsewhere["outcome"], "game.py:44" in elsewhere["reason"]) == ("inconclusive", True)
 
 
 def test_a_syntax_error_is_inconclusive_and_has_its_line(wall):

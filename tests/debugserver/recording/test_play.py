@@ -29,6 +29,33 @@ for level in (1, 2):
         time.sleep(0.002)
     print(level, world.frame)
 """
+UNCLOSED = """
+import queue, signal, pygame
+class Log:
+    __slots__ = ["file"]
+    def __init__(self, name):
+        self.file = open(name, "w")
+        self.file.write("kept")
+    def __del__(self):
+        print("ended")
+logs = {Log("global.txt")}
+queue.SimpleQueue().put(logs)
+signal.signal(signal.SIGINT, lambda *_: logs)
+pygame.time.Clock().tick()
+"""
+UNCLOSED_GAMES = {
+    "played": UNCLOSED + "import esper; esper.create_entity(Log('part.txt')); esper.process(); esper.process(); 1 / 0",
+    "shipped": "import debugserver; debugserver.blackbox(); import tecs"
+    + UNCLOSED
+    + "world = tecs.World(); world.spawn(Log('part.txt')); world.update(0)",
+}
+
+
+@pytest.mark.parametrize("how", UNCLOSED_GAMES)
+def test_files_that_the_game_leaves_open_are_flushed_at_its_exit(tmp_path, how):
+    studio = Studio(tmp_path, game=UNCLOSED_GAMES[how])
+    assert "ended" in studio.run(*PLAY if how == "played" else [sys.executable], "game.py").stdout
+    assert [file.read_text() for file in studio.folder.glob("*.txt")] == ["kept", "kept"]
 
 
 @pytest.mark.parametrize("arguments", [("pack/report.py", "missing", "--name", "--", "-m"), ("-m", "pack.report", "x")])
