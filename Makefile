@@ -16,9 +16,10 @@ test: $(VENV)/.tools
 	$(MAKE) --no-print-directory -j 2 lint pytest
 
 # Collecting first compiles the tests once, and not in every worker. A file stays on one worker, with its fixtures.
+# A live game's replays run at a low priority, and would starve unless the other tests did too.
 pytest: $(VENV)/.tools
 	$(BIN)/pytest --collect-only -qq > /dev/null || true
-	$(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
+	nice -n 19 $(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 # Each dependency pinned to the lowest version that pyproject.toml declares.
 test-lowest:

@@ -61,7 +61,7 @@ async def test_markup_and_escapes_show_literally_everywhere(attach):
 
 
 async def test_odd_state_names_work_in_the_picker_the_filter_and_the_console(world, attach):
-    names = ["boss room", "[/red]", "42", 'it\'s "二"']
+    names = ["[/red] room", "42", 'it\'s "二"']
     for name in names:
         world.create_state(name, on_enter=lambda world: world.spawn(tecs.Name("inside")))
     user = await attach(world)

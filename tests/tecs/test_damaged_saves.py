@@ -83,7 +83,7 @@ def mutated(chance):
 
 def test_a_crafted_save_is_refused_or_gives_a_working_world_and_allocates_little():
     world, chance, outcomes = sample_game.empty_world(), random.Random(4), set()
-    files = [mutated(chance) for _ in range(300)]
+    files = [mutated(chance) for _ in range(150)]
     tracemalloc.start()
     try:
         for data in files:

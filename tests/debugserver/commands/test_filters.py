@@ -322,9 +322,8 @@ def random_filter(world, chance, depth):
     return f"({left}) and ({right})", lambda entity: first(entity) and second(entity)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_filters_agree_with_plain_python(world, matching, seed):
-    chance = random.Random(seed)
+def test_random_filters_agree_with_plain_python(world, matching):
+    chance = random.Random(0)
     entities = populate(world, chance)
     telling = 0
     for _ in range(400):

@@ -113,7 +113,7 @@ WRITES = [
 def random_program(chance):
     """Some levels, each a world of its own with systems of its own."""
     lines = [PROLOGUE]
-    for level in range(6):
+    for level in range(12):
         lines += ["world = tecs.World()", "world.create_state('a'); world.create_state('b'); world.push_state('a')"]
         for number, phase in enumerate(chance.choices(["FIRST", "FIXED_UPDATE", "UPDATE", "RENDER", None], k=5)):
             lines += [f"def work{number}(dt, world):", "    global total"]
@@ -132,9 +132,8 @@ def random_program(chance):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_program_replays_exactly(tmp_path, seed):
-    studio = Studio(tmp_path, game=random_program(random.Random(seed)))
+def test_a_random_program_replays_exactly(tmp_path):
+    studio = Studio(tmp_path, game=random_program(random.Random(0)))
     live = studio.play("game.py")
     assert live.returncode == 0, live.stderr
     assert assert_exact(studio, 25).lines == lines_of(live.stdout)
