@@ -5,12 +5,13 @@ import pytest
 
 # Or each of hundreds of processes starts threads for NumPy, which spin for as long as its import takes.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# At the usual rate, collections would take a tenth of the run.
-gc.set_threshold(200_000)
 
 
-def pytest_collection_finish():
-    gc.freeze()  # Full collections then pass over the test suite itself.
+@pytest.fixture(autouse=True, scope="module")
+def _small_heap():
+    """Collections and reloads look at every object, and need not look at pytest's or an earlier file's."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

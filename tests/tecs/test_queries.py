@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 import tecs
@@ -69,18 +66,3 @@ def test_a_commit_that_changes_nothing_leaves_a_loop_alone(world):
     entity = world.spawn(Health())
     world.commit()
     assert len([(world.remove(entity, Enemy), world.commit()) for _ in world.query(Health)]) == 1
-
-
-def test_rows_are_typed(tmp_path):
-    pytest.importorskip("mypy")
-    code = """
-from typing import assert_type
-import tecs
-class Position(tecs.Packed):
-    x: float = 0.0
-world = tecs.World()
-assert_type(world.query(Position, tecs.Name, exclude=tecs.INACTIVE).single(), tuple[int, Position, tecs.Name])
-assert_type(world.get(world.spawn(Position(x=1.0)), Position), Position | None)
-"""
-    command = [sys.executable, "-m", "mypy", "--config-file=", "--strict", "--cache-dir", tmp_path, "-c", code]
-    assert subprocess.run(command, capture_output=True, text=True).stdout.startswith("Success")

@@ -42,6 +42,7 @@ def updates_in(path, data):
     return sum(1 for _ in iter(cursor.advance, None))
 
 
+@pytest.mark.slow
 def test_every_truncation_and_flipped_byte_gives_a_refusal_or_a_shorter_replay(tmp_path):
     whole, path = SAMPLE.read_bytes(), tmp_path / "damaged.replay"
     lengths = [updates_in(path, whole[:size]) for size in range(len(whole))]

@@ -1,4 +1,3 @@
-import gc
 import importlib
 import sys
 from textwrap import dedent
@@ -45,12 +44,6 @@ class Project:
         assert f"{first['line']}: {first['reason'].rstrip('.')}" in caught.value.message
         with open(first["file"], encoding="utf-8") as file:
             return caught.value.kind, (file.readlines() or [""])[first["line"] - 1].strip(), first["reason"]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _small_heap():
-    """A reload looks at every object, and need not look at pytest's."""
-    gc.freeze()
 
 
 @pytest.fixture
