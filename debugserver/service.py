@@ -16,6 +16,7 @@ from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Part
 from debugserver.core.jobs import Invocation
+from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
 from debugserver.discovery import RunningGame, RuntimeFile
 from debugserver.edits.journal import Journal
@@ -69,6 +70,8 @@ class Parts:
     def _build(self, world: World, view: View, options: Options, catalog: Catalog, clock: Clock) -> None:
         """The world calls its monitors in this order too."""
         add = self._add
+        if options.on_error == "freeze":  # A stop says which entities the failing line was working on.
+            fill(world)
         budget = add(Budget(clock))
         self.mailbox, self.outbox = mailbox, outbox = add(Mailbox(options)), add(Outbox())
         caller = add(Caller(budget, outbox.post_now))

@@ -4,7 +4,8 @@ A *host* is another library that keeps the game's entities and runs its loop, an
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from time import perf_counter
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from tecs.snapshot import image
 from tecs.storage.index import as_id
 from tecs.storage.spawning import Shape
 from tecs.world import World
+
+T = TypeVar("T")
 
 
 class Host:
@@ -44,11 +47,27 @@ class Host:
 
     def between_frames(self) -> bool:
         """Run a barrier and give tools their turn. Return whether a frame may follow; if not, call it again."""
-        return self.world._loop.between_frames(self.world)
+        loop = self.world._loop
+        loop._prepare(self.world, retry=True)
+        for notify in loop._monitors.between_frames + loop._monitors.update_finished:
+            notify()
+        return not loop.frozen or loop.allowed > 0
 
-    def run_frame(self, body: Callable[[], object]) -> None:
-        """Call `body` as one frame. What it raises is raised from here, unless a monitor takes it."""
-        self.world._loop.host_frame(self.world, body)
+    def run_frame(self, body: Callable[[], T]) -> T | None:
+        """Call `body` as one frame, for its result. What it raises is raised from here, unless a monitor takes it."""
+        loop, result = self.world._loop, None
+        loop._prepare(self.world, retry=True)
+        if loop.allowed:
+            loop.allowed -= 1
+
+        def run(world: World, dt: float) -> None:
+            nonlocal result
+            result = body()
+            if world._staging.dirty:
+                world._barrier.run()
+
+        loop._frame(self.world, run, 0.0)
+        return result
 
     def set_systems(self, functions: Mapping[str, Callable[..., object]]) -> list[System]:
         """Make these the world's systems, in order. One whose name and function are unchanged stays as it is."""
@@ -63,11 +82,24 @@ class Host:
 
     def begin_system(self, system: System) -> None:
         """In a frame, say that a system is about to run. Do not end one that raises."""
-        self.world._loop.begin_system(system)
+        loop = self.world._loop
+        loop.system = system
+        for started in loop._monitors.system_started:
+            started(system)
+        loop.began = perf_counter()
 
     def end_system(self, system: System) -> None:
         """Run the barrier after a system, and tell how long the two took."""
-        self.world._loop.end_system(system)
+        world, loop = self.world, self.world._loop
+        if world._staging.dirty:
+            world._barrier.run()
+        seconds = perf_counter() - loop.began
+        system.failed = False
+        loop._ran.append(system)
+        loop._seconds.append(seconds)
+        for finished in loop._monitors.system_finished:
+            finished(system, seconds)
+        loop.system = None
 
     # Ids and types
 

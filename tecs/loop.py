@@ -58,7 +58,8 @@ class Loop:
         self.busy = False
         """Whether systems are being run."""
         self._most_steps = FIXED_STEPS
-        self._began = 0.0
+        self.began = 0.0
+        """When a host began its running system."""
         self._ran: list[System] = []
         self._seconds: list[float] = []
         self._shut_down = False
@@ -93,39 +94,6 @@ class Loop:
         if self._prepare(world, retry=True):
             self._most_steps = FIXED_STEPS
             self._frame(world, self._run_frame, dt)
-
-    def between_frames(self, world: "World") -> bool:
-        self._prepare(world, retry=True)
-        for notify in (*self._monitors.between_frames, *self._monitors.update_finished):
-            notify()
-        return not self.frozen or self.allowed > 0
-
-    def host_frame(self, world: "World", body: Callable[[], object]) -> None:
-        self._prepare(world, retry=True)
-        self.allowed = max(0, self.allowed - 1)
-
-        def run(world: "World", dt: float) -> None:
-            body()
-            self._barrier.run()
-
-        self._frame(world, run, 0.0)
-
-    def begin_system(self, system: System) -> None:
-        self.system = system
-        for started in self._monitors.system_started:
-            started(system)
-        self._began = perf_counter()
-
-    def end_system(self, system: System) -> None:
-        if self._staging.dirty:
-            self._barrier.run()
-        seconds = perf_counter() - self._began
-        system.failed = False
-        self._ran.append(system)
-        self._seconds.append(seconds)
-        for finished in self._monitors.system_finished:
-            finished(system, seconds)
-        self.system = None
 
     def shutdown(self, world: "World") -> None:
         if not self._shut_down:
@@ -279,7 +247,7 @@ class Loop:
                 function(dt, world)
                 if staging.dirty:
                     self._barrier.run()
-            else:  # `begin_system` and `end_system`, without the calls, which hundreds of systems would feel.
+            else:  # A host's `begin_system` and `end_system`, without the calls, which hundreds of systems would feel.
                 for started in monitors.system_started:
                     started(system)
                 function, began = system.function, perf_counter()

@@ -12,6 +12,7 @@ from benchmarks.report import Row, duration, print_table
 from benchmarks.world.timing import check_agreement
 
 GAME = Path(__file__).with_name("game.py")
+WARM_UP_ROUNDS = 2  # In which the game grows to its 200 entities.
 
 
 def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, float]:
@@ -32,21 +33,21 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
             for name, launcher in {"plain": [], "mirrored": ["-m", "debugserver.play"]}.items()
         }
         times: dict[str, list[float]] = {name: [] for name in games}
-        for _ in range(rounds):
+        for _ in range(WARM_UP_ROUNDS + rounds):
             checksums = {}
             for name, game in games.items():
                 print(frames, file=game.stdin, flush=True)
                 seconds, checksums[name] = game.stdout.readline().split()
                 times[name].append(float(seconds))
             check_agreement("the esper game", checksums)
-    return {name: statistics.median(each) for name, each in times.items()}
+    return {name: statistics.median(each[WARM_UP_ROUNDS:]) for name, each in times.items()}
 
 
 def run(quick: bool) -> None:
     rows = []
-    for work, arguments, goal in (("A frame", ["--draw"], 1.1), ("A frame that draws nothing", [], None)):
-        # One pair of processes can differ by a tenth for as long as it lives.
-        pairs = [frame_seconds(arguments, *((5, 1) if quick else (100, 15))) for _ in range(1 if quick else 9)]
+    # One pair of processes that draw can differ by a tenth for as long as it lives, so it takes many.
+    for work, arguments, count, goal in (("A frame", ["--draw"], 41, 1.1), ("A frame that draws nothing", [], 9, None)):
+        pairs = [frame_seconds(arguments, *((5, 1) if quick else (100, 5))) for _ in range(1 if quick else count)]
         plain, mirrored = sorted(pairs, key=lambda pair: pair["mirrored"] / pair["plain"])[len(pairs) // 2].values()
         measured = f"{duration(mirrored)}, {mirrored / plain:.2f}× plain esper ({duration(plain)})"
         met = None if goal is None else mirrored <= goal * plain

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from debugserver.patches.callers import steers_game
-from debugserver.patches.wrapping import Layer, Undo, original, when_imported, wrap
+from debugserver.patches.wrapping import Layer, Undo, Wrapper, original, when_imported, wrap
 
 _CLOCKS = ("time", "monotonic", "perf_counter")
 _HOLDS_KEPT = 64
@@ -29,21 +29,25 @@ class HeldTime:
         self._timers: set[int] = set()
         """The types of event that pygame posts again and again."""
         self._pygame: Any = None
+        self._undo = contextlib.ExitStack()
+        self._unneeded: list[tuple[object, str, Wrapper]] = []
+        """The clocks' wrappers, until there is a hold to hide."""
 
     def install(self) -> Undo:
-        undo = contextlib.ExitStack()
-
-        def add(owner: object, name: str, wrapper: Callable[[Any], Any]) -> None:
+        def add(owner: object, name: str, wrapper: Wrapper, at_once: bool = False) -> None:
             # A clock that the game has put in its place, as a test does, need not follow real time.
             if hasattr(owner, name) and not inspect.isfunction(original(owner, name)):
-                undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
+                if not (at_once or self._holds):
+                    self._unneeded.append((owner, name, wrapper))
+                    wrapper = _unchanged  # Even so, a name that the game binds now will follow the later layer.
+                self._undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
 
         def patch(pygame: Any) -> None:
             self._pygame = pygame
             clock = getattr(pygame.time, "Clock", None)
             clock = type(clock()) if inspect.isbuiltin(clock) else clock  # In older releases it is a function.
             add(pygame.time, "get_ticks", partial(self._reading, lambda seconds: int(seconds * 1000)))
-            add(pygame.time, "set_timer", self._setting_timer)
+            add(pygame.time, "set_timer", self._setting_timer, at_once=True)
             for name in ("tick", "tick_busy_loop"):
                 add(clock, name, self._ticking)
             for name in ("get_time", "get_rawtime"):
@@ -52,12 +56,15 @@ class HeldTime:
         for name in _CLOCKS:
             add(time, name, partial(self._reading, float))
             add(time, f"{name}_ns", partial(self._reading, lambda seconds: int(seconds * 1e9)))
-        undo.callback(when_imported("pygame", patch))
-        return undo.close
+        self._undo.callback(when_imported("pygame", patch))
+        return self._undo.close
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:
         """The game's time stands still in here."""
+        while self._unneeded:
+            owner, name, wrapper = self._unneeded.pop()
+            self._undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
         peek = self._events("peek")
         quiet = [kind for kind in self._timers if not peek(kind)]
         pending = list(self._timers.difference(quiet))
@@ -83,7 +90,7 @@ class HeldTime:
     def _reading(self, in_units: Callable[[float], Any], inner: Callable[[], Any]) -> Any:
         def read() -> Any:
             since = self._since
-            if (since is None and not self._seconds) or not steers_game(sys._getframe(1)):
+            if not steers_game(sys._getframe(1)):
                 return inner()
             return inner() - in_units(self._seconds + (0.0 if since is None else _now() - since))
 
@@ -92,8 +99,6 @@ class HeldTime:
     def _ticking(self, inner: Any) -> Any:
         def tick(clock: Any, /, *args: Any, **named: Any) -> Any:
             elapsed = inner(clock, *args, **named)
-            if not self._holds:
-                return elapsed
             since = _now() - elapsed / 1000
             held = sum(ended - max(began, since) for began, ended in self._holds if ended > since + 0.002)
             self._cuts.pop(id(clock), None)
@@ -118,3 +123,7 @@ class HeldTime:
             (self._timers.add if repeats else self._timers.discard)(getattr(event, "type", event))
 
         return set_timer
+
+
+def _unchanged(inner: Any) -> Any:
+    return inner

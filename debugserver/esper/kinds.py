@@ -1,5 +1,6 @@
 """The types under which the mirror stores what esper keeps under its own keys."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import tecs
@@ -26,6 +27,10 @@ class Kinds(dict[Any, type]):
         self.name(kind)
         self[key] = kind
         return kind
+
+    def meet(self, keys: Iterable[Any]) -> None:
+        for key in keys:
+            self[key]
 
     def key_of(self, kind: type) -> Any:
         return self._keys.get(kind, kind)

@@ -3,11 +3,14 @@
 import weakref
 from collections import deque
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+from debugserver.core.mirrored import MirroredWorld
 from debugserver.esper.database import Components, Database
 from debugserver.esper.kinds import Kinds
-from tecs import ArgumentError, Checkpoint, SnapshotError, World
+from debugserver.esper.processors import Processors
+from tecs import ArgumentError, Checkpoint, SnapshotError
 from tecs.introspect import Host, Monitor, View
 
 # A game may write into esper's dicts directly, so some entities are looked at again every so many turns.
@@ -27,11 +30,10 @@ class Mirror(Monitor):
         self.world = _MirrorWorld(self)
         self.host = Host(self.world)
         self.host.take_over("esper")
+        self.processors = Processors(self.host)
         self.database: Database | None = None
-        self.entities: dict[Any, Components] | None = None
-        """That of `database`, by which a call is known to be about it."""
-        self.elsewhere: deque[Any] = deque()
-        """The entities that other threads have changed."""
+        self.elsewhere: deque[tuple[Any, bool]] = deque()
+        """The calls of `changed` that other threads would have made."""
         self.status = self.world.resources.add(EsperWorld())
         self._kinds = Kinds(self.world)
         self._kinds.name(EsperWorld)
@@ -48,10 +50,12 @@ class Mirror(Monitor):
 
     def show(self, database: Database) -> None:
         """Replace the world's contents with one of esper's worlds."""
-        self.database, self.entities = database, database.entities
+        self.database, self.world.originals = database, database.entities
         self.status.name = database.context or self._name_of(database.owner)
         self._count()
-        self._shown = {entity: dict(components) for entity, components in database.living().items()}
+        living = database.living()
+        self._kinds.meet(chain.from_iterable(living.values()))
+        self._shown = {entity: dict(has) for entity, has in living.items()} if self.world.is_filled else {}
         self._unaudited = []
         shown = self._shown.items()
         self.host.replace_all({entity: self._stored(has) for entity, has in shown if self._can_show(entity)})
@@ -60,14 +64,45 @@ class Mirror(Monitor):
         if self.database is not None and self.database.is_current:
             self.status.next_id = self.database.next_id
 
-    def update(self, entity: Any) -> None:
-        """Bring one entity up to date."""
+    def changed(self, entity: Any, is_new: bool) -> None:
+        """The game has called esper about an entity."""
+        world = self.world
+        if is_new:
+            if entity == self.status.next_id:
+                self.status.next_id += 1
+            else:
+                self._count()
+        if world.is_filled:
+            self._update(entity)
+        else:  # A class's name depends on those before it, and must be the same in a replay, which is filled at once.
+            self._kinds.meet(world.originals.get(entity, ()))
+
+    def catch_up(self) -> None:
+        """Look at every entity again."""
+        if self.database is None:
+            return
+        was_serving, self.serving, self._unaudited = self.serving, False, []
+        try:
+            self._follow_processors(self.database)
+            self._update_all(self.database)
+            self.world.commit()
+        finally:
+            self.serving = was_serving
+
+    def _follow_processors(self, database: Database) -> None:
+        if database.is_current:
+            self.processors.follow(database.owner._processors)
+
+    def _update_all(self, database: Database) -> None:
+        self._count()
+        for entity in {**self._shown, **database.entities}:
+            self._update(entity)
+
+    def _update(self, entity: Any) -> None:
         assert self.database is not None
         has, had, world = self.database.entities.get(entity), self._shown.get(entity), self.world
         if has is None or entity in self.database.dead:
-            if had is None:
-                self._count()  # esper 1 stores nothing for an entity with no components.
-            else:
+            if had is not None:
                 del self._shown[entity]
                 if self._can_show(entity):
                     world.despawn(entity)
@@ -89,26 +124,24 @@ class Mirror(Monitor):
         """Take in what changed with no call of esper's on this thread."""
         if (database := self.database) is None:
             return
-        if database.is_lost:
-            self.show(Database(database.owner))
-            return
-        while self.elsewhere:
-            self.update(self.elsewhere.popleft())
         entities = database.entities
+        if database.owner._entities is not entities and database.is_lost:
+            self.show(database := Database(database.owner))
+            entities = database.entities
+        while self.elsewhere:
+            self.changed(*self.elsewhere.popleft())
+        if not self.world.is_filled:
+            return
+        self._follow_processors(database)
         if len(entities) - len(entities.keys() & database.dead) != len(self._shown):
-            for entity in {**self._shown, **entities}:
-                self.update(entity)
+            self._update_all(database)
         if self.world.frame % _AUDIT_TURNS == 0:
             self._unaudited = self._unaudited or list(entities)
             for entity in self._unaudited[-_AUDITED:]:
-                self.update(entity)
+                self._update(entity)
             del self._unaudited[-_AUDITED:]
 
     def _spawn(self, entity: Any, has: Components) -> None:
-        if entity == self.status.next_id:
-            self.status.next_id += 1
-        else:
-            self._count()
         if self._can_show(entity):
             if not self.host.can_spawn_as(entity):
                 self.world.commit()  # esper 1 brings a deleted entity back when it is given a component.
@@ -197,12 +230,15 @@ class Mirror(Monitor):
         return contents
 
 
-class _MirrorWorld(World):
+class _MirrorWorld(MirroredWorld):
     """It takes its ids from esper, and refuses what esper could not hold."""
 
     def __init__(self, mirror: Mirror) -> None:
         super().__init__(seed=0)
-        self.mirror = mirror
+        self.mirror, self.originals = mirror, {}
+
+    def _catch_up(self) -> None:
+        self.mirror.catch_up()
 
     def spawn(self, *components: object, state: Any = None, parent: Any = None) -> int:
         if parent is not None:

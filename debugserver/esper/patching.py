@@ -54,7 +54,7 @@ class _Patches:
         def watch(pygame: Any) -> Undo:
             actions = (
                 (pygame.display, ("flip", "update"), turns.before_flip),
-                (pygame.event, ("get", "poll", "wait", "pump"), turns.before_events),
+                (pygame.event, ("get", "poll", "wait", "pump"), partial(turns.before_input, True)),
                 (pygame.key, ("get_pressed",), turns.before_input),
                 (pygame.mouse, ("get_pressed", "get_pos"), turns.before_input),
             )
@@ -74,7 +74,7 @@ def _wrappers(turns: Turns, module: ModuleType | None) -> dict[str, Wrapper]:
             owner = module or args[0]
             worlds.creating(owner)
             entity = inner(*args, **named)
-            worlds.changed(owner, entity)
+            worlds.changed(owner, entity, True)
             return entity
 
         return create

@@ -13,6 +13,10 @@ class Processors:
         self._host = host
         self._classes: list[type] = []
         self._systems: list[System] = []
+        self._owner: Any = None
+        self._real: list[Any] = []
+        self._stand_in: list[Any] = type("StandIn", (list,), {"__iter__": self._run_each})()
+        """Takes the place of esper's list of processors until its loop begins, so no class of the game's is patched."""
 
     def follow(self, processors: list[Any]) -> None:
         classes = list(map(type, processors))
@@ -26,37 +30,28 @@ class Processors:
                 functions[name] = getattr(kind, "process", kind)
             self._classes, self._systems = classes, self._host.set_systems(functions)
 
-    def stand_in(self, owner: Any) -> "StandIn":
-        """Make the owner's next loop over its processors run each as a system."""
-        self.follow(owner._processors)
-        owner._processors = stand_in = StandIn(owner, self._run_each)
-        return stand_in
+    def stand_in(self, owner: Any) -> None:
+        """Make the owner's next loop over its processors run each as a system. Call `withdraw` if there is none."""
+        self._owner, self._real = owner, owner._processors
+        self._stand_in += self._real
+        owner._processors = self._stand_in
 
-    def _run_each(self, processors: list[Any]) -> Iterator[Any]:
+    def withdraw(self) -> list[Any]:
+        """Give the owner its own list back, with any change that was made meanwhile."""
+        owner, real, self._owner, self._real = self._owner, self._real, None, []
+        if owner is not None and owner._processors is self._stand_in:
+            real[:] = self._stand_in[:]
+            owner._processors = real
+        self._stand_in.clear()
+        return real
+
+    def _run_each(self) -> Iterator[Any]:
         """Yield to esper's own loop each processor that is enabled, between the beginning and end of its system."""
-        host = self._host
+        host, processors = self._host, self.withdraw()
         for position, processor in enumerate(processors):
             if position >= len(self._classes) or self._classes[position] is not type(processor):
-                self.follow(processors)  # One has come or gone in this frame.
+                self.follow(processors)  # One has come or gone.
             if (system := self._systems[position]).enabled:
                 host.begin_system(system)
                 yield processor
                 host.end_system(system)
-
-
-class StandIn(list[Any]):
-    """Takes the place of esper's list of processors until its loop begins, so no class of the game's is patched."""
-
-    def __init__(self, owner: Any, run_each: Callable[[list[Any]], Iterator[Any]]) -> None:
-        super().__init__(owner._processors)
-        self._owner, self._real, self._run_each = owner, owner._processors, run_each
-
-    def __iter__(self) -> Iterator[Any]:
-        self.withdraw()
-        return self._run_each(self._real)
-
-    def withdraw(self) -> None:
-        if self._owner._processors is self:
-            self._real[:] = self[:]
-            self._owner._processors = self._real
-            self.clear()

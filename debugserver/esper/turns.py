@@ -12,7 +12,6 @@ from typing import Any
 from debugserver.esper.database import is_understood
 from debugserver.esper.held_time import HeldTime
 from debugserver.esper.mirror import Mirror
-from debugserver.esper.processors import Processors
 from debugserver.esper.worlds import Worlds
 from debugserver.patches.wrapping import original
 from debugserver.recording import hooks
@@ -28,8 +27,9 @@ _IDLE_READINGS = 8
 class Turns:
     def __init__(self, on_world: Callable[[World], object], held_time: HeldTime) -> None:
         self.mirror = Mirror()
+        if hooks.box.replaying:
+            self.mirror.world.fill()
         self.worlds = Worlds(self.mirror)
-        self._processors = Processors(self.mirror.host)
         self._on_world: Callable[[World], object] | None = on_world
         self._held_time = held_time
         self._busy = False
@@ -51,18 +51,16 @@ class Turns:
         self.worlds.processing(owner)
         self._flips_outside &= not self._unshown
         self._flipped_inside, self._unshown = False, True
-        results = []
-        stand_in = self._processors.stand_in(owner)
+        self.mirror.processors.stand_in(owner)
         try:
-            self._frame(lambda: results.append(call()))
+            return self._frame(call)
         except BaseException as error:
             # The game's traceback should not show the dozen calls that make a frame.
             while (trace := error.__traceback__) and trace.tb_frame.f_globals.get("__package__") in _OUR_PACKAGES:
                 BaseException.with_traceback(error, trace.tb_next)
             raise
         finally:
-            stand_in.withdraw()
-        return results[0] if results else None
+            self.mirror.processors.withdraw()
 
     def before_flip(self) -> None:
         if not self._is_outermost():
@@ -77,18 +75,12 @@ class Turns:
             self.worlds.flipping()
             self._frame(lambda: None)
 
-    def before_input(self) -> None:
-        # Drawing may ask where the mouse is, and must not be held half done.
-        if not self._served and not (self._unshown and self._flips_outside) and self._is_outermost():
-            self._gate()
-
-    def before_events(self) -> None:
+    def before_input(self, is_events: bool = False) -> None:
         if self._is_outermost():
-            self._readings += 1
-            if self._readings > _IDLE_READINGS:
+            self._readings += is_events
+            # Drawing may ask where the mouse is, and must not be held half done.
+            if not (self._served or (self._unshown and self._flips_outside)) or self._readings > _IDLE_READINGS:
                 self._gate()
-            else:
-                self.before_input()
 
     # Gates and frames
 
@@ -102,8 +94,6 @@ class Turns:
         try:
             self.worlds.choose()
             self.mirror.audit()
-            if (database := self.mirror.database) is not None and database.is_current:
-                self._processors.follow(database.owner._processors)
             if (on_world := self._on_world) is not None:
                 self._on_world = None
                 on_world(self.mirror.world)
@@ -132,10 +122,10 @@ class Turns:
         finally:
             self.mirror.world.remove_monitor(closer)
 
-    def _frame(self, body: Callable[[], object]) -> None:
+    def _frame(self, body: Callable[[], object]) -> object:
         self._busy = True
         try:
-            self.mirror.host.run_frame(body)
+            return self.mirror.host.run_frame(body)
         finally:
             self._busy, self._served, self._readings = False, False, 0
 

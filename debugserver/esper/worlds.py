@@ -29,20 +29,20 @@ class Worlds:
         if self._mirror.database is None and threading.get_ident() == self.thread and is_understood(owner):
             self._show(owner)
 
-    def changed(self, owner: Any, entity: Any) -> None:
+    def changed(self, owner: Any, entity: Any, is_new: bool = False) -> None:
         mirror = self._mirror
-        if getattr(owner, "_entities", owner) is not mirror.entities:
+        if getattr(owner, "_entities", owner) is not mirror.world.originals:
             if not (self._ever_processed or self._is_changing):
                 self._next = owner
         elif threading.get_ident() == self.thread:
-            mirror.update(entity)
+            mirror.changed(entity, is_new)
             if not (self._ever_processed or self._switches):
                 self._next, self._is_changing = None, self._turns_began
         else:
-            mirror.elsewhere.append(entity)
+            mirror.elsewhere.append((entity, is_new))
 
     def cleared(self, owner: Any) -> None:
-        if getattr(owner, "_entities", owner) is self._mirror.entities and threading.get_ident() == self.thread:
+        if getattr(owner, "_entities", owner) is self._mirror.world.originals and threading.get_ident() == self.thread:
             self._mirror.show(Database(owner))
 
     def switched(self, module: Any) -> None:
@@ -73,5 +73,5 @@ class Worlds:
         self._is_changing, self._turns_began, self._switches = False, True, 0
 
     def _show(self, owner: Any) -> None:
-        if owner._entities is not self._mirror.entities:
+        if owner._entities is not self._mirror.world.originals:
             self._mirror.show(Database(owner))

@@ -7,11 +7,11 @@ sums are made when someone asks.
 from array import array
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 from time import perf_counter
 
+import msgspec
 import numpy as np
 
 from debugserver.core.declare import Part
@@ -35,8 +35,7 @@ Order = tuple[System, ...]
 """The systems that ran, once for each run."""
 
 
-@dataclass(slots=True)
-class FrameTime:
+class FrameTime(msgspec.Struct, gc=False):
     """In seconds. `outside` and `collector` begin at the end of the update before."""
 
     frame: int

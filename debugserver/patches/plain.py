@@ -37,6 +37,9 @@ class Loans:
 
 
 def freeze(value: Any, loans: Loans | None = None) -> Any:
+    kind = type(value)
+    if kind is float or (kind is int and -_LARGEST_INT <= value < _LARGEST_INT):  # Most readings, with no more calls.
+        return value
     try:
         return _freeze(value, loans)
     except RecursionError:

@@ -44,8 +44,9 @@ def _replay_event(call: Call, plain: list[Any]) -> Any:
 
 
 def _record_events(call: Call, events: list[Any]) -> list[Any]:
-    plain = [_record_event(call, event) for event in events]
-    for each in plain:
+    plain = []
+    for event in events:
+        plain.append(each := _record_event(call, event))
         if each[0] == _pygame().VIDEORESIZE and (screen := _pygame().display.get_surface()):
             each.append(screen.get_size())
     return plain

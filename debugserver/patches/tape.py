@@ -15,16 +15,17 @@ from threading import get_ident
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+import msgspec
+
 from debugserver.patches.callers import steers_game
-from debugserver.patches.plain import Loans, freeze, thaw
+from debugserver.patches.plain import Loans, thaw
 from debugserver.patches.wrapping import Layer, when_imported, wrap
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@dataclass(slots=True)
-class Call:
+class Call(msgspec.Struct):
     """One call of a source."""
 
     tape: "Tape"
@@ -71,8 +72,8 @@ class Source:
     """A module, or `module:Class`."""
     names: str
     """The functions, with spaces between. One that this version of the library lacks is skipped."""
-    record: Callable[[Call, Any], Any] = lambda call, result: freeze(result)
-    """Turns a call's result into plain data."""
+    record: Callable[[Call, Any], Any] | None = None
+    """Turns a call's result into plain data, in place of `freeze`."""
     replay: Callable[[Call, Any], Any] = lambda call, plain: thaw(plain)
     """Turns that back into the result."""
     stand_in: Callable[[Call, Last], Any] = repeat_last

@@ -49,13 +49,6 @@ class _Front:
     __wrapped__: Any
     __qualname__: str
 
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        if isinstance(self.__wrapped__, ClassMethodDescriptorType):
-            return MethodType(self, owner)  # type: ignore[arg-type]
-        # A built-in function does not become a method by being kept in a class.
-        binds = instance is not None and hasattr(type(self.__wrapped__), "__get__")
-        return MethodType(self, instance) if binds else self  # type: ignore[arg-type]
-
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self).get("__wrapped__"), name)
 
@@ -72,6 +65,15 @@ class _Front:
         return repr(self.__wrapped__)
 
 
+def _binding_as(original: object) -> dict[str, Callable[..., Any]]:
+    """The `__get__` by which a front becomes a method where its original would. A built-in function never does."""
+    if isinstance(original, ClassMethodDescriptorType):
+        return {"__get__": lambda front, instance, owner=None: MethodType(front, owner)}
+    if hasattr(type(original), "__get__"):
+        return {"__get__": lambda front, instance, _=None: front if instance is None else MethodType(front, instance)}
+    return {"__get__": lambda front, *_: front}  # Without one, `inspect.isroutine` would not know it.
+
+
 class _Attribute:
     def __init__(self, owner: object, name: str) -> None:
         self.owner, self.name = owner, name
@@ -81,7 +83,8 @@ class _Attribute:
         self.front: Any = None
         if callable(self.original) and not isinstance(self.original, type | staticmethod):
             # A class of its own, whose `__call__` is the outermost layer: that adds no frame to the stack.
-            self.front = functools.update_wrapper(type("function", (_Front,), {})(), self.original)
+            front = type("function", (_Front,), _binding_as(self.original))()
+            self.front = functools.update_wrapper(front, self.original)
 
     def rebuild(self) -> None:
         top = self.original

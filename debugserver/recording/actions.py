@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from debugserver.core.declare import Command
+from debugserver.core.mirrored import MirroredWorld
 from debugserver.patches import hashes
 from debugserver.patches.callers import Role, roles
 from debugserver.patches.tape import Call
@@ -33,6 +34,7 @@ _METHODS: dict[ActionKind, type] = {
     "checkpoint": World,
     "restore": World,
     "allow_frames": Host,
+    "fill": MirroredWorld,
 }
 _SETTINGS: tuple[ActionKind, ...] = ("frozen", "speed")
 
@@ -116,7 +118,7 @@ class ActionRecorder(Recorder):
         self._flush()
 
     def between_frames(self) -> None:
-        super().between_frames()
+        self._enter()
         if self._has_stepped:
             self._flush_steps()
 

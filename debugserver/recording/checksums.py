@@ -3,12 +3,15 @@
 A *cheap* one takes the same time in a world of any size. It covers the state of `random`, the stack and the number
 of entities. Every few updates it also takes a *look* at some rows and resources, which move on each time until a
 *sweep* has covered them all. A *full* one covers everything.
+
+Those of a mirrored world read the other library's own rows, since the mirror may be empty.
 """
 
 import ctypes
 import random
 from typing import Any, Literal
 
+from debugserver.core.mirrored import MirroredWorld
 from debugserver.recording.flattening import ALL, SOME, Walker, digest
 from tecs import World
 from tecs.introspect import Table, View
@@ -20,6 +23,8 @@ _ROWS, _TABLES, _RESOURCES = 48, 8, 6
 _FEW, _EVERY = 32, 4
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
 _MOST_ONLY_SWEPT, _EXTRA_ROWS = 500, 8
+# esper's frames are often light, so its rows are read in still fewer looks, with a pause in proportion after each.
+_MIRRORED_ROWS, _MIRRORED_ROWS_PER_UPDATE = 256, 8
 _MASKS: dict[Part, int] = {"chance": 0xFF000000, "resources": 0x00FFF000, "entities": 0x00000FFF}
 _GLOBAL = vars(random)["_inst"]
 
@@ -92,6 +97,34 @@ class Checksums:
                 break
 
 
+class MirroredChecksums:
+    """The same for a mirrored world, which has no stack and no resources of the game's."""
+
+    def __init__(self, world: MirroredWorld) -> None:
+        self._world = world
+        self._walker = Walker(View(world), SOME)
+        self._place = memoryview(_place_of(_GLOBAL))
+        self._unswept: list[Any] = []
+        self._sweep_began = self._next_look = 0
+        self.covered = -1
+
+    def take(self, update: int) -> int:
+        entities = [self._world.frame, len(self._world.originals)]
+        if update >= self._next_look:
+            self._look(update, entities)
+        return digest([update, self._place.tobytes()]) & _MASKS["chance"] | digest(entities) & _MASKS["entities"]
+
+    def _look(self, update: int, flat: list[Any]) -> None:
+        if not self._unswept:
+            self._sweep_began, self._unswept = update, list(self._world.originals)
+        ids, self._unswept[-_MIRRORED_ROWS:] = self._unswept[-_MIRRORED_ROWS:], []
+        self._walker.turn += 1
+        self._walker.entities(self._world.originals, ids, flat)
+        self._next_look = update + max(_EVERY, len(ids) // _MIRRORED_ROWS_PER_UPDATE)
+        if not self._unswept:
+            self.covered = self._sweep_began
+
+
 def differing_part(one: int, other: int) -> Part:
     """Which part of the world two unequal cheap checksums disagree on. Chance comes first, as the likeliest cause."""
     return next((part for part, mask in _MASKS.items() if (one ^ other) & mask), "entities")
@@ -99,7 +132,13 @@ def differing_part(one: int, other: int) -> Part:
 
 def full_checksum(world: World) -> int:
     view = View(world)
-    walker, flat = Walker(view, ALL), _outline(world)
+    walker = Walker(view, ALL)
+    if isinstance(world, MirroredWorld):
+        flat: list[Any] = [world.frame]
+        walker.add([_GLOBAL], flat)
+        walker.entities(world.originals, list(world.originals), flat)
+        return digest(flat)
+    flat = _outline(world)
     walker.add(_generators(view), flat)
     for table in view.tables():
         walker.rows(table, slice(None), flat)

@@ -6,7 +6,8 @@ What is not data (a `Surface`, a file) gives none. Nor does text that is an abso
 import marshal
 import random
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from operator import attrgetter
 from types import NoneType
@@ -56,6 +57,7 @@ class Walker:
         self._view = view
         self._limits = limits
         self._parts: dict[type, Parts] = {}
+        self._opaque: set[type] = set()
         self._plans: dict[type, _Plan | None] = {}
         self._columns: dict[frozenset[type], tuple[int, list[type]]] = {}
         self._seen: dict[int, object] | None = {} if limits is ALL else None
@@ -72,6 +74,18 @@ class Walker:
             else:
                 self.alike(kind, column[rows], flat)
 
+    def entities(self, components_of: Mapping[Any, dict[Any, Any]], ids: list[Any], flat: list[Any]) -> None:
+        """Add some of another library's entities. Those that have gone since they were listed give only an id."""
+        rows = [*filter(None, map(components_of.get, ids))]
+        self.add(ids, flat)
+        flat += map(len, rows)
+        by_class: defaultdict[type, list[Any]] = defaultdict(list)
+        for component in [*chain.from_iterable(map(dict.values, rows))]:
+            by_class[type(component)].append(component)
+        for kind, components in by_class.items():
+            flat.append(kind.__name__)
+            self.alike(kind, components, flat)
+
     def alike(self, kind: type, values: list[Any], flat: list[Any]) -> None:
         """Add values that are expected to be of one class."""
         plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
@@ -87,7 +101,9 @@ class Walker:
                     values = others
                 else:
                     values = numbers + others
-        if values:
+        if self._seen is None and self._opaque.issuperset(map(type, values)):  # As `add` would, and sooner.
+            flat += [None] * int(min(len(values), self._limits.length))
+        elif values:
             self.add(values, flat)
 
     def add(self, values: Iterable[Any], flat: list[Any]) -> None:
@@ -142,12 +158,15 @@ class Walker:
             yield path, value
 
     def _learn(self, kind: type) -> Parts:
-        return _cached(self._parts, kind, self._parts_of(self._view.models.of(kind)))
+        parts = self._parts_of(self._view.models.of(kind))
+        if parts is _no_parts and len(self._opaque) < _MOST_CACHED:
+            self._opaque.add(kind)
+        return _cached(self._parts, kind, parts)
 
     def _parts_of(self, model: Model) -> Parts:
         kind, cls = model.kind, model.cls
         if cls.__name__ == "ScancodeWrapper" or cls.__module__.startswith("debugserver.patches"):
-            return lambda value: ()  # Which key is where depends on the keyboard.
+            return _no_parts  # Which key is where depends on the keyboard.
         if kind is Kind.SCALAR or kind is Kind.ENUM:
             return lambda value: (model.plain(value),)
         if kind is Kind.NUMBER:
@@ -168,7 +187,7 @@ class Walker:
             return (is_direct and _getter(names)) or (lambda value: model.fields(value).values())
         if cls is random.Random and self._limits is ALL:
             return lambda value: value.getstate()[1]
-        return lambda value: ()
+        return _no_parts
 
     def _some(self, length: int, items: Iterable[Any]) -> Iterable[Any]:
         most = self._limits.items
@@ -198,6 +217,10 @@ class Walker:
             start = self.turn * _ARRAY_ITEMS % array.size
             array = array.flat[start : start + _ARRAY_ITEMS]
         return zlib.crc32(array.tobytes())
+
+
+def _no_parts(value: object) -> Iterable[Any]:
+    return ()
 
 
 def _is_pygames(model: Model) -> bool:

@@ -64,7 +64,9 @@ class Source(Struct, frozen=True, array_like=True):
     crlf_digest: str
 
 
-ActionKind = Literal["command", "frozen", "speed", "step", "allow_frames", "commit", "checkpoint", "restore", "signal"]
+ActionKind = Literal[
+    "command", "frozen", "speed", "step", "allow_frames", "commit", "checkpoint", "restore", "fill", "signal"
+]
 
 
 class Action(Struct, frozen=True, array_like=True):

@@ -218,7 +218,6 @@ class Playback(Session):
     # Updates
 
     def _enter(self) -> None:
-        assert self._checksums is not None
         self._repeater.run_due(late=True, everything=True)
         while self._is_running_out:
             self._run_out()
@@ -228,7 +227,7 @@ class Playback(Session):
         self.update += 1
         self.points = self._failures = self._spare = 0
         with self.pause():
-            checksum = self._cheap_checksum()
+            checksum = self._checksums.take(self.update)
         if recorded is None:
             if self.strict:
                 self._diverge("ending", "The game plays on where the recorded run ended.")

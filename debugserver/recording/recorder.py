@@ -14,7 +14,7 @@ from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
 from debugserver.patches import imports
 from debugserver.patches.callers import Role, roles
-from debugserver.patches.plain import freeze_error
+from debugserver.patches.plain import freeze, freeze_error
 from debugserver.patches.tape import OUTSIDE, Call, Source
 from debugserver.recording import folders, hooks, launch
 from debugserver.recording import format as entries
@@ -178,19 +178,23 @@ class Recorder(Session):
 
     def read(self, source: Source, key: str, call: Call) -> Any:
         # A game may be killed while it waits, and then nothing more can be written.
-        seconds = source.waits and source.waits(call)
-        if (
-            self.path is not None
-            and isinstance(seconds, (int, float))
-            and perf_counter() + seconds >= self._journal.due_at
-        ):
-            self._put(entries.WAITING, None)
-            self._flush()
+        if source.waits is not None and self.path is not None:
+            seconds = source.waits(call)
+            if isinstance(seconds, (int, float)) and perf_counter() + seconds >= self._journal.due_at:
+                self._put(entries.WAITING, None)
+                self._flush()
         self.paused += 1
         try:
             result = call.function(*call.args, **call.kwargs)
             try:
-                self._keep(source, key, source.record(call, result))
+                plain = freeze(result) if source.record is None else source.record(call, result)
+                self.points += 1
+                if self.path is None:
+                    pass
+                elif self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
+                    self._journal.add_polled(key, plain)
+                else:
+                    self._journal.add_reading(key, plain, source.large)
             except RecursionError:
                 raise
             except Exception as fault:
@@ -201,15 +205,6 @@ class Recorder(Session):
         finally:
             self.paused -= 1
         return result
-
-    def _keep(self, source: Source, key: str, plain: Any) -> None:
-        self.points += 1
-        if self.path is None:
-            return
-        if self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
-            self._journal.add_polled(key, plain)
-        else:
-            self._journal.add_reading(key, plain, source.large)
 
     @guarded
     def _keep_error(self, key: str, error: Exception) -> None:
@@ -263,7 +258,7 @@ class Recorder(Session):
         self.update += 1
         self.points = self._failures = 0
         frame, stack = self.world.frame, self.world.list_states()
-        self._journal.begin_update((frame - self._frame, self._cheap_checksum()))
+        self._journal.begin_update((frame - self._frame, self._checksums.take(self.update)))
         self._frame = frame
         if stack != self._stack:
             self._stack = stack
@@ -271,14 +266,15 @@ class Recorder(Session):
         self._journal.flush_if_due()
 
     def frame_started(self) -> None:
-        super().frame_started()
+        if self._is_stepping:
+            super().frame_started()
         self._frame_began = perf_counter()
 
     def frame_finished(self) -> None:
         self.points += 1
         if self.path is not None:
             self._journal.played += min(float(self._dt), _LONGEST_DT)
-        self._put(entries.FRAME, entries.ticks_of(perf_counter() - self._frame_began))
+            self._journal.add(entries.FRAME, entries.ticks_of(perf_counter() - self._frame_began))
 
     def loaded(self) -> None:
         self._mark("load")

@@ -13,12 +13,13 @@ from types import ModuleType
 from typing import Any
 
 from debugserver.core.catalog import Catalog
+from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
 from debugserver.patches import file_sources, hashes, pygame_sources, signals, sources, tape
 from debugserver.patches.callers import Role, roles
 from debugserver.patches.tape import Call, Source, Tape
 from debugserver.patches.wrapping import when_imported
-from debugserver.recording.checksums import Checksums
+from debugserver.recording.checksums import Checksums, MirroredChecksums
 from debugserver.recording.following import Follower
 from debugserver.recording.program import Program
 from tecs import World
@@ -48,7 +49,7 @@ class Session(Follower, Tape, Monitor):
         self.points = 0
         self._failures = 0
         self._failure: int | None = None
-        self._checksums: Checksums | None = None
+        self._checksums: Checksums | MirroredChecksums
 
     def _listen(self, seed: int) -> None:
         """Patch every source. What the game reads from here on is recorded, or replayed."""
@@ -87,16 +88,12 @@ class Session(Follower, Tape, Monitor):
             if self.world is not None:
                 self.world.remove_monitor(self)
             world.add_monitor(self)  # Before any of a server's, so that an update is entered before its commands.
-            self._checksums = Checksums(world)
+            self._checksums = MirroredChecksums(world) if isinstance(world, MirroredWorld) else Checksums(world)
         super()._follow(world, options, catalog)
 
     @property
     def is_busy(self) -> bool:
         return self.world is not None and View(self.world).busy
-
-    def _cheap_checksum(self) -> int:
-        assert self._checksums is not None
-        return self._checksums.take(self.update)
 
     def between_frames(self) -> None:
         self._enter()

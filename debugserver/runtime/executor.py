@@ -8,6 +8,7 @@ from debugserver.core.caller import Caller
 from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Command, Part, Read, Resume, Running
 from debugserver.core.jobs import Call, Invocation, Job
+from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.heartbeat import Heartbeat
@@ -120,6 +121,7 @@ class Executor(Part):
 
     def _between_barriers(self, work: Invocation, action: Callable[..., object], *arguments: Any) -> object:
         name = work.command.name
+        fill(self._world)
         if error := self._barrier():
             # What the game had staged is not this command's doing.
             logger.error("An observer raised at the barrier before %s.", name, exc_info=error)

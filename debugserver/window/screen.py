@@ -7,6 +7,7 @@ A *held* game, as a frozen esper game is, will not flip again. Its surface is wh
 early*: between a flip and the place where it is held. Only such a game is copied at every flip.
 """
 
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -39,7 +40,8 @@ class Screen(Part, Monitor):
         self._shown: Shown | None = None
         self._in_frame = self._draws_early = False
         self._sample: tuple[Any, bytes] | None = None
-        if view.host:
+        self._is_hosted = view.host is not None
+        if self._is_hosted:
             self._follow_flips()
 
     def frame_started(self) -> None:
@@ -99,11 +101,11 @@ class Screen(Part, Monitor):
     def _follow_flips(self) -> None:
         if self._undo is None:
             self._world.add_monitor(self)
-            self._undo = when_imported("pygame", lambda pygame: before_each_flip(pygame, lambda: self._flip(pygame)))
+            self._undo = when_imported("pygame", lambda pygame: before_each_flip(pygame, partial(self._flip, pygame)))
 
     def _flip(self, pygame: Any) -> None:
         self._shown = None
-        is_hosted = self._view.host is not None
+        is_hosted = self._is_hosted
         wants_copy = self._waiting or self._keeping or self._draws_early or (is_hosted and self._world.frozen)
         wants_sample = is_hosted and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1
         if not (wants_copy or wants_sample) or pygame.display.get_surface() is None or uses_opengl(pygame):

@@ -88,9 +88,27 @@ def test_random_calls_give_what_plain_esper_gives_and_the_mirror_holds_the_same_
         return {entity: {kind: id(each) for kind, each in has.items()} for entity, has in entities.items()}
 
     def compare():
-        assert identities(game.in_mirror()) == identities(game.in_esper())
+        if game.world.is_filled:
+            assert identities(game.in_mirror()) == identities(game.in_esper())
+        elif game.world.frame > 15 * seed:
+            assert game.in_mirror() == {}
+            game.requests.append(id)
 
+    game.looks_at_once = not seed
     assert play(game, seed, compare) == play(Game(load(version)), seed, list)
+    assert game.world.is_filled
+
+
+def test_the_first_look_finds_the_processors_the_next_id_and_classes_that_have_come_and_gone(game):
+    game.looks_at_once = False
+    twin = type("Position", (), {})
+    game.ecs.delete_entity(game.ecs.create_entity(Position(), Name("gone")))
+    game.ecs.create_entity(twin())
+    game.ecs.process()
+    game.processor("Late", list)
+    systems = game.serve(lambda world: [system.name for system in game.view.systems()])
+    assert (systems, game.world.resources[EsperWorld].next_id) == (["Late"], 3)
+    assert {"Name": Name, "Position": Position, "Position_2": twin}.items() <= game.view.types().items()
 
 
 def test_a_clients_changes_reach_esper_and_its_cached_queries(game):

@@ -1,11 +1,13 @@
 """An esper game in its own process, under `tecs-play` and then `tecs-replay`."""
 
+import subprocess
 import sys
 
 import pytest
 
-from debugserver.client import CommandError
+from debugserver.client import ChildGame, CommandError, connect_sync
 from debugserver.testing import launch, replay
+from tests.debugserver.harness import eventually
 
 pytest.importorskip("esper")
 
@@ -45,6 +47,52 @@ while True:
     esper.process()
     flip()
 """
+SPARKS = """\
+import os, time
+import esper
+
+class Spark:
+    def __init__(self):
+        self.age = self.glow = 0
+
+class Burn(esper.Processor):
+    def process(self):
+        esper.create_entity(Spark())
+        for entity, each in esper.get_component(Spark):
+            each.age += 1
+            each.glow += entity == 30 and "BRIGHT" in os.environ
+            if each.age == 50:
+                esper.delete_entity(entity)
+
+esper.add_processor(Burn())
+for _ in range(100):
+    esper.process()
+"""
+
+
+def test_a_client_that_comes_late_finds_the_world_and_its_edits_replay_exactly(tmp_path):
+    (tmp_path / "game.py").write_text(SPARKS + "print('late')\nwhile True:\n    esper.process()\n    time.sleep(0.005)")
+    with ChildGame([sys.executable, "-m", "debugserver.play", "game.py"], cwd=tmp_path) as child:
+        url = child.wait_for_url()
+        eventually(lambda: "late" in child.output())
+        with connect_sync(url) as game:
+            frame = game.freeze()["frame"]
+            assert [row["id"] for row in game.entities()["entities"]] == list(range(frame - 48, frame + 1))
+            game.despawn(frame - 3)
+            game.set(frame, "Spark.glow", 5)
+            assert game.spawn({"Spark": {}})["id"] == frame + 1
+            game.step(20)
+            assert game.verify()["exact"]
+            assert game.why(frame - 40, "Spark.glow")["writes"][-1]["frame"] == frame - 41
+
+
+def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_run(tmp_path, monkeypatch):
+    (tmp_path / "game.py").write_text(SPARKS)
+    subprocess.run([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path)
+    monkeypatch.setenv("BRIGHT", "1")
+    with replay(tmp_path / "run.replay", cwd=tmp_path, frame=0) as past:
+        divergence = past.verify()["divergence"]
+    assert 20 < divergence["frame"] < 40
 
 
 @pytest.mark.filterwarnings("ignore:The game stopped on an error")

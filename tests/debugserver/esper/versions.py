@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from debugserver.core.mirrored import fill
 from tecs.introspect import Monitor, View
 
 VERSIONS = ["1.3", "2.5", "newest"]
@@ -35,13 +36,17 @@ class Game(Monitor):
         self.ecs = module.World() if hasattr(module, "World") else module
         self.world = self.view = None
         self.requests = deque()
+        self.looks_at_once = True
 
     def attach(self, world):
         self.world, self.view = world, View(world)
         world.add_monitor(self)
+        if self.looks_at_once:
+            world.fill()
 
     def between_frames(self):
         if self.requests:
+            fill(self.world)
             self.requests.popleft()(self.world)
             self.world.commit()
 
