@@ -15,6 +15,8 @@ from tecs.introspect import Host, Monitor, View
 
 # A game may write into esper's dicts directly, so some entities are looked at again every so many turns.
 _AUDITED, _AUDIT_TURNS = 16, 16
+# A larger world is kept up to date with nobody looking, or the first command would stall the game.
+_MOST_UNFILLED = 10_000
 
 
 @dataclass
@@ -131,6 +133,8 @@ class Mirror(Monitor):
         while self.elsewhere:
             self.changed(*self.elsewhere.popleft())
         if not self.world.is_filled:
+            if len(entities) > _MOST_UNFILLED:
+                self.world.fill()
             return
         self._follow_processors(database)
         if len(entities) - len(entities.keys() & database.dead) != len(self._shown):

@@ -35,7 +35,7 @@ Order = tuple[System, ...]
 """The systems that ran, once for each run."""
 
 
-class FrameTime(msgspec.Struct, gc=False):
+class FrameTime(msgspec.Struct):
     """In seconds. `outside` and `collector` begin at the end of the update before."""
 
     frame: int

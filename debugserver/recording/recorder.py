@@ -187,14 +187,7 @@ class Recorder(Session):
         try:
             result = call.function(*call.args, **call.kwargs)
             try:
-                plain = freeze(result) if source.record is None else source.record(call, result)
-                self.points += 1
-                if self.path is None:
-                    pass
-                elif self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
-                    self._journal.add_polled(key, plain)
-                else:
-                    self._journal.add_reading(key, plain, source.large)
+                self._keep(source, key, freeze(result) if source.record is None else source.record(call, result))
             except RecursionError:
                 raise
             except Exception as fault:
@@ -205,6 +198,15 @@ class Recorder(Session):
         finally:
             self.paused -= 1
         return result
+
+    def _keep(self, source: Source, key: str, plain: Any) -> None:
+        self.points += 1
+        if self.path is None:
+            return
+        if self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
+            self._journal.add_polled(key, plain)
+        else:
+            self._journal.add_reading(key, plain, source.large)
 
     @guarded
     def _keep_error(self, key: str, error: Exception) -> None:

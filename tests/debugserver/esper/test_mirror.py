@@ -111,6 +111,17 @@ def test_the_first_look_finds_the_processors_the_next_id_and_classes_that_have_c
     assert {"Name": Name, "Position": Position, "Position_2": twin}.items() <= game.view.types().items()
 
 
+def test_a_world_too_large_to_fill_at_a_first_look_is_filled_unasked(game):
+    game.looks_at_once = False
+    for _ in range(2):
+        game.ecs.process()
+        assert len(game.world) == 0
+        for _ in range(6_000):
+            game.ecs.create_entity(1)
+    game.ecs.process()
+    assert len(game.world) == 12_000
+
+
 def test_a_clients_changes_reach_esper_and_its_cached_queries(game):
     ecs = game.ecs
     first, second = ecs.create_entity(Position(1), 5), ecs.create_entity(Position(2))

@@ -86,6 +86,15 @@ def test_a_client_that_comes_late_finds_the_world_and_its_edits_replay_exactly(t
             assert game.why(frame - 40, "Spark.glow")["writes"][-1]["frame"] == frame - 41
 
 
+def test_a_crash_under_reload_knows_its_entity_though_nobody_had_looked(tmp_path):
+    (tmp_path / "game.py").write_text(SPARKS.replace("esper.delete_entity(entity)", "print('crash') or 1 / 0"))
+    with ChildGame([sys.executable, "-m", "debugserver.play", "--reload", "game.py"], cwd=tmp_path) as child:
+        url = child.wait_for_url()
+        eventually(lambda: "crash" in child.output())
+        with connect_sync(url) as game:
+            assert game.info()["stopped"]["owners"]["each"] == {"entity": 1, "path": "Spark"}
+
+
 def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_run(tmp_path, monkeypatch):
     (tmp_path / "game.py").write_text(SPARKS)
     subprocess.run([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path)
