@@ -92,7 +92,7 @@ class WatchedValue:
         if (state := (view.version, len(types), len(view.world.resources))) != self._tried:
             self._tried = state
             with contextlib.suppress(CommandError):
-                self._target = target = Target(view, self._reference, self._path)
+                self._target = target = Target(view, self._reference, self._path, lenient=True)
                 self._path, self.component = target.path, target.cls
                 # In an esper game, a whole component may be a number.
                 is_bare = self._reference is not None and target.path in types

@@ -58,23 +58,27 @@ def rooted(path: Path, names: Collection[str]) -> Path:
     return path
 
 
-def check_path(view: View, path: Path, of: Literal["entity", "resource"] | None = None) -> CheckedPath:
+def check_path(
+    view: View, path: Path, of: Literal["entity", "resource"] | None = None, lenient: bool = False
+) -> CheckedPath:
     """Refuse a path that leads nowhere, as `unknown_component`, `unknown_resource` or `bad_filter`.
 
-    Unless it is known what the path is `of`, a class that was ever spawned is a component.
+    Unless it is known what the path is `of`, a class that was ever spawned is a component. A `lenient` check is for
+    an earlier moment of the run, and allows a field that no object has yet.
     """
     segment = first_segment(view, path, of)
     path, hint = segment.path, segment.hint
     for taken, step in enumerate(path.steps):
         so_far = replace(segment, path=Path(path.name, path.steps[:taken]), steps=path.steps[:taken], hint=hint)
         if is_reference(hint) and isinstance(step, str):
-            then = check_path(view, Path(step, path.steps[taken + 1 :]), "entity")
+            then = check_path(view, Path(step, path.steps[taken + 1 :]), "entity", lenient)
             return replace(so_far, path=path, hint=then.hint, then=then)
         if is_typeddict(typed := class_of(sole(hint))) and step not in (keys := hints_of(typed)):
             raise no_such_step("bad_filter", so_far.path, step, keys, "an empty TypedDict")
         declared = step_hint(view.models, hint, step)
         if declared is MISSING:
-            _check_against_objects(view, so_far, step)
+            if not lenient:
+                _check_against_objects(view, so_far, step)
             holder = class_of(sole(hint))
             declared = Any if holder is None else field_hint(view.models.of(holder), str(step))
         hint = declared

@@ -81,7 +81,7 @@ class Compiled:
 
     def _checked(self, path: Path) -> CheckedPath:
         if path not in self._paths:
-            self._paths[path] = check_path(self._view, path)
+            self._paths[path] = check_path(self._view, path, lenient=self._lenient)
         return self._paths[path]
 
     def _lone_path(self, node: Path) -> Predicate:
@@ -99,7 +99,7 @@ class Compiled:
         for hint in hints:
             check_members(self._view.models, node, hint)
         for side in (node.left, node.right):
-            if isinstance(side, Path):
+            if isinstance(side, Path) and not self._lenient:  # The field may hold another type later.
                 check_values(self._view, node, self._checked(side))
         is_entity = any(map(is_reference, hints)) or (
             node.operator in MEMBERSHIPS and is_reference(_member_hint(hints[1]))

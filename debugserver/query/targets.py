@@ -22,11 +22,12 @@ def root_of(view: View, entity: int, cls: type) -> Any:
 class Target:
     """It holds nothing of the game's, so it stays right as the world changes. Each method may read another view."""
 
-    def __init__(self, view: View, entity: int | str | None, path: str) -> None:
+    def __init__(self, view: View, entity: int | str | None, path: str, lenient: bool = False) -> None:
         """With no entity, the path starts at a resource. The entity need not be alive, and a key is followed."""
         self._view = view
         self._entity = entity
-        self._checked = check_path(view, parse_path(path, "bad_filter"), "resource" if entity is None else "entity")
+        parsed = parse_path(path, "bad_filter")
+        self._checked = check_path(view, parsed, "resource" if entity is None else "entity", lenient)
         self.path = str(self._checked.path)
         self.cls = self._checked.cls
 
