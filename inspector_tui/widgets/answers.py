@@ -63,7 +63,7 @@ class Asked(Answer):
         super().__init__(game)
         self.result: dict[str, Any] = {}
         self._params: Params = {}
-        self._title = self._message = Content()
+        self._question = self._title = self._message = Content()
         self._worker: Worker[None] | None = None
 
     def lines_of(self, index: int, row: Row) -> list[Content]:
@@ -72,16 +72,20 @@ class Asked(Answer):
     def summary(self) -> str:
         return ""
 
+    def moment(self) -> str:
+        """Follows the question in the title, as of each time that it is asked."""
+        return ""
+
     @property
     def found(self) -> list[Row]:
         return list(self.result.get(self.FIELD, []))
 
-    def ask(self, title: Content, params: Params) -> None:
-        self.result, self._message = {}, line(("Asking the game…", MUTED))
+    def ask(self, question: Content, params: Params) -> None:
+        self._question, self.result, self._message = question, {}, line(("Asking the game…", MUTED))
         self.point_at(None)
-        self._fetch(title, params)
+        self._fetch(params)
 
-    def _fetch(self, title: Content, params: Params) -> None:
+    def _fetch(self, params: Params) -> None:
         async def run() -> None:
             try:
                 self.result = await self._game.link.ask(self.METHOD, **params)
@@ -91,7 +95,7 @@ class Asked(Answer):
             self.rebuild()
 
         self.forget()
-        self._title, self._params = title, params
+        self._title, self._params = line(self._question, (self.moment(), MUTED)), params
         self._worker = self.run_worker(run)
         self.rebuild()
 
@@ -126,7 +130,7 @@ class _Search(Asked):
 
     @key("m", "more", "Search further back", when=_has_more)
     def search_further(self) -> None:
-        self._fetch(self._title, self._params | {"limit": self._params["limit"] * 4})
+        self._fetch(self._params | {"limit": self._params["limit"] * 4})
 
 
 class Writes(_Search):
@@ -134,8 +138,11 @@ class Writes(_Search):
     METHOD, FIELD, IF_NONE = "tecs.why", "writes", "Nothing changed it in the recorded run before this frame."
 
     def explain(self, target: Target) -> None:
-        title = line("Why ", (str(target), "$text-primary"), (f" in frame {self._game.playhead.frame:,}", MUTED))
-        self.ask(title, target.params | {"limit": _FIRST_LIMIT})
+        self.ask(line("Why ", (str(target), "$text-primary")), target.params | {"limit": _FIRST_LIMIT})
+
+    def moment(self) -> str:
+        # A live game answers for a later frame than the one on the screen.
+        return f" in frame {self._game.playhead.frame:,}" if self._game.link.replay else ""
 
     def lines_of(self, index: int, row: Row) -> list[Content]:
         frame = line((f" {row['frame']:>7,}  ", MUTED))

@@ -176,6 +176,25 @@ async def test_an_esper_game_shows_its_components_and_processors_and_no_stack(st
     await user.sees("1 of 2", "2 cat", "Hunger.level")
 
 
+async def test_a_why_names_only_the_frame_that_it_was_answered_for(start, cleanup, tmp_path):
+    pytest.importorskip("esper")
+    (tmp_path / "pets.py").write_text(ESPER_GAME)
+    user = await start(cleanup.enter_context(ChildGame([*PLAY, "pets.py"], cwd=tmp_path)), size=(120, 36))
+    await user.until(lambda: user.app.game.playhead.frame > 10)
+    await user.click("Hunger", within="Components")
+    await user.sees("1 of 2", "Hunger.level")
+    await user.click("Hunger.level")
+    await user.press("y")
+    await user.sees("Why 2 Hunger.level", "newest first")
+    await user.misses("Hunger.level in frame")  # A live game has moved on by the time that it answers.
+
+    await user.press("enter")
+    await user.sees("◆ replay", "verified", "m more")
+    await user.until(lambda: not user.app.game.playhead.is_moving)
+    await user.press("m")
+    await user.sees(f"Why 2 Hunger.level in frame {user.app.game.playhead.frame:,}")
+
+
 @pytest.mark.slow
 async def test_a_replay_that_diverges_stands_at_its_last_true_frame(folder, start, cleanup):
     record = [*PLAY, "--output", "odd.replay", "shop.py", "odd"]
