@@ -82,7 +82,7 @@ class Parts:
         # What follows the world.
         control = add(Control(world, options))
         history = add(History(view, caller))
-        recorder = add(Recorder(world, history, budget))
+        recorder = add(Recorder(world, history, pacing))
         timings = add(Timings(world, collector, pacing, options))
         profiler = add(Profiler(world))
         add(Plots(view, pacing))

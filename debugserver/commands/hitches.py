@@ -144,4 +144,5 @@ def _function_row(entry: Any) -> FunctionRow:
 
 
 def _ms(seconds: float) -> float:
-    return int(seconds * 1e6 + 0.5) / 1000  # Three times as quick as `round` to three places.
+    # Three times as quick as `round` to three places. Checks are timed by a coarser clock, so what is left may be less.
+    return int(seconds * 1e6 + 0.5) / 1000 if seconds > 0 else 0.0

@@ -34,7 +34,7 @@ class Pacing(Part):
         self.has_exact = False
         """Whether any monitor has taken a chance within this frame, and so may want the others."""
         self.seconds = 0.0
-        """All that the checks have taken."""
+        """All that the checks have taken, and the checkpoints at the ends of frames."""
 
     @property
     def is_free(self) -> bool:

@@ -9,14 +9,16 @@ import statistics
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from debugserver.core.budget import Account, Budget
+from debugserver.core.budget import Account
 from debugserver.core.declare import Part
 from debugserver.monitors.history import History, HistoryEvent
+from debugserver.monitors.pacing import Pacing
 from debugserver.protocol.errors import CommandError, failure
 from tecs import Checkpoint, World
 from tecs.introspect import Monitor, System, Transition
@@ -71,11 +73,12 @@ class _KeptAlive:
 
 
 class Recorder(Part, Monitor):
-    def __init__(self, world: World, history: History, budget: Budget) -> None:
-        self._stopwatch = budget.clock.stopwatch
+    def __init__(self, world: World, history: History, pacing: Pacing) -> None:
+        self._pacing = pacing
+        self._stopwatch = pacing.budget.clock.stopwatch
         self._world = world
         self._history = history
-        self._account = Account(budget.checkpoints)
+        self._account = Account(pacing.budget.checkpoints)
         self._interval = 0.0
         self._costs: deque[float] = deque(maxlen=5)
         self._had_transition = False
@@ -164,7 +167,9 @@ class Recorder(Part, Monitor):
         self._forget_the_future(frame)
         # A checkpoint is a barrier, and what a failed system staged is not the recorder's to publish.
         if self.recording and not self._had_error and self._is_due(frame):
+            began = perf_counter()
             self._record()
+            self._pacing.seconds += perf_counter() - began
 
     def _is_due(self, frame: int) -> bool:
         if self.every is not None:

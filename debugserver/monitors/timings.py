@@ -4,7 +4,7 @@ It runs from the server's start, with or without a client, so a frame only files
 sums are made when someone asks.
 """
 
-from array import array
+import struct
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
@@ -44,34 +44,56 @@ class FrameTime(msgspec.Struct):
     collector: float
     debugger: float
     order: Order
-    runs: Sequence[float]
+    runs: bytes
 
     def slowest(self) -> list[tuple[str, float]]:
-        totals = dict(zip(self.order, self.runs, strict=True))
+        runs = _unpacked(self.runs)
+        totals = dict(zip(self.order, runs, strict=True))
         if len(totals) < len(self.order):  # Fixed steps.
             totals = dict.fromkeys(totals, 0.0)
-            for system, seconds in zip(self.order, self.runs, strict=True):
+            for system, seconds in zip(self.order, runs, strict=True):
                 totals[system] += seconds
         longest = sorted(totals, key=totals.__getitem__, reverse=True)[:_MOST_NAMED]
         return [(system.name, totals[system]) for system in longest]
 
 
+class _Rows:
+    """The latest times of one order. Each row is packed, which is small and gives the garbage collector no work."""
+
+    def __init__(self, systems: list[System]) -> None:
+        self.systems, self.order = list(systems), tuple(systems)
+        self.pack = struct.Struct(f"{len(systems)}f").pack
+        self.packed: deque[bytes] = deque(maxlen=_RUNS_KEPT)
+
+
+def _unpacked(runs: bytes) -> Sequence[float]:
+    return memoryview(runs).cast("f")
+
+
 class Timings(Part, Monitor):
+    """Time is the game's *inside* a frame, and *outside* while its own loop runs. All the rest is the debugger's.
+
+    The game's time is `perf_counter` less `Pacing.seconds`, since a check may come in the midst of either.
+    """
+
     def __init__(self, world: World, collector: CollectorTimer, pacing: Pacing, options: Options) -> None:
         self._is_replay = options.replaying
         self._world = world
         self._collector = collector
         self._pacing = pacing
-        self._unsorted: dict[Order, deque[Sequence[float]]] = {}
+        self._unsorted: dict[Order, _Rows] = {}
+        self._rows = self._rows_of([])
         self._by_system: dict[System, deque[float]] = {}
         self._order: Order = ()
-        self._runs: Sequence[float] = ()
+        self._runs = b""
         self._ran: Order = ()
         self._ran_frozen: Order = ()
-        self._in_frame = False
+        self._in_update = self._in_frame = False
         self._left_at: float | None = None
-        self._marked_at = self._began = perf_counter()
-        self._outside = self._debugger = self._collected = self._checked = 0.0
+        """While the game's own loop runs, since when."""
+        self._counted_to = perf_counter()
+        """The time from here on belongs to the next frame."""
+        self._began = self._outside = self._collected = 0.0
         self.frames: deque[FrameTime] = deque(maxlen=FRAMES_KEPT)
         self.frame: int | None = None
         """The latest frame that ran."""
@@ -81,64 +103,79 @@ class Timings(Part, Monitor):
         self._world.remove_monitor(self)
 
     def between_frames(self) -> None:
-        self._marked_at = now = perf_counter()
-        self._outside = 0.0 if self._left_at is None else now - self._left_at
-        self._left_at, self._in_frame = None, False
+        if self._left_at is not None:
+            self._outside += perf_counter() - self._pacing.seconds - self._left_at
+            self._left_at = None
+        elif self._in_frame or not self._in_update:  # The last frame raised, or there has been none.
+            self._count_from(perf_counter())
+        self._in_update, self._in_frame = True, False
 
     def frame_started(self) -> None:
-        self._began = now = perf_counter()
-        self._debugger = now - self._marked_at
+        now = perf_counter()
+        self._began = now - self._pacing.seconds
+        if self._left_at is not None:  # A host's frame, or the game's own `step`.
+            self._outside += self._began - self._left_at
+            self._left_at = None
+        elif self._in_frame or not self._in_update:
+            self._count_from(now)
         if self._is_replay or self._world.frozen:  # Nobody was waiting for this frame.
-            self._debugger = self._outside = 0.0
-        self._checked, self._in_frame, self._order, self._runs = self._pacing.seconds, True, (), ()
+            self._count_from(now)
+        self._in_frame = True
         self.frame = self._world.frame
 
+    def _count_from(self, now: float) -> None:
+        self._counted_to, self._outside = now, 0.0
+
     def systems_timed(self, systems: list[System], seconds: list[float]) -> None:
-        order, runs = tuple(systems), array("f", seconds)
-        if order == self._ran:
-            order = self._ran  # Thousands of frames then share one tuple.
-        if (rows := self._unsorted.get(order)) is None:
+        rows = self._rows
+        if systems != rows.systems:
+            rows = self._rows = self._rows_of(systems)
+        rows.packed.append(runs := rows.pack(*seconds))
+        if not self._in_frame:
+            self._ran_frozen = rows.order
+            return
+        self._ran = self._order = rows.order
+        self._ran_frozen, self._runs = (), runs
+        if len(seconds) > _MOST_RUNS_OF_A_FRAME:
+            times = np.frombuffer(runs, np.float32)
+            longest = np.argpartition(times, -_LONGEST_RUNS)[-_LONGEST_RUNS:]
+            self._order, self._runs = itemgetter(*longest.tolist())(rows.order), times[longest].tobytes()
+
+    def _rows_of(self, systems: list[System]) -> _Rows:
+        if (rows := self._unsorted.get(order := tuple(systems))) is None:
             if len(self._unsorted) >= _MOST_ORDERS:
                 self._sort()
-            rows = self._unsorted[order] = deque(maxlen=_RUNS_KEPT)
-        rows.append(runs)
-        if not self._in_frame:
-            self._ran_frozen = order
-            return
-        self._ran, self._ran_frozen, self._order, self._runs = order, (), order, runs
-        if len(runs) > _MOST_RUNS_OF_A_FRAME:
-            longest = np.argpartition(np.frombuffer(runs, np.float32), -_LONGEST_RUNS)[-_LONGEST_RUNS:]
-            pick = itemgetter(*longest.tolist())
-            self._order, self._runs = pick(order), array("f", pick(runs))
+                self._unsorted.clear()
+            rows = self._unsorted[order] = _Rows(systems)
+        return rows
 
     def frame_finished(self) -> None:
         if not self._in_frame or self.frame is None:
             return
-        self._marked_at = now = perf_counter()
-        checks, collected = self._pacing.seconds - self._checked, self._collector.seconds
+        now, collected = perf_counter(), self._collector.seconds
+        played = now - self._pacing.seconds
+        inside, outside = played - self._began, self._outside
+        debugger = now - self._counted_to - inside - outside
         self.frames.append(
-            FrameTime(
-                self.frame,
-                max(0.0, now - self._began - checks),
-                self._outside,
-                collected - self._collected,
-                self._debugger + checks,
-                self._order,
-                self._runs,
-            )
+            FrameTime(self.frame, inside, outside, collected - self._collected, debugger, self._order, self._runs)
         )
-        self._outside, self._collected, self._in_frame = 0.0, collected, False
+        self._counted_to, self._collected = now, collected
+        self._outside, self._in_frame = 0.0, False
+        if not self._in_update:
+            self._left_at = played
 
     def update_finished(self) -> None:
-        self._left_at = now = perf_counter()
+        now = perf_counter()
         if self._world.frozen:
-            self._collected = self._collector.seconds
-        elif self.frames:
-            self.frames[-1].debugger += now - self._marked_at  # The other monitors' ends of the frame.
+            self._outside, self._collected = 0.0, self._collector.seconds
+        elif self.frames:  # The other monitors' ends of the frame, and a host's commands.
+            self.frames[-1].debugger += now - self._counted_to - self._outside
+        self._counted_to = now - self._outside
+        self._left_at, self._in_update = now - self._pacing.seconds, False
 
     def mean_frame_seconds(self) -> float:
         recent = [each.inside for each in islice(reversed(self.frames), _FRAMES_IN_MEAN)]
-        return sum(recent) / len(recent) if recent else 0.0
+        return max(0.0, sum(recent) / len(recent)) if recent else 0.0
 
     def ran(self) -> set[System]:
         """The systems that ran in the latest frame, or after it while frozen."""
@@ -153,8 +190,9 @@ class Timings(Part, Monitor):
         if len(self._by_system) > _MOST_SYSTEMS:  # A game that keeps adding and removing systems.
             self._by_system = {each: self._by_system[each] for each in self.ran() & self._by_system.keys()}
         for order, rows in self._unsorted.items():
-            for system, runs in zip(order, zip(*rows, strict=True), strict=True):
+            times = _unpacked(b"".join(rows.packed))
+            for position, system in enumerate(order if rows.packed else ()):
                 if system not in self._by_system:
                     self._by_system[system] = deque(maxlen=_RUNS_KEPT)
-                self._by_system[system] += runs
-        self._unsorted.clear()
+                self._by_system[system] += times[position :: len(order)]
+            rows.packed.clear()

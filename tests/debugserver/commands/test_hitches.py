@@ -7,6 +7,7 @@ import pytest
 
 import tecs
 from debugserver import CommandError
+from tecs.introspect import Host
 from tests.debugserver.harness import Health
 
 
@@ -73,6 +74,36 @@ def test_the_time_of_a_command_is_not_laid_on_the_game(world, server, wire):
     play(world, 1)
     with server.client() as game:
         assert game.frames()["frames"][1]["debugger_ms"] >= 20
+
+
+@pytest.mark.parametrize("loop", ["update", "step", "host"])
+def test_each_moment_is_in_one_column_whoever_runs_the_frames(world, server, loop):
+    class Slow:
+        def __deepcopy__(self, memo):
+            spin(0.004)
+            return self
+
+    def hosted():
+        Host(world).between_frames()
+        spin(0.001)  # Where the game handles its input.
+        Host(world).run_frame(lambda: spin(0.003))
+
+    world.spawn(Slow())
+    world.add_system(lambda dt, world: spin(0.003), name="work")
+    turn = {"update": lambda: world.update(1 / 60), "step": world.step, "host": hosted}[loop]
+    with server.client() as game:
+        game.record.start(every=1)
+    turn()
+    began = time.perf_counter()
+    for _ in range(6):
+        turn()
+        spin(0.005)
+    elapsed = (time.perf_counter() - began) * 1000
+    with server.client() as game:
+        rows = [row for row in game.frames()["frames"] if 2 <= row["frame"] <= 5]
+    columns = [[row[name] for row in rows] for name in ("ms", "outside_ms", "debugger_ms")]
+    assert all(min(times) >= least for times, least in zip(columns, (2.9, 4.9 + (loop == "host"), 3.9), strict=True))
+    assert sum(map(sum, columns)) <= elapsed - 2 * (3 + 4)  # Two of the frames are left out.
 
 
 def test_profile_names_the_function_in_a_running_game(world, live):
