@@ -27,7 +27,6 @@ class Heartbeat(Part, Monitor):
         self._last_update = -math.inf
         self.updated_at = -math.inf
         """When `update` was last called, frozen or not."""
-        self.frame = world.frame
         self.thread = threading.current_thread()
         """The game's thread: the last one to update the world or serve commands."""
         self.busy: str | None = None
@@ -43,7 +42,6 @@ class Heartbeat(Part, Monitor):
         """Note that the game's thread is here and well."""
         self._last_seen = self._now()
         self.thread = threading.current_thread()
-        self.frame = self._world.frame
         if self._world.frozen:
             self._last_update = -math.inf
             self._updates.clear()
@@ -56,11 +54,10 @@ class Heartbeat(Part, Monitor):
         self._updates.append(now)
         self.beat()
 
-    def frame_finished(self) -> None:
-        self.frame = self._world.frame
-
-    def loaded(self) -> None:
-        self.frame = self._world.frame
+    @property
+    def frame(self) -> int:
+        """One number, which any thread may read."""
+        return self._world.frame
 
     def is_ticking(self, now: float) -> bool:
         """Whether frames of the game's own are running, which work for a client could delay."""

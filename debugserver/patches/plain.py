@@ -5,7 +5,7 @@ import pickle
 import sys
 from typing import Any
 
-_LARGEST_INT = 2**63
+_SMALLEST_INT, _LARGEST_INT = -(2**63), 2**63 - 1
 _MOST_LOANS = 4096
 _CONTAINERS: dict[type, str] = {tuple: "t", list: "l", set: "s", frozenset: "f"}
 _BY_LETTER = {letter: kind for kind, letter in _CONTAINERS.items()}
@@ -38,7 +38,7 @@ class Loans:
 
 def freeze(value: Any, loans: Loans | None = None) -> Any:
     kind = type(value)
-    if kind is float or (kind is int and -_LARGEST_INT <= value < _LARGEST_INT):  # Most readings, with no more calls.
+    if kind is float or (kind is int and _SMALLEST_INT <= value <= _LARGEST_INT):  # Most readings.
         return value
     try:
         return _freeze(value, loans)
@@ -51,7 +51,7 @@ def _freeze(value: Any, loans: Loans | None) -> Any:
     if value is None or kind is float or kind is bool or kind is bytes:
         return value
     if kind is int:
-        return value if -_LARGEST_INT <= value < _LARGEST_INT else ["i", hex(value)]
+        return value if _SMALLEST_INT <= value <= _LARGEST_INT else ["i", hex(value)]
     if kind is str:
         return value if value.isascii() else ["u", value.encode("utf-8", "surrogatepass")]
     if loans is not None and id(value) in loans.numbers:

@@ -12,7 +12,7 @@ import random
 from typing import Any, Literal
 
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.flattening import ALL, SOME, Walker, digest
+from debugserver.recording.flattening import ALL, SOME, Walker, digest, digest_bytes
 from tecs import World
 from tecs.introspect import Table, View
 
@@ -109,12 +109,14 @@ class MirroredChecksums:
         self.covered = -1
 
     def take(self, update: int) -> int:
-        entities = [self._world.frame, len(self._world.originals)]
+        entities = self._world.frame + 61 * len(self._world.originals)
         if update >= self._next_look:
-            self._look(update, entities)
-        return digest([update, self._place.tobytes()]) & _MASKS["chance"] | digest(entities) & _MASKS["entities"]
+            entities ^= self._look(update)
+        return digest_bytes(self._place, update) & _MASKS["chance"] | entities & _MASKS["entities"]
 
-    def _look(self, update: int, flat: list[Any]) -> None:
+    def _look(self, update: int) -> int:
+        """A digest of the next rows."""
+        flat: list[Any] = [update]
         if not self._unswept:
             self._sweep_began, self._unswept = update, list(self._world.originals)
         ids, self._unswept[-_MIRRORED_ROWS:] = self._unswept[-_MIRRORED_ROWS:], []
@@ -123,6 +125,7 @@ class MirroredChecksums:
         self._next_look = update + max(_EVERY, len(ids) // _MIRRORED_ROWS_PER_UPDATE)
         if not self._unswept:
             self.covered = self._sweep_began
+        return digest(flat)
 
 
 def differing_part(one: int, other: int) -> Part:

@@ -8,8 +8,9 @@ import random
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, iadd
 from types import NoneType
 from typing import Any, NamedTuple, TypeVar
 
@@ -41,8 +42,11 @@ SOME, ALL = Limits(3, 16, 256, 96), Limits(16, None, None, float("inf"))
 
 def digest(flat: list[Any]) -> int:
     """32 bits, of which any few are as good a hash as any others."""
-    # Version 2 is the last in which equal values always give equal bytes.
-    return zlib.crc32(marshal.dumps(flat, 2)) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+    return digest_bytes(marshal.dumps(flat, 2))  # Version 2 is the last in which equal values always give equal bytes.
+
+
+def digest_bytes(data: bytes | memoryview, seed: int = 0) -> int:
+    return zlib.crc32(data, seed) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
 class _Plan(NamedTuple):
@@ -80,7 +84,7 @@ class Walker:
         self.add(ids, flat)
         flat += map(len, rows)
         by_class: defaultdict[type, list[Any]] = defaultdict(list)
-        for component in [*chain.from_iterable(map(dict.values, rows))]:
+        for component in [*chain.from_iterable(map(dict.values, rows))]:  # At once, as another thread may add one.
             by_class[type(component)].append(component)
         for kind, components in by_class.items():
             flat.append(kind.__name__)
@@ -91,8 +95,9 @@ class Walker:
         plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
         if plan is not None:
             try:
-                numbers = [*chain.from_iterable(map(plan.numbers, values))] if plan.numbers else []
-                others = [*chain.from_iterable(map(plan.others, values))] if plan.others else []
+                # Quicker than `chain`, which makes an iterator for each.
+                numbers: list[Any] = reduce(iadd, map(plan.numbers, values), []) if plan.numbers else []
+                others: list[Any] = reduce(iadd, map(plan.others, values), []) if plan.others else []
             except Exception:  # One is not made as the first was.
                 pass
             else:

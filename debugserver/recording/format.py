@@ -105,7 +105,7 @@ class End(Struct, frozen=True):
 
 def ticks_of(seconds: float) -> int:
     """A frame's time on a scale of logarithms: eight steps to each doubling, from a microsecond."""
-    return round(8 * math.log2(max(1.0, seconds * 1e6)))
+    return round(8.0 * math.log2(seconds * 1e6)) if seconds > 1e-6 else 0
 
 
 def seconds_of(ticks: int) -> float:

@@ -187,7 +187,12 @@ class Recorder(Session):
         try:
             result = call.function(*call.args, **call.kwargs)
             try:
-                self._keep(source, key, freeze(result) if source.record is None else source.record(call, result))
+                plain = freeze(result) if source.record is None else source.record(call, result)
+                self.points += 1
+                if self.points > _FEW_READINGS or source.large or type(plain) is bytes:
+                    self._keep_bulky(source, key, plain)
+                else:
+                    self._journal.add(key, plain)
             except RecursionError:
                 raise
             except Exception as fault:
@@ -199,8 +204,8 @@ class Recorder(Session):
             self.paused -= 1
         return result
 
-    def _keep(self, source: Source, key: str, plain: Any) -> None:
-        self.points += 1
+    def _keep_bulky(self, source: Source, key: str, plain: Any) -> None:
+        """A reading that is large, or one of many."""
         if self.path is None:
             return
         if self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
@@ -275,7 +280,8 @@ class Recorder(Session):
     def frame_finished(self) -> None:
         self.points += 1
         if self.path is not None:
-            self._journal.played += min(float(self._dt), _LONGEST_DT)
+            if self._dt:
+                self._journal.played += min(float(self._dt), _LONGEST_DT)
             self._journal.add(entries.FRAME, entries.ticks_of(perf_counter() - self._frame_began))
 
     def loaded(self) -> None:
