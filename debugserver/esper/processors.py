@@ -32,22 +32,24 @@ class Processors:
 
     def stand_in(self, owner: Any) -> None:
         """Make the owner's next loop over its processors run each as a system. Call `withdraw` if there is none."""
-        self._owner, self._real = owner, owner._processors
-        self._stand_in += self._real
-        owner._processors = self._stand_in
+        if isinstance(real := owner._processors, list):
+            self._owner, self._real = owner, real
+            self._stand_in += real
+            owner._processors = self._stand_in
 
-    def withdraw(self) -> list[Any]:
+    def withdraw(self) -> None:
         """Give the owner its own list back, with any change that was made meanwhile."""
-        owner, real, self._owner, self._real = self._owner, self._real, None, []
-        if owner is not None and owner._processors is self._stand_in:
-            real[:] = self._stand_in[:]
-            owner._processors = real
-        self._stand_in.clear()
-        return real
+        if (owner := self._owner) is not None:
+            if owner._processors is self._stand_in:
+                self._real[:] = self._stand_in[:]
+                owner._processors = self._real
+            self._owner, self._real = None, []
+            self._stand_in.clear()
 
     def _run_each(self) -> Iterator[Any]:
         """Yield to esper's own loop each processor that is enabled, between the beginning and end of its system."""
-        host, processors = self._host, self.withdraw()
+        host, processors = self._host, self._real
+        self.withdraw()
         for position, processor in enumerate(processors):
             if position >= len(self._classes) or self._classes[position] is not type(processor):
                 self.follow(processors)  # One has come or gone.

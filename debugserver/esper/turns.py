@@ -43,7 +43,8 @@ class Turns:
     # What the game calls
 
     def process(self, owner: Any, call: Callable[[], object]) -> object:
-        if not (self._is_outermost() and is_understood(owner)):
+        is_shown = getattr(owner, "_entities", None) is self.mirror.world.originals
+        if not (self._is_outermost() and (is_shown or is_understood(owner))):
             return call()
         if not self._served:
             self.worlds.about_to_process(owner)

@@ -54,6 +54,8 @@ class _Plan(NamedTuple):
 
     numbers: Parts | None
     others: Parts | None
+    fields: list[Callable[[Any], Any]]
+    """All of them, one by one."""
 
 
 class Walker:
@@ -88,7 +90,26 @@ class Walker:
             by_class[type(component)].append(component)
         for kind, components in by_class.items():
             flat.append(kind.__name__)
-            self.alike(kind, components, flat)
+            try:
+                rest = self._add_numbers(kind, components, flat)
+            except Exception:  # One is not made as the first was.
+                rest = components
+            self.add(rest, flat)
+
+    def _add_numbers(self, kind: type, values: list[Any], flat: list[Any]) -> Iterable[Any]:
+        """Add the fields that hold only numbers, and give the other data. For hundreds, it is quicker than `alike`."""
+        plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
+        others = []
+        for column in [[*map(get, values)] for get in plan.fields] if plan else [values]:
+            kinds = set(map(type, column))
+            if kinds <= _NUMBERS:
+                flat += column
+            elif any(map(self._is_data, kinds)):
+                others.append(column)
+        return chain.from_iterable(zip(*others, strict=True))
+
+    def _is_data(self, kind: type) -> bool:
+        return kind is bytes or (self._parts.get(kind) or self._learn(kind)) is not _no_parts
 
     def alike(self, kind: type, values: list[Any], flat: list[Any]) -> None:
         """Add values that are expected to be of one class."""
@@ -148,7 +169,8 @@ class Walker:
         plan = None
         if 0 < len(fields) <= _MOST_FIELDS and "" not in fields and is_whole:
             numbers = [path for path, value in fields.items() if type(value) in _NUMBERS and value is not None]
-            plan = _Plan(_getter(numbers), _getter([path for path in fields if path not in numbers]))
+            others = [path for path in fields if path not in numbers]
+            plan = _Plan(_getter(numbers), _getter(others), [*map(attrgetter, fields)])
         return _cached(self._plans, kind, plan)
 
     def _fields(self, value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
