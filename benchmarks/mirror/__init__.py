@@ -16,7 +16,7 @@ WARM_UP_ROUNDS = 2  # In which the game grows to its 200 entities.
 
 
 def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, float]:
-    """The two processes take turns, so that a machine whose speed drifts treats them alike."""
+    """The two processes take turns on one core, since cores differ in speed and each drifts."""
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as running:
         quiet = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
         env = {**os.environ, **quiet, "TECS_DATA_DIR": folder, "TECS_RUNTIME_DIR": folder}
@@ -32,6 +32,9 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
             )
             for name, launcher in {"plain": [], "mirrored": ["-m", "debugserver.play"]}.items()
         }
+        if sys.platform == "linux":
+            for game in games.values():
+                os.sched_setaffinity(game.pid, {max(os.sched_getaffinity(0))})
         times: dict[str, list[float]] = {name: [] for name in games}
         for _ in range(WARM_UP_ROUNDS + rounds):
             checksums = {}
@@ -45,7 +48,7 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
 
 def run(quick: bool) -> None:
     rows = []
-    # One pair of processes that draw can differ by a tenth for as long as it lives, so it takes many.
+    # One pair of processes that draw can differ by a few hundredths for as long as it lives, so it takes many.
     for work, arguments, count, goal in (("A frame", ["--draw"], 41, 1.1), ("A frame that draws nothing", [], 9, None)):
         pairs = [frame_seconds(arguments, *((5, 1) if quick else (100, 5))) for _ in range(1 if quick else count)]
         plain, mirrored = sorted(pairs, key=lambda pair: pair["mirrored"] / pair["plain"])[len(pairs) // 2].values()

@@ -55,8 +55,7 @@ class Writer:
         self._prefix = _PREFIX.pack(SIGNATURE, VERSION)
         self._is_whole = True
 
-    def write(self, entries: list[Any]) -> None:
-        """Each is an `Entry`, or is encoded as one would be. A large value comes alone, in a tuple."""
+    def write(self, entries: list[Entry]) -> None:
         if not self._is_whole:  # Ctrl-C came in the middle of a chunk, and no later one could be read.
             return
         data = msgspec.msgpack.encode(entries)

@@ -5,23 +5,14 @@ import threading
 from collections.abc import Callable
 from time import perf_counter, sleep
 
-from msgspec import Struct
-
 from debugserver.recording import format as entries
-from debugserver.recording.file import Writer
+from debugserver.recording.file import Entry, Writer
 
 _FLUSH_SECONDS = 0.25
 _FLUSH_ENTRIES = 512
 _LONGEST_AMONG_OTHERS = 2048
 """More bytes than this get a chunk of their own."""
 _MOST_REMEMBERED = 100_000
-
-
-class _Pending(Struct, array_like=True, gc=False):
-    """An entry. Hundreds of tuples, each waiting to be written, would keep setting off the garbage collector."""
-
-    key: str
-    value: object
 
 
 class Journal:
@@ -33,7 +24,7 @@ class Journal:
         self.played = 0.0
         """The sum of the `dt` of the frames in the next chunk."""
         self._writer = writer
-        self._entries: list[_Pending] = []
+        self._entries: list[Entry] = []
         self._lock = threading.RLock()
         self._began = perf_counter()
         self._contents: dict[str, int] = {}
@@ -44,7 +35,7 @@ class Journal:
 
     def add(self, key: str, value: object) -> None:
         """Safe on any thread."""
-        self._entries.append(_Pending(key, value))
+        self._entries.append((key, value))
 
     def add_reading(self, key: str, plain: object, is_content: bool = False) -> None:
         """A file's content is not stored again if it is as it was."""
@@ -61,7 +52,7 @@ class Journal:
                 self.flush()
                 self._writer.write([(key, plain)])
         else:
-            self._entries.append(_Pending(key, plain))
+            self._entries.append((key, plain))
             if len(self._entries) >= _FLUSH_ENTRIES:
                 self.flush()
 
@@ -75,7 +66,7 @@ class Journal:
             elif counter := self._repeats.get(key):
                 counter[1] += 1  # type: ignore[operator]
             else:
-                self._entries.append(_Pending(entries.MORE, self._repeats.setdefault(key, [key, 1])))
+                self._entries.append((entries.MORE, self._repeats.setdefault(key, [key, 1])))
         self.flush_if_due()
 
     def add_error(self, key: str, error: object) -> None:
@@ -83,14 +74,13 @@ class Journal:
         self.add_reading(entries.RAISED, [key, error])
 
     def begin_update(self, value: object) -> None:
-        if self._latest:
-            self._latest.clear()
-        self._entries.append(_Pending(entries.UPDATE, value))
+        self._latest.clear()
+        self._entries.append((entries.UPDATE, value))
 
     def withdraw(self, value: object) -> None:
         """Take back the last entry, if it has this value and is not yet written."""
         with self._lock:
-            if self._entries and self._entries[-1].value is value:
+            if self._entries and self._entries[-1][1] is value:
                 self._entries.pop()
 
     def flush_if_due(self) -> None:
