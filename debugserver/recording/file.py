@@ -22,7 +22,7 @@ from debugserver.protocol.errors import CommandError
 Entry = tuple[str, Any]
 
 SIGNATURE = b"\x89tecs replay\r\n"
-VERSION = 1
+VERSION = 2
 LARGEST_RECORDING = 2**30
 
 _PREFIX = struct.Struct(f"<{len(SIGNATURE)}sH")
@@ -100,8 +100,9 @@ class Reader:
         prefix = self._read(0, _PREFIX.size)
         if len(prefix) < _PREFIX.size or not prefix.startswith(SIGNATURE):
             raise refusal(path, "it is not a recording, or its start is damaged.")
-        if (version := _PREFIX.unpack(prefix)[1]) != VERSION:
-            raise refusal(path, f"it is in format {version}, and this tecs reads format {VERSION}. Try a newer tecs.")
+        self.version: int = _PREFIX.unpack(prefix)[1]
+        if not 1 <= self.version <= VERSION:
+            raise refusal(path, f"it is in format {self.version}, and this tecs reads 1 to {VERSION}. Try a newer one.")
         if os.fstat(self._file.fileno()).st_size > LARGEST_RECORDING:
             raise refusal(path, f"it is larger than any recording, which ends at {LARGEST_RECORDING >> 30} GiB.")
 

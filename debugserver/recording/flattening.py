@@ -26,6 +26,7 @@ _NUMBERS = frozenset({NoneType, bool, int, float})
 _ARRAY_ITEMS = 256
 _MOST_FIELDS = 32
 _MOST_CACHED = 10_000
+_GOLDEN_RATIO = 1.618033988749895  # Its multiples fall evenly, in no rhythm that a sweep could share.
 
 
 class Limits(NamedTuple):
@@ -59,16 +60,17 @@ class _Plan(NamedTuple):
 
 
 class Walker:
-    def __init__(self, view: View, limits: Limits) -> None:
+    def __init__(self, view: View, limits: Limits, rotates: bool = True) -> None:
         self._view = view
         self._limits = limits
+        self._rotates = rotates
         self._parts: dict[type, Parts] = {}
         self._opaque: set[type] = set()
         self._plans: dict[type, _Plan | None] = {}
         self._columns: dict[frozenset[type], tuple[int, list[type]]] = {}
         self._seen: dict[int, object] | None = {} if limits is ALL else None
         self.turn = 0
-        """Chooses which items stand for a long container."""
+        """Chooses which items stand for a long container or column."""
 
     def rows(self, table: Table, rows: slice, flat: list[Any]) -> None:
         names, columns = self._columns.get(table.types) or self._describe(table)
@@ -83,20 +85,19 @@ class Walker:
     def entities(self, components_of: Mapping[Any, dict[Any, Any]], ids: list[Any], flat: list[Any]) -> None:
         """Add some of another library's entities. Those that have gone since they were listed give only an id."""
         rows = [*filter(None, map(components_of.get, ids))]
-        self.add(ids, flat)
         flat += map(len, rows)
         by_class: defaultdict[type, list[Any]] = defaultdict(list)
         for component in [*chain.from_iterable(map(dict.values, rows))]:  # At once, as another thread may add one.
             by_class[type(component)].append(component)
-        for kind, components in by_class.items():
+        for kind, values in [(int, ids), *by_class.items()]:
             flat.append(kind.__name__)
             try:
-                rest = self._add_numbers(kind, components, flat)
+                rest = self._add_numbers(kind, values, flat)
             except Exception:  # One is not made as the first was.
-                rest = components
-            self.add(rest, flat)
+                rest = values
+            self._add_in_turn(rest, flat)
 
-    def _add_numbers(self, kind: type, values: list[Any], flat: list[Any]) -> Iterable[Any]:
+    def _add_numbers(self, kind: type, values: list[Any], flat: list[Any]) -> list[Any]:
         """Add the fields that hold only numbers, and give the other data. For hundreds, it is quicker than `alike`."""
         plan = self._plans[kind] if kind in self._plans else self._plan(kind, values[0])
         others = []
@@ -106,7 +107,7 @@ class Walker:
                 flat += column
             elif any(map(self._is_data, kinds)):
                 others.append(column)
-        return chain.from_iterable(zip(*others, strict=True))
+        return [*chain.from_iterable(zip(*others, strict=True))]
 
     def _is_data(self, kind: type) -> bool:
         return kind is bytes or (self._parts.get(kind) or self._learn(kind)) is not _no_parts
@@ -130,7 +131,12 @@ class Walker:
         if self._seen is None and self._opaque.issuperset(map(type, values)):  # As `add` would, and sooner.
             flat += [None] * int(min(len(values), self._limits.length))
         elif values:
-            self.add(values, flat)
+            self._add_in_turn(values, flat)
+
+    def _add_in_turn(self, values: list[Any], flat: list[Any]) -> None:
+        """Start at another each time, or those past the limit would never be entered."""
+        start = int(self.turn * _GOLDEN_RATIO % 1 * len(values)) if self._rotates else 0
+        self.add(values[start:] + values[:start], flat)
 
     def add(self, values: Iterable[Any], flat: list[Any]) -> None:
         self._add(values, flat, self._limits.depth, len(flat) + self._limits.length)

@@ -24,6 +24,7 @@ from debugserver.recording.checksums import Part, differing_part, full_checksum
 from debugserver.recording.cursor import Cursor, Raised
 from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.driver import Driver, Mismatch, Reason
+from debugserver.recording.file import refusal
 from debugserver.recording.recorded_code import RecordedCode
 from debugserver.recording.repeating import Repeater
 from debugserver.recording.session import POLL, Session, crash_of
@@ -43,7 +44,9 @@ class Playback(Session):
 
     def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
         """Raises a `CommandError` if the recorded program or its source is not to be had."""
-        super().__init__(locating.find_program(summary))
+        if summary.version == 1 and "esper" in summary.libraries:
+            raise refusal(summary.path, "it is of an esper game, and in format 1, whose checksums cannot be repeated.")
+        super().__init__(locating.find_program(summary), summary.version)
         self.summary = summary
         self.home = Path(self.program.home)
         self.strict = not todays_code

@@ -20,6 +20,7 @@ from debugserver.patches.callers import Role, roles
 from debugserver.patches.tape import Call, Source, Tape
 from debugserver.patches.wrapping import when_imported
 from debugserver.recording.checksums import Checksums, MirroredChecksums
+from debugserver.recording.file import VERSION
 from debugserver.recording.following import Follower
 from debugserver.recording.program import Program
 from tecs import World
@@ -39,10 +40,11 @@ def versions() -> tuple[str, str, str]:
 
 
 class Session(Follower, Tape, Monitor):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, version: int = VERSION) -> None:
         Follower.__init__(self)
         Tape.__init__(self)
         self.program = program
+        self._version = version
         self.update = -1
         self.failed_system: str | None = None
         """The system that the latest exception came out of."""
@@ -88,7 +90,10 @@ class Session(Follower, Tape, Monitor):
             if self.world is not None:
                 self.world.remove_monitor(self)
             world.add_monitor(self)  # Before any of a server's, so that an update is entered before its commands.
-            self._checksums = MirroredChecksums(world) if isinstance(world, MirroredWorld) else Checksums(world)
+            if isinstance(world, MirroredWorld):
+                self._checksums = MirroredChecksums(world)
+            else:
+                self._checksums = Checksums(world, self._version)
         super()._follow(world, options, catalog)
 
     @property

@@ -45,6 +45,7 @@ class Summary:
         self.length = 0
         """How many entries a playback may use."""
         self._reader = Reader(path, folders.secret_key())
+        self.version = self._reader.version
         self._refused: str | None = None
         self._clock = self._last_clock = self._dts = self._dt = 0.0
         self._frames_in_chunk = 0

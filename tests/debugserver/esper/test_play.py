@@ -60,7 +60,7 @@ class Burn(esper.Processor):
         esper.create_entity(Spark())
         for entity, each in esper.get_component(Spark):
             each.age += 1
-            each.glow += entity == 30 and "BRIGHT" in os.environ
+            each.glow += entity == 30
             if each.age == 50:
                 esper.delete_entity(entity)
 
@@ -95,8 +95,17 @@ def test_a_crash_under_reload_knows_its_entity_though_nobody_had_looked(tmp_path
             assert game.info()["stopped"]["owners"]["each"] == {"entity": 1, "path": "Spark"}
 
 
-def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_run(tmp_path, monkeypatch):
-    (tmp_path / "game.py").write_text(SPARKS)
+@pytest.mark.parametrize(
+    "glow",
+    [
+        "pygame.Vector2(0, odd)",
+        "['red', 'blue'][odd]",
+        "odd if entity == 30 else pygame.Surface((1, 1))",
+    ],
+)
+def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_run(tmp_path, monkeypatch, glow):
+    differing = f"odd = entity == 30 and 'BRIGHT' in os.environ; each.glow = {glow}"
+    (tmp_path / "game.py").write_text("import pygame\n" + SPARKS.replace("each.glow += entity == 30", differing))
     subprocess.run([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path)
     monkeypatch.setenv("BRIGHT", "1")
     with replay(tmp_path / "run.replay", cwd=tmp_path, frame=0) as past:

@@ -4,7 +4,7 @@ import collections
 import enum
 import random
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -12,7 +12,8 @@ import pygame
 import pytest
 
 import tecs
-from debugserver.recording.checksums import Checksums, differing_part, full_checksum
+from debugserver.core.mirrored import MirroredWorld
+from debugserver.recording.checksums import Checksums, MirroredChecksums, differing_part, full_checksum
 
 Mode = enum.Enum("Mode", "IDLE ANGRY")
 
@@ -94,4 +95,36 @@ def test_no_update_is_vouched_for_before_a_difference_in_it_would_have_shown(oth
         if one.take(update) != other.take(update):
             return
         assert one.covered == -1
+    pytest.fail("The difference never showed.")
+
+
+def in_rows(values):
+    world = tecs.World(seed=1)
+    for value in values:
+        world.spawn(Box(value))
+    world.commit()
+    return Checksums(world)
+
+
+def in_espers_rows(values):
+    world = MirroredWorld(seed=1)
+    world.originals = {entity: {Box: Box(value)} for entity, value in enumerate(values)}
+    return MirroredChecksums(world)
+
+
+def in_a_resource(values):
+    world = tecs.World(seed=1)
+    world.resources.add(make_dataclass("Shelves", "abcdefghijklmnopqrst")(*zip(*[iter(values)] * 10, strict=True)))
+    return Checksums(world)
+
+
+@pytest.mark.parametrize("place", [0, 47, 130, 199])
+@pytest.mark.parametrize("holding", [in_rows, in_espers_rows, in_a_resource])
+def test_a_container_has_its_turn_however_many_come_before_it(holding, place):
+    one, same, other = (holding([[0, 0, n * (each == place)] for each in range(200)]) for n in (1, 1, 2))
+    for update in range(500):
+        checksum = one.take(update)
+        assert checksum == same.take(update)
+        if checksum != other.take(update):
+            return
     pytest.fail("The difference never showed.")

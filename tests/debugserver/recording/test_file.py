@@ -64,10 +64,10 @@ def test_a_cut_file_replays_as_far_as_it_goes(tmp_path):
 
 
 def test_what_is_no_recording_is_refused_by_name(tmp_path):
-    (tmp_path / "newer").write_bytes(files.SIGNATURE + b"\x02\x00")
+    (tmp_path / "newer").write_bytes(files.SIGNATURE + b"\x03\x00")
     (tmp_path / "text").write_text("print('hello')")
     for name, problem in {
-        "newer": "format 2",
+        "newer": "format 3",
         "text": "not a recording",
         "gone": "no such file",
         "": "no such",
