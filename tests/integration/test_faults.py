@@ -178,13 +178,14 @@ def test_a_thousand_clients_that_come_and_vanish_leave_nothing_behind(start):
                     raw.receive()
                 if number % 2 == 0:  # With a reset, as when a process is killed.
                     raw.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        eventually(lambda: game.resources()[:2] == (threads, descriptors))
+            if number % 20 == 19:  # A server that fell 32 clients behind would rightly refuse the next.
+                eventually(lambda: game.resources()[:2] == (threads, descriptors))
         wire.call("info")
         return game.resources()[2]
 
     wire.call("info")
     threads, descriptors, _ = game.resources()
-    memory = come_and_go(300)
-    assert come_and_go(700) < memory + 2000
+    memory = come_and_go(1000)  # It takes about this many for the heap to settle.
+    assert come_and_go(1000) < memory + 2000
     game.order("leave")
     assert (game.wait(PATIENCE), game.stderr.read()) == (7, "")
