@@ -110,7 +110,7 @@ class MirroredChecksums:
         self.covered = -1
 
     def take(self, update: int) -> int:
-        entities = self._world.frame + 61 * len(self._world.originals)
+        entities = self._world.frame + 61 * len(self._world.originals)  # A prime, so the two seldom cancel.
         if update >= self._next_look:
             entities ^= self._look(update)
         return digest_bytes(self._place, update) & _MASKS["chance"] | entities & _MASKS["entities"]

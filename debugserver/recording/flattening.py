@@ -61,6 +61,7 @@ class _Plan(NamedTuple):
 
 class Walker:
     def __init__(self, view: View, limits: Limits, rotates: bool = True) -> None:
+        """`rotates` is False for a replay in format 1, whose checksums start each column at its first row."""
         self._view = view
         self._limits = limits
         self._rotates = rotates
