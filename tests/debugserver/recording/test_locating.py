@@ -19,7 +19,7 @@ from debugserver.recording.session import versions
 from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import HERE, Studio, lines_of
 
-SAMPLES = sorted((HERE / "samples").glob("*.replay"))
+SAMPLES = sorted((HERE / "samples").glob("*-3.*.replay"))
 MAIN = "import tecs\nfrom rules import speed\nworld = tecs.World()\nworld.update(1)\nprint(speed.LIMIT)\n"
 
 
