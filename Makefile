@@ -7,16 +7,12 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 # The tests start hundreds of processes, and each would compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all pytest test-lowest test-windows lint bench soak clean
+.PHONY: demo test pytest test-lowest test-windows lint bench soak clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/tecs-inspect --demo
 
-# It must stay under five minutes on two cores, so it leaves out the tests that are marked as slow.
 test: $(VENV)/.tools
-	$(MAKE) --no-print-directory -j 2 lint pytest ARGS='-m "not slow"'
-
-test-all: $(VENV)/.tools
 	$(MAKE) --no-print-directory -j 2 lint pytest
 
 # Collecting first compiles the tests once, and not in every worker. A file stays on one worker, with its fixtures.

@@ -1,7 +1,8 @@
-"""Keeping Python's garbage collector from work that would find nothing."""
+"""Keeping Python's garbage collector from work that would find nothing, and our imports out of the game's way."""
 
 import contextlib
 import gc
+import sys
 from collections.abc import Iterator
 
 
@@ -18,12 +19,24 @@ class CollectorPaused:
 
 
 @contextlib.contextmanager
+def without_typing_extensions() -> Iterator[None]:
+    """msgspec imports it if it can, and it patches `typing`, which a game that never asked for it would notice."""
+    modules: dict[str, object] = sys.modules  # type: ignore[assignment]
+    modules.setdefault("typing_extensions", None)
+    try:
+        yield
+    finally:
+        if modules["typing_extensions"] is None:
+            del modules["typing_extensions"]
+
+
+@contextlib.contextmanager
 def importing(*, for_game: bool) -> Iterator[None]:
     """Surrounds a program's first imports. Collecting among their objects would be a third of its start and exit.
 
     They are hidden from the collector for good, unless a game is to run: `reload` and `retry` search its whole heap.
     """
-    with CollectorPaused():
+    with CollectorPaused(), without_typing_extensions() if for_game else contextlib.nullcontext():
         yield
         gc.freeze()
         if for_game:

@@ -27,6 +27,7 @@ from tecs.storage.index import SLOT_MASK, IdArray
 from tecs.storage.moving import REMOVED
 from tecs.storage.views import PackedColumn
 from tecs.values import MISSING, PLAIN_TYPES, Codec, Kind, Model, Models, Untyped, class_attribute, hints_of
+from tecs.values.attributes import has_finalizer
 from tecs.world import World
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "annotations_of",
     "class_attribute",
     "fields_of",
+    "has_finalizer",
     "hints_of",
     "is_frozen",
 ]

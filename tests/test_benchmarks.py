@@ -16,7 +16,6 @@ PRINTED = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("suite", PRINTED)
 def test_a_tiny_run_prints_its_rows(suite, capsys):
     importlib.import_module(f"benchmarks.{suite}").run(quick=True)

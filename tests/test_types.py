@@ -47,7 +47,6 @@ def test_the_stub_matches_the_declarations():
     assert STUB.read_text(encoding="utf-8") == generate(), "Run `python -m scripts.client_stub`."
 
 
-@pytest.mark.slow
 def test_mypy_knows_rows_and_catches_wrong_calls_of_both_clients_and_no_right_one(tmp_path, request):
     (tmp_path / "program.py").write_text(PROGRAM)
     # The server's types are not needed here, and would take the longest.

@@ -4,23 +4,21 @@ A *piece* is what runs between two of the tracer's events: a line, or the part o
 the game's. What a library does for a line is part of that line.
 """
 
-import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, takewhile
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
-from debugserver.monitors.stacks import is_debuggers, is_games, is_ours
-from debugserver.reload import sources
+from debugserver.ownership import is_debuggers, is_games, is_ours, judge
 
 _Trace = Callable[[FrameType, str, Any], Any]
 
 # By name, since a black box has wrapped them.
 _LOOPS = {"World.update", "World.step", "Host.run_frame", "Host.between_frames"}
 # These rooms only pass on the game's own calls.
-_WRAPPERS = tuple(os.path.join(os.path.dirname(os.path.dirname(__file__)), room, "") for room in ("esper", "patches"))
+_WRAPPERS = ("debugserver/esper/", "debugserver/patches/")
 
 
 class LineTracer:
@@ -28,7 +26,6 @@ class LineTracer:
 
     def __init__(self) -> None:
         self.is_on = False
-        self._is_source: dict[int, tuple[CodeType, bool]] = {}
 
     def starting(self, frame: FrameType) -> None:
         """A piece of the frame's present line is about to run."""
@@ -48,13 +45,8 @@ class LineTracer:
             sys.settrace(self.called if on else None)
 
     def follows(self, frame: FrameType) -> bool:
-        """Whether a frame is the game's. A library's is, if no line of the game's stands for it, as for a plugin."""
-        code = frame.f_code
-        if (known := self._is_source.get(id(code))) is None:
-            is_esper = "esper" in str(frame.f_globals.get("__name__")).split(".")
-            is_source = is_games(frame) and not is_esper and os.path.isabs(code.co_filename)
-            known = self._is_source[id(code)] = code, is_source  # Held, so that no other gets its id.
-        return known[1] and (not sources.is_library(code.co_filename) or self.caller_of(frame) is None)
+        """Whether a frame is the game's, and has source to show."""
+        return is_games(frame) and not frame.f_code.co_filename.startswith("<")
 
     def caller_of(self, frame: FrameType) -> FrameType | None:
         """The game's frame that called this one, directly or through a library, but not through the world."""
@@ -102,7 +94,7 @@ def caller_of_world() -> FrameType | None:
     for frame in dropwhile(_is_debuggers, _stack(sys._getframe())):
         if frame.f_code.co_qualname in _LOOPS and is_ours(frame):
             return None
-        is_wrapper = frame.f_code.co_filename.startswith(_WRAPPERS)
+        is_wrapper = judge(frame.f_code.co_filename).module.startswith(_WRAPPERS)
         if not is_wrapper and (is_games(frame) or _is_debuggers(frame)):
             return frame
     return None

@@ -14,7 +14,8 @@ from msgspec import Struct
 from debugserver.asking.lines import caller_of_world
 from debugserver.asking.values import Change, WatchedValue
 from debugserver.monitors.blame import Actor, Blame
-from debugserver.monitors.stacks import is_debuggers, show_locals
+from debugserver.monitors.stacks import show_locals
+from debugserver.ownership import is_debuggers
 from debugserver.query.columns import Ids
 from debugserver.reload.versions import locate
 from debugserver.values.showing import show_text

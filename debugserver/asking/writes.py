@@ -17,7 +17,7 @@ from debugserver.asking.lines import LineTracer
 from debugserver.asking.values import WatchedValue, never_lived
 from debugserver.asking.watchers import Finding, Tracing, Turn, Watcher, Write
 from debugserver.monitors.blame import Blame
-from debugserver.monitors.stacks import is_ours
+from debugserver.ownership import is_ours
 from debugserver.past import Probe, Replays, Scene
 from tecs import World
 from tecs.introspect import Monitor, System, View

@@ -14,8 +14,8 @@ from debugserver.core.declare import Resume, Running, command
 from debugserver.core.options import Options
 from debugserver.monitors.control import Control
 from debugserver.monitors.profiler import Profiler
-from debugserver.monitors.stacks import is_debuggers
 from debugserver.monitors.timings import FrameTime, Timings
+from debugserver.ownership import is_debuggers
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import FRAMES_KEPT
 from debugserver.protocol.roles import SystemName, about

@@ -1,6 +1,8 @@
 """Commands that save and load the whole world, as named files in one folder."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -54,12 +56,18 @@ class SnapshotFolder(Part):
 def save(world: World, folder: SnapshotFolder, name: SnapshotName) -> SnapshotFile:
     """Save the world under a name, replacing any snapshot of that name."""
     path = folder.file(name)
-    try:
+    with saving(name):
         folder.path.mkdir(parents=True, exist_ok=True)
         world.save_snapshot(path)
+    return describe(path)
+
+
+@contextlib.contextmanager
+def saving(name: str) -> Iterator[None]:
+    try:
+        yield
     except (SnapshotError, OSError) as error:
         raise CommandError("snapshot_failed", f"{name!r} was not saved: {error}") from None
-    return _describe(path)
 
 
 @command("write", "snapshot.load")
@@ -81,10 +89,10 @@ def load(world: World, folder: SnapshotFolder, status: Status, name: SnapshotNam
 @command("read", "snapshot.list")
 def list_snapshots(folder: SnapshotFolder) -> SnapshotList:
     """List this game's snapshots, by name."""
-    return SnapshotList([_describe(path) for path in folder.files()], str(folder.path))
+    return SnapshotList([describe(path) for path in folder.files()], str(folder.path))
 
 
-def _describe(path: Path) -> SnapshotFile:
+def describe(path: Path) -> SnapshotFile:
     status = path.stat()
     saved = datetime.fromtimestamp(status.st_mtime, UTC).isoformat(timespec="seconds")
     return SnapshotFile(path.stem, status.st_size, saved, str(path))

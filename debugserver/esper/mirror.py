@@ -11,7 +11,7 @@ from debugserver.esper.database import Components, Database
 from debugserver.esper.kinds import Kinds
 from debugserver.esper.processors import Processors
 from tecs import ArgumentError, Checkpoint, SnapshotError
-from tecs.introspect import Host, Monitor, View
+from tecs.introspect import Host, Monitor, View, has_finalizer
 
 # A game may write into esper's dicts directly, so some entities are looked at again every so many turns.
 _AUDITED, _AUDIT_TURNS = 16, 16
@@ -164,7 +164,7 @@ class Mirror(Monitor):
 
     def _let_go(self, components: Components) -> None:
         """Drop at once a component whose end the game would notice: esper holds event handlers weakly."""
-        if any(weakref.getweakrefcount(each) or hasattr(type(each), "__del__") for each in components.values()):
+        if any(weakref.getweakrefcount(each) or has_finalizer(type(each)) for each in components.values()):
             self.world.commit()
 
     def _name_of(self, owner: Any) -> str:

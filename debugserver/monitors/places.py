@@ -9,7 +9,8 @@ from types import FrameType
 from typing import Any
 
 from debugserver.monitors.control import Owner
-from debugserver.monitors.stacks import format_error, is_games, show_locals, variables_of
+from debugserver.monitors.stacks import format_error, show_locals, variables_of
+from debugserver.ownership import is_games
 from debugserver.reload.versions import locate
 from debugserver.values.showing import show_text
 from tecs import Packed, Tag

@@ -2,17 +2,16 @@
 
 import inspect
 import os
-import sys
 import traceback
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from types import FrameType, ModuleType
 from typing import Any
 
-import debugserver
 import tecs
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Command
+from debugserver.ownership import Owner, is_games, owner_of
 from debugserver.recording.program import without_tools
 from debugserver.values.showing import MAX_STRING, show, show_text
 from tecs.introspect import View
@@ -21,11 +20,6 @@ _LOCALS_BUDGET = 20_000
 _LONGEST_PART = 2_000
 _MOST_FRAMES = 30
 _FRAMES_WITH_LOCALS = 4
-_LIBRARIES = frozenset({"numpy", "msgspec", "pygame", *sys.stdlib_module_names})
-
-# By file and not by module name, so that moving a module cannot make it pass for the game's.
-_WORLD, _DEBUGGER = (os.path.join(os.path.dirname(str(package.__file__)), "") for package in (tecs, debugserver))
-_DEMO = os.path.join(_DEBUGGER, "demo", "")
 _ENTRIES = {inspect.unwrap(each).__code__ for each in (tecs.World.update, tecs.World.step, Command.run)}
 
 
@@ -36,7 +30,7 @@ def current_cause(view: View, caller: Caller) -> str:
     """
     system = view.running_system
     who = f"system {system.name}" if system else caller.client
-    frame = next((frame for frame in _callers() if not is_ours(frame)), None)
+    frame = next(filter(is_games, _callers()), None)
     line = frame and f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
     return " at ".join(filter(None, (who, line))) or "unknown"
 
@@ -101,22 +95,8 @@ def _is_data(name: str, value: object) -> bool:
     return not (name.startswith("__") or callable(value) or issubclass(type(value), ModuleType))
 
 
-def is_games(frame: FrameType) -> bool:
-    """Whether a frame runs the game's own code, and not ours or a library's."""
-    return not is_ours(frame) and str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
-
-
-def is_debuggers(file: str) -> bool:
-    return file.startswith(_DEBUGGER) and not file.startswith(_DEMO)
-
-
-def is_ours(frame: FrameType) -> bool:
-    file = frame.f_code.co_filename
-    return file.startswith(_WORLD) or is_debuggers(file)
-
-
 def _callers() -> Iterator[FrameType]:
     """The frames that called the world, innermost first, up to the `update` or command that they are in."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    from_world = dropwhile(lambda frame: not frame.f_code.co_filename.startswith(_WORLD), frames)
+    from_world = dropwhile(lambda frame: owner_of(frame.f_code.co_filename) is not Owner.WORLD, frames)
     return takewhile(lambda frame: frame.f_code not in _ENTRIES, from_world)

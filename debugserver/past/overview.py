@@ -46,7 +46,7 @@ def overview_of(run: Run, width: int) -> Overview:
     starts = [int(ran[index * len(ran) // count]) for index in range(count)]
     worst = np.maximum.reduceat(times, starts).tolist() if starts else []
     marks = list(summary.marks)
-    stacks = [StackChange(mark.update, mark.frame, list(mark.data)) for mark in marks if mark.kind == "stack"]
+    stacks = [StackChange(mark.update, mark.frame, mark.data or []) for mark in marks if mark.kind == "stack"]
     if not stacks or stacks[0].update > 0:
         stacks.insert(0, StackChange(0, run.frame_at(0), []))
     return Overview(

@@ -16,6 +16,7 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -26,21 +27,23 @@ from debugserver.protocol.errors import CommandError
 
 CAN_FORK = sys.platform == "linux" and os.environ.get("TECS_REPLAY_FORKS") != "0"
 
+# Only a Unix socket can carry the socket of a fork.
+if sys.platform == "linux":
+    _FAMILY = socket.AF_UNIX
+else:
+    _FAMILY = socket.AF_INET
+
 _LOOK_SECONDS = 0.05
 _SECONDS_TO_END = 2.0
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
-class Address(NamedTuple):
-    """Where a new player reports, and the secret by which it is known."""
-
-    port: int
-    secret: str
-
-    def connect(self) -> Connection:
-        link = socket.create_connection(("127.0.0.1", self.port))
-        link.sendall(self.secret.encode())
-        return _framed(link)
+def connect(address: str, secret: str) -> Connection:
+    """Report to the process that has started this player."""
+    link = socket.socket(_FAMILY)
+    link.connect(("127.0.0.1", int(address)) if address.isdecimal() else bytes.fromhex(address[1:]))
+    link.sendall(secret.encode())
+    return _framed(link)
 
 
 class Opening(NamedTuple):
@@ -71,7 +74,7 @@ class Player:
             argv = [sys.executable, "-P", "-m", "debugserver.replay.player_main"]
             child = undo.enter_context(ChildGame(argv, env={**env, "PYTHONUNBUFFERED": ""}, cwd=folder))
             assert child.process.stdin
-            child.process.stdin.write(f"{acceptor.address.port} {acceptor.address.secret}\n".encode())
+            child.process.stdin.write(f"{acceptor.address} {acceptor.secret}\n".encode())
             child.process.stdin.flush()
 
             def check() -> None:
@@ -86,13 +89,17 @@ class Player:
 
     def fork(self, work: Work) -> "Player":
         """A copy that stands where this one does."""
-        with _Acceptor() as acceptor:
-            # Not cancelled halfway, which would cost this player its life.
-            self.call(acceptor.address)
-            return Player(acceptor.accept(work.check), None)._greet(work)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            with contextlib.suppress(OSError):  # The answer that does not come says so.
+                self._link.send_bytes(pickle.dumps((None, ())))
+                send_handle(self._link, theirs.fileno(), self.pid)
+            self._answer(None)  # Not cancelled halfway, which would cost this player its life.
+            theirs.close()
+            return Player(Connection(ours.detach()), None)._greet(work)
 
-    def call(self, function: Callable[..., Any] | Address, *arguments: Any, work: Work | None = None) -> Any:
-        """Call a function there, or fork to an address. If `work` is cancelled meanwhile, the player is lost."""
+    def call(self, function: Callable[..., Any], *arguments: Any, work: Work | None = None) -> Any:
+        """Call a function there. If `work` is cancelled meanwhile, the player is lost."""
         message = pickle.dumps((function, arguments))
         with contextlib.suppress(OSError):  # The answer that does not come says so.
             self._link.send_bytes(message)
@@ -140,9 +147,13 @@ class _Acceptor:
     """Lets in one player. Nothing is unpickled from a socket that does not know the secret."""
 
     def __init__(self) -> None:
-        self._listening = socket.create_server(("127.0.0.1", 0))
+        self._listening = socket.socket(_FAMILY)
+        self._listening.bind(("127.0.0.1", 0) if _FAMILY == socket.AF_INET else "")  # The system chooses.
+        self._listening.listen()
         self._listening.settimeout(_LOOK_SECONDS)
-        self.address = Address(self._listening.getsockname()[1], secrets.token_hex(16))
+        name = self._listening.getsockname()
+        self.address = f"@{name.hex()}" if isinstance(name, bytes) else str(name[1])
+        self.secret = secrets.token_hex(16)
 
     def __enter__(self) -> Self:
         return self
@@ -151,7 +162,7 @@ class _Acceptor:
         self._listening.close()
 
     def accept(self, check: Callable[[], None]) -> Connection:
-        secret = self.address.secret.encode()
+        secret = self.secret.encode()
         while True:
             with contextlib.suppress(TimeoutError, ConnectionError), self._listening.accept()[0] as link:
                 link.settimeout(_SECONDS_TO_END)
@@ -162,7 +173,8 @@ class _Acceptor:
 
 def _framed(link: socket.socket) -> Connection:
     link.setblocking(True)
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if link.family == socket.AF_INET:
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return Connection(link.detach())
 
 

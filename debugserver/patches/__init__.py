@@ -7,7 +7,11 @@ plain            values as the tape holds them
 sources          the table of Python's sources: time, chance, the terminal and other threads
 pygame_sources   the table of pygame's
 file_sources     the table of the file system's
-sandbox          in a replay, keeps the game from changing anything outside itself
+credential_sources, privacy   the sources whose readings are withheld, and what else a file must not hold
+loans            objects that pass through queues and events
+formats          what a replay does differently for an older file
+sandbox          keeps a replay from changing anything outside itself, with `overlay`, `databases` and `kernel`
+threads          hides the debugger's
 forks            lets a replay be forked
 imports          the game's code: noting what is imported, and importing what was recorded
 hashes           makes sets of the game's objects keep one order

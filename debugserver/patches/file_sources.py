@@ -16,14 +16,19 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, Self
 
+from debugserver.ownership import is_recorded
+from debugserver.patches import privacy
 from debugserver.patches.callers import Role, roles, steers_game
 from debugserver.patches.plain import freeze, thaw
-from debugserver.patches.tape import Call, Last, Source, also_run, run_anyway
+from debugserver.patches.tape import Call, Last, Secret, Source, also_run, run_anyway
 from debugserver.patches.wrapping import Layer, original, when_imported, wrap
 
 LARGEST_FILE = 16 * 2**20
 """A larger one counts as an asset."""
 
+_LARGEST_SETTINGS = 2**20
+_MOST_SEARCHED = 2**14
+_HOME = os.fsencode(privacy.HOME)
 _SEPARATOR = re.compile(r"[/\\]")
 _ASSETS = frozenset(
     """.bmp .gif .ico .jpeg .jpg .png .svg .tga .tif .tiff .webp .flac .it .mid .mod .mp3 .ogg .opus .wav .xm
@@ -70,7 +75,7 @@ def _open_key(name: str, call: Call) -> str | None:
         return None
     if not _needs_content(mode):
         return _by_name("write", call)
-    if roles[path] is not Role.GAME and os.path.isabs(path):  # A library's own.
+    if os.path.isabs(path) and not is_recorded(path):  # A library's own.
         return None
     if os.path.splitext(path)[1].lower() in _ASSETS:
         call.tape.use_asset(path)
@@ -90,10 +95,27 @@ def _content(call: Call, path: str) -> bytes | None:
 
 
 def _record_open(call: Call, file: Any) -> bytes:
-    """The text's encoding, whose default depends on the machine; then a zero byte and the content, if it is kept."""
+    """The text's encoding, whose default depends on the machine; then a zero byte and the content, if it is kept.
+
+    After a leading `~`, each further zero byte stands for the home folder.
+    """
     content = _content(call, str(_path(call))) if _needs_content(_mode(call)) else None
     encoding: bytes = getattr(file, "encoding", "").encode()
-    return encoding if content is None else encoding + b"\0" + content
+    if content is None:
+        return encoding
+    if len(content) <= _LARGEST_SETTINGS and b"\0" not in content and _HOME in content:
+        return b"~%b\0%b" % (encoding, content.replace(_HOME, b"\0"))
+    return b"%b\0%b" % (encoding, content)
+
+
+def _if_credentials(call: Call, plain: bytes) -> Secret | None:
+    encoding, is_kept, start = plain[:_LARGEST_SETTINGS].partition(b"\0")
+    if not is_kept or not privacy.is_credential_file(path := str(_path(call)), start):
+        return None
+    text = start[:_MOST_SEARCHED].decode(errors="replace")
+    placeholder = b"{}" if path.endswith(".json") else b""
+    values = [*privacy.credentials_in(text), *([text.strip()] if len(text.split()) == 1 else [])]
+    return Secret(f"the file {os.path.basename(path)}", encoding + b"\0" + placeholder, values)
 
 
 class _Recorded(io.BytesIO):
@@ -108,6 +130,8 @@ class _Recorded(io.BytesIO):
 
 def _replay_open(call: Call, plain: bytes) -> Any:
     encoding, is_kept, content = plain.partition(b"\0")
+    if encoding.startswith(b"~"):
+        encoding, content = encoding[1:], content.replace(b"\0", _HOME)
     path, mode = call.argument(0, "file"), _mode(call)
     text = {"encoding": encoding.decode(), "errors": call.argument(4, "errors"), "newline": call.argument(5, "newline")}
     if "r" in mode and "+" not in mode and is_kept:
@@ -201,7 +225,14 @@ class _Entries:
 
 def _record_entries(call: Call, entries: object) -> Any:
     with call.run() as again:  # The game's own iterator must stay unread.
-        return freeze([(os.fsdecode(entry.name), entry.is_dir()) for entry in again])
+        return freeze([(os.fsdecode(entry.name), _is_folder(entry)) for entry in again])
+
+
+def _is_folder(entry: "os.DirEntry[Any]") -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # Such as a loop of links.
+        return False
 
 
 def _replay_entries(call: Call, plain: Any) -> _Entries:
@@ -228,8 +259,10 @@ def _result_here(call: Call, plain: None) -> Any:
 
 
 SOURCES = [
-    _file("builtins", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
-    _file("io", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True),
+    _file(
+        "builtins", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True, secret=_if_credentials
+    ),
+    _file("io", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True, secret=_if_credentials),
     _file("sqlite3", "connect", record=_record_database, replay=_replay_database, large=True),
     _question("stat lstat", _record_status, _replay_status),
     _question("scandir", _record_entries, _replay_entries),

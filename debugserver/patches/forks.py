@@ -5,10 +5,10 @@ import random
 import sys
 from typing import Any
 
-from debugserver.patches.sandbox import Sandbox
+from debugserver.patches.overlay import Overlay
 
 
-def survive(sandbox: Sandbox) -> None:
+def survive(overlay: Overlay) -> None:
     kept: list[Any] = []
 
     def before() -> None:
@@ -20,7 +20,7 @@ def survive(sandbox: Sandbox) -> None:
         random.setstate(state)
         if loop is not None:
             events._set_running_loop(loop)
-        sandbox.forked()
+        overlay.forked()
 
     if sys.platform != "win32":
         os.register_at_fork(before=before, after_in_child=in_child)

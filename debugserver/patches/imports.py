@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from debugserver.patches.callers import Role, roles
+from debugserver.ownership import is_recorded
 from debugserver.patches.wrapping import Layer, wrap
 
 
@@ -18,7 +18,7 @@ def install(source_of: Callable[[str, str], bytes]) -> None:
 
     def wrapper(inner: Callable[..., CodeType]) -> Callable[..., CodeType]:
         def get_code(loader: Any, name: str) -> CodeType:
-            if roles[loader.path] is not Role.GAME:
+            if not is_recorded(loader.path):
                 return inner(loader, name)
             code: CodeType = loader.source_to_code(source_of(name, loader.path), loader.path)
             return code

@@ -5,35 +5,16 @@ import pickle
 import sys
 from typing import Any
 
+from debugserver.patches.loans import Loans
+from debugserver.patches.privacy import HOME
+
 _SMALLEST_INT, _LARGEST_INT = -(2**63), 2**63 - 1
-_MOST_LOANS = 4096
 _CONTAINERS: dict[type, str] = {tuple: "t", list: "l", set: "s", frozenset: "f"}
 _BY_LETTER = {letter: kind for kind, letter in _CONTAINERS.items()}
 
 
 class Unrecordable(Exception):
     """The recorded run had a value here that could not be kept."""
-
-
-class Loans:
-    """The latest objects that the game gave to a queue, which must come back out of it as the same objects.
-
-    A replay lends its own objects in the same order, so a number stands for each.
-    """
-
-    def __init__(self) -> None:
-        self.objects: dict[int, object] = {}
-        self.numbers: dict[int, int] = {}
-        self._next = 0
-
-    def lend(self, value: object) -> None:
-        if value is None or type(value) in (bool, int, float, str, bytes):
-            return
-        self.objects[self._next], self.numbers[id(value)] = value, self._next
-        self._next += 1
-        oldest = self._next - _MOST_LOANS - 1
-        if oldest >= 0 and self.numbers[key := id(self.objects.pop(oldest))] == oldest:
-            del self.numbers[key]
 
 
 def freeze(value: Any, loans: Loans | None = None) -> Any:
@@ -53,9 +34,11 @@ def _freeze(value: Any, loans: Loans | None) -> Any:
     if kind is int:
         return value if _SMALLEST_INT <= value <= _LARGEST_INT else ["i", hex(value)]
     if kind is str:
+        if HOME in value:
+            return ["h", *map(freeze, value.split(HOME))]
         return value if value.isascii() else ["u", value.encode("utf-8", "surrogatepass")]
-    if loans is not None and id(value) in loans.numbers:
-        return ["r", loans.numbers[id(value)]]
+    if loans is not None and (number := loans.number_of(value)) is not None:
+        return ["r", number]
     if kind in _CONTAINERS:
         return [_CONTAINERS[kind], *[_freeze(item, loans) for item in value]]
     if kind is dict:
@@ -80,13 +63,23 @@ def thaw(plain: Any, loans: Loans | None = None) -> Any:
         return {thaw(key, loans): thaw(part, loans) for key, part in zip(parts[::2], parts[1::2], strict=True)}
     if letter == "i":
         return int(parts[0], 16)
-    if letter == "u":
-        return parts[0].decode("utf-8", "surrogatepass")
+    if letter in ("h", "u"):
+        return thaw_text(plain)
     if letter == "r" and loans is not None:
         return loans.objects[parts[0]]
     if letter == "p":
         return pickle.loads(parts[0])  # The sandbox says what it may import.
     raise Unrecordable(f"a {parts[0]}, which can be neither recorded nor pickled")
+
+
+def thaw_text(plain: Any) -> str:
+    """It unpickles nothing, so it is safe on a stranger's data with no sandbox."""
+    match plain:
+        case ["h", *parts]:
+            return HOME.join(map(thaw_text, parts))
+        case ["u", bytes(data)]:
+            return data.decode("utf-8", "surrogatepass")
+    return str(plain)
 
 
 def freeze_error(error: Exception) -> list[Any]:

@@ -1,232 +1,123 @@
-"""Keeps a replayed game from changing anything outside itself.
+"""Keeps a replay's process from changing anything outside itself, whoever in it is calling.
 
-What it writes goes to a *scratch folder*, one file there for each path, and is read back from there. An audit
-hook refuses whatever else would reach outside. The debugger's own calls pass. This guards against accidents,
-and not against a game that sets out to escape.
+It may write in its scratch folder, use its pipes, and run the few programs below. `overlay` and `databases` give it
+stand-ins for other files, an audit hook refuses whatever else Python reports, and `kernel` holds code in C too.
 """
 
-import builtins
+import contextlib
 import errno
 import functools
-import hashlib
-import io
 import os
-import shutil
-import stat
+import re
+import shlex
+import socket
 import sys
-import tempfile
-from collections.abc import Callable
-from types import FrameType, ModuleType
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from debugserver.patches.callers import Role, games_line, is_tools, roles
-from debugserver.patches.wrapping import Layer, original, when_imported, wrap
+from debugserver.patches import databases, kernel
+from debugserver.patches.callers import games_line
+from debugserver.patches.overlay import WRITING, Overlay, guard
+from debugserver.patches.wrapping import when_imported
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_CONNECTIONS = "socket.bind socket.connect socket.getaddrinfo socket.gethostbyname socket.sendmsg socket.sendto"
-_PROCESSES = """os.exec os.fork os.forkpty os.kill os.killpg os.posix_spawn os.spawn os.startfile os.system
-    subprocess.Popen _winapi.CreateProcess"""
-_REGISTRY = "winreg.CreateKey winreg.DeleteKey winreg.DeleteValue winreg.SetValue"
-_REFUSED = {
-    **dict.fromkeys(_CONNECTIONS.split(), "used the network"),
-    **dict.fromkeys(_PROCESSES.split(), "started or signalled a process"),
-    **dict.fromkeys(_REGISTRY.split(), "wrote to the registry"),
+# These only look round the machine. Each has the pattern of its arguments.
+_PROGRAMS = {
+    "fc-list": r".*",  # For pygame's `SysFont`.
+    "ldconfig": r"-p",  # For `ctypes.util.find_library`.
+    "uname": r"-\w",  # For `platform`, as are the next two.
+    "file": r"-b \S+",
+    "ver": r"",
+    "git": r"cat-file blob [0-9a-f]+",  # For the source of a recorded `reload`.
 }
-_CHANGES = frozenset({"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"})
-_LOOKING = ("pygame.sysfont", "ctypes.util", "platform", "uuid")
-_AUDITED = frozenset({*_REFUSED, *_CHANGES, "open", "pickle.find_class"})
+
+# Any event in one of these families is refused, unless it is listed as harmless or has a rule in `_audit`.
+_FAMILIES = {
+    **dict.fromkeys(("socket", "syslog"), "used the network"),
+    **dict.fromkeys(("subprocess", "pty", "_posixsubprocess", "_winapi"), "started or signalled a process"),
+    "winreg": "wrote to the registry",
+    "os": "changed something outside itself",
+}
+_HARMLESS = frozenset(
+    """os.add_dll_directory os.chdir os.fwalk os.getxattr os.listdir os.listdrives os.listmounts os.listvolumes
+    os.listxattr os.lockf os.putenv os.scandir os.unsetenv os.walk socket.__new__ socket.gethostname
+    socket.getservbyname socket.getservbyport _winapi.CreatePipe winreg.ConnectRegistry winreg.EnumKey
+    winreg.EnumValue winreg.ExpandEnvironmentStrings winreg.OpenKey winreg.OpenKey/result winreg.PyHKEY.Detach
+    winreg.QueryInfoKey winreg.QueryValue""".split()  # noqa: SIM905
+)
+_PROCESSES = ("os.exec", "os.fork", "os.kill", "os.posix_spawn", "os.spawn", "os.startfile", "os.system")
+# The place of the command line among each event's arguments.
+_COMMANDS = {"subprocess.Popen": 1, "os.posix_spawn": 1, "_winapi.CreateProcess": 1, "_posixsubprocess.fork_exec": 1}
+# How many of each event's first arguments are paths that it changes.
+_CHANGES = {"os.mkdir": 1, "os.remove": 1, "os.rename": 2, "os.rmdir": 1, "os.truncate": 1, "sqlite3.connect": 1}
+
+
+class _Audited(dict[str, bool]):
+    def __missing__(self, event: str) -> bool:
+        is_known = event.partition(".")[0] in _FAMILIES or event in (*_CHANGES, "open", "pickle.find_class")
+        return self.setdefault(event, is_known and event not in _HARMLESS)
 
 
 class Sandbox:
     """`refused` is told what the game was kept from doing. `check_trust` is called before `pickle` imports."""
 
-    def __init__(self, refused: Callable[[str], None], check_trust: Callable[[str], None]) -> None:
-        self.folder = tempfile.mkdtemp(prefix="tecs-replay-")
+    def __init__(self, root: str, refused: Callable[[str], None], check_trust: Callable[[str], None]) -> None:
+        self.overlay = Overlay(root)
         self._refused = refused
         self._check_trust = check_trust
-        self._written: dict[str, bool] = {}
-        """Each path that the game has changed, and whether anything is there now."""
+        self._permits: set[tuple[int, str]] = set()
 
     def install(self) -> None:
         sys.dont_write_bytecode = True
-        table: list[tuple[object, str, Callable[..., Any]]] = [
-            (builtins, "open", self._open),
-            (io, "open", self._open),
-            (os, "open", self._open_descriptor),
-            (os, "stat lstat access", self._read),
-            (os, "listdir", self._list),
-            (os, "mkdir", self._make_folder),
-            (os, "remove unlink rmdir", self._remove),
-            (shutil, "rmtree", self._remove),
-            (os, "rename replace", self._rename),
-            (os, "truncate", self._change),
-            (os, "chmod chown link mkfifo removexattr setxattr symlink utime", lambda *args, **kwargs: None),
-        ]
-        for owner, names, handler in table:
-            self._guard(names, handler, owner)
-        when_imported("sqlite3", functools.partial(self._guard, "connect", self._connect))
-        when_imported("pygame.image", self._guard_images)
-        when_imported("multiprocessing.util", functools.partial(self._guard, "spawnv_passfds", self._spawn))
-        for function in vars(tempfile._TemporaryFileCloser).values():  # type: ignore[attr-defined]
-            if defaults := getattr(function, "__defaults__", None):  # Bound as `tempfile` was imported.
-                function.__defaults__ = tuple(os.unlink if os.unlink == each else each for each in defaults)
-        # Python calls it for every `id()` too.
-        sys.addaudithook(lambda event, args: self._audit(event, args, sys._getframe(1)) if event in _AUDITED else None)
+        kernel.restrict(self.overlay.root, _PROGRAMS)
+        self.overlay.install()
+        databases.install(self.overlay, self._refuse_change)
+        guard("socketpair", self._make_pair, socket)
+        for module, names in {"multiprocessing.util": "spawnv_passfds", "_posixshmem": "shm_open shm_unlink"}.items():
+            when_imported(module, functools.partial(guard, names, self._reach_process))
+        audited = _Audited()  # Python calls the hook for every `id()` too.
+        sys.addaudithook(lambda event, args: self._audit(event, args) if audited[event] else None)
 
-    def forked(self) -> None:
-        """Take a copy of the scratch folder, in the child."""
-        parents, self.folder = self.folder, tempfile.mkdtemp(prefix="tecs-replay-")
-        shutil.copytree(parents, self.folder, dirs_exist_ok=True)
+    @contextlib.contextmanager
+    def permit(self, *events: str) -> Iterator[None]:
+        """Let this thread do these, for a step that runs none of the game's code and stays within the replay."""
+        permits = {(threading.get_ident(), event) for event in events}
+        self._permits |= permits
+        try:
+            yield
+        finally:
+            self._permits -= permits
 
-    def close(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def _make_pair(self, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        with self.permit("socket.bind", "socket.connect"):  # Windows makes one on loopback.
+            return inner(*args, **kwargs)
 
-    def _guard(self, names: str, handler: Callable[..., Any], owner: object) -> None:
-        def wrapper(inner: Callable[..., Any]) -> Callable[..., Any]:
-            def guarded(*args: Any, **kwargs: Any) -> Any:
-                if is_tools(sys._getframe(1)):
-                    return inner(*args, **kwargs)
-                return handler(inner, *args, **kwargs)
+    def _reach_process(self, *args: object, **kwargs: object) -> None:
+        self._refuse(_FAMILIES["subprocess"])
 
-            return guarded
-
-        for name in names.split():
-            if hasattr(owner, name):
-                wrap(owner, name, Layer.SANDBOX, wrapper)
-
-    def _guard_images(self, image: ModuleType) -> None:
-        self._guard("load", self._read, image)
-        self._guard("save save_extended", self._save_image, image)
-
-    # Paths
-
-    def _is_outside(self, path: object) -> bool:
-        if not isinstance(path, str | bytes | os.PathLike):
-            return False
-        name = os.fsdecode(path)
-        return name != os.devnull and not os.path.abspath(name).startswith(self.folder + os.sep)
-
-    def _copy_of(self, path: str) -> str:
-        mark = hashlib.sha1(os.fsencode(os.path.normcase(path)), usedforsecurity=False).hexdigest()[:16]
-        return os.path.join(self.folder, mark + os.path.splitext(path)[1][:20])
-
-    def _to_read(self, path: Any) -> Any:
-        if not self._written or not self._is_outside(path) or (full := _full(path)) not in self._written:
-            return path
-        if not self._written[full]:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        return self._copy_of(full)
-
-    def _to_write(self, path: Any, keep: bool) -> Any:
-        if not self._is_outside(path):
-            return path
-        full = _full(path)
-        copy = self._copy_of(full)
-        if keep and full not in self._written and _is(stat.S_ISREG, full):
-            with io.FileIO(full) as old, io.FileIO(copy, "w") as new:
-                shutil.copyfileobj(old, new)
-        self._written[full] = True
-        return copy
-
-    # What takes the place of each function
-
-    def _open(self, inner: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if "opener" in kwargs and _is(stat.S_ISDIR, file):  # `tempfile` names a folder, and opens a file of its own.
-            return inner(self.folder, mode, *args, **kwargs)
-        reads = "r" in mode and "+" not in mode
-        opened = inner(self._to_read(file) if reads else self._to_write(file, "w" not in mode), mode, *args, **kwargs)
-        raw = getattr(getattr(opened, "buffer", opened), "raw", opened)
-        if isinstance(file, str | os.PathLike):
-            raw.name = os.fspath(file)
-        return opened
-
-    def _open_descriptor(self, inner: Any, path: Any, flags: int, *args: Any, **kwargs: Any) -> Any:
-        if flags & _WRITING and _is(stat.S_ISDIR, path):  # As for an unnamed temporary file.
-            return inner(os.path.join(self.folder, "."), flags, *args, **kwargs)
-        place = self._to_write(path, keep=not flags & os.O_TRUNC) if flags & _WRITING else self._to_read(path)
-        return inner(place, flags, *args, **kwargs)
-
-    def _read(self, inner: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return inner(self._to_read(path), *args, **kwargs)
-
-    def _change(self, inner: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return inner(self._to_write(path, keep=True), *args, **kwargs)
-
-    def _list(self, inner: Any, path: Any = ".") -> Any:
-        names = inner(self._to_read(path))
-        if not isinstance(path, str | os.PathLike):
-            return names
-        here = {os.path.basename(each): is_there for each, is_there in self._written.items() if _parent(each, path)}
-        return [name for name, is_there in {**dict.fromkeys(names, True), **here}.items() if is_there]
-
-    def _make_folder(self, inner: Any, path: Any, *args: Any, **kwargs: Any) -> None:
-        if os.path.exists(path):
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
-        inner(self._to_write(path, keep=False))
-
-    def _remove(self, inner: Any, path: Any, *args: Any, **kwargs: Any) -> None:
-        if not self._is_outside(path):
-            inner(path, *args, **kwargs)
-        elif self._written.get(full := _full(path)):
-            is_folder = _is(stat.S_ISDIR, copy := self._copy_of(full))
-            original(os, "rmdir" if is_folder else "remove")(copy)
-        self._written[_full(path)] = False
-
-    def _rename(self, inner: Any, src: Any, dst: Any, **kwargs: Any) -> None:
-        os.stat(src)
-        original(os, "replace")(self._to_write(src, keep=True), self._to_write(dst, keep=False))
-        self._written[_full(src)] = False
-
-    def _connect(self, inner: Any, database: Any, *args: Any, **kwargs: Any) -> Any:
-        name = os.fsdecode(database)
-        if kwargs.get("uri"):
-            name = ":memory:" if "mode=memory" in name else name.removeprefix("file:").partition("?")[0]
-        return inner(name if name in ("", ":memory:") else self._to_write(name, keep=True), *args, **kwargs)
-
-    def _save_image(self, inner: Any, surface: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
-        return inner(surface, self._to_write(file, keep=False), *args, **kwargs)
-
-    def _spawn(self, inner: Any, *args: Any) -> None:
-        self._refuse(_REFUSED["os.spawn"])
-
-    # Everything else
-
-    def _audit(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
-        if event in _REFUSED:
-            if not is_tools(caller) and not _is_harmless(caller):
-                self._refuse(_REFUSED[event])
-        elif event in _CHANGES or (event == "open" and args[2] & _WRITING):
-            is_file = args[0] not in ("", ":memory:") and self._is_outside(args[0])
-            if is_file and os.path.abspath(args[0]) != self.folder and not is_tools(caller):
-                self._refuse(f"changed {os.fsdecode(args[0])} in a way that has no stand-in")
-        elif event == "pickle.find_class" and not is_tools(caller):
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" or event in _CHANGES:
+            for path in args[: _CHANGES.get(event, 1)] if event != "open" or args[2] & WRITING else ():
+                if self.overlay.is_outside(path) and not databases.is_in_memory(path):
+                    self._refuse_change(os.fsdecode(path))
+        elif (threading.get_ident(), event) in self._permits:
+            return
+        elif event == "pickle.find_class":
             self._check_trust(f"Unpickling would import {'.'.join(args)}.")
+        elif event not in _COMMANDS or not _only_looks(args[_COMMANDS[event]]):
+            self._refuse(_FAMILIES["subprocess" if event.startswith(_PROCESSES) else event.partition(".")[0]])
+
+    def _refuse_change(self, path: str) -> None:
+        self._refuse(f"changed {path} in a way that has no stand-in")
 
     def _refuse(self, what: str) -> None:
         self._refused(f"The game {what} at {games_line(sys._getframe())}, which a replay does not allow.")
         raise PermissionError(errno.EACCES, "A replay changes nothing outside itself")
 
 
-def _is_harmless(frame: FrameType | None) -> bool:
-    """Whether a library is only looking round this machine, as `SysFont` does, or making a pair of sockets."""
-    while frame is not None and roles[frame.f_code.co_filename] is not Role.GAME:
-        if frame.f_globals.get("__name__") in _LOOKING or "socketpair" in frame.f_code.co_name:
-            return True
-        frame = frame.f_back
-    return False
-
-
-def _is(test: Callable[[int], bool], path: Any) -> bool:
-    """It asks the real file system, and not the tape."""
-    try:
-        return test(original(os, "stat")(path).st_mode)
-    except OSError:
-        return False
-
-
-def _full(path: Any) -> str:
-    return os.path.abspath(os.fsdecode(path))
-
-
-def _parent(path: str, folder: Any) -> bool:
-    return os.path.dirname(path) == _full(folder)
+def _only_looks(command: Any) -> bool:
+    if isinstance(command, str):  # Windows has one line, and its shell runs `ver`.
+        command = shlex.split(re.sub(r'^\S*cmd\.exe /c "(ver)"$', r"\1", command, flags=re.IGNORECASE), posix=False)
+    name, *arguments = map(os.fsdecode, command or [""])
+    pattern = _PROGRAMS.get(os.path.basename(name).removesuffix(".exe"))
+    return pattern is not None and re.fullmatch(pattern, " ".join(arguments), re.DOTALL) is not None

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from debugserver.patches.callers import games_line, is_tools, steers_game
+from debugserver.patches.credential_sources import if_prompt_asks_for_one
 from debugserver.patches.plain import Unrecordable, freeze, thaw
 from debugserver.patches.tape import Call, Last, Source, Tape, also_run, give_up, listener, run_anyway
 from debugserver.patches.wrapping import Layer, when_imported, wrap
@@ -151,7 +152,7 @@ SOURCES = [
     # Every unseeded generator comes here: `Random`, `SystemRandom`, `secrets`, `uuid4`, and NumPy's.
     Source("os", "urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}"),
     Source("random", "_urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}"),
-    Source("builtins", "input", stand_in=give_up, waits=forever),
+    Source("builtins", "input", stand_in=give_up, waits=forever, secret=if_prompt_asks_for_one),
     Source("os", "system", stand_in=lambda call, last: 0, waits=forever),
     Source("webbrowser", "open open_new open_new_tab", stand_in=lambda call, last: True),
     Source("os", "kill", stand_in=nothing, waits=forever),

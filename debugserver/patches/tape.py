@@ -9,7 +9,7 @@ import atexit
 import contextlib
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from threading import get_ident
 from types import FrameType, ModuleType
@@ -18,7 +18,9 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import msgspec
 
 from debugserver.patches.callers import steers_game
-from debugserver.patches.plain import Loans, thaw
+from debugserver.patches.formats import Format
+from debugserver.patches.loans import Loans
+from debugserver.patches.plain import thaw
 from debugserver.patches.wrapping import Layer, when_imported, wrap
 
 P = ParamSpec("P")
@@ -46,6 +48,17 @@ class Last(NamedTuple):
     plain: Any
     seconds: float
     is_fresh: bool
+
+
+class Secret(NamedTuple):
+    """A reading that is a credential."""
+
+    what: str
+    placeholder: Any
+    """The plain data that a replay gets instead."""
+    spellings: Sequence[str | bytes]
+    """How the credential may turn up elsewhere."""
+    may_encrypt: bool = True
 
 
 class NoStandIn(Exception):
@@ -87,6 +100,10 @@ class Source:
     large: bool = False
     """Whether a reading is worth comparing with the last, so as not to store it again."""
     applies_to: Callable[[FrameType], bool] = steers_game
+    secret: Callable[[Call, Any], Secret | None] | None = None
+    """Says whether a call's plain reading must be withheld."""
+    since: int = 2
+    """The first format of the file that has its readings."""
 
 
 class Tape:
@@ -94,14 +111,15 @@ class Tape:
 
     replaying = False
 
-    def __init__(self) -> None:
+    def __init__(self, format: Format, loans: Loans) -> None:
+        self.format = format
         self.thread: int | None = get_ident()
         """The game's."""
         self.paused = 0
         """Above 0 while the game's thread runs something that a replay will not."""
         self.has_threads = False
         """Whether another thread may hand things to the game's."""
-        self.loans = Loans()
+        self.loans = loans
         self.signal_handlers: dict[int, Any] = {}
         """The game's own."""
 
@@ -139,7 +157,8 @@ def install(tape: Tape, sources: Iterable[Source]) -> None:
     current = tape
     atexit.register(globals().update, current=None)
     for source in sources:
-        when_imported(source.owner.partition(":")[0], functools.partial(_patch, tape, source))
+        if source.since <= tape.format.version:
+            when_imported(source.owner.partition(":")[0], functools.partial(_patch, tape, source))
 
 
 def _patch(tape: Tape, source: Source, module: ModuleType) -> None:

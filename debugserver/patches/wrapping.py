@@ -13,12 +13,14 @@ layers change, so it must keep its state elsewhere.
 """
 
 import atexit
+import contextlib
 import ctypes
 import enum
 import functools
 import gc
 import importlib.abc
 import inspect
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
@@ -48,6 +50,7 @@ class _Front:
 
     __wrapped__: Any
     __qualname__: str
+    _place: str
 
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self).get("__wrapped__"), name)
@@ -58,8 +61,16 @@ class _Front:
     def __hash__(self) -> int:
         return hash(self.__wrapped__)
 
-    def __reduce__(self) -> str:
-        return self.__qualname__
+    def __reduce__(self) -> Any:
+        """`os.stat` says that it is `posix.stat`, where `pickle` would find the original and not this."""
+        with contextlib.suppress(AttributeError, ImportError, ValueError):
+            if pkgutil.resolve_name(f"{self.__module__}:{self.__qualname__}") is self:
+                return self.__qualname__
+        return pkgutil.resolve_name, (self._place,)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.__wrapped__)
 
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
@@ -83,7 +94,12 @@ class _Attribute:
         self.front: Any = None
         if callable(self.original) and not isinstance(self.original, type | staticmethod):
             # A class of its own, whose `__call__` is the outermost layer: that adds no frame to the stack.
-            front = type("function", (_Front,), _binding_as(self.original))()
+            home = (
+                f"{owner.__module__}:{owner.__qualname__}."
+                if isinstance(owner, type)
+                else f"{getattr(owner, '__name__', '')}:"
+            )
+            front = type("function", (_Front,), {**_binding_as(self.original), "_place": home + name})()
             self.front = functools.update_wrapper(front, self.original)
 
     def rebuild(self) -> None:
@@ -103,12 +119,16 @@ class _Attribute:
 
     def _set(self, value: object) -> None:
         self.placed = value
-        if isinstance(self.owner, type) and self.owner.__flags__ & _IMMUTABLE_TYPE:
-            # A class written in C refuses `setattr`, and a subclass in its place would fail the game's type checks.
-            gc.get_referents(vars(self.owner))[0][self.name] = value
-            ctypes.pythonapi.PyType_Modified(ctypes.py_object(self.owner))
-        else:
-            setattr(self.owner, self.name, value)
+        put(self.owner, self.name, value)
+
+
+def put(owner: object, name: str, value: object) -> None:
+    """`setattr`, even on a class written in C. A subclass in its place would fail the game's type checks."""
+    if isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE:
+        gc.get_referents(vars(owner))[0][name] = value
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+    else:
+        setattr(owner, name, value)
 
 
 _attributes: dict[tuple[int, str], _Attribute] = {}

@@ -7,8 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from debugserver.garbage import importing
-from debugserver.patches.callers import Role, roles
+from debugserver.garbage import importing, without_typing_extensions
+from debugserver.ownership import is_recorded
 from debugserver.play.arguments import parse
 from debugserver.recording import launch
 
@@ -31,7 +31,7 @@ def blackbox(directory: str | os.PathLike[str] | None = None, keep: int = 5) -> 
 
     Args:
         directory: Where the files go. By default, a folder for this game in the user's data folder.
-        keep: How many of the newest runs are kept there.
+        keep: How many of the newest crashes are kept there, and how many other runs.
     """
     if not isinstance(keep, int) or keep < 1:
         raise ValueError(f"keep must be a whole number of at least 1, not {keep!r}.")
@@ -40,9 +40,10 @@ def blackbox(directory: str | os.PathLike[str] | None = None, keep: int = 5) -> 
     is_first = hooks is None or type(hooks.box) is hooks.Hooks
     # A test runner that imports the game must not be started again, and nor can an interactive session be.
     main = getattr(sys.modules["__main__"], "__file__", "")
-    is_program = roles[main] is Role.GAME or sys._getframe(1).f_globals["__name__"] == "__main__"
+    is_program = is_recorded(main) or sys._getframe(1).f_globals["__name__"] == "__main__"
     if is_first and is_program and os.path.isfile(main):
         launch.relaunch()
-    from debugserver.play.running import ship
+    with without_typing_extensions():
+        from debugserver.play.running import ship
 
     ship(folder, keep)

@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from debugserver.recording import SIGNATURE
+
 
 class Arguments(NamedTuple):
     program: str
@@ -34,7 +36,10 @@ def parse(argv: Sequence[str]) -> Arguments:
     parser.add_argument("program", metavar="SCRIPT", help="everything after it is the game's")
     # argparse would read the game's own options, and drop a `--` from among them.
     end = 0
-    while end < len(argv) and argv[end].startswith("-"):
+    argv = list(argv)
+    while end < len(argv) and argv[end].startswith("-") and argv[end - 1 : end] != ["--"]:
+        if argv[end].startswith("-m") and argv[end] != "-m":  # Python takes `-mgame` too.
+            argv[end : end + 1] = ["-m", argv[end][2:]]
         end += 2 if argv[end] in ("--output", "--name") else 1
     given = parser.parse_args(argv[: end + 1])
     script = os.path.join(given.program, "__main__.py") if os.path.isdir(given.program) else given.program
@@ -49,7 +54,7 @@ def parse(argv: Sequence[str]) -> Arguments:
 
 
 def _holds_something_else(path: str) -> bool:
-    if not os.path.isfile(path) or path.endswith(".replay") or not os.access(path, os.R_OK):
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return os.path.isdir(path)
     with open(path, "rb") as file:
-        return file.read(5) not in (b"", b"\x89tecs")
+        return not SIGNATURE.startswith(file.read(len(SIGNATURE)))

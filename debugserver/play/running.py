@@ -11,8 +11,9 @@ from pathlib import Path
 from types import TracebackType
 
 from debugserver import esper
+from debugserver.patches import threads
 from debugserver.play.arguments import Arguments
-from debugserver.recording import folders, hooks
+from debugserver.recording import hooks, runs
 from debugserver.recording.actions import ActionRecorder
 from debugserver.recording.following import Follower
 from debugserver.recording.playback import Playback
@@ -36,10 +37,12 @@ def play(arguments: Arguments) -> None:
     if not arguments.record:
         box.stand_by()
     elif arguments.output is None:
-        box.start(lambda: folders.new_run(title, program.absolute(program.name), None, KEEP))
+        box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP))
     else:
         box.start(lambda: _made(Path(str(arguments.output))))
     esper.install(box.advancing)
+    threads.hide_ours()
+    keep = None if arguments.output else KEEP
     ending: BaseException | None = None
     try:
         program.run(box.source_of)
@@ -50,9 +53,9 @@ def play(arguments: Arguments) -> None:
     finally:
         # A game whose loop is on another thread plays on.
         if ending is None and box.thread not in (None, threading.get_ident()):
-            atexit.register(_finish, box, None)
+            atexit.register(_finish, box, None, keep)
         else:
-            _finish(box, ending)
+            _finish(box, ending, keep)
 
 
 def ship(directory: str | None, keep: int) -> None:
@@ -64,10 +67,10 @@ def ship(directory: str | None, keep: int) -> None:
             return
         box = ActionRecorder(program, program.title, is_shipped=True)
         folder = None if directory is None else Path(directory)
-        box.start(lambda: folders.new_run(program.title, program.absolute(program.name), folder, keep))
+        box.start(lambda: runs.new_run(program.title, program.absolute(program.name), folder, keep))
         esper.install(box.advancing)
         # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
-        atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), now=True))
+        atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), keep, now=True))
 
 
 def _made(path: Path) -> Path:
@@ -75,14 +78,19 @@ def _made(path: Path) -> Path:
     return path
 
 
-def _finish(box: Recorder, ending: BaseException | None, now: bool = False) -> None:
+def _finish(box: Recorder, ending: BaseException | None, keep: int | None, now: bool = False) -> None:
     path = box.finish(ending)
     crash = crash_of(ending)
     if path is None or not isinstance(crash, Exception) or not came_through_game(crash):
         return
+    if keep is not None:
+        runs.prune(path, keep)
+    left_out = f"\n  It leaves out {', '.join(box.withheld)}." if box.withheld else ""
     file = subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
     message = (
         f"this run is recorded in {path}\n"
+        "  It holds your keystrokes and other input, the game's options, and the saves and settings that it read."
+        f"{left_out}\n"
         f"  To stand at the crash and look around:  tecs-inspect {file}\n"
         f"  To see its line and variables:          tecs-replay {file} info\n"
         f"  After an edit, to see if it is fixed:   tecs-replay {file} retry"

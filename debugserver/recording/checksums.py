@@ -12,7 +12,6 @@ import random
 from typing import Any, Literal
 
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.file import VERSION
 from debugserver.recording.flattening import ALL, SOME, Walker, digest, digest_bytes
 from tecs import World
 from tecs.introspect import Table, View
@@ -48,9 +47,9 @@ def _outline(world: World) -> list[Any]:
 class Checksums:
     """The cheap checksums of one world, which must be taken at the same moments in a run and in its replay."""
 
-    def __init__(self, world: World, version: int = VERSION) -> None:
+    def __init__(self, world: World) -> None:
         self._view = View(world)
-        self._walker = Walker(self._view, SOME, rotates=version > 1)
+        self._walker = Walker(self._view, SOME)
         self._generators = _generators(self._view)
         self._places = [_place_of(each) for each in self._generators]
         self._table = self._row = self._resource = 0

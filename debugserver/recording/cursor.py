@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from debugserver.patches.privacy import Withheld
 from debugserver.recording import format as entries
-from debugserver.recording.file import Entry, Reader
+from debugserver.recording.file import LARGEST_CONTENT, Reader
 from debugserver.recording.format import Action
+from debugserver.recording.stored import Changed, Stored, value_of
 from debugserver.recording.summary import Summary
 
 
@@ -22,7 +24,7 @@ class Raised(NamedTuple):
 class _Repeated:
     """The reading before it, some more times."""
 
-    plain: Any
+    stored: Stored
     times: int
 
 
@@ -32,6 +34,8 @@ class Cursor:
         self.actions: deque[Action] = deque()
         self.caught: list[int] = []
         self.assets: list[tuple[str, str]] = []
+        self.returned: list[int] = []
+        """The loans that ended in this update."""
         self.has_frame = False
         """Whether this update's frame was recorded to its end, and has yet to be played."""
         self.is_cut = False
@@ -40,10 +44,10 @@ class Cursor:
         """Whether no update follows."""
         self._summary = summary
         self._reader = Reader(summary.path)
-        self._chunk: deque[Entry] = deque()
+        self._chunk: deque[tuple[str, Stored]] = deque()
         self._used = 0
         self._is_waiting = False
-        self._latest: dict[str, Any] = {}
+        self._latest: dict[str, Stored] = {}
         self._next_checksum: int | None = None
         self._read()
 
@@ -53,19 +57,20 @@ class Cursor:
         return self.has_frame or self._is_waiting or bool(self.actions) or any(self.readings.values())
 
     def take(self, key: str) -> Any:
-        """A key's next reading in this update. It must have one."""
+        """A key's next reading in this update. It must have one. It may be a `Raised`, or a `Withheld`."""
         queue = self.readings[key]
         if type(first := queue[0]) is not _Repeated:
-            return queue.popleft()
+            queue.popleft()
+            return first if type(first) in (Raised, Withheld) else value_of(first)
         first.times -= 1
         if first.times <= 0:
             queue.popleft()
-        return first.plain
+        return value_of(first.stored)
 
     def advance(self) -> int | None:
         """Go on to the next update, and give its checksum. Past the last, there is nothing in it."""
         checksum = self._next_checksum
-        self.readings, self.caught, self.has_frame = {}, [], False
+        self.readings, self.caught, self.returned, self.has_frame = {}, [], [], False
         self.actions.clear()
         if checksum is not None:
             self._read()
@@ -91,12 +96,17 @@ class Cursor:
             self._used += 1
             self._is_waiting = key == entries.WAITING
             if key == entries.UPDATE:
-                self._next_checksum, self.is_last = value[1] if type(value[1]) is int else -1, False
+                checksum = value_of(value)[1]
+                self._next_checksum, self.is_last = checksum if type(checksum) is int else -1, False
                 return
             if key == entries.END:
                 return
             if key[:1] != "#":
-                self._latest[key] = value
+                # A copy, or it would keep its whole chunk.
+                self._latest[key] = value = value.copy() if type(value) is msgspec.Raw else value
+            elif key == entries.FRAME:
+                self.has_frame = True
+                continue
             elif reading := self._special(key, value):
                 key, value = reading
             else:
@@ -104,13 +114,20 @@ class Cursor:
             (readings.get(key) or readings.setdefault(key, deque())).append(value)
         self.is_cut = True
 
-    def _special(self, key: str, value: Any) -> Entry | None:
+    def _special(self, key: str, stored: Stored) -> tuple[str, Any] | None:
         """Take note of one of the black box's own entries. Some stand for a reading, which this gives."""
         try:
-            if key == entries.FRAME:
-                self.has_frame = True
-            elif key == entries.RAISED:
+            if key.startswith(entries.DELTA):
+                key = key.removeprefix(entries.DELTA)
+                self._latest[key] = Changed(self._latest[key], stored, LARGEST_CONTENT)
+                return key, self._latest[key]
+            value = value_of(stored)
+            if key == entries.RAISED:
                 return str(value[0]), Raised(value[1])
+            if key == entries.WITHHELD:
+                return msgspec.convert(value, tuple[str, Withheld])
+            if key == entries.RETURNED:
+                self.returned += msgspec.convert(value, list[int])
             elif key == entries.AGAIN:
                 return value, self._latest[value]
             elif key == entries.MORE:

@@ -19,9 +19,13 @@ class Diagnosis:
         self._assets: dict[str, None] = {}
         self._refusal = ""
         self._spare = ""
+        self._withheld = {each.what: None for each in summary.header.withheld.values() if not summary.reveal(each)}
 
     def note_refusal(self, sentence: str) -> None:
         self._refusal = sentence
+
+    def note_withheld(self, what: str) -> None:
+        self._withheld[what] = None
 
     def note_spare(self, key: str, line: str) -> None:
         self._spare = f"At {line} it called {key}, and the recorded run did not."
@@ -35,7 +39,7 @@ class Diagnosis:
         while loaded:
             path, digest = loaded.pop()
             # One outside the game's folder, such as a system font, lies elsewhere on another machine.
-            if (self._summary.local or not path.startswith("..")) and self._digest_of(path) != digest:
+            if (self._summary.local or not path.startswith(("..", "~/"))) and self._digest_of(path) != digest:
                 self._assets[f"{path} is not the file that was recorded."] = None
 
     def _digest_of(self, path: str) -> str | None:
@@ -55,5 +59,11 @@ class Diagnosis:
         is_changed = (
             self._is_todays_code or self._assets or self._libraries or self._summary.header.tecs != versions()[0]
         )
-        reason: Reason = "unrecorded_input" if self._refusal else "code_changed" if is_changed else "unknown"
-        return reason, " ".join(filter(None, [what, self._refusal or self._spare, *self.differences[:_MOST_TOLD]]))
+        withheld = ", ".join(self._withheld)
+        withheld = withheld and f"A recording holds no credentials, so the game got a placeholder for {withheld}."
+        reason: Reason = (
+            "unrecorded_input" if self._refusal or withheld else "code_changed" if is_changed else "unknown"
+        )
+        return reason, " ".join(
+            filter(None, [what, withheld, self._refusal or self._spare, *self.differences[:_MOST_TOLD]])
+        )

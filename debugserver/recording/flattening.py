@@ -60,11 +60,9 @@ class _Plan(NamedTuple):
 
 
 class Walker:
-    def __init__(self, view: View, limits: Limits, rotates: bool = True) -> None:
-        """`rotates` is False for a replay in format 1, whose checksums start each column at its first row."""
+    def __init__(self, view: View, limits: Limits) -> None:
         self._view = view
         self._limits = limits
-        self._rotates = rotates
         self._parts: dict[type, Parts] = {}
         self._opaque: set[type] = set()
         self._plans: dict[type, _Plan | None] = {}
@@ -136,7 +134,7 @@ class Walker:
 
     def _add_in_turn(self, values: list[Any], flat: list[Any]) -> None:
         """Start at another each time, or those past the limit would never be entered."""
-        start = int(self.turn * _GOLDEN_RATIO % 1 * len(values)) if self._rotates else 0
+        start = int(self.turn * _GOLDEN_RATIO % 1 * len(values))
         self.add(values[start:] + values[:start], flat)
 
     def add(self, values: Iterable[Any], flat: list[Any]) -> None:

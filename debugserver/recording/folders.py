@@ -3,13 +3,10 @@
 import contextlib
 import hashlib
 import os
-import re
-import time
 from pathlib import Path
 
 import platformdirs
 
-SUFFIX = ".replay"
 _KEY_BYTES = 32
 _MOST_LISTED = 20
 
@@ -23,7 +20,7 @@ def secret_key(create: bool = False) -> bytes | None:
     path = data_folder() / "key"
     if create and not path.exists():
         with contextlib.suppress(OSError):
-            _write(path, os.urandom(_KEY_BYTES), replace=False)
+            write_whole(path, os.urandom(_KEY_BYTES), replace=False)
     try:
         key = path.read_bytes()
     except OSError:
@@ -31,25 +28,11 @@ def secret_key(create: bool = False) -> bytes | None:
     return key if len(key) == _KEY_BYTES else None
 
 
-def new_run(name: str, program: str, directory: Path | None, keep: int) -> Path:
-    """A path for a game's next run. Its oldest runs are deleted, so that `keep` will be left with this one."""
-    name = re.sub(r"[^\w-]", "_", name)[:60]
-    folder = directory or data_folder() / "runs" / f"{name}-{_mark(program)}"
-    folder.mkdir(parents=True, exist_ok=True)
-    pattern = re.compile(rf"{re.escape(name)}-\d{{8}}-\d{{6}}-\d+{re.escape(SUFFIX)}")
-    with contextlib.suppress(OSError):  # Another run is doing the same.
-        runs = sorted((path.stat().st_mtime_ns, path) for path in folder.iterdir() if pattern.fullmatch(path.name))
-        for _, old in runs[: max(0, len(runs) - keep + 1)]:
-            with contextlib.suppress(OSError):  # Windows refuses while it is open.
-                old.unlink()
-    return folder / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}{SUFFIX}"
-
-
 def list_run(run: Path, folder: str) -> None:
     """Note that a run was recorded from a folder."""
     runs = [os.fsencode(run), *map(os.fsencode, _listed(folder))][:_MOST_LISTED]
     with contextlib.suppress(OSError):
-        _write(_list_of(folder), b"\0".join(runs))
+        write_whole(_list_of(folder), b"\0".join(runs))
 
 
 def newest_run(folder: str | os.PathLike[str]) -> Path | None:
@@ -61,7 +44,7 @@ def store_source(digest: str, text: bytes) -> None:
     path = data_folder() / "sources" / digest
     if not path.exists():
         with contextlib.suppress(OSError):  # The recording is still good while the file stays as it is.
-            _write(path, text)
+            write_whole(path, text)
 
 
 def stored_source(digest: str) -> bytes | None:
@@ -72,7 +55,7 @@ def stored_source(digest: str) -> bytes | None:
 
 
 def _list_of(folder: str | os.PathLike[str]) -> Path:
-    return data_folder() / "recent" / _mark(os.path.realpath(folder))
+    return data_folder() / "recent" / mark_of(os.path.realpath(folder))
 
 
 def _listed(folder: str | os.PathLike[str]) -> list[Path]:
@@ -82,11 +65,11 @@ def _listed(folder: str | os.PathLike[str]) -> list[Path]:
         return []
 
 
-def _mark(path: str) -> str:
+def mark_of(path: str) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:12]
 
 
-def _write(path: Path, data: bytes, replace: bool = True) -> None:
+def write_whole(path: Path, data: bytes, replace: bool = True) -> None:
     """All or nothing, and private to the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.part")

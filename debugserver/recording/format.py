@@ -5,6 +5,8 @@ from typing import Any, Final, Literal
 
 from msgspec import Struct
 
+from debugserver.patches.privacy import Withheld
+
 HEADER: Final = "#header"
 UPDATE: Final = "#u"
 """An update is entered: `[the change in the world's frame number, a cheap checksum]`."""
@@ -22,6 +24,12 @@ WAITING: Final = "#waiting"
 """The game had come to a call that may block. As the last entry, it lets a playback run on as far."""
 CAUGHT: Final = "#caught"
 """A breakpoint kept an exception from the game. The value counts those raised in this update."""
+DELTA: Final = "#delta "
+"""Followed by a source's key: its reading is a file's content, given as a delta from its last."""
+WITHHELD: Final = "#withheld"
+"""`[a key, a Withheld]`: that source gave a credential."""
+RETURNED: Final = "#returned"
+"""The numbers of the loans that have ended."""
 ACTION: Final = "#action"
 MARK: Final = "#mark"
 SOURCE: Final = "#source"
@@ -45,12 +53,17 @@ class Header(Struct, frozen=True):
     program: str
     """The script's name in `home`, or the module's."""
     is_module: bool
-    arguments: list[str]
+    arguments: list[Any]
+    """As plain data. `Summary.arguments` has them as text."""
     hash_seed: int | None
     seed: int
     """That of `random`, and of NumPy's global generator."""
     is_shipped: bool
     """Whether the game's own call of `blackbox` began the recording."""
+    script: str | None = None
+    """What `python` was given, from `home`, if that was a link to the script, or its folder."""
+    withheld: dict[int, Withheld] = {}
+    """The arguments that are credentials."""
 
 
 class Source(Struct, frozen=True, array_like=True):
@@ -87,7 +100,7 @@ class Mark(Struct, frozen=True):
     frame: int
     kind: Literal["stack", "load", "stop", "command", "reload"]
     text: str = ""
-    data: Any = None
+    data: list[str] | None = None
 
 
 class End(Struct, frozen=True):

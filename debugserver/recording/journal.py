@@ -5,14 +5,20 @@ import threading
 from collections.abc import Callable
 from time import perf_counter, sleep
 
+from msgspec.msgpack import encode
+
 from debugserver.recording import format as entries
+from debugserver.recording.deltas import delta_of
 from debugserver.recording.file import Entry, Writer
+from debugserver.recording.outflow import Outflow
 
 _FLUSH_SECONDS = 0.25
 _FLUSH_ENTRIES = 512
 _LONGEST_AMONG_OTHERS = 2048
 """More bytes than this get a chunk of their own."""
 _MOST_REMEMBERED = 100_000
+_SMALLEST_FOR_DELTA = 2**13
+_MOST_BYTES_FOR_DELTAS = 2**26
 
 
 class Journal:
@@ -24,10 +30,13 @@ class Journal:
         self.played = 0.0
         """The sum of the `dt` of the frames in the next chunk."""
         self._writer = writer
+        self._outflow = Outflow(writer)
         self._entries: list[Entry] = []
         self._lock = threading.RLock()
         self._began = perf_counter()
         self._contents: dict[str, int] = {}
+        self._large: dict[str, bytes] = {}
+        """The content of the large files that were read last, oldest first."""
         self._latest: dict[str, object] = {}
         self._repeats: dict[str, list[object]] = {}
         self._is_closed = False
@@ -38,23 +47,33 @@ class Journal:
         self._entries.append((key, value))
 
     def add_reading(self, key: str, plain: object, is_content: bool = False) -> None:
-        """A file's content is not stored again if it is as it was."""
+        """Of a file's content, only what has changed since the last time is stored."""
         if self._latest:
             self._latest.pop(key, None)
         if is_content:
-            if len(self._contents) > _MOST_REMEMBERED:
-                self._contents.clear()
-            before, self._contents[key] = self._contents.get(key), hash(plain)
-            if before == self._contents[key]:
-                key, plain = entries.AGAIN, key
+            key, plain = self._change_in(key, plain)
         if type(plain) is bytes and len(plain) > _LONGEST_AMONG_OTHERS:
             with self._lock:
                 self.flush()
-                self._writer.write([(key, plain)])
+                self._outflow.write([(key, plain)], len(plain))
         else:
             self._entries.append((key, plain))
             if len(self._entries) >= _FLUSH_ENTRIES:
                 self.flush()
+
+    def _change_in(self, key: str, plain: object) -> Entry:
+        if len(self._contents) > _MOST_REMEMBERED:
+            self._contents.clear()
+        old, old_hash = self._large.pop(key, None), self._contents.pop(key, None)
+        if type(plain) is not bytes or len(plain) < _SMALLEST_FOR_DELTA:
+            self._contents[key] = hash(plain)
+            return (entries.AGAIN, key) if self._contents[key] == old_hash else (key, plain)
+        self._large[key] = plain
+        while sum(map(len, self._large.values())) > _MOST_BYTES_FOR_DELTAS:
+            del self._large[next(iter(self._large))]
+        if old is None:
+            return key, plain
+        return (entries.AGAIN, key) if old == plain else (entries.DELTA + key, encode(delta_of(old, plain)))
 
     def add_polled(self, key: str, plain: object) -> None:
         """A reading from a loop that may spin for minutes. One that is the same as the last is only counted."""
@@ -69,9 +88,10 @@ class Journal:
                 self._entries.append((entries.MORE, self._repeats.setdefault(key, [key, 1])))
         self.flush_if_due()
 
-    def add_error(self, key: str, error: object) -> None:
+    def add_in_place_of(self, key: str, kind: str, value: object) -> None:
+        """An entry that stands for a reading: an error, or what was withheld."""
         self._latest.pop(key, None)
-        self.add_reading(entries.RAISED, [key, error])
+        self.add_reading(kind, [key, value])
 
     def begin_update(self, value: object) -> None:
         self._latest.clear()
@@ -96,7 +116,14 @@ class Journal:
                 del self._entries[:count]
                 self._repeats.clear()
                 clock, self.played = (int((now - self._began) * 1000), round(self.played * 1e6)), 0
-                self._writer.write([(entries.CLOCK, clock), *chunk])
+                self._outflow.write([(entries.CLOCK, clock), *chunk])
+
+    def sync(self, is_crash: bool = False) -> None:
+        """Flush, and wait until it is all in the file. After a crash, nothing more may be added."""
+        self.flush()
+        self._outflow.wait()
+        if is_crash:
+            self._writer.mark_crash()
 
     def flush_when_stuck(self, failed: Callable[[Exception], None]) -> None:
         """Start a thread that writes for a game which has hung. `threading` does not list it."""
@@ -119,4 +146,5 @@ class Journal:
         self._is_closed = True
         self._failed = None  # What a sleeping thread holds at exit is never freed, and this leads to the game.
         self._entries.clear()
+        self._large.clear()
         self._writer.close()

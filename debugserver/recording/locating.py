@@ -102,10 +102,10 @@ def find_program(summary: Summary) -> Program:
         raise CommandError("not_allowed", f"The file names {header.program[:200]!r} as its program, which is no name.")
     parts = [part for part in re.split(r"[/\\:\0]", header.home) if part not in ("", ".", "..")][-8:]
     homes = [os.path.join(here, *parts[start:]) for start in reversed(range(len(parts) + 1))]
-    programs = [Program(home, header.program, header.is_module, header.arguments) for home in homes]
+    programs = [Program(home, header.program, header.is_module, summary.arguments, header.script) for home in homes]
     programs = [each for each in programs if _is_inside(_main_file(each), here)]
     if summary.local:
-        programs.append(Program(header.home, header.program, header.is_module, header.arguments))
+        programs.append(Program(header.home, header.program, header.is_module, summary.arguments, header.script))
     if not programs:
         message = (
             f"{header.program} is not in the current folder, {here}. A file that was recorded on another machine "

@@ -13,8 +13,10 @@ import msgspec
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
 from debugserver.patches import forks, imports, pygame_sources, sources
-from debugserver.patches.callers import Role, as_game, games_line, roles
+from debugserver.patches.callers import Role, games_line, roles
+from debugserver.patches.loans import Loans
 from debugserver.patches.plain import Unrecordable, thaw_error
+from debugserver.patches.privacy import Withheld
 from debugserver.patches.sandbox import Sandbox
 from debugserver.patches.tape import OUTSIDE, Call, Last, NoStandIn, Source
 from debugserver.protocol.errors import CommandError
@@ -24,7 +26,6 @@ from debugserver.recording.checksums import Part, differing_part, full_checksum
 from debugserver.recording.cursor import Cursor, Raised
 from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.driver import Driver, Mismatch, Reason
-from debugserver.recording.file import refusal
 from debugserver.recording.recorded_code import RecordedCode
 from debugserver.recording.repeating import Repeater
 from debugserver.recording.session import POLL, Session, crash_of
@@ -44,9 +45,7 @@ class Playback(Session):
 
     def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
         """Raises a `CommandError` if the recorded program or its source is not to be had."""
-        if summary.version == 1 and "esper" in summary.libraries:
-            raise refusal(summary.path, "it is of an esper game, and in format 1, whose checksums cannot be repeated.")
-        super().__init__(locating.find_program(summary), summary.version)
+        super().__init__(locating.find_program(summary), summary.format, Loans(summary.format.most_loans))
         self.summary = summary
         self.home = Path(self.program.home)
         self.strict = not todays_code
@@ -67,16 +66,20 @@ class Playback(Session):
         self._before: Callable[[], object] | None = None
         self._sandbox: Sandbox | None = None
 
-    def run(self, before: Callable[[], object] = lambda: None) -> NoReturn:
-        """Run the program, on the main thread. `before` is called when the game's sources have been patched."""
+    def run(self, scratch: str, before: Callable[[], object] = lambda: None) -> NoReturn:
+        """Run the program, on the main thread. From now on this process can write only in the folder `scratch`.
+
+        `before` is called when the game's sources have been patched.
+        """
         self._before = before
-        self._sandbox = sandbox = Sandbox(self._diagnosis.note_refusal, self.require_trust)
-        pygame_sources.silence(sandbox.folder)
+        self._sandbox = sandbox = Sandbox(scratch, self._diagnosis.note_refusal, self.require_trust)
+        pygame_sources.silence(sandbox.overlay.folder)
         self.program.claim()
+        self._code.claim()
         sandbox.install()
         imports.install(self._source_of)
         imports.RecordedModules(self._code.modules())
-        forks.survive(sandbox)
+        forks.survive(sandbox.overlay)
         hooks.box = self
         if not self.summary.header.is_shipped:
             self.listen()
@@ -101,7 +104,7 @@ class Playback(Session):
     def close(self) -> None:
         """Delete the scratch folder. End the process with `os._exit`, since the game cannot be unwound."""
         if self._sandbox is not None:
-            self._sandbox.close()
+            self._sandbox.overlay.close()
 
     @property
     def verified_to(self) -> int:
@@ -119,7 +122,11 @@ class Playback(Session):
     @property
     def scratch(self) -> str | None:
         """The folder that the game's writes go to."""
-        return None if self._sandbox is None else self._sandbox.folder
+        return None if self._sandbox is None else self._sandbox.overlay.folder
+
+    def permit(self, *events: str) -> contextlib.AbstractContextManager[None]:
+        """See `Sandbox.permit`."""
+        return contextlib.nullcontext() if self._sandbox is None else self._sandbox.permit(*events)
 
     def require_trust(self, what: str) -> None:
         if not self._is_trusted:
@@ -134,15 +141,20 @@ class Playback(Session):
         if not cursor.readings.get(key):
             return self._read_spare(source, key, call)
         self.points += 1
-        plain = cursor.take(key)
+        try:
+            plain = cursor.take(key)
+        except (msgspec.DecodeError, ValueError, TypeError) as problem:
+            self._halt(None, f"The file's reading of {key} is damaged: {problem}.")
+        if type(plain) is Withheld:
+            plain = self._in_place_of(plain)
         if cursor.is_cut:
             self._stop_if_spent()
         self.paused += 1
         try:
             if type(plain) is not Raised:
                 self._last[key] = (plain, self.update)
-                return as_game(source.replay, call, plain)
-            error = as_game(thaw_error, plain.error)
+                return source.replay(call, plain)
+            error = thaw_error(plain.error)
         except Unrecordable as problem:
             self._halt("unrecorded_input", f"At {games_line(sys._getframe())} the game was given {problem}.")
         except Exception as problem:
@@ -150,6 +162,12 @@ class Playback(Session):
         finally:
             self.paused -= 1
         raise error
+
+    def _in_place_of(self, withheld: Withheld) -> Any:
+        if (plain := self.summary.reveal(withheld)) is not None:
+            return plain
+        self._diagnosis.note_withheld(withheld.what)
+        return withheld.placeholder
 
     def _read_spare(self, source: Source, key: str, call: Call) -> Any:
         if self._is_running_out and not (source.varies and self.cursor.has_more):
@@ -164,7 +182,7 @@ class Playback(Session):
             if self._spare > _MOST_SPARE_READINGS or (self.strict and source is OUTSIDE and plain is None):
                 raise NoStandIn
             seconds = max(0, self.update - update) / 60 + self._spare / 10_000
-            return as_game(source.stand_in, call, Last(plain, seconds, update == self.update))
+            return source.stand_in(call, Last(plain, seconds, update == self.update))
         except NoStandIn:
             self._halt(None, f"The game waits for {key}, of which the recording has no more.")
         finally:
@@ -226,6 +244,8 @@ class Playback(Session):
             self._run_out()
             self._repeater.run_due(late=True, everything=True)
         self._diagnosis.check_assets(self.cursor.assets)
+        for number in self.cursor.returned:
+            self.loans.objects.pop(number, None)
         recorded = self.cursor.advance()
         self.update += 1
         self.points = self._failures = self._spare = 0

@@ -5,6 +5,8 @@ import linecache
 import os
 from collections import Counter
 
+from debugserver import ownership
+from debugserver.ownership import Owner
 from debugserver.recording import locating
 from debugserver.recording.format import Source
 from debugserver.recording.program import Program
@@ -21,6 +23,12 @@ class RecordedCode:
         self._texts = {} if is_todays_code else locating.recorded_sources(program, summary.imports)
         self._imports: Counter[str] = Counter()
 
+    def claim(self) -> None:
+        """A file that was recorded as source is replayed as source, whatever it is judged to be here."""
+        for file in self.modules().values():
+            if ownership.owner_of(file) is Owner.LIBRARY:
+                ownership.claim(file, Owner.VENDORED, "the recording names it as source")
+
     def modules(self) -> dict[str, str]:
         """The file of each recorded module, which may no longer exist."""
         files = {each.module: self._program.absolute(each.path) for each in self._summary.sources.values()}
@@ -28,8 +36,9 @@ class RecordedCode:
 
     def load(self, module: str, file: str, as_recorded: bool) -> bytes:
         """The text of a file that is about to be compiled. The game may have imported it again after an edit."""
-        path = self._program.relative(os.path.realpath(file))
-        versions = [each for each in self._summary.imports if each.path == path or each.module == module != "__main__"]
+        path = self._program.relative(file, resolves=True)
+        paths = (path, self._program.relative(file))
+        versions = [each for each in self._summary.imports if each.path in paths or each.module == module != "__main__"]
         if versions and as_recorded and self._may_replace(file):
             self._imports[path] += 1
             text = self._text_of(versions[min(self._imports[path], len(versions)) - 1])
@@ -42,7 +51,9 @@ class RecordedCode:
 
     def edits(self, sources: list[Source]) -> dict[str, bytes]:
         """What a recorded `reload` found."""
-        return {self._program.absolute(each.path): self._text_of(each) for each in sources}
+        spellings = {os.path.realpath(file): file for file in reloading.running}
+        files = ((self._program.absolute(each.path), each) for each in sources)
+        return {spellings.get(os.path.realpath(file), file): self._text_of(each) for file, each in files}
 
     def _may_replace(self, file: str) -> bool:
         return not self._is_todays_code and locating.may_run(self._summary, file)

@@ -12,10 +12,13 @@ from typing import Any, Concatenate, ParamSpec
 
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.patches import imports
-from debugserver.patches.callers import Role, roles
+from debugserver.ownership import is_recorded
+from debugserver.patches import imports, privacy
+from debugserver.patches.formats import CURRENT
+from debugserver.patches.loans import WeakLoans
 from debugserver.patches.plain import freeze, freeze_error
-from debugserver.patches.tape import OUTSIDE, Call, Source
+from debugserver.patches.privacy import Withheld
+from debugserver.patches.tape import OUTSIDE, Call, Secret, Source
 from debugserver.recording import folders, hooks, launch
 from debugserver.recording import format as entries
 from debugserver.recording.checksums import full_checksum
@@ -33,6 +36,7 @@ P = ParamSpec("P")
 _MOST_ASSETS = 100_000
 _LONGEST_DT = 1e6
 _MOST_PLACES = 50
+_LONG_WAIT_SECONDS = 1
 _LONGEST_TEXT = 2_000
 # An update with more readings than this has a loop that polls.
 _FEW_READINGS = 64
@@ -64,7 +68,8 @@ class Recorder(Session):
     """It records the game. `actions.ActionRecorder` adds what the debugger does to it."""
 
     def __init__(self, program: Program, name: str, is_shipped: bool) -> None:
-        super().__init__(program)
+        self._loans = WeakLoans()
+        super().__init__(program, CURRENT, self._loans)
         self._name = name
         self._is_shipped = is_shipped
         self._journal: Journal
@@ -72,13 +77,18 @@ class Recorder(Session):
         self._frame = 0
         self._stack: list[str] = []
         self._assets: set[str] = set()
+        self._key = b""
+        self._scrubber, self._in_messages = privacy.Scrubber(), privacy.Scrubber()
+        self.withheld: dict[str, None] = {}
+        """What has been kept out of the file, in words."""
 
     def start(self, place: Callable[[], Path]) -> None:
         """Record from now on, in the file that `place` gives."""
         seed, program = int.from_bytes(os.urandom(7)), self.program
         try:
             path = place().absolute()
-            writer = Writer(path, folders.secret_key(create=True) or os.urandom(32))
+            self._key = folders.secret_key(create=True) or os.urandom(32)
+            writer = Writer(path, self._key, self._scrubber)
             writer.write([(entries.HEADER, self._header(seed))])
         except (OSError, ValueError) as error:
             warn(f"this run is not being recorded: {error}")
@@ -99,6 +109,11 @@ class Recorder(Session):
         self._listen(seed)
 
     def _header(self, seed: int) -> Header:
+        arguments, withheld = list(map(freeze, self.program.arguments)), {}
+        for index, (option, kept) in privacy.credential_arguments(self.program.arguments).items():
+            value = self.program.arguments[index].removeprefix(kept)
+            secret = Secret(f"the argument {option}", freeze(kept + privacy.PLACEHOLDER), [value])
+            withheld[index], arguments[index] = self._withhold(secret, arguments[index]), secret.placeholder
         return Header(
             *versions(),
             name=_text(self._name),
@@ -107,10 +122,22 @@ class Recorder(Session):
             home=_text(self.program.home),
             program=self.program.name,
             is_module=self.program.is_module,
-            arguments=self.program.arguments,
+            arguments=arguments,
             hash_seed=launch.hash_seed(),
             seed=seed,
             is_shipped=self._is_shipped,
+            script=self.program.script and _text(self.program.script),
+            withheld=withheld,
+        )
+
+    def _withhold(self, secret: Secret, plain: Any) -> Withheld:
+        self.withheld[secret.what] = None
+        is_encrypted = secret.may_encrypt and not self._is_shipped
+        # Blanking it in other readings would spoil a replay that is to be given the real thing.
+        for spelling in secret.spellings:
+            (self._in_messages if is_encrypted else self._scrubber).add(spelling)
+        return Withheld(
+            _text(secret.what), secret.placeholder, privacy.encrypt(self._key, plain) if is_encrypted else None
         )
 
     def stand_by(self) -> None:
@@ -132,17 +159,18 @@ class Recorder(Session):
 
     @guarded
     def _end(self, error: BaseException | None) -> None:
-        self._journal.flush()  # First, in case what follows is slow and the user loses patience.
+        self._journal.sync()  # First, in case what follows is slow and the user loses patience.
         frame, checksum = (0, 0) if self.world is None else (self.world.frame, full_checksum(self.world))
         if error is None:
             end = End("exit", frame, checksum)
         else:
             line = _text(traceback.format_exception_only(error)[-1 if isinstance(error, SyntaxError) else 0].strip())
+            line = self._in_messages(line.encode()).decode()
             end = End(
                 "crash", frame, checksum, type(error).__name__, line, _places(error) + line, self._system_of(error)
             )
         self._journal.add(entries.END, end)
-        self._journal.flush()
+        self._journal.sync(is_crash=isinstance(error, Exception))
 
     def _give_up(self, error: Exception) -> None:
         if self.path is not None:
@@ -162,14 +190,14 @@ class Recorder(Session):
         return self.path
 
     @guarded
-    def _flush(self) -> None:
-        self._journal.flush()
+    def _flush(self, waits: bool = True) -> None:
+        self._journal.sync() if waits else self._journal.flush()
 
     def _put(self, key: str, value: object) -> None:
         if self.path is not None:
             self._journal.add(key, value)
 
-    def _mark(self, kind: Any, text: str = "", data: object = None) -> None:
+    def _mark(self, kind: Any, text: str = "", data: list[str] | None = None) -> None:
         self._put(
             entries.MARK, Mark(max(0, self.update), 0 if self.world is None else self.world.frame, kind, text, data)
         )
@@ -182,14 +210,16 @@ class Recorder(Session):
             seconds = source.waits(call)
             if isinstance(seconds, (int, float)) and perf_counter() + seconds >= self._journal.due_at:
                 self._put(entries.WAITING, None)
-                self._flush()
+                self._flush(waits=seconds > _LONG_WAIT_SECONDS)
         self.paused += 1
         try:
             result = call.function(*call.args, **call.kwargs)
             try:
                 plain = freeze(result) if source.record is None else source.record(call, result)
                 self.points += 1
-                if self.points > _FEW_READINGS or source.large or type(plain) is bytes:
+                if source.secret is not None and (secret := source.secret(call, plain)):
+                    self._journal.add_in_place_of(key, entries.WITHHELD, self._withhold(secret, plain))
+                elif self.points > _FEW_READINGS or source.large or type(plain) is bytes:
                     self._keep_bulky(source, key, plain)
                 else:
                     self._journal.add(key, plain)
@@ -216,7 +246,7 @@ class Recorder(Session):
     @guarded
     def _keep_error(self, key: str, error: Exception) -> None:
         self.points += 1
-        self._journal.add_error(key, freeze_error(error))
+        self._journal.add_in_place_of(key, entries.RAISED, freeze_error(error))
 
     @guarded
     def use_asset(self, path: str) -> None:
@@ -241,11 +271,11 @@ class Recorder(Session):
     def _note_imported(self, module: object) -> None:
         names = getattr(module, "__dict__", {})
         file = str(names.get("__file__"))
-        if file.endswith((".py", ".pyw")) and roles[file] is Role.GAME and os.path.isfile(file):
+        if file.endswith((".py", ".pyw")) and is_recorded(file) and os.path.isfile(file):
             self.source_of(getattr(names.get("__spec__"), "name", "__main__"), os.path.realpath(file))
 
     def _describe(self, module: str, file: str, text: bytes) -> entries.Source:
-        source = describe_source(_text(self.program.relative(file)), module, text)
+        source = describe_source(_text(self.program.relative(file, module == "__main__")), module, text)
         if not self._is_shipped:
             folders.store_source(source.digest, text)
         return source
@@ -262,6 +292,8 @@ class Recorder(Session):
     @guarded
     def _enter(self) -> None:
         assert self.world is not None
+        if ended := self._loans.ended():
+            self._journal.add(entries.RETURNED, ended)
         self.update += 1
         self.points = self._failures = 0
         frame, stack = self.world.frame, self.world.list_states()
@@ -269,7 +301,7 @@ class Recorder(Session):
         self._frame = frame
         if stack != self._stack:
             self._stack = stack
-            self._mark("stack", data=list(map(_text, stack)))
+            self._mark("stack", data=[_text(name) for name in stack])
         self._journal.flush_if_due()
 
     def frame_started(self) -> None:
@@ -300,5 +332,5 @@ def _places(error: BaseException) -> str:
 
 
 def _text(text: str) -> str:
-    """Short enough for the file, and free of what UTF-8 cannot hold."""
-    return text[:_LONGEST_TEXT].encode(errors="backslashreplace").decode()
+    """Short enough for the file, and free of the home folder and of what UTF-8 cannot hold."""
+    return privacy.hide_home(text)[:_LONGEST_TEXT].encode(errors="backslashreplace").decode()

@@ -15,12 +15,13 @@ from typing import Any
 from debugserver.core.catalog import Catalog
 from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
-from debugserver.patches import file_sources, hashes, pygame_sources, signals, sources, tape
-from debugserver.patches.callers import Role, roles
+from debugserver.ownership import is_games
+from debugserver.patches import credential_sources, file_sources, hashes, pygame_sources, signals, sources, tape
+from debugserver.patches.formats import Format
+from debugserver.patches.loans import Loans
 from debugserver.patches.tape import Call, Source, Tape
 from debugserver.patches.wrapping import when_imported
 from debugserver.recording.checksums import Checksums, MirroredChecksums
-from debugserver.recording.file import VERSION
 from debugserver.recording.following import Follower
 from debugserver.recording.program import Program
 from tecs import World
@@ -40,11 +41,10 @@ def versions() -> tuple[str, str, str]:
 
 
 class Session(Follower, Tape, Monitor):
-    def __init__(self, program: Program, version: int = VERSION) -> None:
+    def __init__(self, program: Program, format: Format, loans: Loans) -> None:
         Follower.__init__(self)
-        Tape.__init__(self)
+        Tape.__init__(self, format, loans)
         self.program = program
-        self._version = version
         self.update = -1
         self.failed_system: str | None = None
         """The system that the latest exception came out of."""
@@ -62,11 +62,14 @@ class Session(Follower, Tape, Monitor):
             self._replay_edits,
             applies_to=lambda frame: True,
         )
-        tape.install(self, [*sources.SOURCES, *pygame_sources.SOURCES, *file_sources.SOURCES, edited])
+        tape.install(
+            self,
+            [*sources.SOURCES, *pygame_sources.SOURCES, *file_sources.SOURCES, *credential_sources.SOURCES, edited],
+        )
         sources.install(self, seed)
         pygame_sources.install(self)
         file_sources.install()
-        hashes.install()
+        hashes.install(self.format)
         signals.install(self)
         for name in _LIBRARIES:
             when_imported(name, self._library_imported)
@@ -93,7 +96,7 @@ class Session(Follower, Tape, Monitor):
             if isinstance(world, MirroredWorld):
                 self._checksums = MirroredChecksums(world)
             else:
-                self._checksums = Checksums(world, self._version)
+                self._checksums = Checksums(world)
         super()._follow(world, options, catalog)
 
     @property
@@ -140,4 +143,4 @@ def crash_of(ending: BaseException | None) -> BaseException | None:
 
 
 def came_through_game(error: BaseException) -> bool:
-    return any(roles[frame.f_code.co_filename] is Role.GAME for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(is_games(frame) for frame, _ in traceback.walk_tb(error.__traceback__))

@@ -1,23 +1,33 @@
 """What a file says of its run, found without running anything."""
 
 import os
+import zlib
 from array import array
+from collections.abc import Sized
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
+from debugserver.patches import privacy
+from debugserver.patches.plain import thaw_text
+from debugserver.patches.privacy import Withheld
 from debugserver.recording import folders
 from debugserver.recording import format as entries
 from debugserver.recording.file import Reader, refusal
 from debugserver.recording.format import Action, End, Header, Mark, Source
+from debugserver.recording.stored import Deflated, Stored, value_of
 
 # No recorder comes near these. They bound the time and memory that a made-up file can take.
 _MOST_ENTRIES_PER_BYTE = 20
 _FREE_ENTRIES = 500_000
-_MOST_BYTES_PER_UPDATE = 64 * 2**20
+_FREE_BYTES, _MOST_BYTES_PER_BYTE = 96 * 2**20, 20
 _MOST_UPDATES = 20_000_000
 _MOST_KEPT = 100_000
+# About how much memory a playback needs for each of these, apart from its value.
+_ENTRY_BYTES, _KEY_BYTES, _UPDATE_BYTES, _OBJECT_BYTES = 48, 800, 32, 72
+_SIMPLE = bytes(range(0x80))
+_FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY)
 
 
 class Summary:
@@ -44,12 +54,15 @@ class Summary:
         """None if the game was killed or is still running, or the end of the file is lost."""
         self.length = 0
         """How many entries a playback may use."""
-        self._reader = Reader(path, folders.secret_key())
-        self.version = self._reader.version
+        self._key = folders.secret_key()
+        self._reader = Reader(path, self._key)
+        self.format = self._reader.format
         self._refused: str | None = None
         self._clock = self._last_clock = self._dts = self._dt = 0.0
         self._frames_in_chunk = 0
-        self._update_began = 0
+        self._sizes: dict[str, int] = {}
+        self._for_run = self._for_update = 0
+        """The memory that a playback would need by now, for good and until the update ends."""
         self._signal: tuple[int, int] | None = None
         self.refresh()
         if not hasattr(self, "header"):
@@ -77,20 +90,66 @@ class Summary:
         reader = self._reader
         while self.end is None and self._refused is None and (chunk := reader.next_chunk()) is not None:
             try:
+                self._weigh(chunk)
                 for key, value in chunk:
                     if self.end is None and (key[:1] == "#" or not self.length):
                         self._note(key, value)
                     self.length += self.end is None or self.end.kind != "interrupt"
-            except (msgspec.ValidationError, ValueError, TypeError, LookupError, OverflowError, RecursionError):
+            except MemoryError:
+                self._refused = f"The file holds more than a replay can take, by byte {reader.offset:,}."
+            except (msgspec.DecodeError, ValueError, TypeError, LookupError, OverflowError, RecursionError):
                 self._refused = f"The file is damaged before byte {reader.offset:,}."
             self._spread_time()
             if (
                 self.length > _FREE_ENTRIES + _MOST_ENTRIES_PER_BYTE * reader.offset
-                or reader.mixed_bytes - self._update_began > _MOST_BYTES_PER_UPDATE
                 or len(self.frames) > _MOST_UPDATES
                 or len(self.imports) + len(self.libraries) + len(self.restored) > _MOST_KEPT
             ):
                 self._refused = f"The file holds more than a replay can take, by byte {reader.offset:,}."
+
+    def _weigh(self, chunk: list[tuple[str, Stored]]) -> None:
+        """Count the memory that a playback needs for a chunk. It keeps the latest reading of each key."""
+        latest = dict(chunk)
+        if entries.UPDATE in latest:
+            self._for_update = 0
+        self._for_update += self._reader.held_bytes + _ENTRY_BYTES * len(chunk)
+        for key, value in latest.items():
+            size = _KEY_BYTES + 8 * len(key) + len(cast(Sized, value))
+            if key.startswith(entries.DELTA):
+                self._for_run += self._reader.held_bytes
+            else:
+                self._for_run += size - self._sizes.get(key, 0)
+                self._sizes[key] = size
+            self._check_memory()
+
+    def _check_memory(self) -> None:
+        needed = self._for_run + self._for_update + _UPDATE_BYTES * len(self.frames)
+        if needed > _FREE_BYTES + _MOST_BYTES_PER_BYTE * self._reader.offset:
+            raise MemoryError
+
+    def _decode(self, key: str, stored: Stored) -> Any:
+        """One of the black box's own entries, unless that could take too much memory."""
+        encoded = zlib.decompress(stored) if type(stored) is Deflated else bytes(cast(msgspec.Raw, stored))
+        size = 8 * len(encoded) + _OBJECT_BYTES * len(encoded.translate(None, _SIMPLE))
+        if key in _FOR_WHOLE_RUN:
+            self._for_run += size
+        else:
+            self._for_update += size
+        self._check_memory()
+        return msgspec.msgpack.decode(encoded)
+
+    def reveal(self, withheld: Withheld) -> Any:
+        """The plain data that was withheld if this user may have it, and otherwise None."""
+        if withheld.encrypted is None or self._key is None or not self.local:
+            return None
+        return privacy.decrypt(self._key, withheld.encrypted)
+
+    @property
+    def arguments(self) -> list[str]:
+        """The game's own, with a placeholder for each credential that cannot be revealed."""
+        given = dict(enumerate(self.header.arguments))
+        given |= {index: self.reveal(each) or each.placeholder for index, each in self.header.withheld.items()}
+        return [thaw_text(each) for each in given.values()]
 
     def _spread_time(self) -> None:
         """Share a chunk's time evenly among its updates."""
@@ -103,14 +162,19 @@ class Summary:
             self.elapsed.append(self._last_clock + each * (update - first + 1))
         self._last_clock, self._frames_in_chunk = self._clock, 0
 
-    def _note(self, key: str, value: Any) -> None:
+    def _note(self, key: str, stored: Stored) -> None:
+        if key.startswith(entries.DELTA) and self.length:
+            return
+        is_small = type(stored) is msgspec.Raw and len(stored) < 32 and key in (entries.UPDATE, entries.FRAME)
+        value = value_of(stored) if is_small else self._decode(key, stored)
         if not self.length:
-            self.header = msgspec.convert(value, Header)
+            header = msgspec.convert(value, Header)
+            folder, home = map(os.path.expanduser, (header.folder, header.home))
+            self.header = msgspec.structs.replace(header, folder=folder, home=home)
         elif key == entries.UPDATE:
             change, _ = value
             self.frames.append(change + (self.frames[-1] if self.frames else 0))
             self.seconds.append(0)
-            self._update_began = self._reader.mixed_bytes
         elif key == entries.FRAME and self.seconds:
             self.seconds[-1] = entries.seconds_of(value)
             self._frames_in_chunk += 1

@@ -3,17 +3,11 @@
 import io
 import os
 import sys
-import sysconfig
 from collections.abc import Iterator
 from importlib.util import decode_source
 from types import ModuleType
 
-_OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_DEMO = os.path.join(_OURS, "demo", "")
-_NOT_THE_GAMES = tuple(
-    os.path.join(folder, "")
-    for folder in (_OURS, os.path.join(os.path.dirname(_OURS), "tecs"), sysconfig.get_path("stdlib"))
-)
+from debugserver import ownership
 
 running: dict[str, bytes] = {}
 """Each file of the game, as it was imported or last swapped in."""
@@ -25,22 +19,13 @@ def remember(file: str, source: bytes) -> None:
 
 
 def discover() -> None:
-    """Note the files that were imported from the game's folder with nobody to `remember` them."""
-    script = getattr(sys.modules.get("__main__"), "__file__", None)
-    folders = (os.getcwd(), os.path.dirname(os.path.abspath(script or "game")))
-    roots = tuple(os.path.join(folder, "") for folder in folders)
+    """Note the files that were imported with nobody to `remember` them."""
     for file, _ in _imported():
-        if file not in running and file.startswith(roots) and not is_library(file):
+        if file not in running and ownership.is_recorded(file):
             try:
                 remember(file, read(file))
             except OSError:  # It came from an archive, or is gone.
                 continue
-
-
-def is_library(file: str) -> bool:
-    if file.startswith(_DEMO):
-        return False
-    return file.startswith(_NOT_THE_GAMES) or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
 
 
 def modules() -> list[tuple[str, ModuleType]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from debugserver.commands import snapshots
 from debugserver.commands.recording import Diff
 from debugserver.commands.running import Ending, Stepped
 from debugserver.commands.status import Info, Stack
@@ -19,6 +20,7 @@ from debugserver.past.run import Run
 from debugserver.past.work import in_background
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.limits import MAX_STEP_FRAMES
+from debugserver.recording import folders
 from debugserver.replay import remote
 from debugserver.replay.current import CurrentPlayer
 
@@ -70,6 +72,13 @@ class ReplayCommands:
     def stack(self) -> Stack:
         stack: Stack = self._current.call(remote.stack)
         return stack
+
+    def snapshot_save(self, name: str) -> snapshots.SnapshotFile:
+        self._current.check()
+        path, data = self._current.call(remote.snapshot, name)
+        with snapshots.saving(name):
+            folders.write_whole(path, data)
+        return snapshots.describe(path)
 
     def freeze(self) -> Info:
         self.interrupt()

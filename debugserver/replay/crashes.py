@@ -2,7 +2,8 @@
 
 from debugserver.monitors.control import Stop
 from debugserver.monitors.places import describe_error
-from debugserver.monitors.stacks import is_games, raising_line
+from debugserver.monitors.stacks import raising_line
+from debugserver.ownership import is_games
 from debugserver.past.results import NO_BREAKPOINT
 from tecs import World
 from tecs.introspect import Monitor, System, View

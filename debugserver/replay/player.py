@@ -7,9 +7,11 @@ import inspect
 import os
 import pickle
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from time import process_time
 from typing import Any, NoReturn
 
@@ -17,7 +19,7 @@ from debugserver import esper
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.past.players import Address, Opening
+from debugserver.past.players import Opening
 from debugserver.past.probes import Place, Playing, Scene
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording.playback import Driver, Playback
@@ -45,7 +47,7 @@ class PlayerProcess(Driver):
 
     def run(self) -> NoReturn:
         self._stand()
-        self._playback.run(before=lambda: esper.install(self._playback.advancing))
+        self._playback.run(tempfile.gettempdir(), before=lambda: esper.install(self._playback.advancing))
 
     def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
         settings = remote.hand_over(self._scene)
@@ -92,16 +94,17 @@ class PlayerProcess(Driver):
             except (EOFError, OSError):
                 self._leave()
             try:
-                function, arguments = pickle.loads(message)
+                with self._playback.permit("pickle.find_class"):
+                    function, arguments = pickle.loads(message)
                 self._answer((yield from self._call(function, arguments)))
             except CommandError as refusal:
                 self._answer(None, refusal)
             except Exception as error:
                 self._answer(None, failure("command_failed", "The replay failed", error))
 
-    def _call(self, function: Callable[..., Any] | Address, arguments: tuple[Any, ...]) -> Playing[Any]:
-        if isinstance(function, Address):
-            return self._fork(function)
+    def _call(self, function: Callable[..., Any] | None, arguments: tuple[Any, ...]) -> Playing[Any]:
+        if function is None:
+            return self._fork()
         result = function(self._scene, *arguments)
         return (yield from result) if inspect.isgenerator(result) else result
 
@@ -117,18 +120,17 @@ class PlayerProcess(Driver):
         except OSError:
             self._leave()
 
-    def _fork(self, address: Address) -> int:
-        """Both processes answer this call, each on its own socket."""
+    def _fork(self) -> int:
+        """Both processes answer this call. The child's socket comes after it, since a replay can open none."""
         if sys.platform == "linux":
             if self._is_first:
                 forking.adopt_orphans()
-            if forking.fork(lambda: self._playback.scratch):
-                self._is_first = False
-                self._link.close()
-                try:
-                    self._link = address.connect()
-                except OSError:
-                    self._leave()
+            link = Connection(recv_handle(self._link))
+            with self._playback.permit("os.fork"):
+                is_child = forking.fork(lambda: self._playback.scratch)
+            if is_child:
+                self._is_first, self._link, link = False, link, self._link
+            link.close()
         return os.getpid()
 
     def _leave(self) -> NoReturn:

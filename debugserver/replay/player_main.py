@@ -12,13 +12,12 @@ _BACKGROUND_NICENESS = 15
 
 def main() -> None:
     with importing(for_game=True):
-        from debugserver.past.players import Address, Opening
+        from debugserver.past.players import Opening, connect
         from debugserver.past.probes import Place
         from debugserver.protocol.errors import CommandError
         from debugserver.replay.player import PlayerProcess
 
-    port, secret = sys.stdin.readline().split()
-    link = Address(int(port), secret).connect()
+    link = connect(*sys.stdin.readline().split())
     opening: Opening = link.recv()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if opening.is_background and sys.platform != "win32":

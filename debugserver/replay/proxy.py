@@ -34,7 +34,19 @@ from tecs.introspect import View
 
 T = TypeVar("T")
 
-_REPLACED = ("info", "freeze", "unfreeze", "speed", "step", "seek", "rewind", "diff", "profile", "stack")
+_REPLACED = (
+    "info",
+    "freeze",
+    "unfreeze",
+    "speed",
+    "step",
+    "seek",
+    "rewind",
+    "diff",
+    "profile",
+    "stack",
+    "snapshot.save",
+)
 _MOVES = ("seek", "rewind")
 _ABOUT_THE_CONNECTION = ("watch", "unwatch")
 _AT_ONCE = ("ping", "rpc.cancel")
@@ -222,7 +234,8 @@ class Proxy:
     def _routed(self, command: Command, pass_on: Callable[[str, Params], object]) -> Command:
         name = command.name
         if command.is_built_in and name in _REPLACED:
-            return replace(command, function=lambda **given: getattr(self._commands, name)(**given), injected={})
+            method = name.replace(".", "_")
+            return replace(command, function=lambda **given: getattr(self._commands, method)(**given), injected={})
         if command.is_built_in and (name in _ABOUT_THE_CONNECTION or Past in command.injected.values()):
             return command
         if command.access == "write" and command.changes_world:

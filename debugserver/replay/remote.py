@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, cast
 import msgspec
 
 from debugserver.commands.recording import Diff, compare
+from debugserver.commands.snapshots import SnapshotFolder, saving
 from debugserver.commands.status import Info, Stack, Status
 from debugserver.core.budget import Account, Budget
 from debugserver.core.caller import Caller
@@ -23,7 +24,8 @@ from debugserver.core.jobs import Job, Session
 from debugserver.core.options import Options
 from debugserver.monitors.blame import Blame
 from debugserver.monitors.control import Control
-from debugserver.monitors.stacks import format_frames, is_games
+from debugserver.monitors.stacks import format_frames
+from debugserver.ownership import is_games
 from debugserver.past.probes import Playing, Probe, Scene, play
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import Params, Request, outcome_fields
@@ -160,6 +162,13 @@ def stack(scene: Scene) -> Stack:
     frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe()) if is_games(frame)]
     crash = scene.crash.traceback if scene.crash else None
     return Stack(format_frames(frames) or crash or "The game has ended.\n")
+
+
+def snapshot(scene: Scene, name: str) -> tuple[Path, bytes]:
+    """A save and its path, which only the proxy may write to."""
+    path = scene.part(SnapshotFolder).file(name)
+    with saving(name):
+        return path, scene.world.save_snapshot()
 
 
 def look(scene: Scene, function: Any) -> Any:

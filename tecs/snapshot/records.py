@@ -23,6 +23,7 @@ from tecs.values.attributes import (
     attributes_of,
     blanks,
     has_dict,
+    has_finalizer,
     is_plain_class,
     key_name,
     own_dict,
@@ -56,7 +57,7 @@ def is_plain_record(models: Models, kind: type) -> bool:
 def subclass_codec(kind: Any) -> Codec | None:
     """For the game's subclass of a built-in type: its value as that type, and its attributes."""
     base: Any = next(base for base in kind.__mro__ if not base.__flags__ & HEAP_TYPE)
-    if base not in _SUBCLASSED or hasattr(kind, "__del__") or issubclass(kind, enum.Enum):
+    if base not in _SUBCLASSED or has_finalizer(kind) or issubclass(kind, enum.Enum):
         return None
 
     def encode(value: Any) -> Any:

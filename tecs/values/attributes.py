@@ -32,12 +32,20 @@ def slots_of(cls: type) -> tuple[MemberDescriptorType, ...]:
     return tuple(value for owner in owners for value in vars(owner).values() if type(value) is MemberDescriptorType)
 
 
+def has_finalizer(cls: type) -> bool:
+    """Whether a class has a `__del__`. A tool that adds one, only to hear of deaths, gives it `wraps = None`."""
+    finalizer = getattr(cls, "__del__", None)
+    while hasattr(finalizer, "wraps"):
+        finalizer = finalizer.wraps  # type: ignore[union-attr]
+    return finalizer is not None
+
+
 @per_class
 def is_plain_class(cls: type) -> bool:
     """Whether all the state of an instance is in its `__dict__` and slots, and none in an extension type."""
     if not all(owner.__flags__ & HEAP_TYPE for owner in cls.__mro__[:-1]) or cls is object:
         return False
-    if hasattr(cls, "__del__"):
+    if has_finalizer(cls):
         return False  # It owns something outside the world, which a discarded copy would close.
     try:
         object.__new__(cls)

@@ -18,7 +18,7 @@ from tecs.fields import per_class
 from tecs.packed import Packed
 from tecs.storage.views import PackedColumn
 from tecs.values import model
-from tecs.values.attributes import class_attribute, is_plain_class
+from tecs.values.attributes import class_attribute, has_finalizer, is_plain_class
 from tecs.values.known import known, known_base, package_of
 from tecs.values.model import MISSING, Codec, Copying, Kind, Model
 from tecs.values.records import PackedRecord, Record, TupleRecord, Vector, declares_fields
@@ -200,15 +200,14 @@ def _copying(cls: type, container: type | None) -> Copying:
     if (listed := known(cls).copying) is not None:
         if listed is Copying.ASSET and _has_fields(cls):
             return Copying.PUT_BACK  # The game's subclass has attributes, which are no asset.
-        has_finalizer = listed is Copying.NATIVE and hasattr(cls, "__del__")
-        return Copying.REFERENCE if has_finalizer else listed
+        return Copying.REFERENCE if listed is Copying.NATIVE and has_finalizer(cls) else listed
     if cls is object:
         return Copying.CONSTANT  # A sentinel.
     if container in (tuple, frozenset):
         # Only the extension that defines a tuple such as `time.struct_time` can make one.
         return Copying.IMMUTABLE if _can_be_made(cls, container) else Copying.CONSTANT
     unknown = (base for base in cls.__mro__ if known_base(base) is not base)
-    if hasattr(cls, "__del__") or not _UNCOPYABLE_PACKAGES.isdisjoint(map(package_of, unknown)):
+    if has_finalizer(cls) or not _UNCOPYABLE_PACKAGES.isdisjoint(map(package_of, unknown)):
         return Copying.REFERENCE
     if container is not None:
         return Copying.CONTAINER

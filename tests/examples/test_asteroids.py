@@ -74,7 +74,6 @@ def test_a_whole_game_is_played_with_the_keys(game):
     game.wait(where="Body", count=0, timeout=0)
 
 
-@pytest.mark.slow
 def test_a_game_saved_in_the_pause_menu_goes_on_the_same_in_a_new_process(start):
     with start() as game:
         tap(game, "down", "return")

@@ -95,7 +95,6 @@ async def test_a_restarted_game_is_reattached_with_the_filter_and_the_tab(start,
     assert again.list_states() == ["game"]
 
 
-@pytest.mark.slow
 async def test_a_game_that_hangs_or_sits_in_pdb_is_stale_with_its_line(start, child):
     user = await start(await child.wait_for_url_async(), size=(120, 30))
     await user.sees("● live", "fps", "orc")
@@ -120,7 +119,6 @@ async def test_a_game_that_hangs_or_sits_in_pdb_is_stale_with_its_line(start, ch
     await user.sees("● live")
 
 
-@pytest.mark.slow
 @posix_only
 async def test_a_suspended_game_gets_no_command_and_a_killed_one_leaves_its_data(start, child):
     user = await start(await child.wait_for_url_async())

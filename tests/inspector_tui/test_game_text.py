@@ -2,8 +2,6 @@
 
 import logging
 
-import pytest
-
 import tecs
 from tests.inspector_tui.harness import LARGE, Position, Score, Sign
 
@@ -62,7 +60,6 @@ async def test_markup_and_escapes_show_literally_everywhere(attach):
     await sees_literally(user, f"Known states: {SHOWN}")
 
 
-@pytest.mark.slow
 async def test_odd_state_names_work_in_the_picker_the_filter_and_the_console(world, attach):
     names = ["[/red] room", "42", 'it\'s "二"']
     for name in names:

@@ -58,7 +58,6 @@ async def test_a_light_theme_has_darker_state_colours(user):
     await user.until(lambda: sum(user.style_of("game", "Stack").color.triplet) < sum(on_dark) * 0.7)
 
 
-@pytest.mark.slow
 async def test_any_size_of_terminal_can_be_drawn(user):
     await user.press("t", "r", "space")
     for size in ((20, 6), (1, 1)):

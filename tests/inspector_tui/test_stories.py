@@ -35,7 +35,6 @@ async def test_the_enemies_stay_frozen_after_the_cutscene(attach):
     await user.sees("Paused added by policy on_blur=pause", within="Changes")
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:invalid value")
 async def test_a_position_turns_nan_once_in_five_minutes(attach):
     world = nan.create_world()
@@ -78,7 +77,6 @@ async def test_the_game_crashed(attach):
     assert (world.frame, world.frozen) == (frame + 1, False)
 
 
-@pytest.mark.slow
 async def test_memory_grows_with_each_level(attach):
     user = await attach(leak.create_world(), frozen=True, size=SMALL)
     # Stopping at each return to the menu gives the recorder time for a checkpoint there, however busy the machine.

@@ -144,7 +144,6 @@ async def test_every_pane_follows_the_scrubber_and_a_burst_is_one_seek(at_crash,
     await user.sees("CRASHED")
 
 
-@pytest.mark.slow
 async def test_a_live_games_past_opens_while_it_plays_on_and_outlasts_it(folder, start, cleanup):
     child = cleanup.enter_context(ChildGame([*PLAY, "shop.py", "live"], cwd=folder))
     game = await cleanup.enter_async_context(connect(await child.wait_for_url_async()))
@@ -195,7 +194,6 @@ async def test_a_why_names_only_the_frame_that_it_was_answered_for(start, cleanu
     await user.sees(f"Why 2 Hunger.level in frame {user.app.game.playhead.frame:,}")
 
 
-@pytest.mark.slow
 async def test_a_replay_that_diverges_stands_at_its_last_true_frame(folder, start, cleanup):
     record = [*PLAY, "--output", "odd.replay", "shop.py", "odd"]
     await asyncio.to_thread(subprocess.run, record, cwd=folder, capture_output=True)
@@ -258,7 +256,6 @@ while True:
 """
 
 
-@pytest.mark.slow
 async def test_a_game_that_crashes_on_a_dead_reference_leads_to_who_despawned_it(start, cleanup, tmp_path):
     (tmp_path / "shots.py").write_text(DANGLING)
     child = cleanup.enter_context(ChildGame([*PLAY, "shots.py"], env={"TECS_FROZEN": "1"}, cwd=tmp_path))

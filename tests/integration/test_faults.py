@@ -166,7 +166,6 @@ def test_deep_nesting_does_not_crash_a_game_that_raised_its_recursion_limit(star
     assert wire.call("info")["name"] == "faulty"
 
 
-@pytest.mark.slow
 def test_a_thousand_clients_that_come_and_vanish_leave_nothing_behind(start):
     game, wire = start()
 

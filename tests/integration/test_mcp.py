@@ -92,7 +92,6 @@ async def test_the_bridge_waits_for_a_game_and_follows_its_restarts():
                 await tools_changed.wait()
 
 
-@pytest.mark.slow
 async def test_a_host_on_the_newest_protocol_hears_of_a_games_own_commands_without_calling_anything():
     async with assistant() as client, client.listen(tools_list_changed=True) as changes:
         assert "bury" not in [tool.name for tool in (await client.list_tools()).tools]
@@ -102,7 +101,6 @@ async def test_a_host_on_the_newest_protocol_hears_of_a_games_own_commands_witho
             assert "bury" in [tool.name for tool in (await client.list_tools()).tools]
 
 
-@pytest.mark.slow
 async def test_an_assistant_looks_presses_a_key_steps_looks_again_and_asks_why():
     with launch([*PLAY, GAME, "loop"], env=HEADLESS):
         async with assistant() as client:

@@ -112,7 +112,6 @@ def test_with_a_fixture(game):
 """
 
 
-@pytest.mark.slow
 def test_a_failures_report_says_where_its_evidence_is(tmp_path, monkeypatch):
     (tmp_path / "test_game.py").write_text(FAILING_TESTS)
     monkeypatch.setenv("TMPDIR", str(tmp_path))

@@ -19,7 +19,6 @@ def git(folder, *words):
     subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(shutil.which("git") is None, reason="It needs git.")
 def test_a_recording_travels_with_the_history_that_holds_its_source(tmp_path, monkeypatch):
     origin, clone = tmp_path / "origin", tmp_path / "clone"

@@ -83,7 +83,6 @@ def test_why_and_a_trace_name_the_medkit_that_killed_the_player():
         assert (rewind["old"], rewind["new"], rewind["line"], "rewind" in rewind["cause"]) == (7, 4, None, True)
 
 
-@pytest.mark.slow
 def test_why_a_breakpoint_and_the_history_give_the_line_that_pushed_a_state():
     with playing("pushed") as game:
         game.breakpoint.add("push", "pause")
@@ -95,7 +94,6 @@ def test_why_a_breakpoint_and_the_history_give_the_line_that_pushed_a_state():
         assert 'show_notice(world, "Saved")' in stopped["traceback"]
 
 
-@pytest.mark.slow
 def test_why_and_a_trace_name_the_policy_that_keeps_the_enemies_frozen():
     with playing("frozen_enemies") as game:
         game.trace.add("boss")
@@ -106,7 +104,6 @@ def test_why_and_a_trace_name_the_policy_that_keeps_the_enemies_frozen():
         assert code_of(write) == source_at(paused["cause"]) == 'world.push_state("cutscene")'
 
 
-@pytest.mark.slow
 def test_a_rare_nan_is_found_afterwards():
     with playing("nan") as game:
         _, when, why = solve(game, "nan")
@@ -115,7 +112,6 @@ def test_a_rare_nan_is_found_afterwards():
         assert (code_of(write), write["new"]) == ("position.x += np.rint(dx / distance)", {"$float": "nan"})
 
 
-@pytest.mark.slow
 def test_why_gives_the_line_that_spawned_what_was_left_behind_and_a_diff_lists_it():
     with playing("leak") as game:
         _, when, why = solve(game, "leak")

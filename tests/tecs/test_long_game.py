@@ -2,14 +2,11 @@ import gc
 import tracemalloc
 import weakref
 
-import pytest
-
 import tecs
 from tecs.introspect import View
 from tests.tecs.parts import Enemy, Health, Position
 
 
-@pytest.mark.slow
 def test_a_long_game_holds_no_more_tables_or_memory_than_a_short_one(world):
     world.push_state("game")
     world.spawn_many(500, Position())

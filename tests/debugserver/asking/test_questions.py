@@ -186,7 +186,6 @@ hero.missing
 """
 
 
-@pytest.mark.slow
 def test_why_follows_a_game_through_its_worlds_and_loads_up_to_its_crash_with_no_forks(record, tmp_path, monkeypatch):
     monkeypatch.setenv("TECS_REPLAY_FORKS", "0")
     script = tmp_path / "levels.py"

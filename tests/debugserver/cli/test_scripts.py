@@ -94,6 +94,16 @@ def test_exported_edits_run_whether_they_were_saved_or_redirected(game, cli, run
         assert cli("entity", "player").json()["values"]["Health"] == {"hp": 7}
 
 
+@pytest.mark.parametrize("content", [b"import tecs\n", b"\x94\xa4tecs\xcd", b"push pause\n"])
+def test_an_export_overwrites_another_export_and_nothing_else(game, cli, tmp_path, content):
+    cli("set", "player", "Health.hp", "7")
+    path = tmp_path / "saved.tecs"
+    assert [cli("edits.export", "--output", str(path)).status for _ in range(2)] == [0, 0]
+    path.write_bytes(content)
+    assert "would overwrite" in cli("edits.export", "--output", str(path)).err
+    assert path.read_bytes() == content
+
+
 def test_a_missing_script_is_bad_usage_even_with_no_game(cli):
     outcome = cli("run", "missing.tecs")
     assert outcome.status == 2

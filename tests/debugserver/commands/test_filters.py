@@ -189,7 +189,6 @@ def test_parsing_warns_the_game_of_nothing(matching):
     assert caught == []
 
 
-@pytest.mark.slow
 def test_random_text_is_answered_or_refused_and_never_breaks_a_command(world, game):
     world.spawn(Bag([Item("a")], {"a": 1}), Body(), Brain(), Box({"a": [1]}), Small(), Stats(), tecs.EntityKey("all"))
     starts = "Bag Bag.items Bag.counts Body.pos Body Brain.mode Brain.layer Box.value Small.level Stats.home Enemy"

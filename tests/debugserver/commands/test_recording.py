@@ -135,7 +135,6 @@ def test_recording_does_not_change_how_the_game_goes(world, game):
     assert world.save_snapshot() == unrecorded
 
 
-@pytest.mark.slow
 def test_a_long_game_thins_out_its_past_evenly_and_keeps_the_first_and_the_newest(game):
     game.record.start(budget_mb=2, every=1)
     game.step(5_000)
@@ -154,7 +153,6 @@ FILLINGS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("filling", FILLINGS)
 def test_the_memory_that_recording_really_holds_is_within_its_budget(world, game, filling):
     for number in range(300):

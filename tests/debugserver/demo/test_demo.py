@@ -47,7 +47,6 @@ def test_it_starts_in_the_game_with_a_player_and_a_permanent_hud(game):
     assert game.heal(5) == 105
 
 
-@pytest.mark.slow
 def test_left_alone_it_fights_and_comes_back_from_its_own_cutscene(game):
     game.step(3_000, until="Boss")
     assert game.states()["stack"] == ["game", "cutscene"]

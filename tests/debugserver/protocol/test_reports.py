@@ -199,7 +199,6 @@ def test_each_result_about_a_world_has_a_readable_report(world, serve):
         follow(TOUR, game)
 
 
-@pytest.mark.slow
 def test_each_result_about_a_window_or_the_past_has_a_readable_report(tmp_path):
     shutil.copy(GAME, tmp_path)
     with launch([*PLAY, "catch_game.py", "loop"], env=HEADLESS, cwd=tmp_path) as game:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 
 from debugserver.recording import launch
 
@@ -56,7 +57,7 @@ def main():
     except CommandError as error:
         print(json.dumps({"refused": error.kind, "message": error.message, **error.data}))
     else:
-        playback.run()
+        playback.run(tempfile.mkdtemp(dir=os.environ["SCRATCH"]))
 
 
 main()

@@ -48,7 +48,7 @@ class Studio:
             (self.folder / f"{name}.py").write_text(text)
         self.env = {"TECS_DATA_DIR": str(self.data), "TECS_RUNTIME_DIR": str(root / "run")}
         self.env |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYTHONUTF8": "1"}
-        self.env |= {"XDG_DATA_HOME": str(root / "share")}
+        self.env |= {"XDG_DATA_HOME": str(root / "share"), "SCRATCH": str(root)}
 
     def run(self, *argv, input="", env=None, **options):
         variables = {**os.environ, **self.env, **(env or {})}
@@ -70,6 +70,12 @@ class Studio:
         *lines, last = lines_of(ran.stdout) or [""]
         assert last.startswith("{"), ran.stdout + ran.stderr
         return Replayed(lines, json.loads(last))
+
+    def ask(self, *words, **options):
+        """What `tecs-replay` answers."""
+        ran = self.run(sys.executable, "-m", "debugserver.replay", self.file, *words, **options)
+        assert ran.stdout, ran.stderr
+        return json.loads(ran.stdout)
 
     def contents(self):
         files = (path for path in self.folder.rglob("*") if "__pycache__" not in path.parts)

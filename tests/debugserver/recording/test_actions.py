@@ -31,6 +31,7 @@ def run(tmp_path_factory):
         run_on(game, 5)
         game.push("shop")
         assert game.info()["frozen"]
+        game.step(1)  # The stack is marked as an update begins.
         game.call("snapshot.load", name="rich")
         game.eval("world.spawn(tecs.Name(str(__import__('random').random())))")
         game.set("player", "Purse.gold", -1)

@@ -13,7 +13,7 @@ from debugserver.recording.cursor import Cursor
 from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import HERE, PLAY, Studio, lines_of
 
-SAMPLE = HERE / "samples" / "format-1-linux-3.11.replay"
+SAMPLE = HERE / "samples" / "format-2-linux-3.11.replay"
 ENDLESS = """
 import os, random, sys, time, tecs
 world = tecs.World()
@@ -42,7 +42,6 @@ def updates_in(path, data):
     return sum(1 for _ in iter(cursor.advance, None))
 
 
-@pytest.mark.slow
 def test_every_truncation_and_flipped_byte_gives_a_refusal_or_a_shorter_replay(tmp_path):
     whole, path = SAMPLE.read_bytes(), tmp_path / "damaged.replay"
     lengths = [updates_in(path, whole[:size]) for size in range(len(whole))]
@@ -64,10 +63,10 @@ def test_a_cut_file_replays_as_far_as_it_goes(tmp_path):
 
 
 def test_what_is_no_recording_is_refused_by_name(tmp_path):
-    (tmp_path / "newer").write_bytes(files.SIGNATURE + b"\x03\x00")
+    (tmp_path / "newer").write_bytes(files.SIGNATURE + b"\x04\x00")
     (tmp_path / "text").write_text("print('hello')")
     for name, problem in {
-        "newer": "format 3",
+        "newer": "format 4",
         "text": "not a recording",
         "gone": "no such file",
         "": "no such",

@@ -34,7 +34,6 @@ def test_slimes_crashes_and_its_replay_crashes_there_too(tmp_path):
     assert assert_exact(studio, end.frame).outcome["error"] == "ZeroDivisionError"
 
 
-@pytest.mark.slow
 def test_asteroids_replays_exactly(tmp_path):
     studio = Studio(tmp_path)
     with studio.launch("-m", "examples.asteroids", cwd=ROOT) as game:
@@ -45,14 +44,12 @@ def test_asteroids_replays_exactly(tmp_path):
     assert_exact(studio, frame - 20, cwd=ROOT)
 
 
-@pytest.mark.slow
 def test_the_dungeon_replays_exactly(tmp_path):
     studio = Studio(tmp_path)
     live = studio.play(ROOT / "examples" / "dungeon.py", input="ddd\nss.wa\n" * 4)
     assert assert_exact(studio, 20).lines == lines_of(live.stdout)
 
 
-@pytest.mark.slow
 def test_the_demo_replays_exactly(tmp_path):
     studio = Studio(tmp_path)
     with studio.launch("-m", "debugserver.demo", "--entities", "60") as game:

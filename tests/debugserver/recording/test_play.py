@@ -7,7 +7,7 @@ import pytest
 
 from debugserver import connect_sync
 from debugserver.play.arguments import parse
-from debugserver.recording import folders
+from debugserver.recording import folders, runs
 from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import PLAY, Studio
 
@@ -96,7 +96,7 @@ def test_only_the_newest_runs_of_a_game_are_kept(tmp_path):
     for age, name in enumerate([*names, "quest-kept.replay", "other-20200101-000000-1.replay"]):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (age, age))
-    run = folders.new_run("quest", "quest.py", tmp_path, keep=2)
+    run = runs.new_run("quest", "quest.py", tmp_path, keep=2)
     assert sorted(os.listdir(tmp_path)) == ["other-20200101-000000-1.replay", names[2], "quest-kept.replay"]
     folders.list_run(tmp_path / names[2], str(tmp_path))
     folders.list_run(run, str(tmp_path))

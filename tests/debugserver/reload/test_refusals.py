@@ -85,7 +85,6 @@ def test_an_edit_that_cannot_be_made_spoils_none_of_the_running_game(project, ol
     assert (game.SPEED, game.answer(), game.score) == (2, 2, 5)
 
 
-@pytest.mark.slow
 def test_a_file_cut_short_at_any_line_is_refused(project):
     game = project.start(GAME.removesuffix("spawner, closure = waves(), make(1, 2)\n"))
     lines = project.path().read_text().splitlines(keepends=True)

@@ -31,7 +31,6 @@ def test_two_replays_that_disagree_name_the_system_and_field(record):
         assert game.entity("boat")["values"]["Boat"] == {"x": 50, "drift": 0}
 
 
-@pytest.mark.slow
 def test_a_step_into_a_changed_environment_is_refused_with_the_variable(record):
     run = record("fickle.py", "variable", WIND="3")
     with testing.replay(run.path, run.folder, frame=20) as game:
@@ -57,7 +56,6 @@ async def test_a_seek_that_would_never_end_shows_progress_and_can_be_cancelled(r
             assert (await game.seek(30))["frame"] == 30
 
 
-@pytest.mark.slow
 def test_outside_cures_it(record):
     run = record("fickle.py", "outside")
     with testing.replay(run.path, run.folder) as game:

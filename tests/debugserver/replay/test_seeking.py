@@ -226,7 +226,6 @@ def descendants(pid):
     return children + [each for child in children for each in descendants(child)]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_lost_players_are_replaced_and_a_killed_replay_leaves_none(crashed):
     with testing.replay(crashed.path, crashed.folder) as game:

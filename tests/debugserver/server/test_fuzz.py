@@ -36,7 +36,7 @@ def fingerprint(world, replies):
     return world.save_snapshot(), info["frozen"], info["speed"], info["stopped"], switches, others
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_random_requests_are_answered_and_refusals_change_nothing(world, server, wire, caplog, seed):
     @world.system
     def drift(dt, world):
