@@ -61,6 +61,9 @@ class _Front:
     def __hash__(self) -> int:
         return hash(self.__wrapped__)
 
+    def __deepcopy__(self, memo: object) -> "_Front":
+        return self
+
     def __reduce__(self) -> Any:
         """`os.stat` says that it is `posix.stat`, where `pickle` would find the original and not this."""
         with contextlib.suppress(AttributeError, ImportError, ValueError):

@@ -19,9 +19,11 @@ def remember(file: str, source: bytes) -> None:
 
 
 def discover() -> None:
-    """Note the files that were imported with nobody to `remember` them."""
+    """Note the files that were imported from the game's folder with nobody to `remember` them."""
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    roots = tuple(os.path.join(os.path.realpath(each), "") for each in (".", os.path.dirname(script or "") or "."))
     for file, _ in _imported():
-        if file not in running and ownership.is_recorded(file):
+        if file not in running and ownership.is_recorded(file) and os.path.realpath(file).startswith(roots):
             try:
                 remember(file, read(file))
             except OSError:  # It came from an archive, or is gone.

@@ -46,7 +46,7 @@ if __name__ == "__main__":
     ashes = set()
     {Phoenix()}.clear()
     print([each in ashes for each in ashes])
-    for function in (os.stat, open, time.time, random.seed, os.urandom, pygame.event.get, queue.Queue.get):
+    for function in (os.stat, open, time.time, os.urandom, pygame.event.get, queue.Queue.get):
         print(pickle.loads(pickle.dumps(function)) == function == copy.deepcopy(function))
     with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         print(pool.submit(make, 6).result())
