@@ -90,8 +90,17 @@ class _Bridge:
     ) -> types.CallToolResult:
         reports: list[asyncio.Task[None]] = []
 
+        before = latest = 0.0
+
         def report(progress: Progress) -> None:
-            reports.append(asyncio.create_task(context.session.report_progress(*progress)))
+            """Each stage of the work counts from nothing, and MCP's progress may only rise."""
+            nonlocal before, latest
+            done, total, text = progress
+            if before + done < latest:
+                before = latest
+            if before + done > latest or not reports:
+                latest = before + done
+                reports.append(asyncio.create_task(context.session.report_progress(latest, before + total, text)))
 
         try:
             game = await self._reach_game(self._wait)

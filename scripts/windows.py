@@ -22,7 +22,7 @@ PYTHON = CACHE / "python"
 VERSION = "3.11"
 
 # Linters have no work to do there, and wheels that are written in Rust do not load under Wine 8.
-LEFT_OUT = ("import-linter", "jsonschema", "mcp", "mypy", "ruff", "types-")
+LEFT_OUT = ("import-linter", "jsonschema", "mcp", "mypy", "pyinstaller", "ruff", "types-")
 
 WINE = {
     "WINEPREFIX": str(CACHE / "prefix"),

@@ -144,6 +144,11 @@ class View:
         world = self.world
         return world._store.version + world._family.version + world._keys.version
 
+    @property
+    def plugins(self) -> list[Callable[..., object]]:
+        """Those that have run."""
+        return list(self.world._plugins)
+
     def tables(self) -> list[Table]:
         """Every table, in iteration order. None is empty."""
         return [Table(table) for table in self.world._store.tables]

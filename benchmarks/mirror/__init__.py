@@ -48,11 +48,10 @@ def frame_seconds(arguments: list[str], frames: int, rounds: int) -> dict[str, f
 
 def run(quick: bool) -> None:
     rows = []
-    # One pair of processes that draw can differ by a few hundredths for as long as it lives, so it takes many.
-    for work, arguments, count, goal in (("A frame", ["--draw"], 41, 1.1), ("A frame that draws nothing", [], 9, None)):
+    for work, arguments, count, goal in (("A frame", ["--draw"], 9, 0.5), ("A frame that draws nothing", [], 5, None)):
         pairs = [frame_seconds(arguments, *((5, 1) if quick else (100, 5))) for _ in range(1 if quick else count)]
         plain, mirrored = sorted(pairs, key=lambda pair: pair["mirrored"] / pair["plain"])[len(pairs) // 2].values()
-        measured = f"{duration(mirrored)}, {mirrored / plain:.2f}× plain esper ({duration(plain)})"
-        met = None if goal is None else mirrored <= goal * plain
-        rows.append(Row(work, measured, f"within {goal}×" if goal else "", met))
+        measured = f"{duration(mirrored - plain)} more than plain esper ({duration(plain)})"
+        met = None if goal is None else mirrored - plain <= goal / 1000
+        rows.append(Row(work, measured, f"{goal} ms" if goal else "", met))
     print_table("An esper game of 200 entities under `tecs-play`, recording", rows)

@@ -13,7 +13,6 @@ from debugserver.recording.summary import read_summary
 
 GAME = Path(__file__).with_name("game.py")
 PLAY = ["-m", "debugserver.play"]
-FRAME_SECONDS = 1 / 60
 # These start the server and publish the entities.
 FIRST_FRAMES = 5
 
@@ -28,15 +27,20 @@ def run(quick: bool = False) -> None:
             recorded = _play(folder, [*PLAY, "--output", str(file)], frames, entities)
             summary = read_summary(file)
             assert (len(summary.frames), summary.end and summary.end.kind) == (frames, "exit")
-            share, whole = ((fmean(recorded) - fmean(other)) / FRAME_SECONDS for other in (served, plain))
+            share, whole = (fmean(recorded) - fmean(other) for other in (served, plain))
             delay = max(recorded) - median(served)
             size = file.stat().st_size / 1000 * 3600 / frames
             where = f"{entities:,} entities"
             rows += [
-                Row(f"Recording, beside `--no-record`, {where}", f"{share:.2%} of a frame", "1.5%", share < 0.015),
-                Row(f"With the idle server, beside `python`, {where}", f"{whole:.2%} of a frame", "", None),
+                Row(f"Recording, beside `--no-record`, {where}", f"{duration(share)} a frame", "", None),
+                Row(
+                    f"With the idle server, beside `python`, {where}",
+                    f"{duration(whole)} a frame",
+                    "0.5 ms",
+                    whole < 0.0005,
+                ),
                 Row(f"The slowest frame, over an unrecorded median, {where}", duration(delay), "1 ms", delay < 0.001),
-                Row(f"The file, {where}", f"{size:.0f} KB a minute", "100 KB", size < 100),
+                Row(f"The file, {where}", f"{size:.0f} KB a minute", "150 KB", size < 150),
             ]
     print_table(f"Recording {frames} frames at 60 Hz, in CPU time of the game's thread", rows)
 

@@ -2,11 +2,11 @@
 
 lines       following the game's own code, line by line
 values      what `why` is asked about, and how it has changed
-watchers    who made each of those changes
+watchers    who made each of those changes; `assignments` hears of them without tracing
 writes      `why`
 matches     `when`
 series      `series`
-draws       giving edited code the same chance as the recorded code had
+draws       giving edited code the same random numbers as the recorded code had
 attempts    the probes of `retry`
 retry       its verdict
 """

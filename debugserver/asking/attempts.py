@@ -14,7 +14,6 @@ from debugserver.asking.matches import Hit, Matcher
 from debugserver.monitors.control import Stop
 from debugserver.past import Probe, Scene
 from debugserver.protocol.errors import CommandError
-from debugserver.recording.checksums import full_checksum
 from debugserver.reload import sources
 from debugserver.reload.swap import changed_functions, swap
 from tecs.introspect import Monitor
@@ -24,7 +23,7 @@ R = TypeVar("R")
 
 @dataclass
 class RecordedRun:
-    """What the recorded code did, from the moment to the end of the next update."""
+    """What the recorded code did, from the moment through the update that failed. `visits` are that one's."""
 
     checksum: int | None = None
     draws: Draws = field(default_factory=dict)
@@ -48,12 +47,17 @@ class Ending:
     matched_already: bool = False
     update: int = 0
     diverged_at: int | None = None
+    has_ended: bool = False
+    failing_exit: str | None = None
+    halt: str | None = None
+    ran_edit: bool = False
 
 
 class _FromMoment(Probe[R], Monitor, Generic[R]):
-    def __init__(self, after: int) -> None:
-        self._after = after
-        self._has_come = False
+    def __init__(self, after: int, failure: int) -> None:
+        self._after, self._failure = after, failure
+        self._has_come = self._is_traced = self._is_near = False
+        self._called: set[str] = set()
         self._tracer: DrawTracer | None = None
 
     def come(self, scene: Scene) -> None:
@@ -62,28 +66,47 @@ class _FromMoment(Probe[R], Monitor, Generic[R]):
     def begin(self, scene: Scene) -> None:
         self._scene = scene
         if scene.update > self._after or not scene.has_world:
-            self.frame_finished()
+            self._advance()
         else:
             scene.world.add_monitor(self)
 
     def entering(self, scene: Scene) -> None:
-        self.frame_finished()  # That update ran no frame.
+        self._advance()  # That update ran no frame.
 
     def frame_finished(self) -> None:
-        if not self._has_come and not self._scene.ended:
+        self._advance()
+
+    def trace(self, scene: Scene) -> DrawTracer | None:
+        """What follows the game's draws from the moment, or else from its first world, on."""
+
+    def _advance(self) -> None:
+        scene = self._scene
+        if not self._has_come and not scene.ended:
             self._has_come = True
-            self.come(self._scene)
+            self.come(scene)
+        if self._has_come and not self._is_traced and scene.has_world and not (scene.ended or scene.stopping):
+            self._is_traced, self._tracer = True, self.trace(scene)
+            if scene.update > self._after:
+                scene.world.remove_monitor(self)
+                scene.world.add_monitor(self)
+            if self._tracer is not None:
+                self._tracer.switch(True)
+        if self._tracer is not None and not self._is_near and scene.playback.update >= self._failure:
+            self._is_near = True
+            self._called = {function for function, _ in self._tracer.visits}
+            self._tracer.visits.clear()
 
 
 class Rerun(_FromMoment[RecordedRun]):
-    def __init__(self, after: int) -> None:
-        super().__init__(after)
+    def __init__(self, after: int, failure: int) -> None:
+        super().__init__(after, failure)
         self._recorded = RecordedRun()
 
     def come(self, scene: Scene) -> None:
-        self._recorded.checksum = full_checksum(scene.world)
-        self._tracer = DrawTracer()
-        self._tracer.switch(True)
+        self._recorded.checksum = scene.checksum() if scene.has_world else None
+
+    def trace(self, scene: Scene) -> DrawTracer:
+        return DrawTracer(scene)
 
     def end(self, scene: Scene) -> RecordedRun:
         if self._tracer is not None:
@@ -95,10 +118,10 @@ class Rerun(_FromMoment[RecordedRun]):
 @dataclass
 class Setup:
     after: int
+    failure: int
+    """The last update before the recorded failure."""
     recorded: RecordedRun | None
-    """None if today's code runs from its first line, and may take any course."""
-    is_at_failure: bool
-    """Whether the recorded code failed straight after the moment. Chance then falls as it did."""
+    """None if today's code is to have random numbers of its own."""
     site: Site | None
     """The line of the crash, whose visits are counted."""
     never: str | None
@@ -109,14 +132,19 @@ class Setup:
 
 class Attempt(_FromMoment[Ending]):
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup.after)
+        super().__init__(setup.after, setup.failure)
         self._setup = setup
         self._ending = Ending()
         self._matcher: Matcher | None = None
+        self._functions: set[str] = set()
 
     def come(self, scene: Scene) -> None:
         setup, ending = self._setup, self._ending
-        is_same = setup.is_swapped or setup.recorded is None or setup.recorded.checksum == full_checksum(scene.world)
+        is_same = (
+            setup.is_swapped
+            or not scene.has_world
+            or (setup.recorded is not None and setup.recorded.checksum == scene.checksum())
+        )
         ending.came_to_moment = is_same and scene.diverged_at is None
         if setup.is_swapped:
             self._swap()
@@ -127,14 +155,15 @@ class Attempt(_FromMoment[Ending]):
             self._matcher = Matcher(setup.never, 1, first=True)
             self._matcher.begin(scene)
             ending.matched_already = bool(len(self._matcher.matching))
-        if setup.recorded is not None and setup.is_at_failure:
-            self._tracer = DrawTracer(setup.recorded.draws)
-            self._tracer.switch(True)
+
+    def trace(self, scene: Scene) -> DrawTracer | None:
+        return None if self._setup.recorded is None else DrawTracer(scene, self._setup.recorded.draws)
 
     def _swap(self) -> None:
         edits = sources.differing()
         before = [sources.running[file] for file in edits]
         try:
+            self._functions = set(changed_functions(edits))
             self._ending.changed = swap(edits)
             self._ending.is_tuning = list(map(_without_numbers, before)) == list(map(_without_numbers, edits.values()))
         except CommandError as error:
@@ -151,11 +180,13 @@ class Attempt(_FromMoment[Ending]):
         setup = self._setup
         if self._matcher is not None:
             self._matcher.entering(scene)
-        if scene.crash is not None and scene.update > setup.after + 1:  # The game's server has frozen it.
+        if (
+            scene.crash is not None and scene.update > max(setup.after, setup.failure * (not setup.is_swapped)) + 1
+        ):  # The game's server has frozen it.
             scene.stop()
         if scene.update >= setup.overtime_from and scene.has_world:
             scene.world.frozen = False  # As the crash left it.
-        if self._tracer is not None and setup.recorded is not None and scene.update > setup.after + 1:
+        if self._tracer is not None and setup.recorded is not None and scene.update > setup.failure + 1:
             self._tracer.draws.clear()
             if setup.site is None or self._tracer.visits[setup.site] >= setup.recorded.visits[setup.site]:
                 self._tracer.switch(False)
@@ -165,6 +196,11 @@ class Attempt(_FromMoment[Ending]):
         if self._tracer is not None:
             self._tracer.switch(False)
             ending.visits = self._tracer.visits[self._setup.site or ("", "")]
+            self._called |= {function for function, _ in self._tracer.visits}
+        names = (name.rpartition(".")[2] if name in self._functions else None for name in ending.changed)
+        ending.ran_edit = any(name is None or name in self._called for name in names)
+        ending.has_ended, ending.halt = scene.ended, scene.playback.halt
+        ending.failing_exit = scene.playback.failing_exit
         if self._matcher is not None:
             ending.hit = next(iter(self._matcher.end(scene)), None)
         ending.crash, ending.update, ending.diverged_at = scene.crash, scene.update - 1, scene.diverged_at

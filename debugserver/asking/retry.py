@@ -1,7 +1,8 @@
 """`retry`: whether today's code gets through the moment at which the recorded code failed.
 
 A recording ends at its crash, so an edit that only puts the crash off would pass. Today's code therefore plays
-*overtime*: a few seconds more, with no new input.
+*overtime*: a few seconds more, with no new input. Only evidence makes the verdict `fixed`: the edited code ran, and
+the game then came through its overtime or to its own clean end, both from that moment and from its first line.
 """
 
 import re
@@ -10,10 +11,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from debugserver.asking.attempts import Attempt, Ending, Rerun, Setup
+from debugserver.asking.attempts import Attempt, Ending, RecordedRun, Rerun, Setup
 from debugserver.asking.matches import first_hit
 from debugserver.monitors.control import Stop
-from debugserver.past import Replays
+from debugserver.past import Hung, Replays
 from debugserver.protocol.ids import format_id
 
 OVERTIME_UPDATES = 300
@@ -34,40 +35,55 @@ class Retry:
     def __init__(self, replays: Replays, frame: int | None, never: str | None) -> None:
         self._replays = replays
         self._never = never
-        self._crash = crash = replays.crash()
+        crash, crash_update = replays.crash()
+        self._crash = crash
         # Each moment is given by the last update before it.
-        chosen = None if frame is None else replays.update_of(frame) - 1
+        self._chosen = chosen = None if frame is None else replays.update_of(frame) - 1
         hit = None if never is None else first_hit(replays, never, -1 if chosen is None else chosen)
-        failures = [] if crash is None else [replays.update_of(crash.frame) - 1 if replays.updates else -1]
+        failures = [] if crash is None else [crash_update - (crash.frame == replays.frame_at(crash_update))]
         if hit is not None:
             failures.append(hit.update - (hit.frame == replays.frame_at(hit.update)))
-        self._failure = min(failures, default=None)
-        self._is_crash_first = crash is not None and self._failure == failures[0]
-        self._after = min(failures, default=-1) if chosen is None else chosen
+        self._failure = max(-1, min(failures)) if failures else None
+        self._is_crash_first = crash is not None and min(failures) == failures[0]
+        self._after = max(-1, min(failures, default=-1)) if chosen is None else chosen
         self._is_from_start = self._after < 0 and (frame is not None or not replays.updates)
         self._is_at_failure = self._after == self._failure and not self._is_from_start
         self._overtime_from = min(failures[0] + 2, replays.updates) if crash else replays.updates
+        self._last = max(failures, default=-1)
+        self._stop = max(self._overtime_from, self._last + 2 + OVERTIME_UPDATES if failures else 0)
+        self._changed: list[str] = []
 
     def run(self) -> Retried:
         if self._failure is None and self._never is None:
             return Retried("inconclusive", [], None, "The recorded run has no crash. Say what went wrong with never=.")
+        try:
+            return self._attempt()
+        except Hung as hung:
+            frame = self._replays.frame_at(hung.update)
+            reason = f"It hangs in or soon after frame {frame}: one frame had not ended after {hung.seconds:.0f} s."
+            return Retried("still_fails", self._changed or self._swap_only().changed, None, reason)
+
+    def _swap_only(self) -> Ending:
+        start = max(0, self._after) if self._replays.updates else -1
+        return self._replays.run(Attempt(self._setup(None)), start, self._after + 1, free=True)
+
+    def _setup(self, recorded: RecordedRun | None) -> Setup:
+        failure = self._after if self._failure is None else self._failure
+        return Setup(self._after, failure, recorded, self._site(), self._never, self._overtime_from)
+
+    def _attempt(self) -> Retried:
         replays, start = self._replays, max(0, self._after) if self._replays.updates else -1
-        stop = self._overtime_from + (OVERTIME_UPDATES if self._crash else 0)
-        setup = Setup(self._after, None, self._is_at_failure, self._site(), self._never, self._overtime_from)
-        if self._is_at_failure:
-            setup.recorded = replays.run(Rerun(self._after), start, self._after + 2)
-        ending = replays.run(Attempt(setup), start, start if self._is_from_start else stop, free=True)
-        refusal = ending.refusal
+        setup = self._setup(None)
+        if replays.updates:
+            setup.recorded = replays.run(Rerun(self._after, setup.failure), start, max(setup.failure, self._after) + 2)
+        ending = replays.run(Attempt(setup), start, start if self._is_from_start else self._stop, free=True)
+        refusal, self._changed = ending.refusal, ending.changed
         if refusal is not None and refusal[0] == "bad_source":
             return Retried("inconclusive", [], None, f"Today's code does not load. {refusal[1]}")
         if refusal is not None or self._is_from_start:
-            if self._is_from_start:
-                start = -1
-            elif setup.recorded is None:
-                setup.recorded = replays.run(Rerun(self._after), start, self._after + 1)
-            changed = ending.changed
-            ending = replays.run(Attempt(replace(setup, is_swapped=False)), start, stop, free=True, today=True)
-            ending.changed = changed
+            start = -1 if self._is_from_start else start
+            ending = replays.run(Attempt(replace(setup, is_swapped=False)), start, self._stop, free=True, today=True)
+            ending.changed, ending.ran_edit = self._changed, bool(self._changed or refusal)
         if not ending.came_to_moment and refusal is not None:
             reason = (
                 f"Today's code cannot be swapped in ({refusal[1]}). Run from the start, it is no longer the recorded "
@@ -75,33 +91,47 @@ class Retry:
             )
             return Retried("inconclusive", ending.changed, ending.crash, reason)
         outcome, note = self._verdict(ending, setup)
-        return Retried(outcome, ending.changed, ending.crash if outcome == "still_fails" else None, note)
+        if outcome == "fixed":
+            # The edit may break what came before the moment, or fail on the numbers that it would really draw.
+            never = self._never if self._chosen is None else None
+            whole = replace(setup, after=-1, recorded=None, never=never, is_swapped=False)
+            ending = replays.run(Attempt(whole), -1, self._stop, free=True, today=True)
+            if failed := self._failure_in(ending):
+                outcome, note = (
+                    "still_fails",
+                    f"It gets past the recorded failure, but not when run from its start. {failed}",
+                )
+        return Retried(outcome, self._changed, ending.crash if outcome == "still_fails" else None, note)
+
+    def _failure_in(self, ending: Ending) -> str | None:
+        if (hit := ending.hit) is not None:
+            who = "" if hit.entity is None else f" entity {format_id(hit.entity)}"
+            return f"`{self._never}` matches{who} in frame {hit.frame}, by {hit.cause}. {self._advice(None)}"
+        if (crash := ending.crash) is not None:
+            if self._crash is not None and _likeness(crash) == _likeness(self._crash):
+                return f"It crashes as before, in frame {crash.frame}. {self._advice(crash)}"
+            return f"It crashes in another way, in frame {crash.frame}: {crash.error} ({crash.cause})."
+        return ending.failing_exit and f"It ends with {ending.failing_exit}, which is a failure."
 
     def _verdict(self, ending: Ending, setup: Setup) -> tuple[Outcome, str | None]:
-        crash, hit, notes = ending.crash, ending.hit, []
         if ending.matched_already:
             return "still_fails", f"`{self._never}` matches already where today's code begins. {self._advice(None)}"
-        if hit is not None and hit.update < self._overtime_from:
-            who = "" if hit.entity is None else f" entity {format_id(hit.entity)}"
-            return (
-                "still_fails",
-                f"`{self._never}` matches{who} in frame {hit.frame}, by {hit.cause}. {self._advice(None)}",
-            )
-        if crash is not None:
-            is_same = self._crash is not None and _likeness(crash) == _likeness(self._crash)
-            if is_same or ending.update < self._overtime_from:
-                how = "as before" if is_same else "in another way"
-                return "still_fails", f"It crashes {how}, in frame {crash.frame}. {self._advice(crash)}"
-            notes.append(
-                f"Past the recording's end, with no input, it fails in another way: {crash.error} ({crash.cause})."
-            )
+        if failed := self._failure_in(ending):
+            return "still_fails", failed
         if self._failure is None:
             return "inconclusive", f"The recorded run does not fail either: `{self._never}` does not come to match."
+        if ending.halt is not None:
+            return "inconclusive", f"It did not play on for {OVERTIME_UPDATES} updates. {ending.halt}"
+        if ending.has_ended and ending.update < self._last + (self._last < self._replays.updates - 1):
+            return "inconclusive", f"It ends in frame {self._replays.frame_at(ending.update)}, before the failure."
+        if not ending.ran_edit:
+            return "inconclusive", "It did not fail, but no edited code ran before the failure, so none is the reason."
+        notes = []
         if self._misses_line(ending, setup):
             if ending.is_tuning:
                 reason = "It did not crash, but it did not come to the line either, and only numbers elsewhere changed."
                 return "inconclusive", f"{reason} If they remove the cause, give frame= for where that was."
-            notes.insert(0, "It no longer comes to the line of the crash.")
+            notes.append("It no longer comes to the line of the crash.")
         if ending.diverged_at is not None and ending.diverged_at <= self._failure + 1 and not self._is_at_failure:
             notes.insert(0, f"Play took another course by frame {self._frame_of(ending)}, before the recorded failure.")
         return "fixed", " ".join(notes) or None

@@ -86,6 +86,9 @@ class WatchedValue:
             found += self._compare(self._read(), not is_new and (had != self._had_component or self._path == STATE))
         return found
 
+    def holders(self) -> list[Any]:
+        return [] if self._target is None or self._is_presence else self._target.holders()
+
     def _find_target(self) -> None:
         view = self._view
         types = view.types()

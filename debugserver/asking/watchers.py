@@ -5,17 +5,20 @@ looks at the end of each. In a turn that is *traced* it looks after each line to
 holds the barrier for all that was staged in it.
 """
 
+import threading
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from debugserver.asking.assignments import Assignments
 from debugserver.asking.lines import caller_of_world
 from debugserver.asking.values import Change, WatchedValue
 from debugserver.monitors.blame import Actor, Blame
 from debugserver.monitors.stacks import show_locals
-from debugserver.ownership import is_debuggers
+from debugserver.ownership import is_debuggers, is_games
 from debugserver.query.columns import Ids
 from debugserver.reload.versions import locate
 from debugserver.values.showing import show_text
@@ -49,6 +52,8 @@ class Write(Struct):
 class Finding(NamedTuple):
     write: Write
     turn: Turn
+    is_threads: bool = False
+    """Whether another thread made it. In a second replay it may come in another turn, so it has its line at once."""
 
 
 class _Line(NamedTuple):
@@ -87,11 +92,15 @@ class Watcher(Monitor):
         self._transition: tuple[str, _Line] = ("", _Line())
         self._frame: int | None = None
         """The frame that is running. `world.frame` counts it before what it deferred has run."""
+        self._looking = threading.RLock()
         self._is_looking = False
+        self._thread = threading.get_ident()
+        self._assignments = Assignments(view.models, self._assigned)
 
     def catch_up(self) -> None:
         """Take the value as it is, with no change to report."""
         self.value.changes()
+        self._assignments.watch(self.value.holders())
         self._frame = self.view.world.frame
 
     def begin_tracing(self) -> None:
@@ -99,11 +108,27 @@ class Watcher(Monitor):
 
     def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
         """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
-        if self._is_looking:  # A codec is the game's code, and is traced as any other.
-            return
+        with self._looking:
+            if not self._is_looking:  # A codec is the game's code, and is traced as any other.
+                self._look(frame, line, origin)
+
+    def _assigned(self, caller: FrameType) -> None:
+        """A system may take back what it wrote, and another thread is not traced, so each assignment is looked at."""
+        frames = (frame for frame, _ in traceback.walk_stack(caller))
+        frame = next((each for each in frames if is_games(each) and each.f_code.co_name != "__setattr__"), None)
+        if threading.get_ident() != self._thread:
+            self.look(frame, frame.f_lineno if frame else 0)
+        elif not self._tracing.is_traced:
+            self.look()
+        elif frame is caller:
+            self.look(frame, caller.f_lineno)
+
+    def _look(self, frame: FrameType | None, line: int, origin: Callable[[], _Origin] | None) -> None:
         self._is_looking = True
         try:
             changes = self.value.changes()
+            if frame is None or changes:
+                self._assignments.watch(self.value.holders())
             expected = self.value.expected() if self._tracing.is_traced else self._expected
             if not changes and expected == self._expected:
                 return
@@ -120,7 +145,7 @@ class Watcher(Monitor):
         entity, path, old, new, _ = change
         update = max(0, turn[0])
         write = Write(frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause)
-        self.keep(Finding(write, turn))
+        self.keep(Finding(write, turn, threading.get_ident() != self._thread))
 
     def check(self, actor: Actor) -> None:
         """Blame calls this after each command."""
@@ -189,7 +214,10 @@ class Watcher(Monitor):
         return self._origin(self._tracing.callers(caller), caller.f_lineno) if caller else self._origin([])
 
     def _origin(self, frames: list[FrameType], line: int = 0) -> _Origin:
-        if system := self.view.running_system:
+        system = self.view.running_system
+        if threading.get_ident() != self._thread:
+            actor = Actor(f"thread {threading.current_thread().name}", system.name if system else None)
+        elif system:
             actor = Actor(f"system {system.name}", system.name)
         else:
             actor = Actor(self.blame.actor.cause if self.blame else "the game, outside any system")

@@ -39,22 +39,25 @@ class _Found(NamedTuple):
 
 
 def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int) -> Writes:
-    wanted: list[set[Turn]] = []
+    wanted: list[list[Finding]] = []
     searched_from, saw_entity, missing = replays.now, False, limit
     for start, _, found in replays.search(_Search(entity, path, limit)):
         searched_from, saw_entity = start, saw_entity or found.saw_entity
         if newest := found.findings[-missing:]:
-            wanted.append({each.turn for each in newest})
+            wanted.append(newest)
         if not (missing := missing - len(newest)):
             break
     if not saw_entity:
         raise never_lived(entity)
 
-    def trace(turns: set[Turn]) -> _Found:
-        return replays.run(_Search(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1)
+    def trace(findings: list[Finding]) -> list[Finding]:
+        threads, traced = [each for each in findings if each.is_threads], []
+        if turns := {each.turn for each in findings if not each.is_threads}:
+            traced = replays.run(_Search(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1).findings
+        return sorted([*traced, *threads], key=lambda each: each.turn)
 
     with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
-        writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found.findings)]
+        writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found)]
     return Writes(writes[:limit], replays.frame_at(searched_from))
 
 
@@ -149,5 +152,5 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         return watcher
 
     def _keep(self, finding: Finding) -> None:
-        if not self._traced or finding.turn in self._traced:
+        if not self._traced or (finding.turn in self._traced and not finding.is_threads):
             self._findings.append(finding)

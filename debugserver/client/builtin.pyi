@@ -366,6 +366,7 @@ class _WatchId(TypedDict):
 class _Reached(TypedDict):
     frame: int
     pace: NotRequired[_Pace]
+    cost_ms: NotRequired[float]
 
 class _Cancelled(TypedDict):
     cancelled: bool
@@ -399,6 +400,7 @@ class _BreakpointRow(TypedDict):
     path: NotRequired[str]
     ms: NotRequired[float]
     pace: NotRequired[_Pace]
+    cost_ms: NotRequired[float]
 
 class _BreakpointList(TypedDict):
     breakpoints: list[_BreakpointRow]
@@ -529,6 +531,7 @@ class _Verdict(TypedDict):
     exact: bool
     frames: int
     divergence: _Divergence | None
+    every: int | None
 
 class _Overview(TypedDict):
     updates: int
@@ -574,6 +577,7 @@ class _Screenshot(TypedDict):
     height: int
     frame: int
     display: list[int]
+    changed_assets: NotRequired[list[str]]
 
 class _Planned(TypedDict):
     frame: int
@@ -633,6 +637,7 @@ class _SyncBreakpointCommands:
         entity: int | str | None = ...,
         path: str | None = ...,
         ms: float | None = ...,
+        paced: bool = ...,
     ) -> _BreakpointRow:
         """Freeze the world at the end of the frame in which something happens. `info` then says
         what."""
@@ -775,7 +780,12 @@ class SyncCommands:
     def unwatch(self, watch: int) -> _WatchId:
         """End one of this connection's watches."""
     def wait(
-        self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
+        self,
+        state: str | None = ...,
+        where: str | None = ...,
+        count: int | None = ...,
+        timeout: float = ...,
+        paced: bool = ...,
     ) -> _Reached:
         """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
         resources."""
@@ -879,6 +889,7 @@ class _AsyncBreakpointCommands:
         entity: int | str | None = ...,
         path: str | None = ...,
         ms: float | None = ...,
+        paced: bool = ...,
     ) -> Coroutine[Any, Any, _BreakpointRow]:
         """Freeze the world at the end of the frame in which something happens. `info` then says
         what."""
@@ -1037,7 +1048,12 @@ class AsyncCommands:
     def unwatch(self, watch: int) -> Coroutine[Any, Any, _WatchId]:
         """End one of this connection's watches."""
     def wait(
-        self, state: str | None = ..., where: str | None = ..., count: int | None = ..., timeout: float = ...
+        self,
+        state: str | None = ...,
+        where: str | None = ...,
+        count: int | None = ...,
+        timeout: float = ...,
+        paced: bool = ...,
     ) -> Coroutine[Any, Any, _Reached]:
         """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
         resources."""

@@ -9,7 +9,7 @@ from debugserver.core.caller import Caller
 from debugserver.core.declare import Running, command
 from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Settings, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
-from debugserver.protocol.roles import EntityRef, FieldPath, Filter, StateName, about
+from debugserver.protocol.roles import EntityRef, FieldPath, Filter, Paced, StateName, about
 from debugserver.query.filters import EntityFilter
 from debugserver.query.names import check_state, find_entity
 from tecs.introspect import View
@@ -28,7 +28,7 @@ _NEEDS = {"match": ("where", '"Health.hp < 0"'), "change": ("path", "Run.gold"),
 
 
 class BreakpointRow(Struct):
-    """`pace` is there only while the breakpoint is too dear to check after every system."""
+    """`cost_ms` is that of one check, made after every system. `pace` is there while a `paced` one skips some."""
 
     id: int
     on: Trigger
@@ -39,6 +39,7 @@ class BreakpointRow(Struct):
     path: str | UnsetType = UNSET
     ms: float | UnsetType = UNSET
     pace: Pace | UnsetType = UNSET
+    cost_ms: float | UnsetType = UNSET
 
 
 class BreakpointList(Struct):
@@ -56,6 +57,7 @@ def add(
     entity: EntityRef | None = None,
     path: FieldPath | None = None,
     ms: Annotated[float, Meta(gt=0), about("The longest that a frame may take.")] | None = None,
+    paced: Paced = False,
 ) -> Running[BreakpointRow]:
     """Freeze the world at the end of the frame in which something happens. `info` then says what.
 
@@ -63,9 +65,9 @@ def add(
     entity starts to match `where`, and `despawn` when one that matches goes; `state` narrows either to
     that state's entities. `error` stops when a system raises, which then ends its frame and not the game.
     `change` stops when the value at `path` changes, in `entity` or with none in a resource, and `slow` after a
-    frame of more than `ms`.
+    frame of more than `ms`. None misses, though a `match` or `change` in a large world may slow the game.
     """
-    settings = Settings(on, state, where, entity, path, ms)
+    settings = Settings(on, state, where, entity, path, ms, paced)
     _check_params(settings)
     if state is not None:
         check_state(view, state)
@@ -106,6 +108,7 @@ def _check_params(settings: Settings) -> None:
 
 
 def _row(breakpoint: Breakpoint) -> BreakpointRow:
-    on, state, where, entity, path, ms = breakpoint.settings
+    on, state, where, entity, path, ms, _ = breakpoint.settings
     given = (UNSET if entity is None else entity, path or UNSET, ms or UNSET)
-    return BreakpointRow(breakpoint.id, on, state, where, breakpoint.hits, *given, breakpoint.pacer.pace())
+    cost = breakpoint.pacer.cost_ms if on in ("match", "change") else UNSET
+    return BreakpointRow(breakpoint.id, on, state, where, breakpoint.hits, *given, breakpoint.pacer.pace(), cost)

@@ -5,7 +5,7 @@ from msgspec import Struct
 from debugserver.core.declare import command
 from debugserver.reload import sources
 from debugserver.reload.plan import Refusal
-from debugserver.reload.swap import swap
+from debugserver.reload.swap import check_unread, swap
 
 
 class Reloaded(Struct):
@@ -22,4 +22,5 @@ def reload() -> Reloaded:
     Functions, methods, constants and imports can change. Anything else is refused with its line, as
     `needs_restart` or `bad_source`, and then nothing has changed.
     """
+    check_unread()
     return Reloaded(swap(sources.edited()), [])

@@ -12,7 +12,7 @@ from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.jobs import Invocation
 from debugserver.protocol.errors import CommandError
-from debugserver.protocol.roles import CommandName, Filter, StateName, about
+from debugserver.protocol.roles import CommandName, Filter, Paced, StateName, about
 from debugserver.query.filters import EntityFilter
 from debugserver.query.names import check_state
 from debugserver.runtime.watches import Watches
@@ -25,10 +25,11 @@ class WatchId(msgspec.Struct):
 
 
 class Reached(msgspec.Struct):
-    """`pace` is there if the condition was too dear to check in every frame, so that it may have held earlier."""
+    """`cost_ms` is that of one check, if it is 0.5 or more. `pace` is there if a `paced` wait skipped frames."""
 
     frame: int
     pace: Pace | msgspec.UnsetType = msgspec.UNSET
+    cost_ms: float | msgspec.UnsetType = msgspec.UNSET
 
 
 class Cancelled(msgspec.Struct):
@@ -78,21 +79,23 @@ def wait(
     where: Filter | None = None,
     count: Annotated[int, Meta(ge=0), about("Exactly how many entities must match.")] | None = None,
     timeout: Annotated[float, Meta(ge=0), about("How long to wait, in seconds.")] = 10,
+    paced: Paced = False,
 ) -> Running[Reached]:
     """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the resources.
 
-    With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked between frames:
-    between all of them, unless that would slow a running game.
+    With `timeout=0`, or in a batch, it does not wait: it asserts. The condition is checked after every frame,
+    which in a large world may slow the game.
     """
     if state is not None:
         check_state(view, state)
     matching = None if where is None else EntityFilter(view, where, allow_world=count is None)
+    caller.check_exactly(not paced)
     while unmet := _unmet(world, state, matching, count):
         if timeout == 0 or caller.in_batch:
             raise CommandError("timeout", f"The assertion failed: {unmet}.")
         caller.give_up_after(timeout, CommandError("timeout", f"After {timeout:g} s, {unmet}.{_caveat(caller)}"))
         yield Resume.ON_CHANGE
-    return Reached(world.frame, caller.pace)
+    return Reached(world.frame, caller.pace, caller.cost_ms)
 
 
 @command("debugger", "rpc.cancel")
@@ -109,7 +112,7 @@ def cancel(
 def _caveat(caller: Caller) -> str:
     if not (pace := caller.pace):
         return ""
-    return f" A check takes {pace.cost_ms:g} ms, so it was made only once in {pace.every} frames. `step` is exact."
+    return f" A check takes {pace.cost_ms:g} ms, so it was made only once in {pace.every} frames. Leave out `paced`."
 
 
 def _unmet(world: World, state: str | None, matching: EntityFilter | None, count: int | None) -> str | None:

@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, UnsetType
 from debugserver.core.declare import Running, command
 from debugserver.protocol.limits import MAX_REPLY_BYTES, MAX_STEP_FRAMES
 from debugserver.protocol.roles import about
+from debugserver.recording import hooks
 from debugserver.window.controls import Controls, Planned
 from debugserver.window.pictures import encode_png
 from debugserver.window.screen import Screen, Shown
@@ -33,6 +34,8 @@ class Screenshot(msgspec.Struct, kw_only=True):
     frame: int
     display: tuple[int, int]
     """The size before scaling, in which the mouse's coordinates are."""
+    changed_assets: list[str] | UnsetType = UNSET
+    """In a replay: it was drawn with these files as they are today, which is not what the player saw."""
 
 
 @command("read")
@@ -49,12 +52,12 @@ def screenshot(
     shown = yield from screen.take()
     worker = ThreadPoolExecutor(1, "tecs screenshot")
     try:
-        return worker.submit(_develop, shown, width, height, raw)
+        return worker.submit(_develop, shown, width, height, raw, hooks.box.changed_assets())
     finally:
         worker.shutdown(wait=False)
 
 
-def _develop(shown: Shown, most_width: int | None, most_height: int | None, raw: bool) -> Screenshot:
+def _develop(shown: Shown, most_width: int | None, most_height: int | None, raw: bool, assets: list[str]) -> Screenshot:
     pixels = shown.pixels
     scale = min(1.0, (most_width or math.inf) / pixels.width, (most_height or math.inf) / pixels.height)
     while True:
@@ -66,7 +69,9 @@ def _develop(shown: Shown, most_width: int | None, most_height: int | None, raw:
         scale *= 0.95 * math.sqrt(MAX_REPLY_BYTES / len(text))
     png, rgb = (UNSET, text) if raw else (text, UNSET)
     display = (pixels.width, pixels.height)
-    return Screenshot(png=png, rgb=rgb, width=width, height=height, frame=shown.frame, display=display)
+    return Screenshot(
+        png=png, rgb=rgb, width=width, height=height, frame=shown.frame, display=display, changed_assets=assets or UNSET
+    )
 
 
 @command("write", "input.key")

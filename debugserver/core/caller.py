@@ -37,6 +37,14 @@ class Caller(Part):
     def pace(self) -> Pace | UnsetType:
         return self._running().pace
 
+    @property
+    def cost_ms(self) -> float | UnsetType:
+        return self._running().cost_ms
+
+    def check_exactly(self, is_exact: bool) -> None:
+        """Have this call go on after every frame while it waits, whatever that costs."""
+        self._running().is_exact = is_exact
+
     def progress(self) -> Callable[[float, float, str], None]:
         """A function of `done`, `total` and `text` that tells the client how far this call is, on any thread."""
         job = self._running()

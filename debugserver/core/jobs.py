@@ -75,6 +75,9 @@ class Job:
     after_reply: list[Callable[[], None]] = field(default_factory=list)
     pace: Pace | UnsetType = UNSET
     """How often it is checked, if it waits and is too dear to check in every frame."""
+    cost_ms: float | UnsetType = UNSET
+    """That of one such check."""
+    is_exact: bool = False
     answered: bool = False
     cancelled: bool = False
 

@@ -47,6 +47,7 @@ class Settings(NamedTuple):
     entity: int | str | None = None
     path: str | None = None
     ms: float | None = None
+    paced: bool = False
 
 
 @dataclass
@@ -61,15 +62,16 @@ class Breakpoint:
 
     def wake(self, view: View, pacing: Pacing) -> None:
         """Check its names against the world, or refuse."""
-        on, state, where, entity, path, _ = self.settings
+        on, state, where, entity, path, _, paced = self.settings
         if on in ("match", "despawn"):
             matching = None if where is None else EntityFilter(view, where, allow_world=on == "match")
             self.condition = Match(view, state, matching)
         elif path is not None:
-            self.condition = Change(view, Target(view, entity, path), pacing)
-            self.pacer = pacing.pacer(sweep=self.condition.sweep)
+            self.condition = Change(view, Target(view, entity, path), pacing, paced)
+            self.pacer = pacing.pacer(sweep=self.condition.sweep, paced=paced)
         if self.condition is not None and on != "despawn":
-            self.condition.reset()
+            with contextlib.nullcontext() if paced else self.pacer:  # So that its cost is known from the start.
+                self.condition.reset()
         self.is_asleep = False
 
     def get_ready(self) -> bool:
@@ -122,7 +124,7 @@ class Breakpoints(Part, Monitor):
         self._blame.remove(self._check)
 
     def add(self, settings: Settings) -> Breakpoint:
-        added = Breakpoint(self._next_id, settings, self._pacing.pacer())
+        added = Breakpoint(self._next_id, settings, self._pacing.pacer(paced=settings.paced))
         added.wake(self._view, self._pacing)
         self.all[added.id] = added
         self._next_id += 1
@@ -141,7 +143,7 @@ class Breakpoints(Part, Monitor):
 
     def take_over(self, settings: Any) -> None:
         self._next_id, rows = settings
-        self.all = {id: Breakpoint(id, asked, self._pacing.pacer(), hits) for id, asked, hits in rows}
+        self.all = {id: Breakpoint(id, asked, self._pacing.pacer(paced=asked.paced), hits) for id, asked, hits in rows}
         self._wake_sleepers()
 
     def _wake_sleepers(self) -> None:

@@ -79,7 +79,8 @@ class Match:
 class Change:
     """One value. Its coming and going are changes too."""
 
-    def __init__(self, view: View, target: Target, pacing: Pacing) -> None:
+    def __init__(self, view: View, target: Target, pacing: Pacing, paced: bool) -> None:
+        self._is_paced = paced
         self._view = view
         self._target = target
         self._pacing = pacing
@@ -108,7 +109,7 @@ class Change:
         return self._conclude(value, value, None, [] if value is self._baseline else self._differences(value))
 
     def _advance(self) -> Hit | None:
-        return self.sweep.advance(at_once=self._pacing.is_free)
+        return self.sweep.advance(at_once=self._pacing.is_free or not self._is_paced)
 
     def _look(self) -> Callable[[], Hit | None]:
         sensors, self._sensors = self._sensors, None

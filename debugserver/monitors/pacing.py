@@ -1,4 +1,4 @@
-"""Keeps breakpoints, traces, waits and plots within the monitors' share of the budget.
+"""Keeps traces and plots within the monitors' share of the budget, and any breakpoint or wait that asks for it.
 
 A monitor has a *chance* to check each time the world changes hands. It is *exact* while it takes every chance, as it
 does in a frozen or stepped world and for as long as its account lasts. Then it is *paced*: it checks at the end of a
@@ -41,18 +41,22 @@ class Pacing(Part):
         """Whether nobody is playing, so that checks may take what they take."""
         return self._is_replay or self._world.frozen
 
-    def pacer(self, most: float | None = None, each_system: bool = True, sweep: Sweep[Any] | None = None) -> "Pacer":
+    def pacer(
+        self, most: float | None = None, each_system: bool = True, sweep: Sweep[Any] | None = None, paced: bool = True
+    ) -> "Pacer":
         """For one monitor. `most` holds it to a smaller part of the game's time than the whole pool.
 
         Without `each_system`, it wants only the end of each frame. If it has a `sweep`, a check lasts until that ends.
+        One that is not `paced` stays exact whatever it costs.
         """
-        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most, each_system, sweep)
+        return Pacer(self, 1.0 if most is None else self.budget.monitors.share / most, each_system, sweep, paced)
 
 
 class Pacer:
     """Ask `is_due`, and if it is, check inside a `with` block."""
 
-    def __init__(self, pacing: Pacing, price: float, each_system: bool, sweep: Sweep[Any] | None) -> None:
+    def __init__(self, pacing: Pacing, price: float, each_system: bool, sweep: Sweep[Any] | None, paced: bool) -> None:
+        self._is_paced = paced
         self._sweep = sweep
         self._each_system = each_system
         self._pacing = pacing
@@ -69,7 +73,7 @@ class Pacer:
         """While it is not, only the end of a frame or a frozen world needs asking about."""
 
     def is_due(self, ends_frame: bool) -> bool:
-        if (self.is_exact and not ends_frame) or self._pacing.is_free:
+        if (self.is_exact and not ends_frame) or self._pacing.is_free or not self._is_paced:
             self._pacing.has_exact = True
             return True
         if not ends_frame:
@@ -93,7 +97,10 @@ class Pacer:
 
     def __enter__(self) -> None:
         # Reading the CPU clock takes a call to the system, which is worth it only for a check that is charged.
-        self._is_free, self._collected = self._pacing.is_free, self._pacing.collector.long_cpu_seconds
+        self._is_free, self._collected = (
+            self._pacing.is_free or not self._is_paced,
+            self._pacing.collector.long_cpu_seconds,
+        )
         self._began = self._clocks.now() if self._is_free else self._clocks.cpu()
 
     def __exit__(self, *exception: object) -> None:
@@ -123,7 +130,11 @@ class Pacer:
         """The cause of what this check finds, given who had the world last."""
         return "unknown: too dear to check after every system" if self.has_skipped else cause
 
+    @property
+    def cost_ms(self) -> float:
+        """That of one check."""
+        return round(max(self._cost, self._so_far or 0.0) * 1000, 3)
+
     def pace(self) -> Pace | UnsetType:
         """What a listing says of it: nothing while it is exact in a running game."""
-        cost = max(self._cost, self._so_far or 0.0)
-        return UNSET if self.is_exact else Pace(max(1, self._every, self._frames), round(cost * 1000, 3))
+        return UNSET if self.is_exact else Pace(max(1, self._every, self._frames), self.cost_ms)

@@ -8,9 +8,10 @@ updates stands for the crash or the end, and -1 for the moment before the game's
 """
 
 from debugserver.past.part import Past
+from debugserver.past.pool import Hung
 from debugserver.past.probes import Probe, Scene
 from debugserver.past.replays import Replays
 from debugserver.past.results import Replay
 from debugserver.past.work import Cancelled
 
-__all__ = ["Cancelled", "Past", "Probe", "Replay", "Replays", "Scene"]
+__all__ = ["Cancelled", "Hung", "Past", "Probe", "Replay", "Replays", "Scene"]

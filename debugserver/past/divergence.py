@@ -8,6 +8,7 @@ If they agree, something outside the game was different when it was recorded.
 import contextlib
 from functools import partial
 from itertools import zip_longest
+from time import process_time
 from typing import Any, NamedTuple, TypeVar
 
 from debugserver.past.pool import PlayerPool
@@ -16,7 +17,6 @@ from debugserver.past.work import Work
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import format_step
 from debugserver.query.rows import components_of
-from debugserver.recording.checksums import full_checksum
 from debugserver.recording.playback import Mismatch
 from debugserver.values.showing import show
 from tecs import Packed, Tag
@@ -28,6 +28,8 @@ Values = dict[tuple[int | None, str], Any]
 """What is shown of each entity's components, and of each resource."""
 
 _SAMPLES = 64
+_ALWAYS_COMPARED = 2000
+_RAREST = 12
 
 
 class Finding(NamedTuple):
@@ -40,38 +42,78 @@ class Finding(NamedTuple):
     path: str | None = None
     values: list[Any] | None = None
     variables: str | None = None
-    """Words about the environment variables that the game read."""
-    is_elsewhere: bool = True
-    """Whether something else may be the cause, such as another version of Python or a twin that died."""
+    """Words about the environment variables that the game read, which format 2 did not record."""
+
+
+def _both(one: PlayerPool, other: PlayerPool, work: Work, probe: Probe[R], start: int, stop: int) -> list[R]:
+    def run_probe(pool: PlayerPool, work: Work) -> R:
+        with pool.reach(start, work) as player:
+            return pool.run_probe(player, probe, stop, work)
+
+    second = work.branch(partial(run_probe, other))
+    return [run_probe(one, work), second.result()]
+
+
+def compare_whole(one: PlayerPool, other: PlayerPool, updates: int, work: Work) -> tuple[Mismatch | None, int]:
+    """Where twins first differ in anything, if they do. Also, at most how many updates lay between two comparisons."""
+    first, second = _both(one, other, work, _Samples(), 0, updates)
+    agreed, every = -1, 1
+    for update in sorted(first.sums.keys() & second.sums.keys()):
+        if first.sums[update] != second.sums[update]:
+            return Mismatch(update, 0, agreed, "unknown", "", "entities"), every
+        agreed, every = update, max(every, update - agreed)
+    return first.mismatch or second.mismatch, every
 
 
 def compare_twins(one: PlayerPool, other: PlayerPool, mismatch: Mismatch, work: Work) -> Finding:
-    def both(probe: Probe[R], start: int, stop: int) -> list[R]:
-        def run_probe(pool: PlayerPool, work: Work) -> R:
-            with pool.reach(start, work) as player:
-                return pool.run_probe(player, probe, stop, work)
-
-        second = work.branch(partial(run_probe, other))
-        return [run_probe(one, work), second.result()]
-
     # They agree at `low`, as far as is known, and the mismatch came at `high`.
     low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")
     with contextlib.suppress(CommandError):  # A twin that dies explains nothing.
         while True:
-            first, second = both(_Checksums(max(1, (high - low) // _SAMPLES)), max(0, low), high)
+            first, second = _both(one, other, work, _Checksums(max(1, (high - low) // _SAMPLES)), max(0, low), high)
             parted = next((at for at, found in first.sums.items() if second.sums.get(at) != found), None)
             if parted is None:
                 return _blame_environment(first, mismatch)
             low, high = max((at for at in first.sums if at < parted), default=-1), parted
             if high - low <= 1:
-                return _first_difference(low, *both(_Steps(), low, high))
+                return _first_difference(low, *_both(one, other, work, _Steps(), low, high))
     return Finding(mismatch.update, twins_disagree=False)
+
+
+class _Sampled(NamedTuple):
+    sums: dict[int, int]
+    mismatch: Mismatch | None
+
+
+class _Samples(Probe[_Sampled]):
+    """Full checksums: at every update of a small world, and as often as doubling the time allows in a large one."""
+
+    def __init__(self) -> None:
+        self._sums: dict[int, int] = {}
+        self._every = 1
+
+    def begin(self, scene: Scene) -> None:
+        began = self._since = process_time()
+        self._sums[scene.update] = scene.checksum()
+        self._since, self._at = process_time(), scene.update
+        self._cost = self._since - began
+
+    def entering(self, scene: Scene) -> None:
+        if len(scene.world) <= _ALWAYS_COMPARED or scene.update % self._every == 0:
+            each = (process_time() - self._since) / (scene.update - self._at)
+            self.begin(scene)
+            # A power of two, so that twins which choose differently still have updates in common.
+            self._every = 1 << min(_RAREST, int(self._cost / max(each, 1e-6)).bit_length())
+
+    def end(self, scene: Scene) -> _Sampled:
+        if not scene.ended or scene.playback.summary.end is not None:  # A live game's file ends anywhere.
+            self.begin(scene)
+        return _Sampled(self._sums, scene.playback.mismatch)
 
 
 class _Sums(NamedTuple):
     sums: dict[int, int]
     reads: dict[str, tuple[int, str | None, str]]
-    is_elsewhere: bool
 
 
 class _Checksums(Probe[_Sums]):
@@ -83,7 +125,7 @@ class _Checksums(Probe[_Sums]):
 
     def begin(self, scene: Scene) -> None:
         if scene.has_world:
-            self._sums[scene.update] = full_checksum(scene.world)
+            self._sums[scene.update] = scene.checksum()
 
     def entering(self, scene: Scene) -> None:
         if scene.update % self._every == 0:
@@ -91,7 +133,7 @@ class _Checksums(Probe[_Sums]):
 
     def end(self, scene: Scene) -> _Sums:
         self.begin(scene)
-        return _Sums(self._sums, dict(scene.playback.environment_reads), bool(scene.playback.differences))
+        return _Sums(self._sums, dict(scene.playback.environment_reads))
 
 
 class _Step(NamedTuple):
@@ -110,7 +152,7 @@ class _Steps(Probe[list[_Step]], Monitor):
             self.following(scene)
 
     def following(self, scene: Scene) -> None:
-        self._view = scene.view
+        self._scene, self._view = scene, scene.view
         self._note(None)
         scene.world.add_monitor(self)
 
@@ -126,7 +168,7 @@ class _Steps(Probe[list[_Step]], Monitor):
         return self._steps
 
     def _note(self, system: str | None) -> None:
-        checksum, before = full_checksum(self._view.world), self._values
+        checksum, before = self._scene.checksum(), self._values
         if not self._steps or checksum != self._steps[-1].checksum:
             self._values = _values(self._view)
         changed = {
@@ -182,4 +224,4 @@ def _blame_environment(sums: _Sums, mismatch: Mismatch) -> Finding:
     words = ", ".join(f"{name} at {line}" for name, (_, _, line) in reads.items()) or None
     recent = [system for update, system, _ in reads.values() if update >= mismatch.agreed_update]
     system = recent[0] if len(set(recent)) == 1 else None
-    return Finding(mismatch.update, False, system, variables=words, is_elsewhere=sums.is_elsewhere)
+    return Finding(mismatch.update, False, system, variables=words)

@@ -1,9 +1,11 @@
 """Gets a player to any update of a recording, from the nearest fork or else from the start."""
 
+import math
 import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar
 
 from debugserver.past import probes
@@ -18,6 +20,16 @@ from debugserver.recording.summary import Summary
 R = TypeVar("R")
 
 Observer = Callable[[Place], None]
+
+_HANG_SECONDS, _HANG_FACTOR = 5.0, 100
+_UPDATES_PER_SLICE = 2000
+
+
+class Hung(Exception):
+    """A frame soon after this update was still running after so many seconds."""
+
+    def __init__(self, update: int, seconds: float) -> None:
+        self.update, self.seconds = update, seconds
 
 
 class PlayerPool:
@@ -57,7 +69,7 @@ class PlayerPool:
             start = player.place.update
             while player.place.update < update:
                 work.report(player.place.update - start, update - start, "replaying")
-                is_short = player.call(probes.play, update, CLOSEST_SECONDS, work=work)
+                is_short = self._play(player, update, work, self._opening.today)
                 self._tell(player)
                 if self.forks is not None:
                     self.forks.offer(player, update, len(self._summary.frames), work)
@@ -70,18 +82,43 @@ class PlayerPool:
         return player
 
     def run_probe(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
-        """Run a probe from where a player stands, which leaves the player of no further use."""
+        """Run a probe from where a player stands, which leaves the player of no further use.
+
+        A free game runs code that was never recorded. It raises `Hung` if a frame does not end.
+        """
         work, start = self._until_closed(work), player.place.update
         if is_free:
             player.call(probes.set_free)
         player.call(probes.begin_probe, probe, work=work)
-        while player.call(probes.play, stop, CLOSEST_SECONDS, work=work):
+        while self._play(player, stop, work, is_free):
             work.check()
             work.report(player.place.update - start, stop - start, "searching")
         if not is_free:
             self._tell(player)
         result: R = player.call(probes.end_probe, work=work)
         return result
+
+    def _play(self, player: Player, stop: int, work: Work, may_hang: bool) -> bool:
+        """Play a slice, and say whether there is more."""
+        patience = self._patience(player.place.update) if may_hang else math.inf
+        deadline = monotonic() + patience
+        try:
+            return bool(
+                player.call(
+                    probes.play, stop, CLOSEST_SECONDS, work=work.also_cancelled_by(lambda: monotonic() > deadline)
+                )
+            )
+        except Cancelled:
+            if work.is_cancelled():
+                raise
+            raise Hung(player.place.update, patience) from None
+
+    def _patience(self, update: int) -> float:
+        """How long one of the next few updates may take. Before the first, the game may start as slowly as it did."""
+        summary = self._summary
+        start = summary.elapsed[0] if update < 0 and summary.elapsed else 0
+        longest = max(summary.seconds[max(0, update) : update + _UPDATES_PER_SLICE], default=0)
+        return max(_HANG_SECONDS + 3 * start, _HANG_FACTOR * longest)
 
     def _tell(self, player: Player) -> None:
         if self._observe is not None:

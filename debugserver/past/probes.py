@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from debugserver.monitors.control import Stop
 from debugserver.recording.playback import Mismatch, Playback
+from debugserver.recording.session import AnyChecksums
 from tecs import World
 from tecs.introspect import View
 
@@ -30,6 +31,8 @@ class Place(NamedTuple):
     cost: float = 0.0
     """The CPU time that the game took to get here."""
     can_fork: bool = False
+    crash_update: int = -1
+    """The update in which `crash` was raised."""
 
 
 class Scene:
@@ -46,6 +49,7 @@ class Scene:
         self.halts_at_mismatch = True
         self.probe: Probe[Any] | None = None
         self.stopping = False
+        self._checksums: tuple[World, AnyChecksums] | None = None
 
     @property
     def has_world(self) -> bool:
@@ -63,6 +67,13 @@ class Scene:
     def diverged_at(self) -> int | None:
         mismatch = self.playback.mismatch
         return None if mismatch is None else mismatch.update
+
+    def checksum(self) -> int:
+        """A full one, of the world as it is."""
+        if self._checksums is None or self._checksums[0] is not self.world:
+            self._checksums = self.world, self.playback.checksums_of(self.world)
+        with self.playback.pause():
+            return self._checksums[1].full()
 
     def part(self, kind: type[P]) -> P:
         return cast(P, self.parts[kind])

@@ -32,10 +32,11 @@ class Replays:
         self.frame_at = run.frame_at
         self.update_of = run.update_of
 
-    def crash(self) -> Stop | None:
+    def crash(self) -> tuple[Stop | None, int]:
+        """The error at which the run ends, and the update in which it was raised."""
         self._run.play_to(self.updates, self._work)
         self._run.check(self.updates, self._work)
-        return self._run.crash
+        return self._run.crash, self._run.crash_update
 
     def run(self, probe: Probe[R], start: int, stop: int, *, free: bool = False, today: bool = False) -> R:
         """Run a probe from one update to another, in a player that is then thrown away.

@@ -42,6 +42,9 @@ class Replay(Struct):
 
 
 class Verdict(Struct):
+    """Two unrelated replays were compared in full once in `every` updates, or more often. Null if they were not."""
+
     exact: bool
     frames: int
     divergence: Divergence | None
+    every: int | None

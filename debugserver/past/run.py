@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from debugserver.monitors.control import Stop
-from debugserver.past.divergence import Finding, compare_twins
+from debugserver.past.divergence import Finding, compare_twins, compare_whole
 from debugserver.past.forks import BUDGET_BYTES
 from debugserver.past.players import Opening, Player
 from debugserver.past.pool import PlayerPool
@@ -19,7 +19,7 @@ from debugserver.protocol.ids import format_id
 from debugserver.recording.playback import Mismatch
 from debugserver.recording.summary import read_summary
 
-_CURE = "Wrap that read in debugserver.outside()."
+_NO_FRAMES = "The run has no frames, so there is nothing to compare a replay with."
 
 
 class Run:
@@ -38,6 +38,7 @@ class Run:
         self._mismatch: Mismatch | None = None
         self.divergence: Divergence | None = None
         self.crash: Stop | None = None
+        self.crash_update = -1
 
     def close(self) -> None:
         self.pool.close()
@@ -123,8 +124,15 @@ class Run:
     def verify(self, work: Work) -> Verdict:
         updates = self.updates
         self.play_to(updates, work)
+        every = None
+        if self._mismatch is None and updates:
+            with closing(self.another_pool()) as other:
+                mismatch, every = compare_whole(self.pool, other, updates, work.named("comparing two replays"))
+            self.observe(Place(mismatch=mismatch))
         divergence = None if self._mismatch is None else self._explain(work)
-        return Verdict(divergence is None, self.frame_at(updates), divergence)
+        if divergence is None and not updates:
+            divergence = Divergence(0, "unknown", None, None, None, None, 0, _NO_FRAMES)
+        return Verdict(divergence is None, self.frame_at(updates), divergence, every)
 
     def refusal(self, work: Work) -> CommandError:
         divergence = self._explain(work)
@@ -141,7 +149,7 @@ class Run:
             else:
                 self.played = max(self.played, place.update)
                 if place.update >= self.updates:
-                    self.crash = place.crash
+                    self.crash, self.crash_update = place.crash, place.crash_update
             self._verified = max(self._verified, place.verified)
 
     def another_pool(self, today: bool = False) -> PlayerPool:
@@ -169,12 +177,11 @@ def _describe(found: Finding, mismatch: Mismatch, frame: int) -> Divergence:
         what = (
             f" on {found.path}{owner}" if found.path else " on the state of `random`, or on a value that is not shown"
         )
-        cause = f"Two replays disagree{what}, {who}, so the game reads something that is not recorded. {_CURE}"
+        cause = f"Two replays disagree{what}, {who}, so the game depends on something that is not recorded."
         cause += "" if mismatch.reason == "unknown" else f" {mismatch.detail}"
-    elif mismatch.reason != "unknown" or found.is_elsewhere:
-        reason, cause = mismatch.reason, mismatch.detail + read
     else:
-        reason = "unrecorded_input"
-        cause = f"{mismatch.detail} Two replays agree, so the game read something that has changed since.{read} {_CURE}"
+        reason = "unrecorded_input" if read and mismatch.reason == "unknown" else mismatch.reason
+        unknown = " Two replays agree with each other, and the cause is not known." if reason == "unknown" else ""
+        cause = mismatch.detail + read + unknown
     message = f"The replay left the recorded run by frame {frame:,}. {cause}"
     return Divergence(frame, reason, found.system, found.entity, found.path, found.values, found.update, message)

@@ -2,6 +2,7 @@
 
 import enum
 import os
+import threading
 from types import FrameType
 
 from debugserver import ownership
@@ -56,6 +57,15 @@ def steers_game(frame: FrameType | None) -> bool:
             return role is _GAME or role is _LOADER
         frame = frame.f_back
     return False
+
+
+def is_games_thread(frame: FrameType | None) -> bool:
+    """Like `steers_game`, on a thread of the game's, which may run a library's function directly."""
+    while frame is not None and roles[frame.f_code.co_filename] is _LIBRARY:
+        frame = frame.f_back
+    if frame is not None and frame.f_code.co_qualname in ("Thread.run", "_WorkItem.run", "WorkerContext.run"):
+        return not is_tools(frame) and not threading.current_thread().name.startswith("tecs ")
+    return steers_game(frame)
 
 
 def is_tools(frame: FrameType | None) -> bool:

@@ -27,12 +27,32 @@ def is_in_memory(database: Any) -> bool:
     return name in ("", ":memory:") or (name.startswith("file:") and (":memory:" in name or "mode=memory" in name))
 
 
+def path_of(name: str) -> str:
+    """A database's path, from a name that may be a URI."""
+    return (
+        unquote(urlsplit(name).path).removeprefix("/" if os.name == "nt" else "")
+        if name.startswith("file:") and not is_in_memory(name)
+        else name
+    )
+
+
+def is_open(path: str) -> bool:
+    """Whether the replayed game has a database open with a log, which must not be replaced beneath it."""
+    return _overlay is not None and _overlay.has_made(path, "-shm")
+
+
+_overlay: Overlay | None = None
+
+
 def install(overlay: Overlay, refuse: Callable[[str], None]) -> None:
+    global _overlay
+    _overlay = overlay
+
     def scratch(database: Any, is_uri: bool = True, keep: bool = True) -> Any:
         if is_in_memory(database):
             return database
         name = os.fsdecode(database)
-        return overlay.to_write(unquote(urlsplit(name).path) if is_uri and name.startswith("file:") else name, keep)
+        return overlay.to_write(path_of(name) if is_uri else name, keep)
 
     def patch(sqlite: ModuleType) -> None:
         def authorize(action: int, file: str | None, *_: object) -> int:

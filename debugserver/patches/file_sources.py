@@ -12,15 +12,16 @@ import os
 import re
 import stat
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any, Self
 
 from debugserver.ownership import is_recorded
-from debugserver.patches import privacy
+from debugserver.patches import databases, privacy
 from debugserver.patches.callers import Role, roles, steers_game
 from debugserver.patches.plain import freeze, thaw
-from debugserver.patches.tape import Call, Last, Secret, Source, also_run, run_anyway
+from debugserver.patches.tape import Call, Last, Secret, Source, Tape, also_run, run_anyway
 from debugserver.patches.wrapping import Layer, original, when_imported, wrap
 
 LARGEST_FILE = 16 * 2**20
@@ -29,6 +30,8 @@ LARGEST_FILE = 16 * 2**20
 _LARGEST_SETTINGS = 2**20
 _MOST_SEARCHED = 2**14
 _HOME = os.fsencode(privacy.HOME)
+_BINARY = getattr(os, "O_BINARY", 0)
+_SIDE_FILES = ("-wal", "-journal")
 _SEPARATOR = re.compile(r"[/\\]")
 _ASSETS = frozenset(
     """.bmp .gif .ico .jpeg .jpg .png .svg .tga .tif .tiff .webp .flac .it .mid .mod .mp3 .ogg .opus .wav .xm
@@ -46,7 +49,7 @@ def _by_name(name: str, call: Call) -> str | None:
     if path is None or call.kwargs.get("dir_fd") is not None:
         return None
     with contextlib.suppress(OSError, ValueError):
-        if os.path.abspath(path) in (os.getcwd(), *sys.path[:1], os.path.expanduser("~")):
+        if os.path.abspath(path) in (os.getcwd(), *sys.path[:1], privacy.HOME):
             path = "."  # These go by other names on another machine.
     return ascii(f"{name.rpartition('.')[2]} {_SEPARATOR.split(path.rstrip('/'))[-1]}")[1:-1]
 
@@ -123,9 +126,20 @@ class _Recorded(io.BytesIO):
 
     name: Any
     mode = "rb"
+    _copy: io.FileIO | None = None
 
     def writable(self) -> bool:
         return False
+
+    def fileno(self) -> int:
+        """For NumPy, `mmap` and the like. It is that of a copy, made when it is first wanted."""
+        if self._copy is None:
+            with tempfile.NamedTemporaryFile() as copy:
+                copy.write(self.getvalue())
+                copy.flush()
+                self._copy = io.FileIO(os.open(copy.name, os.O_RDONLY | _BINARY | getattr(os, "O_TEMPORARY", 0)))
+            self._copy.seek(self.tell())
+        return self._copy.fileno()
 
 
 def _replay_open(call: Call, plain: bytes) -> Any:
@@ -150,17 +164,73 @@ def _replay_open(call: Call, plain: bytes) -> Any:
     )
 
 
+def _descriptor_key(name: str, call: Call) -> str | None:
+    path, flags = _path(call), call.argument(1, "flags")
+    if path is None or type(flags) is not int or flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        return None
+    if os.path.splitext(path)[1].lower() in _ASSETS or (os.path.isabs(path) and not is_recorded(path)):
+        return None
+    return _by_name("descriptor", call)
+
+
+def _record_descriptor(call: Call, descriptor: int) -> bytes:
+    content = _content(call, str(_path(call)))
+    return b"" if content is None else b"\0" + content
+
+
+def _replay_descriptor(call: Call, plain: bytes) -> Any:
+    if plain:
+        with open(str(_path(call)), "wb") as copy:
+            copy.write(plain[1:])
+    return call.run()
+
+
+def _database_path(call: Call) -> str:
+    name = str(_path(call) if call.args else os.fsdecode(call.kwargs.get("database", "")))
+    return databases.path_of(name) if call.kwargs.get("uri") else name
+
+
+_databases: dict[tuple[int, int], io.FileIO] = {}
+"""They stay open. On POSIX, closing any descriptor of a file drops the locks that SQLite holds on it."""
+
+
 def _record_database(call: Call, connection: object) -> bytes | None:
     with contextlib.suppress(OSError):
-        return _content(call, str(_path(call)))
+        path = _database_path(call)
+        status = original(os, "stat")(path)
+        if os.name == "nt" or not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+            return _content(call, path)
+        for key in [key for key, file in _databases.items() if not os.fstat(file.fileno()).st_nlink]:
+            _databases.pop(key).close()
+        if (key := (status.st_dev, status.st_ino)) not in _databases:
+            _databases[key] = io.FileIO(path)
+        _databases[key].seek(0)
+        return _databases[key].readall()
     return None
 
 
 def _replay_database(call: Call, content: bytes | None) -> Any:
-    if content is not None:
-        with open(call.args[0], "wb") as copy:
+    path = _database_path(call)
+    if content is not None and not databases.is_open(path):
+        with open(path, "wb") as copy:
             copy.write(content)
     return call.run()
+
+
+def _with_side_files(tape: Tape, inner: Callable[..., Any]) -> Callable[..., Any]:
+    """What a database has not yet merged lies beside it, and is recorded as a file that the game reads."""
+
+    def connect(*args: Any, **kwargs: Any) -> Any:
+        path = _database_path(Call(tape, inner, args, kwargs))
+        for side in () if databases.is_in_memory(path) else _SIDE_FILES:
+            with contextlib.suppress(OSError), open(path + side, "rb") as file:
+                if tape.replaying and not databases.is_open(path):
+                    content = file.read()
+                    with tape.pause(), open(path + side, "wb") as copy:
+                        copy.write(content)
+        return inner(*args, **kwargs)
+
+    return connect
 
 
 def _record_status(call: Call, status: os.stat_result) -> list[Any]:
@@ -240,7 +310,7 @@ def _replay_entries(call: Call, plain: Any) -> _Entries:
 
 
 def _file(owner: str, names: str, **how: Any) -> Source:
-    return Source(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, **how})
+    return Source(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, "on_threads": True, **how})
 
 
 def _question(names: str, record: Callable[[Call, Any], Any], replay: Callable[[Call, Any], Any]) -> Source:
@@ -264,6 +334,17 @@ SOURCES = [
     ),
     _file("io", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True, secret=_if_credentials),
     _file("sqlite3", "connect", record=_record_database, replay=_replay_database, large=True),
+    _file("sqlite3.dbapi2", "connect", record=_record_database, replay=_replay_database, large=True, since=3),
+    _file(
+        "os",
+        "open",
+        record=_record_descriptor,
+        replay=_replay_descriptor,
+        key=_descriptor_key,
+        large=True,
+        secret=_if_credentials,
+        since=3,
+    ),
     _question("stat lstat", _record_status, _replay_status),
     _question("scandir", _record_entries, _replay_entries),
     _file("os", "access listdir"),
@@ -273,16 +354,27 @@ SOURCES = [
 ]
 
 
-def install() -> None:
+def install(tape: Tape) -> None:
     """Send the other ways of asking through those in the table."""
     # These keep the `open` that they found as they were imported, which may have been before it was patched.
     when_imported("bz2", lambda module: vars(module).update(_builtin_open=open))
     when_imported("tarfile", lambda module: vars(module).update(bltn_open=open))
     when_imported("numpy.lib._datasource", lambda module: module._file_openers._file_openers.update({None: open}))
+    when_imported("glob", _patch_globber)
+    for name in ("sqlite3", "sqlite3.dbapi2") if tape.format.has_side_files else ():
+        side_files = functools.partial(_with_side_files, tape)
+        when_imported(name, functools.partial(wrap, name="connect", layer=Layer.LOOP, wrapper=side_files))
     # On Windows these are written in C.
     for name, test in {"exists": bool, "isfile": stat.S_ISREG, "isdir": stat.S_ISDIR}.items():
         if inspect.isbuiltin(getattr(os.path, name)):
             wrap(os.path, name, Layer.BLACK_BOX, functools.partial(_through_stat, test))
+
+
+def _patch_globber(glob: ModuleType) -> None:
+    """In Python 3.13, `Path.glob` keeps the functions that it found as it was imported."""
+    for name in ("lstat", "scandir"):
+        if inspect.isbuiltin(getattr(globber := getattr(glob, "_StringGlobber", None), name, None)):
+            setattr(globber, name, staticmethod(getattr(os, name)))
 
 
 def _through_stat(test: Callable[[int], bool], inner: object) -> Callable[[Any], bool]:

@@ -16,12 +16,14 @@ from typing import Any
 
 from debugserver.patches import tape
 from debugserver.patches.callers import Role, roles, steers_game
+from debugserver.patches.cpython import put
 from debugserver.patches.formats import CURRENT, Format
-from debugserver.patches.wrapping import Layer, put, wrap
+from debugserver.patches.wrapping import Layer, wrap
 
 _FEWEST_TO_SWEEP = 1024
 
-_address = object.__hash__
+address_of: Callable[[Any], int] = object.__hash__
+"""Like `id`, which a replay's audit hook would hear of."""
 _format = CURRENT
 _count = 0
 _spare = 0
@@ -40,10 +42,10 @@ def install(format: Format) -> None:
     _format = format
     if not format.hashes_in_classes:
         _games_classes.add(("pygame.sprite", "AbstractGroup"))
-    serial_of, is_numbered, address, number = _serials.get, _is_numbered.get, _address, _number
+    serial_of, is_numbered, address, number = _serials.get, _is_numbered.get, address_of, _number
 
     @functools.lru_cache(0)  # It caches nothing. This makes it a method written in C, as the original is.
-    @functools.wraps(_address)
+    @functools.wraps(address_of)
     def serial_hash(self: object) -> int:
         key = address(self)
         return serial_of(key) or (key if is_numbered(address(type(self))) is False else number(self, key))
@@ -79,7 +81,7 @@ def _name_of(cls: type) -> tuple[str, str]:
 def _number(instance: object, key: int) -> int:
     global _count, _spare
     cls = type(instance)
-    if (is_numbered := _is_numbered.get(_address(cls))) is None:
+    if (is_numbered := _is_numbered.get(address_of(cls))) is None:
         is_numbered = _learn(cls)
     if not is_numbered:
         return key
@@ -100,11 +102,11 @@ def _learn(cls: type) -> bool:
     if is_numbered and not cls.__weakrefoffset__ and not _format.holds_slotted:
         _add_finalizer(cls)
     _forget_at_death(cls, _is_numbered)
-    return _is_numbered.setdefault(_address(cls), is_numbered)
+    return _is_numbered.setdefault(address_of(cls), is_numbered)
 
 
 def _forget_at_death(value: object, table: dict[int, Any]) -> bool:
-    key, watchers = (_address(value), id(table)), _watchers
+    key, watchers = (address_of(value), id(table)), _watchers
     try:
         watchers[key] = weakref.ref(value, lambda _: (table.pop(key[0], None), watchers.pop(key, None)))
     except TypeError:
@@ -115,7 +117,7 @@ def _forget_at_death(value: object, table: dict[int, Any]) -> bool:
 def _add_finalizer(cls: type) -> None:
     """An instance that allows no weak reference can only tell of its death through `__del__`."""
     own, serials = inspect.getattr_static(cls, "__del__", None), _serials
-    count, frame, address = sys.getrefcount, sys._getframe, _address
+    count, frame, address = sys.getrefcount, sys._getframe, address_of
 
     def __del__(self: object) -> None:
         references, caller = count(self), frame().f_back
@@ -140,7 +142,7 @@ def _hold(instance: object) -> None:
         counts = [*map(sys.getrefcount, _held)]
         for each, references in zip(_held, counts, strict=True):
             if references == counts[-1]:
-                _serials.pop(_address(each), None)
-        _held[:] = [each for each in _held if _address(each) in _serials]
+                _serials.pop(address_of(each), None)
+        _held[:] = [each for each in _held if address_of(each) in _serials]
         _sweep_at = max(_FEWEST_TO_SWEEP, 2 * len(_held))
     _held.append(instance)

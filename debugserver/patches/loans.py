@@ -32,6 +32,9 @@ class Loans:
     def number_of(self, value: object) -> int | None:
         return None
 
+    def find(self, address: int) -> Any:
+        """While recording: a lent object by its `id`, or None if it has gone."""
+
     def _keep(self, number: int, value: object) -> None:
         self.objects[number] = value
         if self._most is not None:
@@ -47,12 +50,15 @@ class WeakLoans(Loans):
     def __init__(self) -> None:
         super().__init__()
         self._numbers: dict[int, int] = {}
-        self._references: dict[int, object] = {}
+        self._references: dict[int, weakref.ref[Any]] = {}
         self._ended: deque[int] = deque()
         self._sweep_at = _FEWEST_TO_SWEEP
 
     def number_of(self, value: object) -> int | None:
         return self._numbers.get(id(value))
+
+    def find(self, address: int) -> Any:
+        return self._references[address]() if address in self._references else self.objects.get(address)
 
     def ended(self) -> list[int]:
         """The loans that have ended since the last call."""

@@ -110,7 +110,13 @@ class Overlay:
         self._written[full] = True
         return copy
 
+    def has_made(self, path: str, suffix: str) -> bool:
+        """Whether code in C has made a file beside a path's scratch file."""
+        return _is(stat.S_ISREG, self._copy_of(_full(path)) + suffix)
+
     def _copy_of(self, path: str) -> str:
+        if (side := "-" + path.rpartition("-")[2]) in ("-journal", "-shm", "-wal"):  # SQLite finds these by name.
+            return self._copy_of(path.removesuffix(side)) + side
         mark = hashlib.sha1(os.fsencode(os.path.normcase(path)), usedforsecurity=False).hexdigest()[:16]
         return os.path.join(self.folder, mark + os.path.splitext(path)[1][:20])
 

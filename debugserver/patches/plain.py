@@ -5,10 +5,13 @@ import pickle
 import sys
 from typing import Any
 
+import msgspec
+
 from debugserver.patches.loans import Loans
 from debugserver.patches.privacy import HOME
 
 _SMALLEST_INT, _LARGEST_INT = -(2**63), 2**63 - 1
+_LARGEST_HANDED_OVER = 2**20
 _CONTAINERS: dict[type, str] = {tuple: "t", list: "l", set: "s", frozenset: "f"}
 _BY_LETTER = {letter: kind for kind, letter in _CONTAINERS.items()}
 
@@ -25,6 +28,19 @@ def freeze(value: Any, loans: Loans | None = None) -> Any:
         return _freeze(value, loans)
     except RecursionError:
         return _pickled(value)
+
+
+def freeze_unless_large(value: Any, loans: Loans) -> Any:
+    """For what another thread hands over. A large object is left for that thread to make again in a replay."""
+    if type(value).__name__ == "ndarray" and value.nbytes > _LARGEST_HANDED_OVER and loans.number_of(value) is None:
+        return ["x", type(value).__name__]
+    plain = freeze(value, loans)
+    is_large = type(plain) in (list, bytes, str) and len(msgspec.msgpack.encode(plain)) > _LARGEST_HANDED_OVER
+    return ["x", type(value).__name__] if is_large else plain
+
+
+def has_loan(plain: Any) -> bool:
+    return type(plain) is list and (plain[0] == "r" or any(map(has_loan, plain[1:])))
 
 
 def _freeze(value: Any, loans: Loans | None) -> Any:

@@ -1,5 +1,6 @@
 """The sources of pygame and pygame-ce. Nothing here imports pygame: each is patched when the game imports it."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -7,10 +8,12 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from debugserver.patches.callers import steers_game
-from debugserver.patches.plain import Unrecordable, freeze, thaw
-from debugserver.patches.sources import forever, nothing, running_on
-from debugserver.patches.tape import Call, Last, Source, Tape, also_run, listener, run_anyway
+from debugserver.patches import pygame_devices
+from debugserver.patches.callers import is_games_thread
+from debugserver.patches.plain import Unrecordable, freeze, freeze_unless_large, thaw
+from debugserver.patches.sources import forever, running_on
+from debugserver.patches.tape import Call, Last, Source, Tape, also_run, nothing, run_anyway
+from debugserver.patches.thread_sources import await_thread
 from debugserver.patches.wrapping import Layer, when_imported, wrap
 
 _FRAME_MS = 16
@@ -27,20 +30,38 @@ def _pygame() -> Any:
 
 
 def _record_event(call: Call, event: Any) -> list[Any]:
-    return [event.type, {name: freeze(value, call.tape.loans) for name, value in vars(event).items()}]
+    if (number := call.tape.loans.number_of(vars(event))) is not None:  # It shares the dict of the one that was posted.
+        return [event.type, number]
+    return [event.type, {name: freeze_unless_large(value, call.tape.loans) for name, value in vars(event).items()}]
 
 
 def _replay_event(call: Call, plain: list[Any]) -> Any:
     pygame, attributes = _pygame(), {}
+    if type(plain[1]) is int:
+        return pygame.event.Event(plain[0], call.tape.loans.objects[plain[1]])
     for name, value in plain[1].items():
         try:
             attributes[name] = thaw(value, call.tape.loans)
-        except Unrecordable:  # Such as the window.
+        except Unrecordable:
             attributes[name] = None
+            if name != "window" and plain[0] >= pygame.USEREVENT and (real := _from_thread(plain[0])) is not None:
+                return real
+    if plain[0] == pygame.WINDOWSIZECHANGED and attributes.get("window") is not None:
+        pygame_devices.resize(attributes["window"], (attributes["x"], attributes["y"]))
     screen = pygame.display.get_surface()
     if plain[0] == pygame.VIDEORESIZE and screen and screen.get_flags() & pygame.RESIZABLE and len(plain) > 2:
         pygame.display.set_mode(plain[2], pygame.RESIZABLE)
     return pygame.event.Event(plain[0], attributes)
+
+
+def _from_thread(kind: int) -> Any:
+    """An event that holds what cannot be recorded, such as a picture. The thread that posted it runs again."""
+    events = _pygame().event
+    await_thread(lambda: events.peek(kind))
+    first, *rest = events.get(kind) or [None]
+    for each in rest:
+        events.post(each)
+    return first
 
 
 def _record_events(call: Call, events: list[Any]) -> list[Any]:
@@ -50,6 +71,13 @@ def _record_events(call: Call, events: list[Any]) -> list[Any]:
         if each[0] == _pygame().VIDEORESIZE and (screen := _pygame().display.get_surface()):
             each.append(screen.get_size())
     return plain
+
+
+def _replay_events(call: Call, plain: list[Any]) -> list[Any]:
+    """After the events come the windows that have a new size."""
+    for window, size in (each for each in plain if type(each[0]) is list):
+        pygame_devices.resize(thaw(window, call.tape.loans), (size[0], size[1]))
+    return [_replay_event(call, each) for each in plain if type(each[0]) is not list]
 
 
 def _record_peek(call: Call, found: Any) -> Any:
@@ -64,7 +92,9 @@ def _lend(position: int) -> Callable[[str, Call], str]:
     """The key of a function that takes an event, whose objects the game will get back."""
 
     def key(name: str, call: Call) -> str:
-        for value in getattr(call.argument(position, "event"), "__dict__", {}).values():
+        attributes = getattr(call.argument(position, "event"), "__dict__", {})
+        is_shared = attributes and call.tape.format.lends_more and call.tape.is_active
+        for value in [attributes] if is_shared else attributes.values() if call.tape.is_active else ():
             call.tape.loans.lend(value)
         return name
 
@@ -110,28 +140,13 @@ def _keys_down(codes: tuple[int, ...]) -> Any:
     return Keys(scancode in down for scancode in range(_SCANCODES))
 
 
-# Joysticks
-
-_JOYSTICK = Source(
-    "pygame.joystick:JoystickType",
-    """get_axis get_ball get_button get_guid get_hat get_id get_init get_instance_id get_name get_numaxes get_numballs
-    get_numbuttons get_numhats get_power_level init quit rumble set_led stop_rumble""",
-    key=lambda name, call: f"{name} {call.args[1]}" if len(call.args) == 2 and type(call.args[1]) is int else name,
-)
-
-
-def _replay_joystick(call: Call, plain: None) -> object:
-    names = _JOYSTICK.names.split()
-    methods = {name: listener(call.tape, _JOYSTICK, f"JoystickType.{name}", lambda *args: 0) for name in names}
-    return type("Joystick", (), methods)()
-
-
 # The display
 
 
 def _replay_mode(call: Call, plain: list[int]) -> Any:
     """The size that the player's screen gave it, with no flag that needs a real screen."""
     pygame = _pygame()
+    _use_drivers()
     flags = call.argument(1, "flags", 0) & ~(pygame.FULLSCREEN | pygame.SCALED)
     return call.function(plain, flags, call.argument(2, "depth", 0))
 
@@ -150,11 +165,15 @@ def _record_start(call: Call, counts: tuple[int, int]) -> list[Any]:
 
 def _replay_start(call: Call, plain: list[Any]) -> tuple[int, int]:
     """The mixer fails to start if it did for the player, who may have had no sound."""
-    driver = os.environ["SDL_AUDIODRIVER"]
-    os.environ["SDL_AUDIODRIVER"] = driver if plain[2] else "none"
+    _use_drivers(**{} if plain[2] else {"SDL_AUDIODRIVER": "none"})
     call.run()
-    os.environ["SDL_AUDIODRIVER"] = driver
+    _use_drivers()
     return plain[0], plain[1]
+
+
+def _replay_mixer(call: Call, plain: None) -> Any:
+    _use_drivers()
+    return also_run(call, plain)
 
 
 def _record_channel(call: Call, channel: Any) -> int | None:
@@ -163,6 +182,15 @@ def _record_channel(call: Call, channel: Any) -> int | None:
 
 def _replay_channel(call: Call, number: int | None) -> Any:
     return None if number is None else _pygame().mixer.Channel(number)
+
+
+def _lend_sound(position: int) -> Callable[[str, Call], str]:
+    def key(name: str, call: Call) -> str:
+        if call.tape.format.lends_more and call.tape.is_active:  # A channel will say what it plays.
+            call.tape.loans.lend(call.argument(position, "sound", call.kwargs.get("Sound")))
+        return name
+
+    return key
 
 
 def _false(call: Call, last: Last) -> bool:
@@ -181,8 +209,8 @@ SOURCES = [
     Source(
         "pygame.event",
         "get",
-        _record_events,
-        lambda call, plain: [_replay_event(call, each) for each in plain],
+        lambda call, events: _record_events(call, events) + pygame_devices.resized_windows(call.tape),
+        _replay_events,
         lambda call, last: [],
     ),
     Source("pygame.event", "poll", lambda call, event: _record_events(call, [event])[0], _replay_event, _no_event),
@@ -201,7 +229,7 @@ SOURCES = [
         lambda call, plain: plain if isinstance(plain, bool) else _replay_event(call, plain),
         _false,
     ),
-    Source("pygame.event", "post", stand_in=lambda call, last: True, key=_lend(0)),
+    Source("pygame.event", "post", stand_in=lambda call, last: True, key=_lend(0), is_handover=True),
     Source("pygame.event", "get_grab"),
     Source("pygame.time", "set_timer", stand_in=nothing, key=_lend(0)),
     Source(
@@ -213,8 +241,6 @@ SOURCES = [
     Source("pygame.mouse", "get_rel get_just_pressed get_just_released", stand_in=run_anyway),
     Source("pygame.mouse", "set_cursor set_system_cursor set_relative_mode", stand_in=nothing),
     Source("pygame.joystick", "get_count"),
-    Source("pygame.joystick", "Joystick", nothing, _replay_joystick, lambda call, last: _replay_joystick(call, None)),
-    _JOYSTICK,
     Source("pygame.scrap", "init get get_text has_text put put_text"),
     Source("pygame.time", "get_ticks", stand_in=running_on(1000, True)),
     Source(
@@ -235,54 +261,105 @@ SOURCES = [
     ),
     Source("pygame.display", "message_box", stand_in=lambda call, last: 0, waits=forever),
     Source("pygame", "init", _record_start, _replay_start, run_anyway),
-    Source("pygame.mixer", "init", replay=also_run, stand_in=run_anyway),
+    Source(
+        "pygame.mixer",
+        "init",
+        replay=_replay_mixer,
+        stand_in=run_anyway,
+    ),
     Source("pygame.mixer", "get_init get_busy"),
     Source("pygame.mixer", "find_channel", _record_channel, _replay_channel, run_anyway),
-    Source("pygame.mixer:Sound", "play", _record_channel, _replay_channel, lambda call, _: _replay_channel(call, 0)),
+    Source(
+        "pygame.mixer:Sound",
+        "play",
+        _record_channel,
+        _replay_channel,
+        lambda call, _: _replay_channel(call, 0),
+        _lend_sound(0),
+    ),
     Source("pygame.mixer:Sound", "get_num_channels"),
     Source("pygame.mixer:ChannelType", "get_busy"),
-    Source("pygame.mixer:ChannelType", "play queue", stand_in=nothing),
+    Source("pygame.mixer:ChannelType", "play queue", stand_in=nothing, key=_lend_sound(1)),
     Source("pygame.mixer_music", "get_busy get_pos"),
     Source("pygame.mixer_music", "play queue fadeout set_pos", stand_in=nothing),
+    *pygame_devices.SOURCES,
 ]
 
-# Functions written in C that open an asset by its path.
-_LOADERS = {"pygame.image": "load", "pygame.mixer_music": "load"}
-# In a replay the screen stays for screenshots, and closing the mixer would wait for its sleeping thread.
-_CLOSERS = ("pygame", "pygame.display", "pygame.mixer")
+# Functions written in C that open an asset by its path, and the path's place among their arguments.
+_LOADERS = [
+    ("pygame.image", "", "load load_animation load_extended load_sized_svg", 0),
+    ("pygame.mixer_music", "", "load", 0),
+    ("pygame.mixer", "Sound", "__init__", 1),
+    ("pygame.font", "Font", "__init__", 1),
+]
+_drivers: dict[str, str] = {}
 
 
 def install(tape: Tape) -> None:
-    """What the table cannot say: which assets are loaded, and that a replay keeps pygame open."""
-    for module, name in _LOADERS.items():
-        when_imported(module, functools.partial(_watch_loader, tape, name))
-    for module in _CLOSERS if tape.replaying else ():
-        when_imported(module, _keep_open)
+    """What the table cannot say: which assets are loaded, and how a replay starts and stops pygame."""
+    for module, cls, names, position in _LOADERS:
+        when_imported(module, functools.partial(_watch_loaders, tape, cls, names, position))
+    if tape.format.version >= pygame_devices.CONTROLLER_SOURCES[0].since:
+        when_imported("pygame._sdl2.controller", functools.partial(pygame_devices.patch_controller, tape))
+    if not tape.replaying:
+        return
+    when_imported("pygame.display", functools.partial(wrap, name="init", layer=Layer.SANDBOX, wrapper=_on_our_drivers))
+    # Closing the mixer would wait for its sleeping thread. All that it says afterwards is recorded.
+    closers = ("pygame", "pygame.display", "pygame.mixer") if tape.format.keeps_pygame_open else ("pygame.mixer",)
+    for module in closers:
+        when_imported(module, functools.partial(wrap, name="quit", layer=Layer.SANDBOX, wrapper=lambda _: lambda: None))
+    if not tape.format.keeps_pygame_open:
+        when_imported("pygame", _quitting_all_but_sound)
 
 
-def _watch_loader(tape: Tape, name: str, module: ModuleType) -> None:
+def _watch_loaders(tape: Tape, cls: str, names: str, position: int, module: ModuleType) -> None:
     def wrapper(inner: Callable[..., Any]) -> Callable[..., Any]:
         def load(*args: Any, **kwargs: Any) -> Any:
-            if args and isinstance(args[0], str | os.PathLike) and tape.is_active and steers_game(sys._getframe(1)):
-                tape.use_asset(os.fsdecode(args[0]))
+            path = next(iter(args[position:] or kwargs.values()), None)
+            if isinstance(path, str | os.PathLike) and is_games_thread(sys._getframe(1)):
+                tape.use_asset(os.fsdecode(path))
             return inner(*args, **kwargs)
 
         return load
 
-    wrap(module, name, Layer.BLACK_BOX, wrapper)
+    for name in filter(functools.partial(hasattr, owner := getattr(module, cls, module)), names.split()):
+        wrap(owner, name, Layer.LOOP, wrapper)
 
 
-def _keep_open(module: ModuleType) -> None:
-    wrap(module, "quit", Layer.SANDBOX, lambda inner: lambda: None)
+def _quitting_all_but_sound(pygame: Any) -> None:
+    callbacks: list[Callable[[], object]] = []
+
+    def quit_all() -> None:
+        while callbacks:
+            with contextlib.suppress(Exception):
+                callbacks.pop()()
+        for name in ("display", "joystick", "font", "freetype"):
+            if (module := sys.modules.get(f"pygame.{name}")) is not None:
+                module.quit()
+
+    wrap(pygame, "quit", Layer.SANDBOX, lambda inner: quit_all)
+    wrap(pygame, "register_quit", Layer.SANDBOX, lambda inner: lambda callback: callbacks.append(callback))
+
+
+def _on_our_drivers(inner: Callable[..., Any]) -> Callable[..., Any]:
+    def start(*args: Any, **kwargs: Any) -> Any:
+        os.putenv("SDL_VIDEODRIVER", _drivers["SDL_VIDEODRIVER"])
+        return inner(*args, **kwargs)
+
+    return start
+
+
+def _use_drivers(**instead: str) -> None:
+    """The game may have chosen others."""
+    for name, value in (_drivers | instead).items():
+        os.putenv(name, value)
 
 
 def silence(scratch: str) -> None:
     """Give pygame no window and no sound. Call it before pygame starts."""
-    os.environ["SDL_VIDEODRIVER"] = "dummy"
-    if sys.platform == "win32":  # Nothing forks there, and its SDL would take the delay below for the file's name.
-        os.environ["SDL_AUDIODRIVER"] = "dummy"
-        return
-    # This driver's thread can be put to sleep for good. The dummy's takes a lock, which a fork may then inherit.
-    os.environ["SDL_AUDIODRIVER"] = "disk,dummy"
-    os.environ["SDL_DISKAUDIOFILE"] = os.path.join(scratch, "sound")
-    os.environ["SDL_DISKAUDIODELAY"] = str(2**31 - 1)
+    _drivers.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    if sys.platform != "win32":  # Nothing forks there, and its SDL would take the delay below for the file's name.
+        # This driver's thread can be put to sleep for good. The dummy's takes a lock, which a fork may then inherit.
+        _drivers.update(SDL_AUDIODRIVER="disk,dummy", SDL_DISKAUDIOFILE=os.path.join(scratch, "sound"))
+        _drivers.update(SDL_DISKAUDIODELAY=str(2**31 - 1))
+    os.environ.update(_drivers)

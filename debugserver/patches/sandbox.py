@@ -28,7 +28,7 @@ _PROGRAMS = {
     "uname": r"-\w",  # For `platform`, as are the next two.
     "file": r"-b \S+",
     "ver": r"",
-    "git": r"cat-file blob [0-9a-f]+",  # For the source of a recorded `reload`.
+    "git": r"cat-file blob [0-9a-f]+|log --all --raw --no-abbrev --format= -- \S+",  # For a recorded `reload`.
 }
 
 # Any event in one of these families is refused, unless it is listed as harmless or has a rule in `_audit`.

@@ -1,12 +1,10 @@
-"""Python's own sources: time, chance, the terminal, and what other threads hand to the game's."""
+"""Python's own sources: time, randomness and the terminal."""
 
-import contextlib
 import datetime
 import functools
 import itertools
 import math
 import os
-import queue
 import random
 import sys
 import threading
@@ -17,19 +15,12 @@ from typing import Any
 
 from debugserver.patches.callers import games_line, is_tools, steers_game
 from debugserver.patches.credential_sources import if_prompt_asks_for_one
-from debugserver.patches.plain import Unrecordable, freeze, thaw
-from debugserver.patches.tape import Call, Last, Source, Tape, also_run, give_up, listener, run_anyway
+from debugserver.patches.tape import Call, Last, Source, Tape, give_up, listener, nothing, run_anyway
 from debugserver.patches.wrapping import Layer, when_imported, wrap
-
-_THREAD_PATIENCE_SECONDS = 10
 
 
 def forever(call: Call) -> float:
     return math.inf
-
-
-def nothing(call: Call, anything: object) -> None:
-    return None
 
 
 def running_on(unit: float, whole: bool) -> Callable[[Call, Last], Any]:
@@ -64,66 +55,6 @@ def _last_moment(call: Call, last: Last) -> Any:
     return _replay_moment(call, last.plain) + datetime.timedelta(seconds=last.seconds)
 
 
-def _if_threads(name: str, call: Call) -> str | None:
-    return name if call.tape.has_threads else None
-
-
-def _replay_item(call: Call, plain: Any) -> Any:
-    inbox = call.args[0]
-    try:
-        item = thaw(plain, call.tape.loans)
-    except Unrecordable:  # Such as a picture from a thread that loads them, which runs in a replay too.
-        return inbox.get(timeout=_THREAD_PATIENCE_SECONDS)
-    with contextlib.suppress(queue.Empty):  # Or a bounded queue would fill, and block whoever puts.
-        inbox.get_nowait()
-    return item
-
-
-def _blocks(call: Call) -> bool:
-    return call.function.__name__ == "get" and bool(call.argument(1, "block", True))
-
-
-def _no_item(call: Call, last: Last) -> Any:
-    if _blocks(call) and call.argument(2, "timeout") is None:
-        give_up(call, last)
-    raise queue.Empty
-
-
-def _queue_sources(owner: str) -> Iterator[Source]:
-    yield Source(
-        owner,
-        "get get_nowait",
-        record=lambda call, item: freeze(item, call.tape.loans),
-        replay=_replay_item,
-        stand_in=_no_item,
-        key=_if_threads,
-        waits=lambda call: math.inf if _blocks(call) else 0,
-    )
-    yield Source(owner, "empty", stand_in=lambda call, last: True, key=_if_threads)
-    yield Source(owner, "qsize full", stand_in=lambda call, last: 0, key=_if_threads)
-    yield Source(owner, "task_done", replay=also_run, stand_in=nothing, key=_if_threads)
-
-
-def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float], object]) -> Source:
-    """A question about another thread's work. That thread runs in a replay too, and must have got as far."""
-
-    def replay(call: Call, answer: bool) -> bool:
-        if answer is finished:
-            wait(call.args[0], _THREAD_PATIENCE_SECONDS)
-        return answer
-
-    def waits(call: Call) -> float:
-        seconds: float | None = call.argument(1, "timeout") if call.function.__name__ == "wait" else 0
-        return math.inf if seconds is None else seconds
-
-    return Source(owner, names, replay=replay, stand_in=run_anyway, waits=waits)
-
-
-def _wait_for_future(future: Any, seconds: float) -> None:
-    with contextlib.suppress(Exception):
-        future.exception(seconds)
-
-
 SOURCES = [
     Source("time", "time monotonic perf_counter process_time thread_time clock_gettime", stand_in=running_on(1, False)),
     Source(
@@ -150,24 +81,27 @@ SOURCES = [
         applies_to=lambda frame: not is_tools(frame),
     ),
     # Every unseeded generator comes here: `Random`, `SystemRandom`, `secrets`, `uuid4`, and NumPy's.
-    Source("os", "urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}"),
-    Source("random", "_urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}"),
+    Source(
+        "os", "urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}", on_threads=True
+    ),
+    Source(
+        "random",
+        "_urandom",
+        stand_in=run_anyway,
+        key=lambda name, call: f"urandom {call.argument(0, '')}",
+        on_threads=True,
+    ),
     Source("builtins", "input", stand_in=give_up, waits=forever, secret=if_prompt_asks_for_one),
     Source("os", "system", stand_in=lambda call, last: 0, waits=forever),
     Source("webbrowser", "open open_new open_new_tab", stand_in=lambda call, last: True),
     Source("os", "kill", stand_in=nothing, waits=forever),
-    _progress("threading:Thread", "is_alive", False, lambda thread, seconds: thread.ident and thread.join(seconds)),
-    _progress("threading:Event", "is_set wait", True, threading.Event.wait),
-    _progress("concurrent.futures:Future", "done", True, _wait_for_future),
-    *_queue_sources("queue:Queue"),
-    *_queue_sources("queue:SimpleQueue"),
 ]
 
 _STANDARD_INPUT = Source("sys", "read readline readlines __next__ isatty", stand_in=give_up, waits=forever)
 
 
 def install(tape: Tape, seed: int) -> None:
-    """What the table cannot say: seeding the generators, and following threads and standard input."""
+    """What the table cannot say: seeding the generators, and following standard input."""
     random.seed(seed)
     when_imported("numpy.random", lambda module: module.seed(seed % 2**32))
     chosen = functools.partial(_chosen_seed, tape, itertools.count(seed + 1))
@@ -178,9 +112,6 @@ def install(tape: Tape, seed: int) -> None:
         lambda inner: lambda self, a=None, version=2: inner(self, chosen(a), version),
     )
     wrap(random, "seed", Layer.BLACK_BOX, lambda inner: lambda a=None, version=2: inner(chosen(a), version))
-    wrap(threading.Thread, "start", Layer.BLACK_BOX, functools.partial(_noting_threads, tape))
-    for owner, name in ((queue.Queue, "put"), (queue.SimpleQueue, "put"), (queue.SimpleQueue, "put_nowait")):
-        wrap(owner, name, Layer.BLACK_BOX, functools.partial(_lending, tape))
     for name in ("_exit", "execv", "execve"):
         wrap(os, name, Layer.BLACK_BOX, functools.partial(_leaving, tape))
     if sys.stdin is not None:
@@ -190,7 +121,7 @@ def install(tape: Tape, seed: int) -> None:
 
 
 def watch_environment(tape: Tape, seen: Callable[[str, str], None]) -> None:
-    """Tell of each environment variable that the game reads, with the line. They are not recorded."""
+    """Tell of each environment variable that the game reads, with the line. Format 2 did not record them."""
 
     def wrapper(inner: Callable[..., str]) -> Callable[..., str]:
         def get(self: object, name: str) -> str:
@@ -211,30 +142,13 @@ def _chosen_seed(tape: Tape, spare_seeds: Iterator[int], seed: object) -> object
     return next(spare_seeds) if is_elsewhere else int.from_bytes(os.urandom(16))
 
 
-def _noting_threads(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
-    def start(thread: threading.Thread) -> None:
-        tape.has_threads = tape.has_threads or (tape.is_active and not is_tools(sys._getframe(1)))
-        inner(thread)
-
-    return start
-
-
 def _leaving(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
     def leave(*args: Any, **kwargs: Any) -> None:
         if tape.is_active and steers_game(sys._getframe(1)):
-            tape.leave()
+            tape.leave(args[0] if args and type(args[0]) is int else 0)
         inner(*args, **kwargs)
 
     return leave
-
-
-def _lending(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
-    def put(self: object, item: object, *args: Any, **kwargs: Any) -> None:
-        if tape.has_threads and tape.is_active and not is_tools(sys._getframe(1)):
-            tape.loans.lend(item)
-        inner(self, item, *args, **kwargs)
-
-    return put
 
 
 def _never_waiting(events: ModuleType) -> None:
@@ -257,12 +171,14 @@ class _StandardInput:
     """In the place of `sys.stdin`, whose class is that of every text file."""
 
     def __init__(self, tape: Tape, stream: Any) -> None:
-        self._stream = stream
+        self._tape, self._stream = tape, stream
         for name in _STANDARD_INPUT.names.split():
             if hasattr(stream, name):
                 vars(self)[name] = listener(tape, _STANDARD_INPUT, f"stdin.{name}", getattr(stream, name))
 
     def __getattr__(self, name: str) -> Any:
+        if name in ("buffer", "fileno") and steers_game(sys._getframe(1)):
+            self._tape.note_unrecorded(f"sys.stdin.{name}")
         return getattr(self._stream, name)
 
     @property  # type: ignore[misc]

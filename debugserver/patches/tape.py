@@ -8,16 +8,17 @@ game's thread, are recorded and replayed. Any other goes to the real function.
 import atexit
 import contextlib
 import functools
+import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from threading import get_ident
+from threading import get_ident, local
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import msgspec
 
-from debugserver.patches.callers import steers_game
+from debugserver.patches.callers import is_games_thread, steers_game
 from debugserver.patches.formats import Format
 from debugserver.patches.loans import Loans
 from debugserver.patches.plain import thaw
@@ -69,6 +70,10 @@ def repeat_last(call: Call, last: Last) -> Any:
     return call.run() if last.plain is None else thaw(last.plain)
 
 
+def nothing(call: Call, anything: object) -> None:
+    return None
+
+
 def run_anyway(call: Call, last: Last) -> Any:
     return call.run()
 
@@ -104,6 +109,12 @@ class Source:
     """Says whether a call's plain reading must be withheld."""
     since: int = 2
     """The first format of the file that has its readings."""
+    on_threads: bool = False
+    """Whether other threads' calls are recorded too. Those of one key are given back in order, whenever they come."""
+    is_handover: bool = False
+    """Whether it is how threads hand things to each other, so that another thread's call reads nothing outside."""
+    unsupported: str | None = None
+    """For a source that cannot be recorded: what it is, for the message of a divergence. Its use is only noted."""
 
 
 class Tape:
@@ -119,6 +130,8 @@ class Tape:
         """Above 0 while the game's thread runs something that a replay will not."""
         self.has_threads = False
         """Whether another thread may hand things to the game's."""
+        self.thread_writes = frozenset[str]()
+        """The names of the attributes that other threads write."""
         self.loans = loans
         self.signal_handlers: dict[int, Any] = {}
         """The game's own."""
@@ -139,10 +152,17 @@ class Tape:
         """The result of one of the game's calls."""
         raise NotImplementedError
 
+    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+        """The same, for a call on another of the game's threads."""
+        raise NotImplementedError
+
+    def note_unrecorded(self, what: str) -> None:
+        """The game is using something that cannot be recorded. Safe on any thread."""
+
     def use_asset(self, path: str) -> None:
         """The game is loading a file whose content is not recorded."""
 
-    def leave(self) -> None:
+    def leave(self, status: int = 0) -> None:
         """The game is about to end its process, with no unwinding."""
 
     def signalled(self, number: int) -> None:
@@ -158,16 +178,22 @@ def install(tape: Tape, sources: Iterable[Source]) -> None:
     atexit.register(globals().update, current=None)
     for source in sources:
         if source.since <= tape.format.version:
-            when_imported(source.owner.partition(":")[0], functools.partial(_patch, tape, source))
+            when_imported(source.owner.partition(":")[0], functools.partial(patch, tape, source))
 
 
-def _patch(tape: Tape, source: Source, module: ModuleType) -> None:
+def patch(tape: Tape, source: Source, module: ModuleType) -> None:
     path = source.owner.partition(":")[2]
     owner = getattr(module, path, None) if path else module
     for name in source.names.split():
         if hasattr(owner, name):
             key = f"{source.owner.rpartition(':')[2].removeprefix('pygame.')}.{name}"
-            wrap(owner, name, Layer.BLACK_BOX, functools.partial(listener, tape, source, key))
+            is_property = inspect.isdatadescriptor(inspect.getattr_static(owner, name))
+            make = _recorded_property if is_property else listener
+            wrap(owner, name, Layer.BLACK_BOX, functools.partial(make, tape, source, key))
+
+
+def _recorded_property(tape: Tape, source: Source, name: str, inner: Any) -> property:
+    return property(listener(tape, source, name, inner.__get__), inner.__set__, inner.__delete__, inner.__doc__)
 
 
 def listener(tape: Tape, source: Source, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -175,13 +201,40 @@ def listener(tape: Tape, source: Source, name: str, function: Callable[..., Any]
     applies_to, make_key = source.applies_to, source.key
 
     def listen(*args: Any, **kwargs: Any) -> Any:
-        if tape.paused or get_ident() != tape.thread or not applies_to(sys._getframe(1)):
+        if get_ident() != tape.thread:
+            return _on_thread(source, name, Call(tape, function, args, kwargs), sys._getframe(1))
+        if tape.paused or not applies_to(sys._getframe(1)):
             return function(*args, **kwargs)
         call = Call(tape, function, args, kwargs)
         key = name if make_key is None else make_key(name, call)
         return function(*args, **kwargs) if key is None else tape.read(source, key, call)
 
-    return listen
+    def note(*args: Any, **kwargs: Any) -> Any:
+        is_used = make_key is None or make_key(name, Call(tape, function, args, kwargs))
+        if is_used and not (tape.paused and get_ident() == tape.thread) and applies_to(sys._getframe(1)):
+            tape.note_unrecorded(str(source.unsupported))
+        return function(*args, **kwargs)
+
+    return listen if source.unsupported is None else note
+
+
+_inside = local()
+
+
+def _on_thread(source: Source, name: str, call: Call, caller: FrameType | None) -> Any:
+    tape = call.tape
+    if not tape.has_threads or tape.thread is None or vars(_inside) or not is_games_thread(caller):
+        return call.run()
+    _inside.source = source
+    try:
+        key = name if source.key is None else source.key(name, call)
+        if key is not None and source.on_threads:
+            return tape.read_on_thread(source, key, call)
+        if key is not None and source.waits is None and source.stand_in is not nothing and not source.is_handover:
+            tape.note_unrecorded(f"{name} on another thread")
+        return call.run()
+    finally:
+        del _inside.source
 
 
 def also_run(call: Call, plain: Any) -> Any:
@@ -191,7 +244,7 @@ def also_run(call: Call, plain: Any) -> Any:
     return thaw(plain)
 
 
-OUTSIDE = Source("debugserver", "outside")
+OUTSIDE = Source("debugserver", "outside", on_threads=True)
 
 
 def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -200,8 +253,10 @@ def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     It is for whatever the black box does not know to record, such as a network, a sensor or a library written in
     C. With no black box it just calls.
     """
-    if current is None or not current.is_active:
+    if current is None or (current.paused and get_ident() == current.thread):
         return fn(*args, **kwargs)
-    name = getattr(fn, "__name__", type(fn).__name__)
-    result: T = current.read(OUTSIDE, f"outside {name}", Call(current, fn, args, kwargs))
+    key, call = f"outside {getattr(fn, '__name__', type(fn).__name__)}", Call(current, fn, args, kwargs)
+    result: T = (
+        current.read(OUTSIDE, key, call) if current.is_active else _on_thread(OUTSIDE, key, call, sys._getframe())
+    )
     return result

@@ -31,15 +31,19 @@ def uses_opengl(pygame: Any) -> bool:
     return False
 
 
-def before_each_flip(pygame: Any, action: Callable[[], None]) -> Undo:
+def before_each_flip(pygame: Any, action: Callable[[], object]) -> Undo:
+    return before_each(pygame.display, ["flip", "update"], action)
+
+
+def before_each(module: ModuleType, names: list[str], action: Callable[[], object]) -> Undo:
     def announcing(inner: Any) -> Any:
-        def flip(*args: Any, **kwargs: Any) -> Any:
+        def call(*args: Any, **kwargs: Any) -> Any:
             action()
             return inner(*args, **kwargs)
 
-        return flip
+        return call
 
-    return wrap_everywhere({(pygame.display, "flip"): announcing, (pygame.display, "update"): announcing})
+    return wrap_everywhere({(module, name): announcing for name in names})
 
 
 def wrap_everywhere(wrappers: Mapping[tuple[ModuleType, str], Wrapper], layer: Layer = Layer.WINDOW) -> Undo:

@@ -14,10 +14,8 @@ layers change, so it must keep its state elsewhere.
 
 import atexit
 import contextlib
-import ctypes
 import enum
 import functools
-import gc
 import importlib.abc
 import inspect
 import pkgutil
@@ -27,10 +25,10 @@ from importlib.machinery import ModuleSpec
 from types import ClassMethodDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from debugserver.patches.cpython import put
+
 Undo = Callable[[], None]
 Wrapper = Callable[[Any], Any]
-
-_IMMUTABLE_TYPE = 1 << 8
 
 
 class Layer(enum.IntEnum):
@@ -123,15 +121,6 @@ class _Attribute:
     def _set(self, value: object) -> None:
         self.placed = value
         put(self.owner, self.name, value)
-
-
-def put(owner: object, name: str, value: object) -> None:
-    """`setattr`, even on a class written in C. A subclass in its place would fail the game's type checks."""
-    if isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE:
-        gc.get_referents(vars(owner))[0][name] = value
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
-    else:
-        setattr(owner, name, value)
 
 
 _attributes: dict[tuple[int, str], _Attribute] = {}

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 
 from debugserver import esper
-from debugserver.patches import threads
+from debugserver.patches import recursion, threads
 from debugserver.play.arguments import Arguments
 from debugserver.recording import hooks, runs
 from debugserver.recording.actions import ActionRecorder
@@ -67,7 +67,10 @@ def ship(directory: str | None, keep: int) -> None:
             return
         box = ActionRecorder(program, program.title, is_shipped=True)
         folder = None if directory is None else Path(directory)
-        box.start(lambda: runs.new_run(program.title, program.absolute(program.name), folder, keep))
+        # A one-file build is unpacked in another folder each time.
+        place = sys.executable if getattr(sys, "frozen", False) else program.absolute(program.name)
+        box.start(lambda: runs.new_run(program.title, place, folder, keep))
+        recursion.install()
         esper.install(box.advancing)
         # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
         atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), keep, now=True))

@@ -26,3 +26,4 @@ ResourcePath = Annotated[str, role("resource_path", "A path into a resource, suc
 SystemName = Annotated[str, role("system", "The name of a system.")]
 CommandName = Annotated[str, role("command", "The name of a command.")]
 SnapshotName = Annotated[str, role("snapshot", "Letters, digits, spaces, `-` and `_`.")]
+Paced = Annotated[bool, about("Keep the frame rate: check less often if that is expensive, and so perhaps miss it.")]

@@ -4,6 +4,7 @@ A comparison that could never be true is refused, since an empty list would look
 """
 
 import enum
+import re
 from decimal import Decimal
 from fractions import Fraction
 from types import NoneType
@@ -18,9 +19,9 @@ from debugserver.query.objects import MEMBERSHIPS, ORDERINGS, SIMPLE, Comparer, 
 from debugserver.query.paths import CheckedPath, values_at
 from debugserver.query.syntax import STATE, Comparison, Constant
 from debugserver.values.chunks import paced
-from debugserver.values.hints import class_of, hint_text, sole
+from debugserver.values.hints import class_of, hint_text, is_reference, sole
 from debugserver.values.scalars import read_flags
-from tecs.introspect import MISSING, Kind, Models, View
+from tecs.introspect import MISSING, Kind, Models, Untyped, View
 
 _DEEPEST_LIST = 2
 
@@ -53,6 +54,60 @@ def check_values(view: View, node: Comparison, path: CheckedPath) -> None:
             return
     left, right = (sample, constant.value) if is_left else (constant.value, sample)
     raise _mismatch(node, type(left), type(right), advice or "")
+
+
+def check_equality(view: View, node: Comparison, path: CheckedPath) -> None:
+    """Refuse `hp == "3"`, and a misspelt member of an enum, where no present value and no annotation allows it."""
+    is_left = isinstance(node.left, Path)
+    other = node.right if is_left else node.left
+    if not isinstance(other, Constant) or path.is_bare or is_reference(path.hint):
+        return
+    if node.operator in MEMBERSHIPS and is_left and isinstance(other.value, list):
+        constants = other.value
+    elif node.operator in ("==", "!="):
+        constants = [other.value]
+    else:
+        return
+    for constant in constants:
+        family = _family(type(constant))
+        is_unlike = family in ("number", "text") and family != _family(path.hint)
+        if (
+            is_unlike
+            and _never_equal(view, path, constant, few=True)
+            and (problem := _never_equal(view, path, constant))
+        ):
+            raise problem
+
+
+def _never_equal(view: View, path: CheckedPath, constant: Any, few: bool = False) -> CommandError | None:
+    declared = class_of(sole(path.hint)) if _family(path.hint) else None
+    if declared is None and path.hint not in (Any, Untyped):
+        return None
+    # A field that holds 0 or "", and has no annotation, may be waiting for a value of another type.
+    kinds = {type(each): each for each in paced(values_at(view, path, few)) if each is not None and each is not MISSING}
+    problem = None
+    for cls, value in (kinds | ({declared: True} if declared else {})).items():
+        if view.models.of(cls).kind is Kind.ENUM:
+            try:
+                _check_member(view.models, cls, constant)
+            except CommandError as refusal:
+                problem = refusal
+                continue
+            return None
+        if _family(cls) in (None, _family(type(constant))) or not (declared or value or _meant(constant, cls)):
+            return None
+        meant = _meant(constant, cls)
+        advice = f" Did you mean {meant}?" if meant else ""
+        message = f"{path.path} ({hint_text(cls)}) can never equal {constant!r} ({hint_text(type(constant))}).{advice}"
+        problem = problem or CommandError("bad_filter", message)
+    return problem
+
+
+def _meant(constant: Any, cls: type) -> str | None:
+    if not isinstance(constant, str):
+        return f'"{constant}", in quotes' if cls is str else None
+    text = constant.strip().capitalize()
+    return f"{text}, with no quotes" if re.fullmatch(r"True|False|[-+]?[\d.]+(e[-+]?\d+)?", text) else None
 
 
 def _obstacle(models: Models, value: object, hint: Any, symbol: str, constant: Any, is_left: bool) -> str | None:

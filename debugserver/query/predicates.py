@@ -11,7 +11,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import Path
 from debugserver.query.columns import Matches, Rows
 from debugserver.query.comparisons import Mask, Side, compare, truth
-from debugserver.query.filter_checks import check_members, check_types, check_values, state_constant
+from debugserver.query.filter_checks import check_equality, check_members, check_types, check_values, state_constant
 from debugserver.query.names import entity_id
 from debugserver.query.objects import MEMBERSHIPS, holds
 from debugserver.query.paths import CheckedPath, check_path, declared_fields
@@ -101,6 +101,8 @@ class Compiled:
         for side in (node.left, node.right):
             if isinstance(side, Path) and not self._lenient:  # The field may hold another type later.
                 check_values(self._view, node, self._checked(side))
+                if side not in (ID, PARENT, STATE):
+                    check_equality(self._view, node, self._checked(side))
         is_entity = any(map(is_reference, hints)) or (
             node.operator in MEMBERSHIPS and is_reference(_member_hint(hints[1]))
         )

@@ -1,5 +1,6 @@
 """One value that a client names with `entity? path`, to be read again and again."""
 
+from dataclasses import replace
 from typing import Any
 
 from debugserver.query.filters import WORLD
@@ -40,6 +41,12 @@ class Target:
         view = view or self._view
         entity, segment = self._last_segment(view)
         return _read(view, entity, segment)
+
+    def holders(self) -> list[Any]:
+        """The objects on the way to the value, and the value."""
+        entity, segment = self._last_segment(self._view)
+        steps = range(len(segment.steps) + 1)
+        return [_read(self._view, entity, replace(segment, steps=segment.steps[:count])) for count in steps]
 
     def number(self, view: View | None = None) -> int | float | None:
         """The value as it is shown, if it is a number. An enum member gives its value."""

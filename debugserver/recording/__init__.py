@@ -6,7 +6,8 @@ updates. The sources themselves are in `debugserver.patches`.
 hooks           what the rest of the debugger tells the black box
 following       which of a game's worlds is followed
 session         what recording and playing back have in common
-checksums       how a playback knows that it is on course; `flattening` reads the values
+checksums       how a playback knows that it is on course; `flattening` and `portable` read the values
+format2         the checksums of older files
 program         runs a script or module as `python` does; `launch` fixes its hash seed
 folders, runs   the user's source store and key; each game's runs
 

@@ -1,151 +1,162 @@
 """Checksums of a world, the same in any process, on any platform and under any version of Python.
 
-A *cheap* one takes the same time in a world of any size. It covers the state of `random`, the stack and the number
-of entities. Every few updates it also takes a *look* at some rows and resources, which move on each time until a
-*sweep* has covered them all. A *full* one covers everything.
+Each update has one. It covers the state of `random`, the stack, and all of a world that fits its budget. A larger
+world's rows take turns, until a *sweep* has covered them all. A *full* checksum has no budget.
 
 Those of a mirrored world read the other library's own rows, since the mirror may be empty.
 """
 
-import ctypes
+import math
 import random
+from collections.abc import Callable, Sequence
+from itertools import chain, islice
 from typing import Any, Literal
 
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.flattening import ALL, SOME, Walker, digest, digest_bytes
-from tecs import World
+from debugserver.patches.cpython import position_of
+from debugserver.recording.flattening import Walker, digest
+from debugserver.recording.portable import Paths
+from tecs import Packed, Tag, World
 from tecs.introspect import Table, View
 
 Part = Literal["chance", "entities", "resources"]
 
-_ROWS, _TABLES, _RESOURCES = 48, 8, 6
-# Most of a look's cost is in warming the processor's caches, so all but tiny worlds get fewer, larger ones.
-_FEW, _EVERY = 32, 4
+# In values, where an object counts as one too. It takes about a third of a millisecond.
+_BUDGET = 2400
+_FEWEST_ROOTS = 32
+_PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
-_MOST_ONLY_SWEPT, _EXTRA_ROWS = 500, 8
-# esper's frames are often light, so its rows are read in still fewer looks, with a pause in proportion after each.
-_MIRRORED_ROWS, _MIRRORED_ROWS_PER_UPDATE = 256, 8
-_MASKS: dict[Part, int] = {"chance": 0xFF000000, "resources": 0x00FFF000, "entities": 0x00000FFF}
+_EXTRA_ROWS = 8
+_BITS: dict[Part, tuple[int, int]] = {"chance": (0, 12), "resources": (12, 20), "entities": (32, 20)}
+_PLAIN = (bool, int, float, str)
 _GLOBAL = vars(random)["_inst"]
 
-
-def _generators(view: View) -> list[Any]:
-    # A host's world is made by the debugger, and the game never sees its generator.
-    generators = [_GLOBAL, None if view.host else view.world.random]
-    return [each for each in generators if type(each) is random.Random]
-
-
-def _place_of(generator: random.Random) -> Any:
-    """A live view of its position and its first two words. `getstate` would copy all 624, at thirty times the cost."""
-    return (ctypes.c_uint32 * 3).from_address(id(generator) + object.__basicsize__)
-
-
-def _outline(world: World) -> list[Any]:
-    return [world.frame, len(world), *world.list_states()]
+Columns = list[Sequence[Any]]
 
 
 class Checksums:
-    """The cheap checksums of one world, which must be taken at the same moments in a run and in its replay."""
+    """Those of one world, which must be taken at the same moments in a run and in its replay."""
 
-    def __init__(self, world: World) -> None:
-        self._view = View(world)
-        self._walker = Walker(self._view, SOME)
-        self._generators = _generators(self._view)
-        self._places = [_place_of(each) for each in self._generators]
-        self._table = self._row = self._resource = 0
-        self._sweep_began: int | None = None
+    def __init__(
+        self, world: World, paths: Paths | None = None, left_out: Callable[[], frozenset[str]] = frozenset
+    ) -> None:
+        """`left_out` gives the names of the attributes that other threads write."""
+        self._world, self._view = world, View(world)
+        self._paths, self._left_out = paths or Paths(), left_out
+        self._walker, self._walker_leaves_out = Walker(self._view, self._paths), frozenset[str]()
+        self._generators = [_GLOBAL] + ([] if self._view.host else [world.random])
+        self._described: dict[frozenset[type], tuple[int, list[type]]] = {}
+        self._roots = _BUDGET // 2
+        self._table = self._row = self._sweeps = self._sweep_began = self._for_entities = 0
         self.covered = -1
         """The update at which the last whole sweep began. If all checksums since then match, so did that update."""
 
     def take(self, update: int) -> int:
-        world = self._view.world
-        entities, resources = _outline(world), 0
-        if entities[1] <= _FEW or update % _EVERY == 0:
-            resources = self._look(update, entities)
-        chance = digest([update, *map(bytes, self._places)])
-        return chance & _MASKS["chance"] | resources & _MASKS["resources"] | digest(entities) & _MASKS["entities"]
+        walker, resources, entities = self._current_walker(), [update], self._outline()
+        walker.walk(self._resources(), resources, max(_BUDGET // 2, _BUDGET - self._for_entities), update)
+        budget = max(_BUDGET // 2, _BUDGET - walker.wanted)
+        if not (self._table or self._row):
+            self._sweep_began = update
+        columns, roots = self._next_rows(entities, update)
+        walker.walk(columns, entities, budget, self._sweeps)
+        self._for_entities = walker.wanted
+        self._roots = max(_FEWEST_ROOTS, min(budget, roots * budget // max(1, walker.wanted)))
+        if not (self._table or self._row):
+            self.covered, self._sweeps = self._sweep_began, self._sweeps + 1
+        digests = {
+            "chance": digest(
+                [update, *[position_of(each) for each in self._generators if type(each) is random.Random]]
+            ),
+            "resources": digest(resources),
+            "entities": digest(entities),
+        }
+        return sum((digests[part] & (1 << bits) - 1) << shift for part, (shift, bits) in _BITS.items())
 
-    def _look(self, update: int, entities: list[Any]) -> int:
-        """Add the next rows to `entities`, and give a digest of the next resources."""
-        world, walker, resources = self._view.world, self._walker, [update]
-        walker.turn += 1
-        tables, kinds = self._view.tables(), list(world.resources)
-        if self._sweep_began is None:
-            self._sweep_began, self._table, self._row, self._resource = update, 0, 0, 0
-        self._sweep(tables, entities)
-        if len(world) > _MOST_ONLY_SWEPT and tables:
-            turn, index = divmod(walker.turn, len(tables))
-            start = turn * _EXTRA_ROWS % len(tables[index])
-            walker.rows(tables[index], slice(start, start + _EXTRA_ROWS), entities)
-        for _ in range(min(_RESOURCES, len(kinds))):
-            kind = kinds[self._resource % len(kinds)]
-            walker.alike(kind, [world.resources[kind]], resources)
-            self._resource += 1
-        if self._table >= len(tables) and self._resource >= len(kinds):
-            self.covered, self._sweep_began = self._sweep_began, None
-        return digest(resources)
+    def full(self) -> int:
+        flat, world = self._outline(), self._world
+        if isinstance(world, MirroredWorld):
+            columns = self._mirrored_rows(world, 0, len(world.originals), flat)
+        else:
+            columns = [column for table in self._view.tables() for column in self._rows(table, slice(None), flat)]
+        self._current_walker().walk([*columns, *self._resources(), *([each] for each in self._generators)], flat)
+        return digest(flat)
 
-    def _sweep(self, tables: list[Table], flat: list[Any]) -> None:
-        left = _ROWS
-        for table in tables[self._table : self._table + _TABLES]:
-            stop = min(len(table), self._row + left)
-            if stop > self._row:
-                self._walker.rows(table, slice(self._row, stop), flat)
-                left -= stop - self._row
+    @staticmethod
+    def differing_part(one: int, other: int) -> Part:
+        """Which part of the world two unequal checksums disagree on. Chance comes first, as the likeliest cause."""
+        parts = (part for part, (shift, bits) in _BITS.items() if (one ^ other) >> shift & (1 << bits) - 1)
+        return next(parts, "entities")
+
+    def _current_walker(self) -> Walker:
+        if (left_out := self._left_out()) != self._walker_leaves_out:
+            self._walker, self._walker_leaves_out = Walker(self._view, self._paths, left_out), left_out
+        return self._walker
+
+    def _outline(self) -> list[Any]:
+        world = self._world
+        if isinstance(world, MirroredWorld):
+            return [world.frame, len(world.originals)]
+        return [world.frame, len(world), *world.list_states()]
+
+    def _resources(self) -> Columns:
+        world = self._world
+        if isinstance(world, MirroredWorld):
+            return []
+        data = [world.state_data(name) for name in world.list_states()]
+        return [*([world.resources[kind]] for kind in world.resources), [data]]
+
+    def _next_rows(self, flat: list[Any], update: int) -> tuple[Columns, int]:
+        """The next stretch of the sweep, and what it counts as."""
+        if isinstance(world := self._world, MirroredWorld):
+            sample = [*map(len, islice(world.originals.values(), _FEWEST_ROOTS))]
+            count = max(1, self._roots * len(sample) // max(1, sum(sample)))
+            columns = self._mirrored_rows(world, self._row, self._row + count, flat)
+            self._row = self._row + count if self._row + count < len(world.originals) else 0
+            return columns, max(_FEWEST_ROOTS, sum(map(len, columns)))
+        tables, columns, left = self._view.tables(), [], self._roots
+        is_whole = not (self._table or self._row)
+        while self._table < len(tables) and left > 0:
+            table = tables[self._table]
+            each = self._roots_per_row(table)
+            stop = min(len(table), self._row + math.ceil(left / each))
+            columns += self._rows(table, slice(self._row, stop), flat)
+            left -= int(max(0, stop - self._row) * each)
             self._table, self._row = (self._table + 1, 0) if stop == len(table) else (self._table, stop)
-            if not left:
-                break
+            left -= _PER_TABLE if len(tables) > _FEWEST_ROOTS else 0
+        if self._table >= len(tables):
+            self._table = self._row = 0
+        if tables and (self._table or self._row or not is_whole):
+            turn, index = divmod(update, len(tables))
+            start = turn * _EXTRA_ROWS % max(1, len(tables[index]))
+            columns += self._rows(tables[index], slice(start, start + _EXTRA_ROWS), flat)
+        return columns, max(_FEWEST_ROOTS, self._roots - left)
 
+    def _roots_per_row(self, table: Table) -> float:
+        kinds = (self._described.get(table.types) or self._describe(table))[1]
+        return sum(not issubclass(kind, Packed) for kind in kinds) or 1 / _PACKED_ROWS_PER_ROOT
 
-class MirroredChecksums:
-    """The same for a mirrored world, which has no stack and no resources of the game's."""
+    def _rows(self, table: Table, rows: slice, flat: list[Any]) -> Columns:
+        names, kinds = self._described.get(table.types) or self._describe(table)
+        flat += (names, len(table), table.ids[rows].tobytes())
+        columns: Columns = []
+        for kind in kinds:
+            if type(column := table.column(kind)) is dict:
+                flat += [self._walker.array(array[rows]) for array in column.values()]
+            else:
+                columns.append(column[rows])
+        return columns
 
-    def __init__(self, world: MirroredWorld) -> None:
-        self._world = world
-        self._walker = Walker(View(world), SOME)
-        self._place = memoryview(_place_of(_GLOBAL))
-        self._unswept: list[Any] = []
-        self._sweep_began = self._next_look = 0
-        self.covered = -1
+    def _describe(self, table: Table) -> tuple[int, list[type]]:
+        if len(self._described) > _BUDGET:
+            self._described.clear()
+        kinds = sorted((kind for kind in table.types if not issubclass(kind, Tag)), key=self._view.name_of)
+        return self._described.setdefault(table.types, (digest(sorted(kind.__name__ for kind in table.types)), kinds))
 
-    def take(self, update: int) -> int:
-        entities = self._world.frame + 61 * len(self._world.originals)  # A prime, so the two seldom cancel.
-        if update >= self._next_look:
-            entities ^= self._look(update)
-        return digest_bytes(self._place, update) & _MASKS["chance"] | entities & _MASKS["entities"]
-
-    def _look(self, update: int) -> int:
-        """A digest of the next rows."""
-        flat: list[Any] = [update]
-        if not self._unswept:
-            self._sweep_began, self._unswept = update, list(self._world.originals)
-        ids, self._unswept[-_MIRRORED_ROWS:] = self._unswept[-_MIRRORED_ROWS:], []
-        self._walker.turn += 1
-        self._walker.entities(self._world.originals, ids, flat)
-        self._next_look = update + max(_EVERY, len(ids) // _MIRRORED_ROWS_PER_UPDATE)
-        if not self._unswept:
-            self.covered = self._sweep_began
-        return digest(flat)
-
-
-def differing_part(one: int, other: int) -> Part:
-    """Which part of the world two unequal cheap checksums disagree on. Chance comes first, as the likeliest cause."""
-    return next((part for part, mask in _MASKS.items() if (one ^ other) & mask), "entities")
-
-
-def full_checksum(world: World) -> int:
-    view = View(world)
-    walker = Walker(view, ALL)
-    if isinstance(world, MirroredWorld):
-        flat: list[Any] = [world.frame]
-        walker.add([_GLOBAL], flat)
-        walker.entities(world.originals, list(world.originals), flat)
-        return digest(flat)
-    flat = _outline(world)
-    walker.add(_generators(view), flat)
-    for table in view.tables():
-        walker.rows(table, slice(None), flat)
-        flat = [digest(flat)]
-    walker.add([world.resources[kind] for kind in world.resources], flat)
-    walker.add(map(world.state_data, world.list_states()), flat)
-    return digest(flat)
+    @staticmethod
+    def _mirrored_rows(world: MirroredWorld, start: int, stop: int, flat: list[Any]) -> Columns:
+        rows = dict([*islice(world.originals.items(), start, stop)])  # At once, as another thread may add one.
+        flat += map(len, rows.values())
+        by_class: dict[type, list[Any]] = {}
+        for each in [*chain.from_iterable(map(dict.values, rows.values()))]:
+            (by_class.get(type(each)) or by_class.setdefault(type(each), [])).append(each)
+        return [[list(rows)], *([group] if kind in _PLAIN else group for kind, group in by_class.items())]

@@ -121,6 +121,8 @@ class Cursor:
                 key = key.removeprefix(entries.DELTA)
                 self._latest[key] = Changed(self._latest[key], stored, LARGEST_CONTENT)
                 return key, self._latest[key]
+            if key.startswith(entries.THREAD):
+                return None
             value = value_of(stored)
             if key == entries.RAISED:
                 return str(value[0]), Raised(value[1])

@@ -8,6 +8,7 @@ from debugserver.recording.session import versions
 from debugserver.recording.summary import Summary
 
 _MOST_TOLD = 10
+_CURE = "If the game reads from that, wrap the read in debugserver.outside()."
 
 
 class Diagnosis:
@@ -16,7 +17,8 @@ class Diagnosis:
         self._summary = summary
         self._is_todays_code = is_todays_code
         self._libraries: list[str] = []
-        self._assets: dict[str, None] = {}
+        self.assets: dict[str, None] = {}
+        """Those that have changed."""
         self._refusal = ""
         self._spare = ""
         self._withheld = {each.what: None for each in summary.header.withheld.values() if not summary.reveal(each)}
@@ -39,11 +41,12 @@ class Diagnosis:
         while loaded:
             path, digest = loaded.pop()
             # One outside the game's folder, such as a system font, lies elsewhere on another machine.
-            if (self._summary.local or not path.startswith(("..", "~/"))) and self._digest_of(path) != digest:
-                self._assets[f"{path} is not the file that was recorded."] = None
+            today, is_outside = self._digest_of(path), path.startswith(("..", "~/"))
+            if today != digest and not (is_outside and (today is None or not self._summary.local)):
+                self.assets[path] = None
 
     def _digest_of(self, path: str) -> str | None:
-        return asset_digest(self._program.absolute(path))
+        return asset_digest(self._program.absolute(path), self._summary.format)
 
     @property
     def differences(self) -> list[str]:
@@ -52,18 +55,19 @@ class Diagnosis:
         found = [f"It was recorded under {name}{then}, and this is {now}." for name, then, now in pairs if then != now]
         if header.hash_seed is None or header.hash_seed != launch.hash_seed():
             found.append("Its hash seed could not be repeated, so a set of strings may be in another order.")
-        return [*found, *self._libraries, *self._assets]
+        return [*found, *self._libraries, *(f"{path} is not the file that was recorded." for path in self.assets)]
 
-    def explain(self, what: str) -> tuple[Reason, str]:
+    def explain(self, what: str, update: int) -> tuple[Reason, str]:
         """The likeliest reason for a mismatch, and `what` happened with all that may bear on it."""
         is_changed = (
-            self._is_todays_code or self._assets or self._libraries or self._summary.header.tecs != versions()[0]
+            self._is_todays_code or self.assets or self._libraries or self._summary.header.tecs != versions()[0]
         )
         withheld = ", ".join(self._withheld)
         withheld = withheld and f"A recording holds no credentials, so the game got a placeholder for {withheld}."
-        reason: Reason = (
-            "unrecorded_input" if self._refusal or withheld else "code_changed" if is_changed else "unknown"
-        )
+        used = ", ".join(f"{name} (at {line})" for name, (at, line) in self._summary.unrecorded.items() if at <= update)
+        used = used and f"The recorded run had used what cannot be recorded: {used}. {_CURE}"
+        is_unrecorded = self._refusal or withheld or (used and not is_changed)
+        reason: Reason = "unrecorded_input" if is_unrecorded else "code_changed" if is_changed else "unknown"
         return reason, " ".join(
-            filter(None, [what, withheld, self._refusal or self._spare, *self.differences[:_MOST_TOLD]])
+            filter(None, [what, withheld, used, self._refusal or self._spare, *self.differences[:_MOST_TOLD]])
         )

@@ -67,6 +67,10 @@ class Writer:
         if not self._is_whole:  # Ctrl-C came in the middle of a chunk, and no later one could be read.
             return
         data = self._scrub(msgspec.msgpack.encode(entries))
+        if len(data) > _LARGEST_MIXED_CHUNK and len(entries) > 1:
+            self.write(entries[: len(entries) // 2])
+            self.write(entries[len(entries) // 2 :])
+            return
         if len(data) > (_LARGEST_CHUNK if len(entries) == 1 and type(entries[0][1]) is bytes else _LARGEST_MIXED_CHUNK):
             raise ValueError(f"{len(data) / 1e6:.0f} MB came from outside at once, which is more than a file can hold")
         if self._size > LARGEST_RECORDING - _LARGEST_CHUNK:

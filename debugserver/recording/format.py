@@ -30,6 +30,10 @@ WITHHELD: Final = "#withheld"
 """`[a key, a Withheld]`: that source gave a credential."""
 RETURNED: Final = "#returned"
 """The numbers of the loans that have ended."""
+THREAD: Final = "#thread "
+"""Followed by a source's key: a reading on another thread, as `[kind, value]`, or a file's content by itself."""
+UNRECORDED: Final = "#unrecorded"
+"""`[what, line]`: the game used something that cannot be recorded."""
 ACTION: Final = "#action"
 MARK: Final = "#mark"
 SOURCE: Final = "#source"
@@ -62,6 +66,8 @@ class Header(Struct, frozen=True):
     """Whether the game's own call of `blackbox` began the recording."""
     script: str | None = None
     """What `python` was given, from `home`, if that was a link to the script, or its folder."""
+    zone: str | None = None
+    """The time zone, as a value for `TZ`."""
     withheld: dict[int, Withheld] = {}
     """The arguments that are credentials."""
 

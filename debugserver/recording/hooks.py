@@ -39,6 +39,10 @@ class Hooks:
     def stopped(self, stop: object) -> None:
         """A breakpoint has frozen the world."""
 
+    def changed_assets(self) -> list[str]:
+        """In a replay, the pictures, fonts and sounds loaded so far that are not as they were recorded."""
+        return []
+
     def flush(self) -> Path | None:
         """Write out all that has been recorded, and give the file. None if nothing is being recorded."""
         return None

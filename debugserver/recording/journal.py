@@ -61,6 +61,15 @@ class Journal:
             if len(self._entries) >= _FLUSH_ENTRIES:
                 self.flush()
 
+    def add_from_thread(self, key: str, plain: object) -> None:
+        """None stands for the same content as last time."""
+        with self._lock:
+            if type(plain) is bytes:
+                before, self._contents[key] = self._contents.get(key), hash(plain)
+                plain = None if before == self._contents[key] else plain
+            if not self._is_closed:
+                self._outflow.write([(key, plain)], len(plain) if type(plain) is bytes else 0)
+
     def _change_in(self, key: str, plain: object) -> Entry:
         if len(self._contents) > _MOST_REMEMBERED:
             self._contents.clear()

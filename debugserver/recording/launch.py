@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 
+from debugserver.patches import cpython
+
 _SEED = "PYTHONHASHSEED"
 # Holds what the user had in the other variable, so that the game can be given the environment that it expects.
 _RELAUNCHED = "TECS_RELAUNCHED"
@@ -24,6 +26,8 @@ def hash_seed() -> int | None:
     text = os.environ.get(_SEED, "")
     if _seed is None and text.isdecimal() and not sys.flags.ignore_environment:
         _seed = int(text)
+    elif _seed is None and (sys.flags.ignore_environment or getattr(sys, "frozen", False)):
+        _seed = cpython.hash_seed()  # PyInstaller's option `hash_seed` gives one.
     if (users := os.environ.pop(_RELAUNCHED, None)) is not None:
         os.environ.pop(_SEED, None)
         os.environ.update({_SEED: users[1:]} if users[1:] else {})

@@ -7,11 +7,14 @@ import hashlib
 import io
 import os
 import re
+import stat
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from debugserver.patches.formats import Format
+from debugserver.patches.wrapping import original
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import folders
 from debugserver.recording.format import Source
@@ -20,7 +23,7 @@ from debugserver.recording.summary import Summary
 
 _DIGEST = re.compile(r"[0-9a-f]{40}")
 _LARGEST_SOURCE = 64 * 2**20
-_ASSET_BYTES = 2**18
+_MOST_VERSIONS = 500
 _GIT_SECONDS = 10
 _MOST_NAMED = 10
 
@@ -35,17 +38,21 @@ def _git_id(text: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(text), text), usedforsecurity=False).hexdigest()
 
 
-def asset_digest(file: str) -> str | None:
-    """Of its size and its start, so that a long piece of music does not hold up a frame."""
-    start = read_file(file, _ASSET_BYTES)
-    return None if start is None else _git_id(b"%d %b" % (os.path.getsize(file), start))[:16]
+def asset_digest(file: str, format: Format) -> str | None:
+    """Of its size and its start, so that a long film does not hold up a frame."""
+    try:
+        size = original(os, "stat")(file).st_size
+    except (OSError, ValueError):
+        return None
+    start = read_file(file, format.asset_bytes)
+    return None if start is None else _git_id(b"%d %b" % (size, start))[:16]
 
 
 def read_file(file: str, most: int = _LARGEST_SOURCE) -> bytes | None:
     try:
-        if os.path.isfile(file):
+        if stat.S_ISREG((status := original(os, "stat")(file)).st_mode):
             with io.FileIO(file) as stream:
-                return stream.read(min(most, os.path.getsize(file)))
+                return stream.read(min(most, status.st_size))
     except (OSError, ValueError):
         pass
     return None
@@ -60,14 +67,23 @@ def _versions(program: Program, source: Source) -> Iterator[bytes | None]:
     yield read_file(program.absolute(source.path))
     if _DIGEST.fullmatch(source.digest) and _DIGEST.fullmatch(source.crlf_digest):
         yield folders.stored_source(source.digest)
-        for digest in (source.digest, source.crlf_digest):
-            yield _from_git(program.home, digest)
+        # The file may be in a submodule, or in another repository than the script.
+        beside = os.path.dirname(program.absolute(source.path))
+        for folder in dict.fromkeys(filter(os.path.isdir, (beside, program.home))):
+            for digest in (source.digest, source.crlf_digest):
+                yield _git(folder, "cat-file", "blob", digest)
+            # A repository that names its objects by SHA-256 knows them by other ids.
+            name = ":(top,glob)**/" + re.sub(r"[^\w.-]", "?", source.path.rpartition("/")[2])
+            history = _git(folder, "log", "--all", "--raw", "--no-abbrev", "--format=", "--", name) or b""
+            for digest in [*dict.fromkeys(re.findall(r"\b[0-9a-f]{64}\b", history.decode("latin-1")))][:_MOST_VERSIONS]:
+                yield _git(folder, "cat-file", "blob", digest)
 
 
-def _from_git(folder: str, digest: str) -> bytes | None:
-    command = ["git", "cat-file", "blob", digest]
+def _git(folder: str, *words: str) -> bytes | None:
     try:
-        found = subprocess.run(command, cwd=folder, capture_output=True, input=b"", timeout=_GIT_SECONDS, check=True)
+        found = subprocess.run(
+            ["git", *words], cwd=folder, capture_output=True, input=b"", timeout=_GIT_SECONDS, check=True
+        )
     except (OSError, subprocess.SubprocessError):
         return None
     return found.stdout

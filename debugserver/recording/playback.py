@@ -1,10 +1,12 @@
 """Plays a recording back in this process: it runs the program again, and answers its sources from the file."""
 
 import contextlib
+import importlib
+import itertools
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -12,7 +14,7 @@ import msgspec
 
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.patches import forks, imports, pygame_sources, sources
+from debugserver.patches import forks, imports, machine_sources, pygame_sources, sources
 from debugserver.patches.callers import Role, games_line, roles
 from debugserver.patches.loans import Loans
 from debugserver.patches.plain import Unrecordable, thaw_error
@@ -22,13 +24,14 @@ from debugserver.patches.tape import OUTSIDE, Call, Last, NoStandIn, Source
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import format as entries
 from debugserver.recording import hooks, locating
-from debugserver.recording.checksums import Part, differing_part, full_checksum
+from debugserver.recording.checksums import Part
 from debugserver.recording.cursor import Cursor, Raised
 from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.driver import Driver, Mismatch, Reason
 from debugserver.recording.recorded_code import RecordedCode
 from debugserver.recording.repeating import Repeater
 from debugserver.recording.session import POLL, Session, crash_of
+from debugserver.recording.stored import value_of
 from debugserver.recording.summary import Summary
 from tecs import World
 from tecs.introspect import System, View
@@ -45,7 +48,12 @@ class Playback(Session):
 
     def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
         """Raises a `CommandError` if the recorded program or its source is not to be had."""
-        super().__init__(locating.find_program(summary), summary.format, Loans(summary.format.most_loans))
+        super().__init__(
+            locating.find_program(summary),
+            summary.format,
+            Loans(summary.format.most_loans),
+            [summary.header.home, summary.header.folder],
+        )
         self.summary = summary
         self.home = Path(self.program.home)
         self.strict = not todays_code
@@ -62,6 +70,11 @@ class Playback(Session):
         self.cursor = Cursor(summary)
         self._last: dict[str, tuple[Any, int]] = {}
         self._spare = 0
+        self._thread_places: dict[str, Iterator[int]] = {}
+        self.halt: str | None = None
+        """Why the game could not go on."""
+        self.failing_exit: str | None = None
+        """The call by which the game ended with a failure, if it did."""
         self._repeater = Repeater(self, driver)
         self._before: Callable[[], object] | None = None
         self._sandbox: Sandbox | None = None
@@ -81,6 +94,7 @@ class Playback(Session):
         imports.RecordedModules(self._code.modules())
         forks.survive(sandbox.overlay)
         hooks.box = self
+        sys.breakpointhook = self._breakpoint
         if not self.summary.header.is_shipped:
             self.listen()
         ending: BaseException | None = None
@@ -98,7 +112,10 @@ class Playback(Session):
         before, self._before = self._before, None
         if before is not None:
             self._listen(self.summary.header.seed)
-            sources.watch_environment(self, self._environment_read)
+            if (header := self.summary.header).zone is None:
+                sources.watch_environment(self, self._environment_read)
+            else:
+                machine_sources.pretend(header.platform, header.zone)
             before()
 
     def close(self) -> None:
@@ -118,6 +135,11 @@ class Playback(Session):
     def differences(self) -> list[str]:
         """How this machine and the game's assets differ from what was recorded, as far as has been seen."""
         return self._diagnosis.differences
+
+    def changed_assets(self) -> list[str]:
+        with self.pause():
+            self._diagnosis.check_assets(self.cursor.assets)
+        return list(self._diagnosis.assets)
 
     @property
     def scratch(self) -> str | None:
@@ -163,6 +185,28 @@ class Playback(Session):
             self.paused -= 1
         raise error
 
+    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+        readings = self.summary.thread_readings.get(key, [])
+        place = min(next(self._thread_places.setdefault(key, itertools.count())), len(readings) - 1)
+        # None stands for the same as before.
+        found = (value for each in reversed(readings[: place + 1]) if (value := value_of(each)) is not None)
+        match next(found, None):
+            case None:
+                return call.run()
+            case ["raised", error]:
+                raise thaw_error(error)
+            case ["withheld", withheld]:
+                return source.replay(call, self._in_place_of(msgspec.convert(withheld, Withheld)))
+            case ["value", plain] | plain:
+                return source.replay(call, plain)
+
+    def _breakpoint(self, *args: object, **kwargs: object) -> None:
+        """If pdb served the recorded one, it is given the same commands again. Any other debugger left no trace."""
+        if self.cursor.readings.get("builtins.input"):
+            importlib.import_module("pdb").Pdb().set_trace(sys._getframe(1))
+        elif not self.strict:
+            self._halt(None, f"The game stops for a debugger at {games_line(sys._getframe())}.")
+
     def _in_place_of(self, withheld: Withheld) -> Any:
         if (plain := self.summary.reveal(withheld)) is not None:
             return plain
@@ -195,7 +239,8 @@ class Playback(Session):
     def _note_library(self, name: str, version: str) -> None:
         self._diagnosis.note_library(name, version)
 
-    def leave(self) -> None:
+    def leave(self, status: int = 0) -> None:
+        self.failing_exit = f"os._exit({status})" if status else None
         self._end(None)
 
     def _source_of(self, module: str, file: str) -> bytes:
@@ -255,7 +300,7 @@ class Playback(Session):
             if self.strict:
                 self._diverge("ending", "The game plays on where the recorded run ended.")
         elif checksum != recorded:
-            part = differing_part(checksum, recorded)
+            part = self._checksums.differing_part(checksum, recorded)
             what = "state of `random` is" if part == "chance" else f"{part} are"
             self._diverge(part, f"The {what} not as recorded.")
         elif self.mismatch is None:
@@ -271,6 +316,7 @@ class Playback(Session):
             self._run_out()
 
     def frame_finished(self) -> None:
+        super().frame_finished()
         self.cursor.has_frame = False
         self._pass_point()
         self._stop_if_spent()
@@ -297,6 +343,8 @@ class Playback(Session):
         with contextlib.suppress(BaseException):
             self._repeater.run_due(late=True, everything=True)
         end, error = self.summary.end, crash_of(ending)
+        if isinstance(ending, SystemExit) and ending.code not in (None, 0):
+            self.failing_exit = f"sys.exit({ending.code!r})"
         # Past the last entry of a cut file, nothing says that the game really crashed.
         if self._is_running_out or (end is not None and end.kind == "exit" and isinstance(ending, SystemExit)):
             error = None
@@ -313,7 +361,7 @@ class Playback(Session):
             here = "ended" if error is None else f"raised {type(error).__name__}: {str(error)[:200]}"
             there = "played on" if end is None else f"raised {end.error}" if end.error else "ended"
             self._diverge("ending", f"The game {here}, where the recorded run {there}.")
-        elif self.world is not None and full_checksum(self.world) != end.checksum:
+        elif self.world is not None and self._checksums.full() != end.checksum:
             self._diverge("ending", "At its end the world is not as recorded.")
         elif self.mismatch is None:
             self.verified_update = self.update + 1
@@ -323,13 +371,14 @@ class Playback(Session):
             return
         with self.pause():
             self._diagnosis.check_assets(self.cursor.assets)
-            likeliest, detail = self._diagnosis.explain(what)
+            likeliest, detail = self._diagnosis.explain(what, self.update)
             frame = 0 if self.world is None else self.world.frame
             self.mismatch = Mismatch(self.update, frame, self.verified_update, reason or likeliest, detail, part)
             self._driver.diverged(self.mismatch)
 
     def _halt(self, reason: Reason | None, what: str) -> NoReturn:
         """The game cannot go on from here."""
+        self.halt = what
         self._diverge("ending", what, reason)
         with self.pause():
             self._driver.ended(None)

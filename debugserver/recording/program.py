@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from debugserver import ownership
 from debugserver.ownership import Owner
+from debugserver.patches import recursion
+from debugserver.patches.cpython import stack_depth
 from debugserver.patches.privacy import hide_home
 
 # Python has loaded these before a script starts, so no module of a game's can take the place of one.
@@ -100,6 +102,8 @@ class Program(NamedTuple):
         is_left_out = os.environ.get("PYTHONSAFEPATH") and not is_container
         sys.path[: 0 if sys.flags.safe_path else 1] = [] if is_left_out else [first]
         _make_way(first)
+        recursion.install()
+        recursion.allow_for(stack_depth() + (sys.version_info < (3, 12) and not (self.is_module or is_container)))
         sys.argv = ["-m" if self.is_module else self.typed or _from_here(given), *self.arguments]
         if self.is_module:
             if self.home not in sys.path and importlib.util.find_spec(self.name.partition(".")[0]) is None:

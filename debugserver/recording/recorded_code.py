@@ -1,6 +1,5 @@
 """The source that a playback runs: what the recorded run imported, whatever is on disk today."""
 
-import importlib.util
 import linecache
 import os
 from collections import Counter
@@ -46,7 +45,7 @@ class RecordedCode:
             text = reloading.read(file)
         reloading.remember(file, text)
         # With no time of change, `linecache` never looks at the file.
-        linecache.cache[file] = (len(text), None, importlib.util.decode_source(text).splitlines(True), file)
+        linecache.cache[file] = (len(text), None, [f"{line}\n" for line in reloading.lines_of(text)], file)
         return text
 
     def edits(self, sources: list[Source]) -> dict[str, bytes]:

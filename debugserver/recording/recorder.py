@@ -12,8 +12,9 @@ from typing import Any, Concatenate, ParamSpec
 
 from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.ownership import is_recorded
-from debugserver.patches import imports, privacy
+from debugserver.ownership import bundled_sources, is_recorded
+from debugserver.patches import imports, machine_sources, privacy
+from debugserver.patches.callers import games_line
 from debugserver.patches.formats import CURRENT
 from debugserver.patches.loans import WeakLoans
 from debugserver.patches.plain import freeze, freeze_error
@@ -21,13 +22,13 @@ from debugserver.patches.privacy import Withheld
 from debugserver.patches.tape import OUTSIDE, Call, Secret, Source
 from debugserver.recording import folders, hooks, launch
 from debugserver.recording import format as entries
-from debugserver.recording.checksums import full_checksum
 from debugserver.recording.file import Writer
 from debugserver.recording.format import End, Header, Mark
 from debugserver.recording.journal import Journal
 from debugserver.recording.locating import asset_digest, describe_source
 from debugserver.recording.program import Program, without_tools
 from debugserver.recording.session import Session, crash_of, versions
+from debugserver.recording.summary import MOST_THREAD_READINGS
 from debugserver.reload import sources as reloading
 from tecs import World
 
@@ -77,6 +78,8 @@ class Recorder(Session):
         self._frame = 0
         self._stack: list[str] = []
         self._assets: set[str] = set()
+        self._unrecorded: set[str] = set()
+        self._thread_readings = 0
         self._key = b""
         self._scrubber, self._in_messages = privacy.Scrubber(), privacy.Scrubber()
         self.withheld: dict[str, None] = {}
@@ -98,7 +101,10 @@ class Recorder(Session):
         for folder in {os.getcwd(), program.home}:
             folders.list_run(path, folder)
         program.claim()
-        if self._is_shipped:
+        if (bundled := bundled_sources()) is not None:
+            for source in bundled.values():
+                self._put(entries.SOURCE, source)
+        elif self._is_shipped:
             for module in list(sys.modules.values()):
                 self._note_imported(module)
         else:
@@ -127,6 +133,7 @@ class Recorder(Session):
             seed=seed,
             is_shipped=self._is_shipped,
             script=self.program.script and _text(self.program.script),
+            zone=machine_sources.time_zone(),
             withheld=withheld,
         )
 
@@ -154,13 +161,13 @@ class Recorder(Session):
         self._stop()
         return path
 
-    def leave(self) -> None:
+    def leave(self, status: int = 0) -> None:
         self.finish(None)
 
     @guarded
     def _end(self, error: BaseException | None) -> None:
         self._journal.sync()  # First, in case what follows is slow and the user loses patience.
-        frame, checksum = (0, 0) if self.world is None else (self.world.frame, full_checksum(self.world))
+        frame, checksum = (0, 0) if self.world is None else (self.world.frame, self._checksums.full())
         if error is None:
             end = End("exit", frame, checksum)
         else:
@@ -234,6 +241,38 @@ class Recorder(Session):
             self.paused -= 1
         return result
 
+    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+        try:
+            result = call.run()
+        except Exception as error:
+            raised = ["raised", freeze_error(error)]
+            self._keep_from_thread(key, lambda: raised)
+            raise
+
+        def reading() -> object:
+            plain = freeze(result) if source.record is None else source.record(call, result)
+            if source.secret is not None and (secret := source.secret(call, plain)):
+                return ["withheld", self._withhold(secret, plain)]
+            return plain if type(plain) is bytes else ["value", plain]
+
+        self._keep_from_thread(key, reading)
+        return result
+
+    def _keep_from_thread(self, key: str, reading: Callable[[], object]) -> None:
+        self._thread_readings += 1
+        try:
+            if self._thread_readings > MOST_THREAD_READINGS:
+                self.note_unrecorded(f"more than {MOST_THREAD_READINGS:,} readings on other threads")
+            elif self.path is not None:
+                self._journal.add_from_thread(entries.THREAD + key, reading())
+        except Exception as fault:
+            self._give_up(fault)
+
+    def note_unrecorded(self, what: str) -> None:
+        if what not in self._unrecorded:
+            self._unrecorded.add(what)
+            self._put(entries.UNRECORDED, [_text(what), _text(games_line(sys._getframe()))])
+
     def _keep_bulky(self, source: Source, key: str, plain: Any) -> None:
         """A reading that is large, or one of many."""
         if self.path is None:
@@ -248,10 +287,10 @@ class Recorder(Session):
         self.points += 1
         self._journal.add_in_place_of(key, entries.RAISED, freeze_error(error))
 
-    @guarded
     def use_asset(self, path: str) -> None:
+        """Safe on any thread."""
         file = os.path.abspath(path)
-        if file not in self._assets and len(self._assets) < _MOST_ASSETS and (digest := asset_digest(file)):
+        if file not in self._assets and len(self._assets) < _MOST_ASSETS and (digest := asset_digest(file, CURRENT)):
             self._assets.add(file)
             self._put(entries.ASSET, [_text(self.program.relative(file)), digest])
 
@@ -310,6 +349,7 @@ class Recorder(Session):
         self._frame_began = perf_counter()
 
     def frame_finished(self) -> None:
+        super().frame_finished()
         self.points += 1
         if self.path is not None:
             if self._dt:

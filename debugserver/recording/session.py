@@ -4,10 +4,12 @@ A *point* is a place in an update by which the debugger's actions are timed: eac
 frame, a `poll`, and a change of the followed world.
 """
 
+import os
 import platform
 import sys
 import threading
 import traceback
+from collections.abc import Sequence
 from importlib import metadata
 from types import ModuleType
 from typing import Any
@@ -16,16 +18,32 @@ from debugserver.core.catalog import Catalog
 from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
 from debugserver.ownership import is_games
-from debugserver.patches import credential_sources, file_sources, hashes, pygame_sources, signals, sources, tape
+from debugserver.patches import (
+    credential_sources,
+    file_sources,
+    hashes,
+    machine_sources,
+    pygame_sources,
+    recursion,
+    signals,
+    sources,
+    tape,
+    thread_sources,
+)
+from debugserver.patches.cpython import stack_depth
 from debugserver.patches.formats import Format
 from debugserver.patches.loans import Loans
 from debugserver.patches.tape import Call, Source, Tape
 from debugserver.patches.wrapping import when_imported
-from debugserver.recording.checksums import Checksums, MirroredChecksums
+from debugserver.recording.checksums import Checksums
 from debugserver.recording.following import Follower
+from debugserver.recording.format2 import checksums as format2
+from debugserver.recording.portable import Paths
 from debugserver.recording.program import Program
 from tecs import World
 from tecs.introspect import Monitor, System, View
+
+AnyChecksums = Checksums | format2.Checksums | format2.MirroredChecksums
 
 POLL = Source("debugserver", "poll", stand_in=lambda call, last: False, waits=lambda call: 0)
 _LIBRARIES = ("numpy", "pygame", "esper", "pymunk", "tcod")
@@ -41,7 +59,7 @@ def versions() -> tuple[str, str, str]:
 
 
 class Session(Follower, Tape, Monitor):
-    def __init__(self, program: Program, format: Format, loans: Loans) -> None:
+    def __init__(self, program: Program, format: Format, loans: Loans, recorded_folders: Sequence[str] = ()) -> None:
         Follower.__init__(self)
         Tape.__init__(self, format, loans)
         self.program = program
@@ -51,7 +69,9 @@ class Session(Follower, Tape, Monitor):
         self.points = 0
         self._failures = 0
         self._failure: int | None = None
-        self._checksums: Checksums | MirroredChecksums
+        self._checksums: AnyChecksums
+        self._paths = Paths([program.home, os.getcwd(), *recorded_folders])
+        self._allowed_for: int | None = None
 
     def _listen(self, seed: int) -> None:
         """Patch every source. What the game reads from here on is recorded, or replayed."""
@@ -64,11 +84,20 @@ class Session(Follower, Tape, Monitor):
         )
         tape.install(
             self,
-            [*sources.SOURCES, *pygame_sources.SOURCES, *file_sources.SOURCES, *credential_sources.SOURCES, edited],
+            [
+                *sources.SOURCES,
+                *pygame_sources.SOURCES,
+                *file_sources.SOURCES,
+                *credential_sources.SOURCES,
+                *machine_sources.SOURCES,
+                *thread_sources.SOURCES,
+                edited,
+            ],
         )
         sources.install(self, seed)
         pygame_sources.install(self)
-        file_sources.install()
+        thread_sources.install(self)
+        file_sources.install(self)
         hashes.install(self.format)
         signals.install(self)
         for name in _LIBRARIES:
@@ -93,11 +122,13 @@ class Session(Follower, Tape, Monitor):
             if self.world is not None:
                 self.world.remove_monitor(self)
             world.add_monitor(self)  # Before any of a server's, so that an update is entered before its commands.
-            if isinstance(world, MirroredWorld):
-                self._checksums = MirroredChecksums(world)
-            else:
-                self._checksums = Checksums(world)
+            self._checksums = self.checksums_of(world)
         super()._follow(world, options, catalog)
+
+    def checksums_of(self, world: World) -> AnyChecksums:
+        if not self.format.has_sampled_checksums:
+            return Checksums(world, self._paths, lambda: self.thread_writes)
+        return format2.MirroredChecksums(world) if isinstance(world, MirroredWorld) else format2.Checksums(world)
 
     @property
     def is_busy(self) -> bool:
@@ -110,8 +141,16 @@ class Session(Follower, Tape, Monitor):
         if self._is_stepping:
             self._is_stepping = False
             self._enter()
+            # A command's step has other frames beneath it in a replay.
+            self._allowed_for = recursion.allow_for(stack_depth())
+
+    def frame_finished(self) -> None:
+        if self._allowed_for is not None:
+            recursion.allow_for(self._allowed_for)
+            self._allowed_for = None
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
+        Session.frame_finished(self)
         self._failures += 1
         self._failure, self.failed_system = id(error), None if system is None else system.name
         return False

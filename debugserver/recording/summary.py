@@ -23,11 +23,11 @@ _MOST_ENTRIES_PER_BYTE = 20
 _FREE_ENTRIES = 500_000
 _FREE_BYTES, _MOST_BYTES_PER_BYTE = 96 * 2**20, 20
 _MOST_UPDATES = 20_000_000
-_MOST_KEPT = 100_000
+_MOST_KEPT = MOST_THREAD_READINGS = 100_000
 # About how much memory a playback needs for each of these, apart from its value.
 _ENTRY_BYTES, _KEY_BYTES, _UPDATE_BYTES, _OBJECT_BYTES = 48, 800, 32, 72
 _SIMPLE = bytes(range(0x80))
-_FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY)
+_FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY, entries.UNRECORDED)
 
 
 class Summary:
@@ -48,6 +48,9 @@ class Summary:
         self.sources: dict[str, Source] = {}
         """Each of the game's files, as it was first imported."""
         self.libraries: dict[str, str] = {}
+        self.unrecorded: dict[str, tuple[int, str]] = {}
+        """What the game used that cannot be recorded, each with the update and line of its first use."""
+        self.thread_readings: dict[str, list[Stored]] = {}
         self.restored: set[int] = set()
         """The checkpoints that a rewind went back to. A playback that began before one was added cannot repeat it."""
         self.end: End | None = None
@@ -115,8 +118,11 @@ class Summary:
         self._for_update += self._reader.held_bytes + _ENTRY_BYTES * len(chunk)
         for key, value in latest.items():
             size = _KEY_BYTES + 8 * len(key) + len(cast(Sized, value))
-            if key.startswith(entries.DELTA):
-                self._for_run += self._reader.held_bytes
+            if key.startswith((entries.DELTA, entries.THREAD)):
+                self._for_run += (
+                    self._reader.held_bytes + _ENTRY_BYTES * len(chunk) + _KEY_BYTES * (key not in self._sizes)
+                )
+                self._sizes[key] = 0
             else:
                 self._for_run += size - self._sizes.get(key, 0)
                 self._sizes[key] = size
@@ -165,6 +171,9 @@ class Summary:
     def _note(self, key: str, stored: Stored) -> None:
         if key.startswith(entries.DELTA) and self.length:
             return
+        if key.startswith(entries.THREAD) and self.length:
+            self.thread_readings.setdefault(key.removeprefix(entries.THREAD), []).append(stored)
+            return
         is_small = type(stored) is msgspec.Raw and len(stored) < 32 and key in (entries.UPDATE, entries.FRAME)
         value = value_of(stored) if is_small else self._decode(key, stored)
         if not self.length:
@@ -187,6 +196,9 @@ class Summary:
             self.sources.setdefault(source.path, source)
         elif key == entries.LIBRARY:
             self.libraries.update([msgspec.convert(value, tuple[str, str])])
+        elif key == entries.UNRECORDED:
+            what, line = msgspec.convert(value, tuple[str, str])
+            self.unrecorded.setdefault(what, (len(self.frames) - 1, line))
         elif key == entries.ACTION:
             action = msgspec.convert(value, Action)
             if action.kind == "restore":

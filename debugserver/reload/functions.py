@@ -5,6 +5,7 @@ import copy
 import inspect
 import sys
 from collections import defaultdict
+from collections.abc import Hashable
 from types import CodeType, FrameType, FunctionType
 
 from debugserver.reload import versions
@@ -103,6 +104,9 @@ class Functions:
             and (before.code.co_flags ^ after.code.co_flags) & _SUSPENDS
         ):
             self._refuse(self._difference(before), f"{after.name} would become a generator, or stop being one")
+        is_plugin = any(each is plugin for each in self.living[before] for plugin in self._plan.heap.plugins)
+        if is_plugin and _own_statements(before) != _own_statements(after):
+            self._refuse(self._difference(before), f"{after.name} is a plugin that has already run")
         if before.owner is not None and after.owner is not None:
             self.check_fields(before.owner, after)
         classes = {node.name: node for node in ast.walk(before.node) if isinstance(node, ast.ClassDef)}
@@ -169,7 +173,7 @@ class Functions:
         self._plan.set(function, "__kwdefaults__", {k: v for k, v in values.items() if k in keywords} or None)
 
     def _scope(self, function: FunctionType, definition: Definition) -> Scope:
-        module = sys.modules[function.__globals__["__name__"]]
+        module = self._plan.heap.modules.get(id(function.__globals__)) or sys.modules[function.__globals__["__name__"]]
         classes = self._plan.heap.classes[module.__name__, definition.name.rpartition(".")[0]]
         return Scope(self._new, module, classes[0] if classes else None)
 
@@ -199,6 +203,17 @@ def _spell_out_super(method: Function, owner: str) -> None:
             for each in ast.walk(full):
                 ast.copy_location(each, call)
             call.func, call.args = full.func, call.args or full.args
+
+
+def _own_statements(definition: Definition) -> Hashable:
+    """What a function does when it is called, apart from the code of the functions that it makes."""
+    node = copy.deepcopy(definition.node)
+    for inner in list(ast.walk(node))[1:]:
+        if isinstance(inner, ast.Lambda):
+            inner.body = ast.Constant(None)
+        elif isinstance(inner, Function):
+            inner.body, inner.args.defaults = [ast.Pass()], []
+    return behaviour(node)
 
 
 def _set_attributes(node: ast.AST) -> list[ast.Attribute]:

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import inspect
 import sys
 import traceback
 from collections import defaultdict
@@ -10,6 +11,8 @@ from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, Ge
 from typing import Any
 
 from debugserver.reload import sources
+from tecs import World
+from tecs.introspect import View
 
 _FRAME_ATTRIBUTES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 _CACHE = type(functools.cache(len))
@@ -17,6 +20,10 @@ _CACHE = type(functools.cache(len))
 
 class Heap:
     def __init__(self, modules: Collection[ModuleType]) -> None:
+        self.modules = {id(vars(each)): each for each in modules}
+        """The game's, by the id of their globals. One that was loaded by its path need not be in `sys.modules`."""
+        self.plugins: list[Any] = []
+        """The functions that a world has run as plugins."""
         self.functions: defaultdict[str, list[FunctionType]] = defaultdict(list)
         """By file."""
         self.classes: defaultdict[tuple[object, str], list[type]] = defaultdict(list)
@@ -31,6 +38,11 @@ class Heap:
             if cls is FunctionType:
                 if each.__code__.co_filename in sources.running:
                     self.functions[each.__code__.co_filename].append(each)
+            elif cls is ModuleType:
+                if vars(each).get("__file__") in sources.running:
+                    self.modules.setdefault(id(vars(each)), each)
+            elif cls is World:
+                self.plugins += map(_function_of, View(each).plugins)
             elif cls is _CACHE:
                 self.caches.append(each)
             elif issubclass(cls, type):
@@ -41,6 +53,13 @@ class Heap:
             self.calls[frame.f_code.co_filename].append(frame)
 
 
+def _function_of(plugin: Any) -> Any:
+    while isinstance(plugin, functools.partial):
+        plugin = plugin.func
+    called = plugin if inspect.isroutine(plugin) else type(plugin).__call__
+    return inspect.unwrap(getattr(called, "__func__", called))
+
+
 def _living_objects(modules: Collection[ModuleType]) -> list[Any]:
     gc.collect()  # Or garbage would decide what is refused, and a replay might decide otherwise.
     everything = gc.get_objects()
@@ -49,7 +68,7 @@ def _living_objects(modules: Collection[ModuleType]) -> list[Any]:
         everything = gc.get_objects()
         gc.freeze()
     metaclasses = {cls for cls in set(map(type, everything)) if issubclass(cls, type)}
-    wanted = {FunctionType, _CACHE, *_FRAME_ATTRIBUTES, *metaclasses}
+    wanted = {FunctionType, ModuleType, World, _CACHE, *_FRAME_ATTRIBUTES, *metaclasses}
     return [each for each in everything if type(each) in wanted]
 
 

@@ -3,8 +3,8 @@
 import io
 import os
 import sys
+import tokenize
 from collections.abc import Iterator
-from importlib.util import decode_source
 from types import ModuleType
 
 from debugserver import ownership
@@ -20,14 +20,18 @@ def remember(file: str, source: bytes) -> None:
 
 def discover() -> None:
     """Note the files that were imported from the game's folder with nobody to `remember` them."""
-    script = getattr(sys.modules.get("__main__"), "__file__", None)
-    roots = tuple(os.path.join(os.path.realpath(each), "") for each in (".", os.path.dirname(script or "") or "."))
     for file, _ in _imported():
-        if file not in running and ownership.is_recorded(file) and os.path.realpath(file).startswith(roots):
+        if file not in running and ownership.is_recorded(file) and is_in_games_folder(file):
             try:
                 remember(file, read(file))
             except OSError:  # It came from an archive, or is gone.
                 continue
+
+
+def is_in_games_folder(file: str) -> bool:
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    roots = tuple(os.path.join(os.path.realpath(each), "") for each in (".", os.path.dirname(script or "") or "."))
+    return os.path.realpath(file).startswith(roots)
 
 
 def modules() -> list[tuple[str, ModuleType]]:
@@ -67,7 +71,9 @@ def short(file: str) -> str:
 
 def lines_of(source: bytes) -> list[str]:
     """Split as Python counts lines, which a form feed does not end."""
-    return decode_source(source).split("\n")
+    # Python imports a file whose comments are not in its encoding, which `decode_source` refuses.
+    encoding, _ = tokenize.detect_encoding(io.BytesIO(source.decode(errors="replace").encode()).readline)
+    return io.TextIOWrapper(io.BytesIO(source), encoding, "replace").read().split("\n")
 
 
 def _imported() -> Iterator[tuple[str, ModuleType]]:

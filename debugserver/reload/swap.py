@@ -1,11 +1,16 @@
 """A swap from start to end."""
 
 import ast
+import gc
 import linecache
+import os
 from collections.abc import Mapping
+from types import FunctionType
 
 from msgspec import to_builtins
 
+from debugserver import ownership
+from debugserver.ownership import Owner
 from debugserver.protocol.errors import CommandError
 from debugserver.reload import sources, versions
 from debugserver.reload.constants import Scope
@@ -25,8 +30,13 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
     if not edits:
         return []
     new = _parsed(edits)
-    modules = sources.modules()
-    plan = Plan(Heap([module for _, module in modules]))
+    imported = sources.modules()
+    plan = Plan(Heap([module for _, module in imported]))
+    by_path = [(str(each.__file__), each) for each in plan.heap.modules.values()][len(imported) :]
+    modules = [*by_path, *imported]
+    for file in new.keys() - {file for file, _ in modules}:
+        if plan.heap.functions[file]:
+            plan.refuse(file, 1, "its module is gone, and its functions are still in use")
     functions: dict[str, Functions] = {}
     removed: dict[str, tuple[str, int]] = {}
     for file, module in modules:
@@ -53,6 +63,18 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
         # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
         linecache.cache[file] = (len(version.source), None, lines, file)
     return list(dict.fromkeys(plan.changed))
+
+
+def check_unread() -> None:
+    """Refuse an edit to code that came by no import, as through `exec` or by its path, so that its old text is lost."""
+    functions = [each.__code__ for each in gc.get_objects() if type(each) is FunctionType]
+    for file in {code.co_filename for code in functions} - sources.running.keys():
+        if ownership.owner_of(file) is Owner.GAME and sources.is_in_games_folder(file) and os.path.isfile(file):
+            today = _parsed({file: (source := sources.read(file))})[file]
+            if stale := [code for code in functions if code.co_filename == file and code not in today.origins]:
+                reason = f"{stale[0].co_qualname} has changed, in a file that was not imported in the usual way"
+                raise _error("needs_restart", [Refusal(file, stale[0].co_firstlineno, reason)])
+            sources.remember(file, source)
 
 
 def changed_functions(edits: Mapping[str, bytes]) -> list[str]:

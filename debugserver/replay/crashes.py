@@ -5,12 +5,16 @@ from debugserver.monitors.places import describe_error
 from debugserver.monitors.stacks import raising_line
 from debugserver.ownership import is_games
 from debugserver.past.results import NO_BREAKPOINT
+from debugserver.recording.playback import Playback
 from tecs import World
 from tecs.introspect import Monitor, System, View
 
 
 class Crashes(Monitor):
-    def __init__(self) -> None:
+    def __init__(self, playback: Playback) -> None:
+        self._playback = playback
+        self.update = -1
+        """That of the latest error."""
         self._view = View(World())
         self._failure: tuple[System | None, Exception, int] | None = None
         self._standing: Stop | None = None
@@ -21,7 +25,7 @@ class Crashes(Monitor):
         view.world.add_monitor(self)
 
     def system_failed(self, system: System | None, error: Exception) -> bool:
-        self._failure = system, error, self._view.world.frame
+        self._failure, self.update = (system, error, self._view.world.frame), self._playback.update
         return False
 
     def frame_started(self) -> None:
@@ -40,6 +44,7 @@ class Crashes(Monitor):
         return self._standing
 
     def fatal(self, error: BaseException) -> Stop:
+        self.update = self._playback.update
         is_systems = self._failure is not None and self._failure[1] is error
         return self._stop(self._failure[0] if self._failure and is_systems else None, error, self._view.world.frame)
 

@@ -38,7 +38,7 @@ class PlayerProcess(Driver):
         self._link = link
         self._playback = Playback(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
         self._scene = Scene(self._playback)
-        self._crashes = Crashes()
+        self._crashes = Crashes(self._playback)
         self._parts: Parts | None = None
         self._serving = self._serve()
         self._cost = 0.0
@@ -112,7 +112,14 @@ class PlayerProcess(Driver):
         scene, playback = self._scene, self._playback
         can_fork = sys.platform == "linux" and forking.can_fork(playback.scratch)
         place = Place(
-            scene.update, scene.ended, playback.verified_update, scene.crash, playback.mismatch, self._cost, can_fork
+            scene.update,
+            scene.ended,
+            playback.verified_update,
+            scene.crash,
+            playback.mismatch,
+            self._cost,
+            can_fork,
+            self._crashes.update,
         )
         message = pickle.dumps((place, result, error and error.to_wire()))
         try:

@@ -12,6 +12,8 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from msgspec import UNSET
+
 from debugserver.core.declare import Part, Resume
 from debugserver.core.jobs import Job, cancelled, settled
 from debugserver.monitors.heartbeat import Heartbeat
@@ -35,6 +37,7 @@ RECHECK_SECONDS = 0.02
 _LONGEST_SLEEP_SECONDS = 0.05
 _NOT_UPDATING_SECONDS = 0.25
 _CLOSE_PATIENCE_SECONDS = 0.5
+_NOTICEABLE_MS = 0.5
 
 
 class Scheduler(Part, Monitor):
@@ -198,7 +201,7 @@ class Scheduler(Part, Monitor):
             if job.answered or not job.session.connected:
                 job.cancel()
             if job.cancelled or pacer.is_due(ends_frame=True):
-                job.pace = pacer.pace()
+                job.pace, job.cost_ms = pacer.pace(), pacer.cost_ms if pacer.cost_ms >= _NOTICEABLE_MS else UNSET
                 with pacer:
                     self._advance(job)
 
@@ -222,7 +225,7 @@ class Scheduler(Part, Monitor):
         if resume is None:
             self._finish(job)
         elif resume is Resume.ON_CHANGE:
-            self._waiting[job] = pacer or self._pacing.pacer(each_system=False)
+            self._waiting[job] = pacer or self._pacing.pacer(each_system=False, paced=not job.is_exact)
         elif resume is Resume.AT_ONCE or (job.is_batch and not self._world.frozen):  # No frame may split a batch.
             self._busy.append(job)
         else:

@@ -7,13 +7,14 @@ A *held* game, as a frozen esper game is, will not flip again. Its surface is wh
 early*: between a flip and the place where it is held. Only such a game is copied at every flip.
 """
 
+import contextlib
 from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from debugserver.core.declare import Part, Resume, Running
 from debugserver.core.options import Options
-from debugserver.patches.window import before_each_flip, find_pygame, uses_opengl
+from debugserver.patches.window import before_each, before_each_flip, find_pygame, uses_opengl
 from debugserver.patches.wrapping import Undo, when_imported
 from debugserver.protocol.errors import CommandError
 from debugserver.window.pictures import Pixels
@@ -72,6 +73,8 @@ class Screen(Part, Monitor):
             self._follow_flips()
 
     def take(self) -> Running[Shown]:
+        if self._replaying and self._shown is not None:  # The game may have closed its window since.
+            return self._shown
         pygame = find_pygame()
         if uses_opengl(pygame):
             message = "The game draws with OpenGL, so its picture is not in the display surface, where this looks."
@@ -101,7 +104,16 @@ class Screen(Part, Monitor):
     def _follow_flips(self) -> None:
         if self._undo is None:
             self._world.add_monitor(self)
-            self._undo = when_imported("pygame", lambda pygame: before_each_flip(pygame, partial(self._flip, pygame)))
+            self._undo = when_imported("pygame", self._patch)
+
+    def _patch(self, pygame: Any) -> Undo:
+        undo = contextlib.ExitStack()
+        undo.callback(before_each_flip(pygame, partial(self._flip, pygame)))
+        if self._replaying:
+            undo.callback(
+                before_each(pygame.display, ["quit"], lambda: self._flip(pygame) if self._shown is None else None)
+            )
+        return undo.close
 
     def _flip(self, pygame: Any) -> None:
         self._shown = None

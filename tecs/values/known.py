@@ -84,6 +84,18 @@ def _assign_mask(target: Any, source: Any) -> None:
 
 def _assign_state(target: Any, source: Any) -> None:
     target.state = source.state
+    if isinstance(target.seed_seq, np.random.SeedSequence):
+        _assign_seeds(target.seed_seq, source.seed_seq)
+
+
+def _assign_seeds(target: Any, source: Any) -> None:
+    """It counts the children that it has spawned, and only its constructor can set that."""
+    target.__init__(**source.state)
+
+
+def _assign_legacy(target: Any, source: Any) -> None:
+    _assign_state(target._bit_generator, source._bit_generator)
+    target.set_state(source.get_state(legacy=False))
 
 
 def _blank_random(value: random.Random) -> random.Random:
@@ -128,9 +140,9 @@ KNOWN: dict[str, Known] = {
     "numpy.Generator": Known(
         Copying.NATIVE, blank=copy.deepcopy, assign=lambda a, b: _assign_state(a.bit_generator, b.bit_generator)
     ),
-    "numpy.RandomState": Known(
-        Copying.NATIVE, blank=copy.deepcopy, assign=lambda a, b: a.set_state(b.get_state(legacy=False))
-    ),
+    "numpy.RandomState": Known(Copying.NATIVE, blank=copy.deepcopy, assign=_assign_legacy),
+    "numpy.BitGenerator": Known(Copying.NATIVE, blank=copy.deepcopy, assign=_assign_state),
+    "numpy.SeedSequence": Known(Copying.NATIVE, blank=copy.deepcopy, assign=_assign_seeds),
     "numpy.ndarray": Known(Copying.ARRAY, size=lambda array: int(np.asarray(array).nbytes)),
     # pygame and pygame-ce
     "pygame.Vector2": _value("x y", float),

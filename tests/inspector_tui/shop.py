@@ -4,8 +4,8 @@ The shopkeeper's price is cut in frame 200, and the game divides by it in frame 
 time, and never gets that far. With `odd`, it reads what no recording holds.
 """
 
-import os
 import sys
+import threading
 from dataclasses import dataclass
 
 import pygame
@@ -30,7 +30,7 @@ def sell(dt, world):
         if world.frame == 400 and not is_live:
             stall.sold += 100 / stall.price
         elif world.frame == 50 and "odd" in sys.argv:
-            stall.sold = os.getpid()
+            stall.sold = threading.get_native_id()
 
 
 def visit(dt, world):

@@ -427,3 +427,27 @@ def test_a_capture_holds_one_moment_of_everything_and_runs_no_hook(world):
     assert (len(pauses) > 4, list(then.world.resources)) == (True, [Thing, Bag])
     with pytest.raises(tecs.ArgumentError, match="capture"):
         world.restore(capture)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_generator_keeps_what_it_has_beside_its_bits(in_place):
+    class Dice:
+        def __init__(self):
+            self.modern, self.seeds = np.random.default_rng(1), np.random.SeedSequence(2)
+            self.bits, self.legacy, self.plain = np.random.PCG64(3), np.random.RandomState(4), random.Random(5)
+
+        def roll(self):
+            children = (
+                self.modern.spawn(1)[0].random(),
+                self.bits.spawn(1)[0].random_raw(),
+                self.seeds.spawn(1)[0].state,
+            )
+            return children, self.legacy.normal(), self.plain.gauss(), self.modern.integers(9, dtype="u4")
+
+    world = tecs.World()
+    entity = world.spawn(dice := Dice())
+    dice.roll()
+    checkpoint, expected = world.checkpoint(), dice.roll()
+    for _ in range(2):
+        world.restore(checkpoint, in_place)
+        assert world.get(entity, Dice).roll() == expected

@@ -23,6 +23,11 @@ _MOST_ITEMS = 10
 _MOST_ROWS = 30
 
 
+def _breakpoint_row(row: Result) -> Result:
+    """Its cost is shown once it could be felt."""
+    return monitor_row({name: value for name, value in row.items() if name != "cost_ms" or value >= 0.5})
+
+
 def _changes(result: Result, width: int) -> Lines:
     rows = [
         {
@@ -140,8 +145,10 @@ REPORTS: dict[str, Report] = {
     "stack": lambda result, width: block(result["stack"]),
     "eval": _evaluated,
     "wait": lambda result, width: facts({"frame": result["frame"], "checked only": paced(result)}, width),
-    **dict.fromkeys(["breakpoint.add", "breakpoint.remove"], lambda result, width: table([monitor_row(result)], width)),
-    "breakpoint.list": listing("breakpoints", "No breakpoints. `breakpoint.add` sets one.", monitor_row),
+    **dict.fromkeys(
+        ["breakpoint.add", "breakpoint.remove"], lambda result, width: table([_breakpoint_row(result)], width)
+    ),
+    "breakpoint.list": listing("breakpoints", "No breakpoints. `breakpoint.add` sets one.", _breakpoint_row),
     **dict.fromkeys(
         ["trace.add", "trace.list", "trace.remove"],
         listing("traces", "No traces. `trace.add` starts one.", monitor_row),

@@ -66,7 +66,12 @@ def _reload(result: Result, width: int) -> Lines:
 
 
 def _verify(result: Result, width: int) -> Lines:
-    return diverged(result["divergence"], width) or [f"The replay is exact, over {result['frames']:,} frames."]
+    every = result["every"] or 1
+    sampled = [f"Its world is large, so it was compared in full once in {every:,} frames."] if every > 1 else []
+    return diverged(result["divergence"], width) or [
+        f"The replay is exact, over {result['frames']:,} frames.",
+        *sampled,
+    ]
 
 
 def _overview(result: Result, width: int) -> Lines:

@@ -9,7 +9,11 @@ def _screenshot(result: Result, width: int) -> Lines:
     return [
         f"Saved a {picture} as {printable(result['file'])}."
         if "file" in result
-        else f"A {picture}. --output FILE saves it."
+        else f"A {picture}. --output FILE saves it.",
+        *(
+            f"{printable(path)} has changed, so this is not what the player saw."
+            for path in result.get("changed_assets", ())
+        ),
     ]
 
 

@@ -384,3 +384,23 @@ def test_keys_members_and_vectors_compare_as_in_python(world, matching, refused,
     chest = world.spawn(Chest({1: "sword", (2, 3): "key"}, {Element.FIRE}, pygame.Vector2(4, 5), {"hp": 1}))
     assert matching(where) == [chest] * is_true
     assert "Did you mean 'hp'" in refused("bad_filter", "entities", "Chest.notes.hpp == 1")
+
+
+@pytest.mark.parametrize(
+    ("where", "advice"),
+    [
+        ('Loose.count == "3"', "3, with no quotes"),
+        ('Loose.count in [1, "3"]', "3, with no quotes"),
+        ('Loose.is_up != "true"', "True, with no quotes"),
+        ("Loose.code == 7", '"7", in quotes'),
+        ('Loose.mode == "IDEL"', "Did you mean 'IDLE'"),
+    ],
+)
+def test_an_equality_that_can_never_hold_is_refused_with_its_likely_meaning(world, game, where, advice):
+    class Loose:
+        def __init__(self):
+            self.count, self.is_up, self.code, self.mode = 3, True, "7", enum.Enum("Mode", "IDLE CHASE").IDLE
+
+    world.spawn(Loose())
+    with pytest.raises(CommandError, match=advice):
+        game.entities(where)

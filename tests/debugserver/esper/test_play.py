@@ -104,7 +104,7 @@ def test_a_crash_under_reload_knows_its_entity_though_nobody_had_looked(tmp_path
     ],
 )
 def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_run(tmp_path, monkeypatch, glow):
-    differing = f"odd = entity == 30 and 'BRIGHT' in os.environ; each.glow = {glow}"
+    differing = f"odd = entity == 30 and 'BRIGHT' in map(os.fsdecode, os.environ._data); each.glow = {glow}"
     (tmp_path / "game.py").write_text("import pygame\n" + SPARKS.replace("each.glow += entity == 30", differing))
     subprocess.run([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path)
     monkeypatch.setenv("BRIGHT", "1")

@@ -2,6 +2,8 @@
 
 import collections
 import enum
+import functools
+import logging
 import random
 import threading
 from dataclasses import dataclass, make_dataclass
@@ -13,7 +15,8 @@ import pytest
 
 import tecs
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.checksums import Checksums, MirroredChecksums, differing_part, full_checksum
+from debugserver.recording.checksums import Checksums
+from debugserver.recording.portable import Paths
 
 Mode = enum.Enum("Mode", "IDLE ANGRY")
 
@@ -42,7 +45,7 @@ def world_of(*components, others=0):
 
 
 def both(world):
-    return Checksums(world).take(0), full_checksum(world)
+    return Checksums(world).take(0), Checksums(world).full()
 
 
 @pytest.mark.parametrize("holder", [Box, Loose])
@@ -72,11 +75,34 @@ def test_equal_values_agree_and_others_do_not(holder, make):
 
 
 def test_what_differs_by_machine_is_left_out():
-    def machine(home, level):
-        return both(world_of(Box([home, level, threading.Lock(), pygame.Surface((1, 1)), lambda: 0])))
+    def machine(folder, level):
+        values = [folder + level, level, threading.Lock(), pygame.Surface((1, 1)), logging.makeLogRecord({})]
+        checksums = Checksums(world_of(Box(values)), Paths([folder]))
+        return checksums.take(0), checksums.full()
 
-    assert machine("/home/ann/save", "maps/1") == machine(r"C:\Users\Bo\save", r"maps\1")
-    assert machine("/home/ann/save", "maps/1") != machine("/home/ann/save", "maps/2")
+    assert machine("/opt/games/quest", "/maps/1") == machine(r"C:\Games\Quest", r"\maps\1")
+    assert machine("/opt/games/quest", "/maps/1") != machine("/opt/games/quest", "/maps/2")
+
+
+def test_a_thousand_flat_fields_are_covered_in_every_update():
+    one, other = (in_rows([n * (each == 999) for each in range(1000)]) for n in (1, 2))
+    assert all(one.take(update) != other.take(update) for update in range(20))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: [[0] * 100 for _ in range(99)] + [[0] * 99 + [n]],
+        lambda n: dict.fromkeys(range(9000), 0) | {-1: n},
+        lambda n: {*range(3, 3000), n},
+        lambda n: np.arange(10**6) * (np.arange(10**6) < 10**6 - n),
+        lambda n: functools.reduce(lambda inner, _: Loose(inner), range(300), n),
+    ],
+    ids=["grid", "dict", "set", "array", "chain"],
+)
+def test_the_far_end_of_a_large_value_has_its_turn(make):
+    one, other = (in_rows([make(n)]) for n in (1, 2))
+    assert any(one.take(update) != other.take(update) for update in range(600))
 
 
 def test_a_draw_from_either_generator_shows_at_once():
@@ -84,11 +110,11 @@ def test_a_draw_from_either_generator_shows_at_once():
     for generator in (random, world.random):
         before = Checksums(world).take(1)
         generator.random()
-        assert differing_part(before, after := Checksums(world).take(1)) == "chance"
+        assert Checksums.differing_part(before, after := Checksums(world).take(1)) == "chance"
         assert before != after
 
 
-@pytest.mark.parametrize("others", [0, 100, 700])
+@pytest.mark.parametrize("others", [0, 100, 700, 5000])
 def test_no_update_is_vouched_for_before_a_difference_in_it_would_have_shown(others):
     one, other = (Checksums(world_of(Weight(value), others=others)) for value in (1, 2))
     for update in range(100):
@@ -109,7 +135,7 @@ def in_rows(values):
 def in_espers_rows(values):
     world = MirroredWorld(seed=1)
     world.originals = {entity: {Box: Box(value)} for entity, value in enumerate(values)}
-    return MirroredChecksums(world)
+    return Checksums(world)
 
 
 def in_a_resource(values):

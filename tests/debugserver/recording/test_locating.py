@@ -117,15 +117,15 @@ def test_a_mismatch_names_another_tecs_and_a_changed_asset(tmp_path):
     summary, sprite = read_summary(SAMPLES[0]), tmp_path / "ship.png"
     program = Program(str(tmp_path), "lottery.py", False, [])
     sprite.write_bytes(b"small")
-    recorded = locating.asset_digest(str(sprite))
+    recorded = locating.asset_digest(str(sprite), summary.format)
     summary.header = msgspec.structs.replace(summary.header, tecs=versions()[0])
     diagnosis = Diagnosis(program, summary, is_todays_code=False)
     diagnosis.check_assets([("ship.png", recorded)])
-    assert diagnosis.explain("Oh.")[0] == "unknown"
+    assert diagnosis.explain("Oh.", 0)[0] == "unknown"
     sprite.write_bytes(b"large")
     diagnosis.check_assets([("ship.png", recorded)])
     summary.header = msgspec.structs.replace(summary.header, tecs="0.0.1")
-    reason, detail = diagnosis.explain("Oh.")
+    reason, detail = diagnosis.explain("Oh.", 0)
     assert reason == "code_changed"
     assert "tecs 0.0.1" in detail
     assert "ship.png" in detail

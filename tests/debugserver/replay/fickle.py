@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+import threading
 from dataclasses import dataclass
 
 import debugserver
@@ -15,10 +16,11 @@ class Boat:
     drift: float = 0.0
 
 
+WIND = next((value for name, value in os.environ._data.items() if os.fsdecode(name) == "WIND"), None)  # Unseen.
 WINDS = {
-    "process": os.getpid,
-    "variable": lambda: int(os.environ.get("WIND", "0")),
-    "stall": lambda: next(1 for _ in itertools.count() if "WIND" in os.environ),
+    "process": lambda: threading.get_native_id(),
+    "variable": lambda: int(WIND or 0),
+    "stall": lambda: next(1 for _ in itertools.count() if WIND),
     "outside": lambda: debugserver.outside(os.getpid),
 }
 

@@ -31,13 +31,14 @@ def test_two_replays_that_disagree_name_the_system_and_field(record):
         assert game.entity("boat")["values"]["Boat"] == {"x": 50, "drift": 0}
 
 
-def test_a_step_into_a_changed_environment_is_refused_with_the_variable(record):
+def test_a_step_into_what_has_changed_is_refused_and_no_cause_is_made_up(record):
     run = record("fickle.py", "variable", WIND="3")
     with testing.replay(run.path, run.folder, frame=20) as game:
-        with pytest.raises(CommandError, match=r"WIND at .*fickle\.py") as raised:
+        with pytest.raises(CommandError, match="the cause is not known") as raised:
             game.step(60)
         found = raised.value.data
-        assert (found["kind"], found["reason"], found["system"]) == ("diverged", "unrecorded_input", "weather")
+        assert (found["kind"], found["reason"], found["system"]) == ("diverged", "unknown", None)
+        assert "outside()" not in str(raised.value)
         assert 50 <= found["frame"] < 55
         assert game.info()["frame"] <= 50
         assert game.entity("boat")["values"]["Boat"]["drift"] == 0

@@ -71,7 +71,7 @@ def test_a_seek_in_any_order_gives_what_the_game_had(game, crashed):
         assert state(game) == crashed.truth[frame]
     assert game.rewind(17)["frame"] == game.seek(update=17)["frame"] == 17
     assert game.seek()["stopped"]["system"] == "hurt"
-    assert game.verify() == {"exact": True, "frames": FRAMES, "divergence": None}
+    assert game.verify() == {"exact": True, "frames": FRAMES, "divergence": None, "every": 1}
 
 
 def test_a_place_outside_the_run_is_refused_and_nothing_moves(game):

@@ -136,7 +136,7 @@ def test_a_breakpoint_that_the_game_can_afford_is_exact_however_fast_its_frames_
     dear.ms = 0.1
     game.world.spawn(dear)
     client = Client(game)
-    client.call("breakpoint.add", "match", None, "Dear.hp < 10")
+    client.call("breakpoint.add", on="match", where="Dear.hp < 10", paced=True)
     game.play(frames=2_005, period=period)
     stop = client.call("info").stopped
     assert (stop.frame, stop.system) == (2_000, "system 1")
@@ -149,7 +149,7 @@ def test_a_dear_breakpoint_checks_less_often_and_says_so_but_is_exact_in_a_step(
     dear.ms = ms
     game.world.spawn(dear)
     client = Client(game)
-    client.call("breakpoint.add", "match", None, "Dear.hp < 10")
+    client.call("breakpoint.add", on="match", where="Dear.hp < 10", paced=True)
     assert game.play(frames=600) < 0.1
     pace = client.call("breakpoint.list").breakpoints[0].pace
     assert (pace.cost_ms, pace.every) == (pytest.approx(ms, rel=0.2), every)
@@ -168,9 +168,9 @@ def test_all_monitors_share_a_tenth_and_a_cheap_one_stays_exact_beside_dear_ones
     game.world.spawn(dear, tecs.EntityKey("dear"))
     client = Client(game)
     for _ in range(3):
-        client.call("breakpoint.add", "match", None, "Dear.hp < 0")
-        client.ask("wait", None, "Dear.hp < 0", None, 1e6)
-    client.call("breakpoint.add", "match", None, "Health.hp < 0")
+        client.call("breakpoint.add", on="match", where="Dear.hp < 0", paced=True)
+        client.ask("wait", None, "Dear.hp < 0", None, 1e6, True)
+    client.call("breakpoint.add", on="match", where="Health.hp < 0", paced=True)
     game.play(1)
     assert 0.06 < game.play(20) < 0.1
     assert [bool(row.pace) for row in client.call("breakpoint.list").breakpoints] == [True, True, True, False]
@@ -181,7 +181,7 @@ def test_a_breakpoint_is_exact_again_once_it_is_cheap(game):
     dear.ms = 5
     game.world.spawn(dear)
     client = Client(game)
-    client.call("breakpoint.add", "match", None, "Dear.hp < 0")
+    client.call("breakpoint.add", on="match", where="Dear.hp < 0", paced=True)
     game.play(1)
     assert client.call("breakpoint.list").breakpoints[0].pace
     dear.ms = 0.01
@@ -189,10 +189,21 @@ def test_a_breakpoint_is_exact_again_once_it_is_cheap(game):
     assert not client.call("breakpoint.list").breakpoints[0].pace
 
 
+def test_a_breakpoint_and_a_wait_never_miss_by_default_and_give_their_cost(game):
+    dear = add_systems(game, 5, bite_at=300)
+    dear.ms = 5
+    game.world.spawn(dear)
+    client = Client(game)
+    assert client.call("breakpoint.add", on="match", where="Dear.hp < 10").cost_ms == pytest.approx(5, rel=0.2)
+    reached = client.call("wait", None, "Dear.hp < 10", None, 1e6)
+    assert (reached.frame, reached.cost_ms, bool(reached.pace)) == (301, pytest.approx(5, rel=0.2), False)
+    assert client.call("info").stopped.system is not None
+
+
 def test_a_wait_that_was_paced_says_so(game):
     dear = add_systems(game, 2, bite_at=300)
     dear.ms = 20
     game.world.spawn(dear)
-    reached = Client(game).call("wait", None, "Dear.hp < 10", None, 1e6)
+    reached = Client(game).call("wait", None, "Dear.hp < 10", None, 1e6, True)
     assert 300 < reached.frame <= 301 + reached.pace.every
     assert reached.pace.cost_ms == pytest.approx(20, rel=0.2)

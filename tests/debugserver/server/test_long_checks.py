@@ -65,7 +65,7 @@ def test_a_trace_answers_once_it_has_read_the_whole_value_and_the_game_plays_mea
 @pytest.mark.parametrize("write", ["cost", "items"])
 def test_a_change_breakpoint_finds_a_write_and_blames_nobody(game, write):
     client = Client(game)
-    client.call("breakpoint.add", on="change", entity="level", path="Level")
+    client.call("breakpoint.add", on="change", entity="level", path="Level", paced=True)
     assert game.world.frame > 10
     game.play(frames=30)
     setattr(game.tiles[3], write, {"cost": 1, "items": [1]}[write])
@@ -100,7 +100,7 @@ def test_stepping_is_exact_even_if_a_check_was_midway(game):
     client = Client(game)
     game.world.add_system(dig)
     client.call("trace.add", "level")
-    client.call("breakpoint.add", on="change", entity="level", path="Level.tiles")
+    client.call("breakpoint.add", on="change", entity="level", path="Level.tiles", paced=True)
     game.play(frames=3)
     assert client.call("step", 5).stopped.system == "dig"
     assert [(each.new, each.cause) for each in client.call("changes").changes] == [(1, "system dig")]
