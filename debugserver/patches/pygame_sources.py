@@ -92,10 +92,10 @@ def _lend(position: int) -> Callable[[str, Call], str]:
     """The key of a function that takes an event, whose objects the game will get back."""
 
     def key(name: str, call: Call) -> str:
-        attributes = getattr(call.argument(position, "event"), "__dict__", {})
-        is_shared = attributes and call.tape.format.lends_more and call.tape.is_active
-        for value in [attributes] if is_shared else attributes.values() if call.tape.is_active else ():
-            call.tape.loans.lend(value)
+        attributes = getattr(call.argument(position, "event"), "__dict__", None)
+        if attributes is not None and call.tape.is_active:
+            for value in [attributes] if call.tape.format.lends_more else attributes.values():
+                call.tape.loans.lend(value)
         return name
 
     return key

@@ -22,7 +22,7 @@ from tecs.introspect import Table, View
 Part = Literal["chance", "entities", "resources"]
 
 # In values, where an object counts as one too. It takes about a third of a millisecond.
-_BUDGET = 2400
+_BUDGET = 2200
 _FEWEST_ROOTS = 32
 _PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.

@@ -323,5 +323,5 @@ def _fair_share(lengths: list[int], room: float) -> float:
 def _is_games(cls: type) -> bool:
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     if isinstance(file, str):
-        return ownership.owner_of(file) is Owner.GAME
+        return ownership.owner_of(file) in (Owner.GAME, Owner.WORLD)
     return cls.__module__.partition(".")[0] not in sys.stdlib_module_names and bool(cls.__flags__ & _HEAP_TYPE)

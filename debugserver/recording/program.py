@@ -21,6 +21,7 @@ from debugserver.patches.privacy import hide_home
 _BEFORE_ANY_SCRIPT = frozenset(
     {"__main__", "abc", "codecs", "debugserver", "encodings", "io", "os", "site", "stat", "tecs"}
 )
+_UNCACHED = {"__cached__": None} if sys.version_info < (3, 15) else {}
 _HIDDEN = ("debugserver/patches/", "debugserver/recording/")
 
 _tools_main: list[ModuleType] = []
@@ -112,10 +113,10 @@ class Program(NamedTuple):
         elif is_container:  # A folder or a zip archive, with a `__main__.py` in it.
             runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
         elif file.endswith(".pyc"):
-            main.__file__, main.__cached__, main.__loader__ = given, None, SourcelessFileLoader("__main__", given)
+            vars(main).update(_UNCACHED, __file__=given, __loader__=SourcelessFileLoader("__main__", given))
             exec(main.__loader__.get_code("__main__"), vars(main))
         else:
-            main.__file__, main.__cached__, main.__loader__ = given, None, SourceFileLoader("__main__", given)
+            vars(main).update(_UNCACHED, __file__=given, __loader__=SourceFileLoader("__main__", given))
             exec(compile(source_of("__main__", given), given, "exec", dont_inherit=True), vars(main))
 
     def _given(self, file: str) -> str:
