@@ -16,8 +16,8 @@ import numpy as np
 import tecs
 from benchmarks.report import Row, duration, print_table
 from debugserver.commands import components, editing, entities, map, states
-from debugserver.edits.journal import Journal
-from debugserver.slicing import Task
+from debugserver.inspection.slicing import Task
+from debugserver.live.edits.undo_stack import Journal
 from tecs.introspect import View
 
 LONGEST_STRETCH = 0.02

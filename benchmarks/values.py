@@ -9,7 +9,7 @@ import tecs
 from benchmarks.debugger import shapes
 from benchmarks.report import Row, duration, print_table
 from debugserver import DebugServer
-from debugserver.commands.recording import compare
+from debugserver.commands.checkpoints import compare
 from tecs.introspect import View
 
 

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from debugserver import testing
+    from debugserver.cli.play import blackbox
     from debugserver.client import connect, connect_sync
-    from debugserver.patches.tape import outside
-    from debugserver.play import blackbox
     from debugserver.protocol.errors import CommandError, NoGameError
-    from debugserver.server import DebugServer
+    from debugserver.recording.inputs.tape import outside
+    from debugserver.server.debug_server import DebugServer
 
 __all__ = ["CommandError", "DebugServer", "NoGameError", "blackbox", "connect", "connect_sync", "outside", "testing"]
 
 # Each loads on first use, so that a client starts without NumPy, and a game without the client.
 _HOMES = {
     "CommandError": "debugserver.protocol.errors",
-    "DebugServer": "debugserver.server",
+    "DebugServer": "debugserver.server.debug_server",
     "NoGameError": "debugserver.protocol.errors",
-    "blackbox": "debugserver.play",
-    "outside": "debugserver.patches.tape",
+    "blackbox": "debugserver.cli.play",
+    "outside": "debugserver.recording.inputs.tape",
     "connect": "debugserver.client",
     "connect_sync": "debugserver.client",
 }

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from debugserver.client import ChildGame, running_games
 from debugserver.client.replaying import start_replay
-from debugserver.garbage import importing
+from debugserver.protocol.startup import importing
 
 _PLAY = (sys.executable, "-P", "-m", "debugserver.play")
 _SCRIPTS = (".py", ".pyw")

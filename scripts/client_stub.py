@@ -13,8 +13,8 @@ from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 
-from debugserver.offline import built_in_document
 from debugserver.protocol.catalog import Catalog, CommandInfo, Schema
+from debugserver.server.offline import built_in_document
 
 STUB = Path(__file__).parent.parent / "debugserver" / "client" / "builtin.pyi"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from benchmarks.report import Row, duration, print_table
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 
 GAME = Path(__file__).with_name("game.py")
 PLAY = ["-m", "debugserver.play"]

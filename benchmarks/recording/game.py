@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import pygame
 
 import tecs
-from debugserver.patches.wrapping import original
+from debugserver.recording.patching.wrapping import original
 
 FRAMES, ENTITIES = map(int, sys.argv[1:])
 thread_time = original(time, "thread_time")  # The measuring is not part of what is recorded.

@@ -7,7 +7,7 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        from debugserver.cli.entry import run  # In here, so that Ctrl-C is quiet during the imports too.
+        from debugserver.cli.debug.entry import run  # In here, so that Ctrl-C is quiet during the imports too.
 
         return run(argv)
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ from debugserver.client.asynchronous import Client, connect
 from debugserver.client.blocking import SyncClient, connect_sync
 from debugserver.client.child import ChildGame, start_demo
 from debugserver.client.connection import Progress, Update
-from debugserver.discovery import RunningGame, running_games
+from debugserver.protocol.discovery import RunningGame, running_games
 from debugserver.protocol.errors import CommandError, NoGameError
 
 __all__ = [

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import IO, Self
 
 from debugserver.client.dialing import RETRY_SECONDS
-from debugserver.client.family import Family
-from debugserver.discovery import running_games, runtime_directory
+from debugserver.client.process_group import Family
+from debugserver.protocol.discovery import running_games, runtime_directory
 from debugserver.protocol.errors import NoGameError
 
 StrPath = str | os.PathLike[str]

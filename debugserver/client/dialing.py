@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
-from debugserver.discovery import RunningGame, running_games, runtime_directory
+from debugserver.protocol.discovery import RunningGame, running_games, runtime_directory
 from debugserver.protocol.errors import NoGameError, did_you_mean, quoted
 from debugserver.protocol.limits import MAX_CONNECTIONS, MAX_REPLY_BYTES
 

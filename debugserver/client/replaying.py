@@ -6,7 +6,7 @@ import os
 import sys
 
 from debugserver.client.child import ChildGame, StrPath
-from debugserver.discovery import runtime_directory
+from debugserver.protocol.discovery import runtime_directory
 from debugserver.protocol.errors import CommandError, NoGameError
 
 REFUSAL_PREFIX = "tecs-replay refused: "
@@ -18,7 +18,7 @@ def start_replay(
 ) -> ChildGame:
     """Serve a recording, running its game from `cwd`. Unless it is `listed`, only its URL leads to it."""
     flags = [*([] if frame is None else [f"--frame={frame}"]), *(["--trust"] if trust else [])]
-    argv = [sys.executable, "-P", "-m", "debugserver.replay", "--child", *flags, os.path.abspath(path)]
+    argv = [sys.executable, "-P", "-m", "debugserver.cli.replay", "--child", *flags, os.path.abspath(path)]
     env = {} if listed else {"TECS_RUNTIME_DIR": str(runtime_directory().absolute() / "unlisted")}
     return ChildGame(argv, env=env, cwd=cwd)
 

@@ -7,11 +7,11 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from debugserver.core.budget import Pace
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Running, command
-from debugserver.monitors.breakpoints import Breakpoint, Breakpoints, Settings, Trigger
+from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.names import check_state, find_entity
+from debugserver.live.breakpoints.checking import Breakpoint, Breakpoints, Settings, Trigger
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, Paced, StateName, about
-from debugserver.query.filters import EntityFilter
-from debugserver.query.names import check_state, find_entity
 from tecs.introspect import View
 
 MAX_BREAKPOINTS = 64

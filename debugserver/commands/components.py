@@ -6,12 +6,12 @@ from typing import Literal
 from msgspec import Struct
 
 from debugserver.core.declare import command
-from debugserver.query.outline import outline, positions, tables_by_type
-from debugserver.query.rows import components_of
-from debugserver.slicing import pause
-from debugserver.values.chunks import paced
-from debugserver.values.fitting import Omitted, fitting
-from debugserver.values.hints import hint_text
+from debugserver.inspection.query.outline import outline, positions, tables_by_type
+from debugserver.inspection.query.rows import components_of
+from debugserver.inspection.slicing import pause
+from debugserver.inspection.values.chunks import paced
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.inspection.values.hints import hint_text
 from tecs import Packed, Tag
 from tecs.introspect import Kind, Table, View
 

@@ -5,22 +5,22 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
-from debugserver.core.catalog import Catalog
 from debugserver.core.declare import command
-from debugserver.edits.entities import Despawn, PutComponent, Reparent, as_refusals
-from debugserver.edits.fields import inputs_of, locate, plan
-from debugserver.edits.journal import Journal
-from debugserver.edits.many import plan_for_all
-from debugserver.edits.script import Line, Who, Word, data_word, where_word
+from debugserver.core.registry import Catalog
+from debugserver.inspection.query.filters import WORLD, EntityFilter
+from debugserver.inspection.query.names import check_is_tecs, check_state, component_named, find_entity
+from debugserver.inspection.query.rows import EntityRow, entity_row
+from debugserver.inspection.query.syntax import parse_path
+from debugserver.inspection.values.showing import show
+from debugserver.live.edits.entities import Despawn, PutComponent, Reparent, as_refusals
+from debugserver.live.edits.fields import inputs_of, locate, plan
+from debugserver.live.edits.many import plan_for_all
+from debugserver.live.edits.script import Line, Who, Word, data_word, where_word
+from debugserver.live.edits.undo_stack import Journal
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import invalid_param
 from debugserver.protocol.paths import Path
 from debugserver.protocol.roles import ComponentName, EntityRef, FieldPath, Filter, StateName, about, role
-from debugserver.query.filters import WORLD, EntityFilter
-from debugserver.query.names import check_is_tecs, check_state, component_named, find_entity
-from debugserver.query.rows import EntityRow, entity_row
-from debugserver.query.syntax import parse_path
-from debugserver.values.showing import show
 from tecs import EntityKey
 from tecs.introspect import MISSING, Kind, View
 

@@ -5,14 +5,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from debugserver.core.declare import command
+from debugserver.inspection.query.listing import Listing
+from debugserver.inspection.query.names import component_named, entity_id, find_entity
+from debugserver.inspection.query.referrers import Reference, find_references
+from debugserver.inspection.query.rows import EntityRow, entity_row, entity_rows, select
+from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.roles import ComponentName, EntityRef, Filter, StateName, about, role
-from debugserver.query.listing import Listing
-from debugserver.query.names import component_named, entity_id, find_entity
-from debugserver.query.referrers import Reference, find_references
-from debugserver.query.rows import EntityRow, entity_row, entity_rows, select
-from debugserver.values.fitting import Omitted, fitting
 from tecs.introspect import View
 
 Values = Annotated[list[ComponentName], about("The components whose values to fill in.")]

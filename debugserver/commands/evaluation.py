@@ -11,9 +11,9 @@ import msgspec
 import tecs
 from debugserver.core.declare import Part, command
 from debugserver.core.options import Options
+from debugserver.inspection.values.showing import show, show_text
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.roles import about
-from debugserver.values.showing import show, show_text
 from tecs import World
 from tecs.introspect import View
 

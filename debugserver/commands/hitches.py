@@ -12,15 +12,15 @@ from debugserver.commands.running import run_frames
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.options import Options
-from debugserver.monitors.control import Control
-from debugserver.monitors.profiler import Profiler
-from debugserver.monitors.timings import FrameTime, Timings
-from debugserver.ownership import is_debuggers
+from debugserver.core.ownership import is_debuggers
+from debugserver.inspection.query.names import find
+from debugserver.live.control import Control
+from debugserver.live.profiling.profiler import Profiler
+from debugserver.live.profiling.timings import FrameTime, Timings
+from debugserver.live.window.controls import Controls
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import FRAMES_KEPT
 from debugserver.protocol.roles import SystemName, about
-from debugserver.query.names import find
-from debugserver.window.controls import Controls
 from tecs.introspect import View
 
 _MOST_FUNCTIONS = 100

@@ -6,11 +6,11 @@ from typing import Annotated
 from msgspec import Struct
 
 from debugserver.core.declare import command
-from debugserver.monitors.logs import LogCapture, LogRecord
-from debugserver.monitors.ring import Limit, Since
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.live.logs import LogCapture, LogRecord
+from debugserver.live.ring import Limit, Since
 from debugserver.protocol.errors import did_you_mean, invalid_param, quoted
 from debugserver.protocol.roles import about
-from debugserver.values.fitting import Omitted, fitting
 
 Level = Annotated[int | str, about("The lowest level to give, such as `warning` or 30.")]
 

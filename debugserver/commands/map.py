@@ -8,20 +8,20 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from debugserver.core.declare import command
+from debugserver.inspection.query.columns import Ids, Matches
+from debugserver.inspection.query.outline import is_numeric
+from debugserver.inspection.query.paths import CheckedPath, check_path
+from debugserver.inspection.query.positions import coordinates, likeliest_position
+from debugserver.inspection.query.reading import Reading
+from debugserver.inspection.query.rows import select
+from debugserver.inspection.query.syntax import parse_path
+from debugserver.inspection.slicing import pause
+from debugserver.inspection.values.chunks import paced
+from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_MAP_CELLS
 from debugserver.protocol.paths import Path
 from debugserver.protocol.roles import Filter, role
-from debugserver.query.columns import Ids, Matches
-from debugserver.query.outline import is_numeric
-from debugserver.query.paths import CheckedPath, check_path
-from debugserver.query.positions import coordinates, likeliest_position
-from debugserver.query.reading import Reading
-from debugserver.query.rows import select
-from debugserver.query.syntax import parse_path
-from debugserver.slicing import pause
-from debugserver.values.chunks import paced
-from debugserver.values.fitting import Omitted, fitting
 from tecs import INACTIVE
 from tecs.introspect import View
 

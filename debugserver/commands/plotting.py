@@ -6,13 +6,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from debugserver.core.budget import Pace
 from debugserver.core.declare import command
-from debugserver.monitors.plots import Plot, Plots, thinned
+from debugserver.inspection.query.names import find_entity
+from debugserver.inspection.query.targets import Target
+from debugserver.inspection.values.showing import show, show_number
+from debugserver.live.profiling.plots import Plot, Plots, thinned
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
-from debugserver.query.names import find_entity
-from debugserver.query.targets import Target
-from debugserver.values.showing import show, show_number
 from tecs.introspect import MISSING, View
 
 MAX_PLOTS = 32

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
+from debugserver.core import source_files
 from debugserver.core.declare import command
-from debugserver.reload import sources
-from debugserver.reload.plan import Refusal
-from debugserver.reload.swap import check_unread, swap
+from debugserver.live.reload.plan import Refusal
+from debugserver.live.reload.swap import check_unread, swap
 
 
 class Reloaded(Struct):
@@ -23,4 +23,4 @@ def reload() -> Reloaded:
     `needs_restart` or `bad_source`, and then nothing has changed.
     """
     check_unread()
-    return Reloaded(swap(sources.edited()), [])
+    return Reloaded(swap(source_files.edited()), [])

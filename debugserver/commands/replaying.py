@@ -7,12 +7,12 @@ from msgspec import Meta, Struct
 
 from debugserver.commands.status import Info
 from debugserver.core.declare import command
-from debugserver.past import Past
-from debugserver.past.overview import Overview, overview_of
-from debugserver.past.results import Verdict
-from debugserver.past.run import Run
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import about
+from debugserver.replay.workers import Past
+from debugserver.replay.workers.overview import Overview, overview_of
+from debugserver.replay.workers.results import Verdict
+from debugserver.replay.workers.run import Run
 
 _WIDEST = 10_000
 

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from debugserver.commands.editing import NewValue, Previous, set_one
 from debugserver.core.declare import command
-from debugserver.edits.journal import Journal
+from debugserver.inspection.query.filters import WORLD
+from debugserver.inspection.query.names import resource_named, resource_types
+from debugserver.inspection.query.rows import Link, Linker
+from debugserver.inspection.values.chunks import paced
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.inspection.values.showing import show_all
+from debugserver.live.edits.undo_stack import Journal
 from debugserver.protocol.roles import ResourcePath, role
-from debugserver.query.filters import WORLD
-from debugserver.query.names import resource_named, resource_types
-from debugserver.query.rows import Link, Linker
-from debugserver.values.chunks import paced
-from debugserver.values.fitting import Omitted, fitting
-from debugserver.values.showing import show_all
 from tecs.introspect import View
 
 ResourceName = Annotated[str, role("resource_path", "The name of the one resource to give.")]

@@ -8,12 +8,12 @@ from msgspec import Meta, structs
 from debugserver.commands.status import Info, Status
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
-from debugserver.monitors.control import Control
+from debugserver.inspection.query.filters import EntityFilter
+from debugserver.live.control import Control
+from debugserver.live.window.controls import Controls
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.protocol.roles import Filter, about
-from debugserver.query.filters import EntityFilter
-from debugserver.window.controls import Controls
 from tecs import World
 from tecs.introspect import Host, View
 

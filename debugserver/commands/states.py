@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct, structs
 
 from debugserver.core.declare import command
-from debugserver.edits.fields import inputs_of
-from debugserver.monitors.history import History, HistoryEvent
-from debugserver.monitors.ring import Limit, Since
+from debugserver.inspection.query.names import check_is_tecs, check_state
+from debugserver.inspection.values.chunks import paced
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.inspection.values.showing import show_all
+from debugserver.live.edits.fields import inputs_of
+from debugserver.live.history import History, HistoryEvent
+from debugserver.live.ring import Limit, Since
 from debugserver.protocol.errors import CommandError, failure, invalid_param, quoted
 from debugserver.protocol.roles import StateName, about
-from debugserver.query.names import check_is_tecs, check_state
-from debugserver.values.chunks import paced
-from debugserver.values.fitting import Omitted, fitting
-from debugserver.values.showing import show_all
 from tecs import Disabled, Hook, Paused
 from tecs.errors import function_name
 from tecs.introspect import View

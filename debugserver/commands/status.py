@@ -4,17 +4,17 @@ import os
 
 import msgspec
 
-from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Part, command
 from debugserver.core.openrpc import OpenRpc
 from debugserver.core.options import Options
-from debugserver.monitors.control import Control, Stop
-from debugserver.monitors.heartbeat import Heartbeat
-from debugserver.monitors.recorder import Recorder
-from debugserver.monitors.timings import Timings
-from debugserver.past import Replay
+from debugserver.core.registry import Catalog
+from debugserver.live.checkpoints import Recorder
+from debugserver.live.control import Control, Stop
+from debugserver.live.heartbeat import Heartbeat
+from debugserver.live.profiling.timings import Timings
 from debugserver.protocol.limits import PROTOCOL_VERSION
 from debugserver.recording import hooks
+from debugserver.replay.workers import Replay
 from tecs.introspect import View
 
 

@@ -5,9 +5,9 @@ from statistics import fmean
 from msgspec import Struct
 
 from debugserver.core.declare import Part, command
-from debugserver.monitors.timings import Timings
+from debugserver.inspection.query.names import find
+from debugserver.live.profiling.timings import Timings
 from debugserver.protocol.roles import SystemName
-from debugserver.query.names import find
 from tecs.introspect import System, View
 
 

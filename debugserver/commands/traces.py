@@ -7,17 +7,17 @@ from msgspec import Struct
 
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Running, command
-from debugserver.monitors.ring import Limit, Since
-from debugserver.monitors.trace_log import Change, Trace
-from debugserver.monitors.traces import Traces
+from debugserver.inspection.query.filters import WORLD, EntityFilter
+from debugserver.inspection.query.names import find_entity, resource_named
+from debugserver.inspection.query.paths import check_path
+from debugserver.inspection.query.syntax import STATE, parse_path
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.live.ring import Limit, Since
+from debugserver.live.traces.log import Change, Trace
+from debugserver.live.traces.subjects import Traces
 from debugserver.protocol.errors import CommandError, invalid_param, quoted
 from debugserver.protocol.ids import parse_id
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about, role
-from debugserver.query.filters import WORLD, EntityFilter
-from debugserver.query.names import find_entity, resource_named
-from debugserver.query.paths import check_path
-from debugserver.query.syntax import STATE, parse_path
-from debugserver.values.fitting import Omitted, fitting
 from tecs.introspect import View
 
 ResourceName = Annotated[str, role("resource_path", "The name of a resource.")]

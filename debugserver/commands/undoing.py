@@ -5,9 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from debugserver.core.declare import Read, command
-from debugserver.edits.journal import Edit, Journal
-from debugserver.edits.script import script, standing
-from debugserver.values.fitting import Omitted, fitting
+from debugserver.inspection.values.fitting import Omitted, fitting
+from debugserver.live.edits.script import script, standing
+from debugserver.live.edits.undo_stack import Edit, Journal
 from tecs.introspect import View
 
 Skip = Annotated[int, Meta(ge=0, description="How many of the newest edits to leave as they are, for good.")]

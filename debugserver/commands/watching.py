@@ -8,14 +8,14 @@ from msgspec import Meta
 
 from debugserver.core.budget import Pace
 from debugserver.core.caller import Caller
-from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.jobs import Invocation
+from debugserver.core.registry import Catalog
+from debugserver.core.watching import WatchList
+from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.names import check_state
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import CommandName, Filter, Paced, StateName, about
-from debugserver.query.filters import EntityFilter
-from debugserver.query.names import check_state
-from debugserver.runtime.watches import Watches
 from tecs import World
 from tecs.introspect import View
 
@@ -40,7 +40,7 @@ class Cancelled(msgspec.Struct):
 
 @command("debugger")
 def watch(
-    watches: Watches,
+    watches: WatchList,
     catalog: Catalog,
     caller: Caller,
     method: CommandName,
@@ -64,7 +64,7 @@ def watch(
 
 
 @command("debugger")
-def unwatch(watches: Watches, caller: Caller, watch: Annotated[int, about("The id that `watch` gave.")]) -> WatchId:
+def unwatch(watches: WatchList, caller: Caller, watch: Annotated[int, about("The id that `watch` gave.")]) -> WatchId:
     """End one of this connection's watches."""
     watches.remove(caller.session, watch)
     return WatchId(watch)

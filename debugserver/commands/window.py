@@ -9,12 +9,12 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from debugserver.core.declare import Running, command
+from debugserver.live.window.controls import Controls, Planned
+from debugserver.live.window.pictures import encode_png
+from debugserver.live.window.screen import Screen, Shown
 from debugserver.protocol.limits import MAX_REPLY_BYTES, MAX_STEP_FRAMES
 from debugserver.protocol.roles import about
 from debugserver.recording import hooks
-from debugserver.window.controls import Controls, Planned
-from debugserver.window.pictures import encode_png
-from debugserver.window.screen import Screen, Shown
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _MOST_AT_ONCE = 1_000

@@ -13,10 +13,10 @@ from msgspec import UNSET
 from debugserver.core.declare import REQUIRED, Command, Param, declare
 from debugserver.core.enums import EnumParam, by_name, has_enum
 from debugserver.core.openrpc import has_schema
+from debugserver.inspection.query.names import find_entity
+from debugserver.inspection.values.inputs import Inputs
+from debugserver.inspection.values.showing import show
 from debugserver.protocol.errors import CommandError, invalid_param
-from debugserver.query.names import find_entity
-from debugserver.values.inputs import Inputs
-from debugserver.values.showing import show
 from tecs.introspect import View
 
 # Not a name that a function's own parameter can have.

@@ -2,10 +2,10 @@
 
 from debugserver.recording import launch
 from debugserver.recording.driver import Reason
+from debugserver.recording.file.summary import Summary
 from debugserver.recording.locating import asset_digest
 from debugserver.recording.program import Program
 from debugserver.recording.session import versions
-from debugserver.recording.summary import Summary
 
 _MOST_TOLD = 10
 _CURE = "If the game reads from that, wrap the read in debugserver.outside()."

@@ -3,9 +3,9 @@
 import contextlib
 from typing import Any, Literal, NamedTuple
 
-from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.recording.checksums import Part
+from debugserver.core.registry import Catalog
+from debugserver.recording.checksums.per_update import Part
 from tecs import World
 
 Reason = Literal["code_changed", "unrecorded_input", "unknown"]

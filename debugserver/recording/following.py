@@ -7,10 +7,10 @@ new world takes over, as when each level has its own, and of two that are update
 import atexit
 import weakref
 
-from debugserver.core.catalog import Catalog
 from debugserver.core.options import Options
-from debugserver.patches import worlds
+from debugserver.core.registry import Catalog
 from debugserver.recording import hooks
+from debugserver.recording.patching import worlds
 from tecs import World
 from tecs.introspect import View
 

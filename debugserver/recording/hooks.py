@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from debugserver.core.catalog import Catalog
 from debugserver.core.declare import Command
 from debugserver.core.options import Options
+from debugserver.core.registry import Catalog
 from tecs import World
 
 _NOTHING = contextlib.nullcontext()

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 
-from debugserver.patches import cpython
+from debugserver.core import cpython
 
 _SEED = "PYTHONHASHSEED"
 # Holds what the user had in the other variable, so that the game can be given the environment that it expects.

@@ -13,13 +13,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from debugserver.patches.formats import Format
-from debugserver.patches.wrapping import original
 from debugserver.protocol.errors import CommandError
-from debugserver.recording import folders
-from debugserver.recording.format import Source
+from debugserver.recording.file import folders
+from debugserver.recording.file.entries import Source
+from debugserver.recording.file.summary import Summary
+from debugserver.recording.formats import Format
+from debugserver.recording.patching.wrapping import original
 from debugserver.recording.program import Program
-from debugserver.recording.summary import Summary
 
 _DIGEST = re.compile(r"[0-9a-f]{40}")
 _LARGEST_SOURCE = 64 * 2**20

@@ -11,18 +11,18 @@ from importlib.machinery import PathFinder, SourceFileLoader, SourcelessFileLoad
 from types import ModuleType, TracebackType
 from typing import Any, NamedTuple
 
-from debugserver import ownership
-from debugserver.ownership import Owner
-from debugserver.patches import recursion
-from debugserver.patches.cpython import stack_depth
-from debugserver.patches.privacy import hide_home
+from debugserver.core import ownership
+from debugserver.core.cpython import stack_depth
+from debugserver.core.ownership import Owner
+from debugserver.recording.inputs.privacy import hide_home
+from debugserver.recording.patching import recursion
 
 # Python has loaded these before a script starts, so no module of a game's can take the place of one.
 _BEFORE_ANY_SCRIPT = frozenset(
     {"__main__", "abc", "codecs", "debugserver", "encodings", "io", "os", "site", "stat", "tecs"}
 )
 _UNCACHED = {"__cached__": None} if sys.version_info < (3, 15) else {}
-_HIDDEN = ("debugserver/patches/", "debugserver/recording/")
+_HIDDEN = "debugserver/recording/"
 
 _tools_main: list[ModuleType] = []
 

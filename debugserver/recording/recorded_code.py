@@ -4,13 +4,13 @@ import linecache
 import os
 from collections import Counter
 
-from debugserver import ownership
-from debugserver.ownership import Owner
+from debugserver.core import ownership
+from debugserver.core import source_files as reloading
+from debugserver.core.ownership import Owner
 from debugserver.recording import locating
-from debugserver.recording.format import Source
+from debugserver.recording.file.entries import Source
+from debugserver.recording.file.summary import Summary
 from debugserver.recording.program import Program
-from debugserver.recording.summary import Summary
-from debugserver.reload import sources as reloading
 
 
 class RecordedCode:

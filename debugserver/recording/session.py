@@ -14,31 +14,21 @@ from importlib import metadata
 from types import ModuleType
 from typing import Any
 
-from debugserver.core.catalog import Catalog
+from debugserver.core.cpython import stack_depth
 from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
-from debugserver.ownership import is_games
-from debugserver.patches import (
-    credential_sources,
-    file_sources,
-    hashes,
-    machine_sources,
-    pygame_sources,
-    recursion,
-    signals,
-    sources,
-    tape,
-    thread_sources,
-)
-from debugserver.patches.cpython import stack_depth
-from debugserver.patches.formats import Format
-from debugserver.patches.loans import Loans
-from debugserver.patches.tape import Call, Source, Tape
-from debugserver.patches.wrapping import when_imported
-from debugserver.recording.checksums import Checksums
+from debugserver.core.ownership import is_games
+from debugserver.core.registry import Catalog
+from debugserver.recording.checksums.format2 import checksums as format2
+from debugserver.recording.checksums.per_update import Checksums
+from debugserver.recording.checksums.portable import Paths
 from debugserver.recording.following import Follower
-from debugserver.recording.format2 import checksums as format2
-from debugserver.recording.portable import Paths
+from debugserver.recording.formats import Format
+from debugserver.recording.inputs import credentials, files, machine, pygame_basics, signals, standard, tape, threads
+from debugserver.recording.inputs.loans import Loans
+from debugserver.recording.inputs.tape import Call, Source, Tape
+from debugserver.recording.patching import hashes, recursion
+from debugserver.recording.patching.wrapping import when_imported
 from debugserver.recording.program import Program
 from tecs import World
 from tecs.introspect import Monitor, System, View
@@ -46,6 +36,7 @@ from tecs.introspect import Monitor, System, View
 AnyChecksums = Checksums | format2.Checksums | format2.MirroredChecksums
 
 POLL = Source("debugserver", "poll", stand_in=lambda call, last: False, waits=lambda call: 0)
+_EDITS_KEY = "debugserver.reload.sources.edited"  # Files hold it, so it stays whatever the function is called.
 _LIBRARIES = ("numpy", "pygame", "esper", "pymunk", "tcod")
 
 
@@ -76,28 +67,29 @@ class Session(Follower, Tape, Monitor):
     def _listen(self, seed: int) -> None:
         """Patch every source. What the game reads from here on is recorded, or replayed."""
         edited = Source(
-            "debugserver.reload.sources",
+            "debugserver.core.source_files",
             "edited",
             self._record_edits,
             self._replay_edits,
+            key=lambda name, call: _EDITS_KEY,
             applies_to=lambda frame: True,
         )
         tape.install(
             self,
             [
-                *sources.SOURCES,
-                *pygame_sources.SOURCES,
-                *file_sources.SOURCES,
-                *credential_sources.SOURCES,
-                *machine_sources.SOURCES,
-                *thread_sources.SOURCES,
+                *standard.SOURCES,
+                *pygame_basics.SOURCES,
+                *files.SOURCES,
+                *credentials.SOURCES,
+                *machine.SOURCES,
+                *threads.SOURCES,
                 edited,
             ],
         )
-        sources.install(self, seed)
-        pygame_sources.install(self)
-        thread_sources.install(self)
-        file_sources.install(self)
+        standard.install(self, seed)
+        pygame_basics.install(self)
+        threads.install(self)
+        files.install(self)
         hashes.install(self.format)
         signals.install(self)
         for name in _LIBRARIES:

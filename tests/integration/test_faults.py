@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
 
 from debugserver import NoGameError, connect_sync
-from debugserver.discovery import running_games, runtime_directory
+from debugserver.protocol.discovery import running_games, runtime_directory
 from tests.debugserver.harness import PATIENCE, RawSocket, Wire, eventually, kind, request
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Uses signals, fork and /proc.")

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 from tests.debugserver.recording.studio import ROOT, Studio
 
 pytest.importorskip("PyInstaller")

@@ -43,6 +43,6 @@ def test_a_recording_travels_with_the_history_that_holds_its_source(tmp_path, mo
 
     (clone / "game.py").write_text(BUG.replace("80.0", "90.0") + LOOP, "utf-8")
     ran = subprocess.run(
-        [sys.executable, "-m", "debugserver.replay", "tests/ghost.replay", "retry"], capture_output=True
+        [sys.executable, "-m", "debugserver.cli.replay", "tests/ghost.replay", "retry"], capture_output=True
     )
     assert (ran.returncode, b"still_fails" in ran.stdout) == (1, True)

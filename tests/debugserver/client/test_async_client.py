@@ -12,10 +12,10 @@ import pytest
 import tecs
 from debugserver import CommandError, DebugServer, NoGameError, connect
 from debugserver.core.caller import Caller
-from debugserver.core.catalog import Catalog
 from debugserver.core.declare import declare
+from debugserver.core.registry import Catalog
 from debugserver.protocol.limits import MAX_WATCHES
-from debugserver.server import service_of
+from debugserver.server.debug_server import service_of
 from tests.debugserver.harness import Health
 
 

@@ -23,7 +23,7 @@ import pytest
 
 import tecs
 from debugserver import CommandError
-from debugserver.query.syntax import parse_path
+from debugserver.inspection.query.syntax import parse_path
 
 
 @dataclass

@@ -7,8 +7,8 @@ import pytest
 
 import tecs
 from debugserver import CommandError
-from debugserver.query.filters import EntityFilter
-from debugserver.query.targets import Target
+from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.targets import Target
 from tecs.introspect import MISSING, View
 from tests.debugserver.commands.zoo import Bag, Box, Brain, Item, Mode, Rank, Run, Small, Turret
 from tests.debugserver.harness import Health

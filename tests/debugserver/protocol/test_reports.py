@@ -5,12 +5,12 @@ import pytest
 
 import tecs
 from debugserver import connect_sync
-from debugserver.offline import built_in_document
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.display import show_value, table
 from debugserver.protocol.reports import report
 from debugserver.protocol.syntax import parse_line
 from debugserver.protocol.text import printable, printable_lines
+from debugserver.server.offline import built_in_document
 from debugserver.testing import launch
 from tests.debugserver.harness import Health
 from tests.integration.test_playing import GAME, HEADLESS, PLAY

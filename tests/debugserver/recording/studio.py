@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from debugserver import testing
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -66,14 +66,14 @@ class Studio:
     def replay(self, *flags, file=None, env=None, **options):
         file = file or self.file
         seed = {"PYTHONHASHSEED": str(read_summary(file).header.hash_seed)}  # It saves a relaunch.
-        ran = self.run(sys.executable, HERE / "player.py", file, *flags, env={**seed, **(env or {})}, **options)
+        ran = self.run(sys.executable, HERE / "worker.py", file, *flags, env={**seed, **(env or {})}, **options)
         *lines, last = lines_of(ran.stdout) or [""]
         assert last.startswith("{"), ran.stdout + ran.stderr
         return Replayed(lines, json.loads(last))
 
     def ask(self, *words, **options):
         """What `tecs-replay` answers."""
-        ran = self.run(sys.executable, "-m", "debugserver.replay", self.file, *words, **options)
+        ran = self.run(sys.executable, "-m", "debugserver.cli.replay", self.file, *words, **options)
         assert ran.stdout, ran.stderr
         return json.loads(ran.stdout)
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from debugserver import CommandError
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 from tests.debugserver.recording.studio import Studio, lines_of, run_on
 
 

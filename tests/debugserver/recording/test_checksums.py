@@ -15,8 +15,8 @@ import pytest
 
 import tecs
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.checksums import Checksums
-from debugserver.recording.portable import Paths
+from debugserver.recording.checksums.per_update import Checksums
+from debugserver.recording.checksums.portable import Paths
 
 Mode = enum.Enum("Mode", "IDLE ANGRY")
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from debugserver.patches.databases import _rewritten
+from debugserver.recording.sandbox.databases import _rewritten
 from tests.debugserver.recording.studio import Studio
 
 START = "import ctypes, logging.handlers, os, sqlite3, sys, tecs\nworld = tecs.World()\nworld.update(0)\n"

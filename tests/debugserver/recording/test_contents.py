@@ -8,11 +8,11 @@ import zlib
 
 import pytest
 
-from debugserver.patches import privacy
-from debugserver.recording import deltas
-from debugserver.recording import file as files
-from debugserver.recording.cursor import Cursor
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file import chunks as files
+from debugserver.recording.file import deltas
+from debugserver.recording.file.cursor import Cursor
+from debugserver.recording.file.summary import read_summary
+from debugserver.recording.inputs import privacy
 from tests.debugserver.recording.studio import HERE, Studio
 
 SECRETIVE = """

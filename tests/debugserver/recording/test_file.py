@@ -8,9 +8,9 @@ import tracemalloc
 import pytest
 
 from debugserver import CommandError
-from debugserver.recording import file as files
-from debugserver.recording.cursor import Cursor
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file import chunks as files
+from debugserver.recording.file.cursor import Cursor
+from debugserver.recording.file.summary import read_summary
 from tests.debugserver.recording.studio import HERE, PLAY, Studio, lines_of
 
 SAMPLE = HERE / "samples" / "format-2-linux-3.11.replay"
@@ -83,7 +83,7 @@ def test_a_small_file_that_inflates_is_cut_off_in_bounded_memory(tmp_path, monke
         writer.write(entries)
     writer.close()
     monkeypatch.undo()
-    monkeypatch.setattr("debugserver.recording.summary._FREE_ENTRIES", 1000)
+    monkeypatch.setattr("debugserver.recording.file.summary._FREE_ENTRIES", 1000)
     tracemalloc.start()
     try:
         assert read_summary(tmp_path / "bomb.replay").damage

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from debugserver import NoGameError
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 from tests.debugserver.recording.studio import ROOT, Studio, lines_of, run_on
 
 

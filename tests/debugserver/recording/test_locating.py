@@ -13,10 +13,10 @@ import pytest
 from debugserver import CommandError
 from debugserver.recording import locating
 from debugserver.recording.diagnosis import Diagnosis
-from debugserver.recording.file import Writer
+from debugserver.recording.file.chunks import Writer
+from debugserver.recording.file.summary import read_summary
 from debugserver.recording.program import Program
 from debugserver.recording.session import versions
-from debugserver.recording.summary import read_summary
 from tests.debugserver.recording.studio import HERE, Studio, lines_of
 
 SAMPLES = sorted((HERE / "samples").glob("*-3.*.replay"))

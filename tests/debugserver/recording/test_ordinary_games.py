@@ -10,8 +10,8 @@ import textwrap
 import pygame
 import pytest
 
-from debugserver.recording import file as files
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file import chunks as files
+from debugserver.recording.file.summary import read_summary
 from tests.debugserver.recording.studio import Studio, lines_of
 
 START = """

@@ -7,7 +7,7 @@ from pathlib import Path
 import pygame
 import pytest
 
-from debugserver.patches import pygame_devices, pygame_sources
+from debugserver.recording.inputs import pygame_basics, pygame_devices
 
 MODULES = """base display event key mouse joystick time mixer mixer_music window scrap system midi camera
 _sdl2.controller _sdl2.touch _sdl2.audio""".split()  # noqa: SIM905
@@ -22,7 +22,7 @@ def resolve(owner):
 
 
 def classed():
-    sources = [*pygame_sources.SOURCES, *pygame_devices.CONTROLLER_SOURCES]
+    sources = [*pygame_basics.SOURCES, *pygame_devices.CONTROLLER_SOURCES]
     rows = [*((each.owner, each.names) for each in sources), *pygame_devices.RUN_FOR_REAL.items()]
     return {(resolve(owner), name) for owner, names in rows for name in names.split()}
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from debugserver.recording.summary import read_summary
+from debugserver.recording.file.summary import read_summary
 from debugserver.testing import replay
 from tests.debugserver.recording.studio import HERE, Studio
 

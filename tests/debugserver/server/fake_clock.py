@@ -7,12 +7,12 @@ from collections import Counter
 
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.budget import Clock
-from debugserver.core.catalog import Catalog
 from debugserver.core.custom import custom_command
 from debugserver.core.jobs import Job, Session
 from debugserver.core.options import Options
+from debugserver.core.registry import Catalog
 from debugserver.protocol.messages import Request
-from debugserver.service import Parts
+from debugserver.server.service import Parts
 from tests.debugserver.harness import small_world
 
 MS = 0.001

@@ -12,7 +12,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from debugserver import DebugServer
-from debugserver.discovery import running_games, runtime_directory
+from debugserver.protocol.discovery import running_games, runtime_directory
 from tests.debugserver.harness import PATIENCE, Wire, kind
 
 

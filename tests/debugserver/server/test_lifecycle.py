@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed
 
 import tecs
 from debugserver import DebugServer
-from debugserver.discovery import running_games
+from debugserver.protocol.discovery import running_games
 from tests.debugserver.harness import Enemy, RawSocket, eventually, request, text_frame, ticking
 
 

@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import Frame, Opcode
 
 from debugserver import CommandError
-from debugserver.transport import websocket
+from debugserver.server.transport import websocket
 from tests.debugserver.harness import PATIENCE, RawSocket, eventually, kind, request, text_frame
 
 MIB = 1 << 20

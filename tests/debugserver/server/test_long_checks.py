@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import pytest
 
 import tecs
-from debugserver.changes import sensors, sweeps
-from debugserver.monitors.traces import Traces
+from debugserver.inspection.diff import sensors, sweeps
+from debugserver.live.traces.subjects import Traces
 from tests.debugserver.server.fake_clock import Client, Game
 
 TILES = 700

@@ -5,8 +5,8 @@ import weakref
 
 import pytest
 
-from debugserver.runtime import reading
-from debugserver.slicing import Task, pause
+from debugserver.inspection.slicing import Task, pause
+from debugserver.server.dispatch import reading
 from tecs.introspect import View
 from tests.debugserver.harness import Health, eventually, kind
 
@@ -18,8 +18,8 @@ def crowd(world, monkeypatch):
     """Everyone loses a point in each frame, and any read that pauses counts as long."""
     monkeypatch.setattr(reading, "FIRST_SLICE_SECONDS", 0)
     monkeypatch.setattr(reading, "_CAPTURE_SECONDS", 0)
-    monkeypatch.setattr("debugserver.runtime.scheduler.SHORT_PIECE_SECONDS", 0)
-    monkeypatch.setattr("debugserver.runtime.scheduler.BUDGET_SECONDS", 0.0001)
+    monkeypatch.setattr("debugserver.server.dispatch.scheduler.SHORT_PIECE_SECONDS", 0)
+    monkeypatch.setattr("debugserver.server.dispatch.scheduler.BUDGET_SECONDS", 0.0001)
     world.despawn_many(world.query(Health).entities())
     healths = [Health(0) for _ in range(UNITS)]
     world.spawn_many(UNITS, healths)

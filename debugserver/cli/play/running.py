@@ -1,0 +1,113 @@
+"""Runs a game under the black box, and says where the file is if it crashes."""
+
+import atexit
+import os
+import shlex
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import TracebackType
+
+from debugserver.cli.play.arguments import Arguments
+from debugserver.live.adapters import esper
+from debugserver.recording import hooks
+from debugserver.recording.file import runs
+from debugserver.recording.following import Follower
+from debugserver.recording.patching import hidden_threads, recursion
+from debugserver.recording.program import Program, without_tools
+from debugserver.recording.record_actions import ActionRecorder
+from debugserver.recording.record_session import Recorder, warn
+from debugserver.recording.replay_session import Playback
+from debugserver.recording.session import came_through_game, crash_of
+
+KEEP = 5
+
+
+def play(arguments: Arguments) -> None:
+    from debugserver.cli.play.serving import Serving  # A shipped game loads no server.
+
+    class Played(Serving, ActionRecorder): ...
+
+    make = Program.of_module if arguments.is_module else Program.of_script
+    program = make(arguments.program, arguments.rest)
+    title = arguments.name or program.title
+    box = Played(program, title, is_shipped=False)
+    box.arguments, box.title = arguments, title
+    if not arguments.record:
+        box.stand_by()
+    elif arguments.output is None:
+        box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP))
+    else:
+        box.start(lambda: _made(Path(str(arguments.output))))
+    esper.install(box.advancing)
+    hidden_threads.hide_ours()
+    keep = None if arguments.output else KEEP
+    ending: BaseException | None = None
+    try:
+        program.run(box.source_of)
+    except BaseException as error:
+        ending = error
+        _hide_tools_from(sys.excepthook)
+        raise
+    finally:
+        # A game whose loop is on another thread plays on.
+        if ending is None and box.thread not in (None, threading.get_ident()):
+            atexit.register(_finish, box, None, keep)
+        else:
+            _finish(box, ending, keep)
+
+
+def ship(directory: str | None, keep: int) -> None:
+    if isinstance(hooks.box, Playback):
+        hooks.box.listen()
+    elif not isinstance(hooks.box, Follower):
+        if (program := Program.running()) is None:
+            warn("this run is not being recorded, since the program is not in a file.")
+            return
+        box = ActionRecorder(program, program.title, is_shipped=True)
+        folder = None if directory is None else Path(directory)
+        # A one-file build is unpacked in another folder each time.
+        place = sys.executable if getattr(sys, "frozen", False) else program.absolute(program.name)
+        box.start(lambda: runs.new_run(program.title, place, folder, keep))
+        recursion.install()
+        esper.install(box.advancing)
+        # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
+        atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), keep, now=True))
+
+
+def _made(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _finish(box: Recorder, ending: BaseException | None, keep: int | None, now: bool = False) -> None:
+    path = box.finish(ending)
+    crash = crash_of(ending)
+    if path is None or not isinstance(crash, Exception) or not came_through_game(crash):
+        return
+    if keep is not None:
+        runs.prune(path, keep)
+    left_out = f"\n  It leaves out {', '.join(box.withheld)}." if box.withheld else ""
+    file = subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
+    message = (
+        f"this run is recorded in {path}\n"
+        "  It holds your keystrokes and other input, the game's options, and the saves and settings that it read."
+        f"{left_out}\n"
+        f"  To stand at the crash and look around:  tecs-inspect {file}\n"
+        f"  To see its line and variables:          tecs-replay {file} info\n"
+        f"  After an edit, to see if it is fixed:   tecs-replay {file} retry"
+    )
+    if now:
+        warn(message)
+    else:
+        atexit.register(warn, message)  # After the traceback.
+
+
+def _hide_tools_from(hook: Callable[..., object]) -> None:
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        error.__traceback__ = without_tools(traceback)
+        hook(kind, error, error.__traceback__)
+
+    sys.excepthook = report

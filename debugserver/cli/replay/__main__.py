@@ -1,0 +1,3 @@
+from debugserver.cli.replay import main
+
+main()

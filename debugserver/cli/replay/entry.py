@@ -1,0 +1,144 @@
+"""The `tecs-replay` command."""
+
+import argparse
+import contextlib
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import NoReturn
+
+from debugserver.cli.debug import entry
+from debugserver.cli.debug.options import UsageError, parse_options
+from debugserver.cli.debug.output import progress_line
+from debugserver.client import Progress
+from debugserver.client.replaying import REFUSAL_PREFIX
+from debugserver.commands.builtin import built_in_commands
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.text import printable_lines
+from debugserver.recording.file.folders import newest_run
+from debugserver.replay.workers.run import Run
+from debugserver.server.replaying.proxy import Proxy
+
+_INTERRUPTED = 130
+_LOOK_SECONDS = 0.1
+
+_DESCRIPTION = """Run a recorded game again from this folder, with no window, and stand at its crash or its end.
+With a command, answer it as tecs-debug would, and exit. With none, serve until interrupted, as a game does."""
+
+_EPILOG = """examples:
+  tecs-replay crash.replay info
+  tecs-replay --frame 1200 crash.replay entity player
+  tecs-replay why player Health.hp
+  tecs-replay crash.replay retry
+
+`tecs-debug help` lists the commands, and its options --json, --table, --all and --output work here too."""
+
+
+def run(argv: Sequence[str] | None) -> NoReturn:
+    parser = _parser()
+    argv = sys.argv[1:] if argv is None else argv
+    end = argv.index("--") if "--" in argv else len(argv)
+    options, words = parser.parse_known_args(["--help" if word == "-h" else word for word in argv[:end]])
+    words += argv[end:]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        path = _take_file(words)
+        if words[:1] == ["help"]:
+            sys.exit(entry.run(words))
+        if words and not parse_options(words).words:
+            raise UsageError(f"{words[0]} goes with a command.")
+        with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as recorded:
+            update = recorded.updates if options.frame is None else recorded.update_of(options.frame)
+            if recorded.summary.damage:
+                _say(f"The file stops short, so the replay ends early: {recorded.summary.damage}")
+            with contextlib.closing(Proxy(recorded, update, announce=not words)) as proxy:
+                sys.exit(_answer(proxy, words) if words else _serve(proxy, options.child))
+    except CommandError as refusal:
+        if options.child:
+            print(REFUSAL_PREFIX + json.dumps(refusal.to_wire()), flush=True)
+        _say(f"{refusal} ({refusal.kind})")
+        sys.exit(entry.REFUSED)
+    except UsageError as error:
+        _say(str(error))
+        sys.exit(entry.BAD_USAGE)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tecs-replay",
+        usage="tecs-replay [--frame N] [--trust] [FILE] [COMMAND ...]",
+        description=_DESCRIPTION + "\nFILE is by default the newest run that was recorded from this folder.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+        add_help=False,  # With a `-h`, the word `-hp` would be an option.
+    )
+    parser.add_argument("--help", action="help", help="show this")
+    parser.add_argument("--frame", type=int, metavar="N", help="stand at the start of this frame instead")
+    parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
+    # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    return parser
+
+
+def _take_file(words: list[str]) -> Path | None:
+    """Remove the file from the words, if the first that is no option is one."""
+    word = next(iter(parse_options(words).words), None)
+    if word is None or any(word == command.name for command in built_in_commands()):
+        return None
+    if not (word.endswith(".replay") or os.path.dirname(word) or os.path.isfile(word)):
+        return None
+    words.remove(word)
+    return Path(word)
+
+
+def _newest() -> Path:
+    if path := newest_run(Path.cwd()):
+        return path
+    message = "No run has been recorded from this folder. Name a file, or record one with `tecs-play game.py`."
+    raise CommandError("no_black_box", message)
+
+
+def _answer(proxy: Proxy, words: list[str]) -> int:
+    opened: Future[CommandError | None] = Future()
+    server = threading.Thread(target=proxy.serve, args=(opened.set_result,), daemon=True)
+    server.start()
+    try:
+        # The game's own commands are known only once it has run.
+        with progress_line() as show:
+            proxy.on_progress = lambda *progress: show(Progress(*progress))
+            while not wait([opened], _LOOK_SECONDS).done:  # Windows feels no Ctrl-C in an endless wait.
+                pass
+        if refusal := opened.result():
+            raise refusal
+        return entry.run(["--url", proxy.url, *words])
+    finally:
+        proxy.stop()
+        server.join(1)
+
+
+def _serve(proxy: Proxy, is_child: bool) -> int:
+    opening = contextlib.ExitStack()
+    show = opening.enter_context(progress_line())
+    proxy.on_progress = lambda *progress: show(Progress(*progress))
+
+    def on_open(refusal: CommandError | None) -> None:
+        opening.close()
+        if refusal is not None and not is_child:
+            raise refusal
+        _say(proxy.describe())
+
+    _say(f"Serving at {proxy.url}")
+    proxy.serve(on_open)
+    return entry.DONE
+
+
+def _say(text: str) -> None:
+    print(printable_lines(f"tecs-replay: {text}"), file=sys.stderr, flush=True)

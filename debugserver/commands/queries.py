@@ -1,0 +1,109 @@
+"""Commands that put a question to the run so far. They need a black box, and nothing else set up."""
+
+from concurrent.futures import Future
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta
+
+from debugserver.core.declare import command
+from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.targets import Target
+from debugserver.protocol.errors import CommandError, invalid_param
+from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
+from debugserver.replay.queries.retry.verdict import Retried, Retry
+from debugserver.replay.queries.series import Sampler, Series, find_series
+from debugserver.replay.queries.values import ALIVE, STATE
+from debugserver.replay.queries.when import Hits, find_hits
+from debugserver.replay.queries.why import Writes, find_writes
+from debugserver.replay.workers import Past, Replays
+from tecs.introspect import MISSING, View
+
+_MOST_POINTS = 200_000
+
+Limit = Annotated[int, Meta(ge=1, le=200), about("How many to find.")]
+Frame = Annotated[int, Meta(ge=0), about("A frame's number.")]
+Width = Annotated[int, Meta(ge=2, le=_MOST_POINTS), about("Thin to this many points, keeping the highs and lows.")]
+
+
+@command("read")
+def why(past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: Limit = 5) -> Future[Writes]:
+    """The last changes to a value, newest first, each with the line that made it and that line's variables.
+
+    With no entity, the path starts at a resource. A bare component, `alive` or `state` asks who added, removed,
+    spawned, despawned or moved it. The entity may be dead, and a key stands for each of its holders.
+    """
+    past.require("why")
+    if path not in (ALIVE, STATE):
+        past.look(partial(_check_path, entity, path))
+    elif entity is None:
+        raise invalid_param("entity", f"why needs the param 'entity' for `{path}`, as in: why player {path}")
+    return past.ask("why", lambda replays: find_writes(_played(replays), entity, path, limit))
+
+
+@command("read")
+def when(past: Past, where: Filter, limit: Limit = 5) -> Future[Hits]:
+    """The last times that an entity, or the world, started to match a filter, newest first."""
+    past.require("when")
+    past.look(partial(_check_filter, where))
+    return past.ask("when", lambda replays: find_hits(_played(replays), where, limit))
+
+
+@command("read")
+def series(
+    past: Past,
+    entity: EntityRef | None = None,
+    path: FieldPath | None = None,
+    from_frame: Frame | None = None,
+    to_frame: Frame | None = None,
+    width: Width = _MOST_POINTS,
+    count: Filter | None = None,
+) -> Future[Series]:
+    """A number in each frame of the run, or with `count` how many entities matched a filter.
+
+    With no entity, the path starts at a resource.
+    """
+    past.require("series")
+    if path is None and count is None and isinstance(entity, str):
+        entity, path = None, entity
+    if count is not None and entity is None and path is None:
+        past.look(partial(_check_filter, count))
+    elif count is None and path is not None:
+        past.look(partial(_check_number, entity, path))
+    else:
+        raise invalid_param("path", "series needs either the param 'path', or 'count' with no entity.")
+    sampler = Sampler(entity, path, count)
+    return past.ask("series", lambda replays: find_series(_played(replays), sampler, from_frame, to_frame, width))
+
+
+@command("read")
+def retry(past: Past, frame: Frame | None = None, never: Filter | None = None) -> Future[Retried]:
+    """Play the recorded code up to a frame, swap in the code on disk, and say whether the rest still fails.
+
+    A run fails if it crashes, or if `never` comes to match. The frame is by default that of the failure. It
+    changes neither the recording nor a live game.
+    """
+    past.require("retry")
+    if never is not None:
+        past.look(partial(_check_filter, never))
+    return past.ask("retry", lambda replays: Retry(replays, frame, never).run())
+
+
+def _played(replays: Replays) -> Replays:
+    if not replays.updates:
+        raise CommandError("not_recorded", "The game has not come to its first frame, so it has no world to ask about.")
+    return replays
+
+
+def _check_path(entity: int | str | None, path: str, view: View) -> None:
+    Target(view, entity, path)
+
+
+def _check_number(entity: int | str | None, path: str, view: View) -> None:
+    target = Target(view, entity, path)
+    if (value := target.read()) is not MISSING and value is not None and target.number() is None:
+        raise invalid_param("path", f"The path {target.path} leads to a {type(value).__name__}, and not to a number.")
+
+
+def _check_filter(where: str, view: View) -> None:
+    EntityFilter(view, where, allow_world=True)

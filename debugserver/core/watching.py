@@ -1,0 +1,18 @@
+"""What the commands `watch` and `unwatch` need of the server, which keeps the watches."""
+
+import abc
+
+from debugserver.core.declare import Part
+from debugserver.core.jobs import Invocation, Session
+
+
+class WatchList(Part, abc.ABC):
+    @abc.abstractmethod
+    def add(self, session: Session, work: Invocation, hz: float) -> int:
+        """Gives the watch's id. It sends nothing until it is begun."""
+
+    @abc.abstractmethod
+    def begin(self, session: Session, id: int) -> None: ...
+
+    @abc.abstractmethod
+    def remove(self, session: Session, id: int) -> None: ...

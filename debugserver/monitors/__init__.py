@@ -1,1 +1,0 @@
-"""Parts that follow the world as it runs, one small class each."""

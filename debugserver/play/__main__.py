@@ -1,3 +1,0 @@
-from debugserver.play import main
-
-main()

@@ -1,3 +1,0 @@
-from debugserver.replay import main
-
-main()

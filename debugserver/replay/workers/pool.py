@@ -1,0 +1,148 @@
+"""Gets a player to any update of a recording, from the nearest fork or else from the start."""
+
+import math
+import threading
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+from typing import TypeVar
+
+from debugserver.recording.file.summary import Summary
+from debugserver.recording.launch import environment
+from debugserver.replay.workers import probes
+from debugserver.replay.workers.forks import BUDGET_BYTES, CLOSEST_SECONDS, Forks
+from debugserver.replay.workers.probes import Place, Probe
+from debugserver.replay.workers.scratch import Scratch
+from debugserver.replay.workers.work import Cancelled, Work
+from debugserver.replay.workers.worker import CAN_FORK, Opening, Player
+
+R = TypeVar("R")
+
+Observer = Callable[[Place], None]
+
+_HANG_SECONDS, _HANG_FACTOR = 5.0, 100
+_UPDATES_PER_SLICE = 2000
+
+
+class Hung(Exception):
+    """A frame soon after this update was still running after so many seconds."""
+
+    def __init__(self, update: int, seconds: float) -> None:
+        self.update, self.seconds = update, seconds
+
+
+class PlayerPool:
+    """All the players that come of one start of the game. Safe on any thread.
+
+    `observe` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
+    """
+
+    def __init__(
+        self, summary: Summary, folder: Path, opening: Opening, observe: Observer | None, budget: int = BUDGET_BYTES
+    ) -> None:
+        self._summary = summary
+        self._folder = folder
+        self._opening = opening
+        self._observe = observe
+        self._budget = budget
+        self._scratch = Scratch()
+        self._starting = threading.Lock()
+        self._players: weakref.WeakSet[Player] = weakref.WeakSet()
+        self._is_closed = False
+        self.forks: Forks | None = None
+
+    def close(self) -> None:
+        self._is_closed = True
+        with self._starting:
+            for player in list(self._players):
+                player.close()
+            if self.forks is not None:
+                self.forks.close()
+        self._scratch.close()
+
+    def reach(self, update: int, work: Work) -> Player:
+        """A player of the caller's own. It stands at the update, unless the run ends or diverges before."""
+        work = self._until_closed(work)
+        player = self._take(update, work)
+        try:
+            start = player.place.update
+            while player.place.update < update:
+                work.report(player.place.update - start, update - start, "replaying")
+                is_short = self._play(player, update, work, self._opening.today)
+                self._tell(player)
+                if self.forks is not None:
+                    self.forks.offer(player, update, len(self._summary.frames), work)
+                if not is_short:
+                    break
+                work.check()
+        except BaseException:
+            player.close()
+            raise
+        return player
+
+    def run_probe(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
+        """Run a probe from where a player stands, which leaves the player of no further use.
+
+        A free game runs code that was never recorded. It raises `Hung` if a frame does not end.
+        """
+        work, start = self._until_closed(work), player.place.update
+        if is_free:
+            player.call(probes.set_free)
+        player.call(probes.begin_probe, probe, work=work)
+        while self._play(player, stop, work, is_free):
+            work.check()
+            work.report(player.place.update - start, stop - start, "searching")
+        if not is_free:
+            self._tell(player)
+        result: R = player.call(probes.end_probe, work=work)
+        return result
+
+    def _play(self, player: Player, stop: int, work: Work, may_hang: bool) -> bool:
+        """Play a slice, and say whether there is more."""
+        patience = self._patience(player.place.update) if may_hang else math.inf
+        deadline = monotonic() + patience
+        try:
+            return bool(
+                player.call(
+                    probes.play, stop, CLOSEST_SECONDS, work=work.also_cancelled_by(lambda: monotonic() > deadline)
+                )
+            )
+        except Cancelled:
+            if work.is_cancelled():
+                raise
+            raise Hung(player.place.update, patience) from None
+
+    def _patience(self, update: int) -> float:
+        """How long one of the next few updates may take. Before the first, the game may start as slowly as it did."""
+        summary = self._summary
+        start = summary.elapsed[0] if update < 0 and summary.elapsed else 0
+        longest = max(summary.seconds[max(0, update) : update + _UPDATES_PER_SLICE], default=0)
+        return max(_HANG_SECONDS + 3 * start, _HANG_FACTOR * longest)
+
+    def _tell(self, player: Player) -> None:
+        if self._observe is not None:
+            self._observe(player.place)
+
+    def _until_closed(self, work: Work) -> Work:
+        return work.also_cancelled_by(lambda: self._is_closed)
+
+    def _take(self, update: int, work: Work) -> Player:
+        with self._starting:
+            work.check()
+            if CAN_FORK and self.forks is None:
+                self.forks = Forks(self._start(work), self._budget)
+        player = self._start(work) if self.forks is None else self.forks.copy(update, work)
+        self._players.add(player)
+        if self._is_closed:
+            player.close()
+            raise Cancelled
+        return player
+
+    def _start(self, work: Work) -> Player:
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.path) | {"TECS_FROZEN": ""}
+        env = environment(self._summary.header.hash_seed) | scratch
+        player = Player.start(self._opening, self._folder, env, work)
+        if self._observe is None:
+            player.call(probes.overlook_mismatches)
+        return player

@@ -1,0 +1,135 @@
+"""What runs inside a player.
+
+A player is sent functions, and calls each with its scene. One that is a generator lets the game run to its next
+update at each `yield`.
+"""
+
+from collections.abc import Generator, Mapping
+from time import perf_counter
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from debugserver.live.control import Stop
+from debugserver.recording.replay_session import Mismatch, Playback
+from debugserver.recording.session import AnyChecksums
+from tecs import World
+from tecs.introspect import View
+
+R = TypeVar("R")
+P = TypeVar("P")
+
+Playing = Generator[None, None, R]
+
+
+class Place(NamedTuple):
+    """Where a player stands. It comes with every answer."""
+
+    update: int = -1
+    ended: bool = False
+    verified: int = -1
+    crash: Stop | None = None
+    mismatch: Mismatch | None = None
+    cost: float = 0.0
+    """The CPU time that the game took to get here."""
+    can_fork: bool = False
+    crash_update: int = -1
+    """The update in which `crash` was raised."""
+
+
+class Scene:
+    """The replayed game, where it stands."""
+
+    def __init__(self, playback: Playback) -> None:
+        self.playback = playback
+        self.parts: Mapping[type, object] = {}
+        """Empty until the game has a world."""
+        self.update = -1
+        self.ended = False
+        self.crash: Stop | None = None
+        """The error that ended the game, or that froze it and has had no frame after it."""
+        self.halts_at_mismatch = True
+        self.probe: Probe[Any] | None = None
+        self.stopping = False
+        self._checksums: tuple[World, AnyChecksums] | None = None
+
+    @property
+    def has_world(self) -> bool:
+        return bool(self.parts)
+
+    @property
+    def world(self) -> World:
+        return self.part(World)
+
+    @property
+    def view(self) -> View:
+        return self.part(View)
+
+    @property
+    def diverged_at(self) -> int | None:
+        mismatch = self.playback.mismatch
+        return None if mismatch is None else mismatch.update
+
+    def checksum(self) -> int:
+        """A full one, of the world as it is."""
+        if self._checksums is None or self._checksums[0] is not self.world:
+            self._checksums = self.world, self.playback.checksums_of(self.world)
+        with self.playback.pause():
+            return self._checksums[1].full()
+
+    def part(self, kind: type[P]) -> P:
+        return cast(P, self.parts[kind])
+
+    def stop(self) -> None:
+        """End the probe here, or at the next entry to an update."""
+        self.stopping = True
+
+    def is_short_of(self, stop: int) -> bool:
+        """Whether the game can go on, and has yet to reach an update."""
+        is_halted = self.ended or self.stopping or (self.halts_at_mismatch and self.playback.mismatch is not None)
+        return self.update < stop and not is_halted
+
+
+class Probe(Generic[R]):
+    """It is pickled into a player, and its result is pickled back. Each method runs on the game's own stack."""
+
+    def begin(self, scene: Scene) -> None:
+        """The player stands at the first update."""
+
+    def following(self, scene: Scene) -> None:
+        """The game has made its world, or has moved on to another."""
+
+    def entering(self, scene: Scene) -> None:
+        """The player stands at a later update, short of the last."""
+
+    def end(self, scene: Scene) -> R:
+        """The player stands at the last update or at the end of the run, or was told to stop."""
+        raise NotImplementedError
+
+
+def play(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
+    """Play towards an update for about so long, and say whether there is more to play."""
+    scene.playback.summary.refresh()
+    deadline = perf_counter() + seconds
+    while scene.is_short_of(stop) and perf_counter() < deadline:
+        yield
+        if scene.probe is not None and scene.is_short_of(stop):
+            scene.probe.entering(scene)
+    return scene.is_short_of(stop)
+
+
+def overlook_mismatches(scene: Scene) -> None:
+    scene.halts_at_mismatch = False
+
+
+def set_free(scene: Scene) -> None:
+    """Let the game take a course of its own."""
+    scene.halts_at_mismatch = scene.playback.strict = False
+
+
+def begin_probe(scene: Scene, probe: Probe[Any]) -> None:
+    scene.probe = probe
+    probe.begin(scene)
+
+
+def end_probe(scene: Scene) -> Any:
+    assert scene.probe is not None
+    return scene.probe.end(scene)

@@ -1,0 +1,93 @@
+"""What a question may do with the past."""
+
+import contextlib
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+from functools import partial
+from itertools import islice, pairwise
+from typing import TypeVar
+
+from debugserver.live.control import Stop
+from debugserver.replay.workers.probes import Probe
+from debugserver.replay.workers.run import Run
+from debugserver.replay.workers.work import Work
+from debugserver.replay.workers.worker import CAN_FORK
+
+R = TypeVar("R")
+
+_MOST_AT_ONCE = 8
+
+
+class Replays:
+    """Each method blocks, and raises `Cancelled` once nobody waits for the answer."""
+
+    def __init__(self, run: Run, now: int, work: Work) -> None:
+        self._run = run
+        self._work = work
+        self.now = now
+        """The update at which the user stands."""
+        self.updates = run.updates
+        self.frame_at = run.frame_at
+        self.update_of = run.update_of
+
+    def crash(self) -> tuple[Stop | None, int]:
+        """The error at which the run ends, and the update in which it was raised."""
+        self._run.play_to(self.updates, self._work)
+        self._run.check(self.updates, self._work)
+        return self._run.crash, self._run.crash_update
+
+    def run(self, probe: Probe[R], start: int, stop: int, *, free: bool = False, today: bool = False) -> R:
+        """Run a probe from one update to another, in a player that is then thrown away.
+
+        A `free` game may leave the recorded course from `start` on, and play past the end. With `today` it runs
+        the source that is on disk now from its first line, and no mismatch stops it.
+        """
+        if not today:
+            return self._run_probe(probe, start, stop, self._work, free)
+        with contextlib.closing(self._run.another_pool(today=True)) as pool, pool.reach(start, self._work) as player:
+            return pool.run_probe(player, probe, stop, self._work, free)
+
+    def search(self, probe: Probe[R], start: int = -1, stop: int | None = None) -> Iterator[tuple[int, int, R]]:
+        """Run copies of a probe over stretches of the run, and give each one's ends and result, newest first.
+
+        The stretches lie between the forks, and several are played at once. With no forks there is only one.
+        """
+        stop = self.now if stop is None else stop
+        stretches = iter(self._stretches(start, stop))
+        running: deque[tuple[int, int, Future[R]]] = deque()
+        try:
+            while True:
+                for first, last in islice(stretches, min(_MOST_AT_ONCE, _cores()) + 1 - len(running)):
+                    work = self._work if (first, last) == (start, stop) else self._work.silenced()
+                    running.append((first, last, work.branch(partial(self._run_probe, probe, first, last))))
+                if not running:
+                    return
+                first, last, result = running.popleft()
+                yield first, last, result.result()
+                self._work.report(stop - first, stop - start, f"searched back to frame {self.frame_at(first):,}")
+        finally:
+            for _, _, result in running:
+                result.cancel()
+
+    def _stretches(self, start: int, stop: int) -> list[tuple[int, int]]:
+        if not CAN_FORK:
+            return [(start, stop)]
+        self._run.play_to(stop, self._work)
+        forks = self._run.pool.forks
+        cuts = [update for update in forks.updates() if start < update < stop] if forks else []
+        return list(pairwise([start, *dict.fromkeys(cuts), stop]))[::-1]
+
+    def _run_probe(self, probe: Probe[R], start: int, stop: int, work: Work, is_free: bool = False) -> R:
+        run = self._run
+        run.check(start if is_free else stop, work)
+        with run.reach(start, work) as player:
+            result = run.pool.run_probe(player, probe, stop, work, is_free)
+        if player.place.mismatch is not None and not is_free:
+            raise run.refusal(work)
+        return result
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,187 @@
+"""One recorded run, and what playing it has shown so far."""
+
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from debugserver.live.control import Stop
+from debugserver.protocol.errors import CommandError
+from debugserver.protocol.ids import format_id
+from debugserver.recording.file.summary import read_summary
+from debugserver.recording.replay_session import Mismatch
+from debugserver.replay.workers.divergence import Finding, compare_twins, compare_whole
+from debugserver.replay.workers.forks import BUDGET_BYTES
+from debugserver.replay.workers.pool import PlayerPool
+from debugserver.replay.workers.probes import Place
+from debugserver.replay.workers.results import NO_BREAKPOINT, Divergence, Reason, Verdict
+from debugserver.replay.workers.work import Work
+from debugserver.replay.workers.worker import Opening, Player
+
+_NO_FRAMES = "The run has no frames, so there is nothing to compare a replay with."
+
+
+class Run:
+    """Safe on any thread."""
+
+    def __init__(self, path: Path, folder: Path | None, *, trust: bool = False, is_live: bool = False) -> None:
+        """The game is run from `folder`, or else from where it was recorded."""
+        self.summary = read_summary(path)
+        self.folder = folder or Path(self.summary.header.folder)
+        self._opening = Opening(path.absolute(), trust, today=False, is_background=is_live)
+        self.pool = PlayerPool(self.summary, self.folder, self._opening, self.observe)
+        self._lock = threading.Lock()
+        self._explaining = threading.Lock()
+        self._verified = -1
+        self.played = -1
+        self._mismatch: Mismatch | None = None
+        self.divergence: Divergence | None = None
+        self.crash: Stop | None = None
+        self.crash_update = -1
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def refresh(self) -> None:
+        """Read what a live game has added."""
+        with self._lock:
+            rewinds = len(self.summary.restored)
+            self.summary.refresh()
+            # Players take only the checkpoints that they know to be needed.
+            if len(self.summary.restored) != rewinds and self.pool.forks is not None:
+                self.pool.forks.forget()
+                self.played = -1
+
+    @property
+    def updates(self) -> int:
+        return len(self.summary.frames)
+
+    @property
+    def verified(self) -> int:
+        """The update up to which the replay is known to be the recorded run."""
+        return min(self._verified, self.last_true)
+
+    @property
+    def last_true(self) -> int:
+        """The last update that may be shown. A checksum notices late, so it lies some way before a mismatch."""
+        if self.divergence is not None and self.divergence.reason == "nondeterministic":
+            return self.divergence.update
+        return self.updates if self._mismatch is None else self._mismatch.agreed_update
+
+    @property
+    def recorded_crash(self) -> Stop | None:
+        """What the file says of the crash. Only a player that gets there has its line and locals."""
+        end = self.summary.end
+        if end is None or end.kind != "crash":
+            return None
+        return Stop(NO_BREAKPOINT, end.frame, end.system, traceback=end.traceback, on="error", error=end.error)
+
+    def frame_at(self, update: int) -> int:
+        frames, end = self.summary.frames, self.summary.end
+        if end is not None and update >= len(frames):
+            return end.frame
+        if frames and update >= len(frames):
+            return frames[-1] + bool(self.summary.seconds[-1])
+        return frames[max(0, update)] if frames else 0
+
+    def seconds_at(self, update: int) -> float:
+        played = self.summary.played
+        return round(played[max(0, min(update, len(played) - 1))], 3) if played else 0.0
+
+    def update_of(self, frame: int) -> int:
+        """The newest update at a frame, or a refusal that says what is recorded."""
+        update = self.summary.update_of(frame)
+        last = self.frame_at(self.updates)
+        if frame == last != self.frame_at(self.updates - 1):
+            return self.updates
+        if update is None:
+            first = self.frame_at(0)
+            message = f"The run has no frame {frame:,}. It goes from frame {first:,} to frame {last:,}."
+            raise CommandError("not_recorded", message, first=first, last=last)
+        return update
+
+    def reach(self, update: int, work: Work) -> Player:
+        """A player of the caller's own that stands at an update, or the refusal of one that is past a mismatch."""
+        self.check(update, work)
+        player = self.pool.reach(update, work)
+        if player.place.mismatch is not None:
+            player.close()
+            raise self.refusal(work)
+        return player
+
+    def check(self, update: int, work: Work) -> None:
+        if self._mismatch is not None:
+            refusal = self.refusal(work)
+            if update > self.last_true:
+                raise refusal
+
+    def play_to(self, update: int, work: Work) -> None:
+        """Play as far as an update or a mismatch, unless some player has."""
+        if self.played < update and self._mismatch is None:
+            self.pool.reach(update, work).close()
+
+    def verify(self, work: Work) -> Verdict:
+        updates = self.updates
+        self.play_to(updates, work)
+        every = None
+        if self._mismatch is None and updates:
+            with closing(self.another_pool()) as other:
+                mismatch, every = compare_whole(self.pool, other, updates, work.named("comparing two replays"))
+            self.observe(Place(mismatch=mismatch))
+        divergence = None if self._mismatch is None else self._explain(work)
+        if divergence is None and not updates:
+            divergence = Divergence(0, "unknown", None, None, None, None, 0, _NO_FRAMES)
+        return Verdict(divergence is None, self.frame_at(updates), divergence, every)
+
+    def refusal(self, work: Work) -> CommandError:
+        divergence = self._explain(work)
+        shown = f" Frames up to {self.frame_at(self.last_true):,} can be shown." if self.last_true >= 0 else ""
+        found = msgspec.to_builtins(divergence)
+        del found["message"]
+        return CommandError("diverged", divergence.message + shown, **found, divergence=msgspec.to_builtins(divergence))
+
+    def observe(self, place: Place) -> None:
+        with self._lock:
+            if place.mismatch is not None:
+                if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
+                    self._mismatch, self.divergence = place.mismatch, None
+            else:
+                self.played = max(self.played, place.update)
+                if place.update >= self.updates:
+                    self.crash, self.crash_update = place.crash, place.crash_update
+            self._verified = max(self._verified, place.verified)
+
+    def another_pool(self, today: bool = False) -> PlayerPool:
+        """Players from a start of their own, which go on past a mismatch. The caller closes it."""
+        return PlayerPool(self.summary, self.folder, self._opening._replace(today=today), None, BUDGET_BYTES // 8)
+
+    def _explain(self, work: Work) -> Divergence:
+        with self._explaining:
+            mismatch, divergence = self._mismatch, self.divergence
+            assert mismatch is not None
+            if divergence is None:
+                with closing(self.another_pool()) as one, closing(self.another_pool()) as other:
+                    found = compare_twins(one, other, mismatch, work.named("finding why the replay diverged"))
+                divergence = self.divergence = _describe(found, mismatch, self.frame_at(found.update))
+        return divergence
+
+
+def _describe(found: Finding, mismatch: Mismatch, frame: int) -> Divergence:
+    reason: Reason
+    read = f" The game read these environment variables: {found.variables}." if found.variables else ""
+    if found.twins_disagree:
+        reason = "nondeterministic"
+        who = f"after system {found.system}" if found.system else "outside any system"
+        owner = "" if found.entity is None else f" of entity {format_id(found.entity)}"
+        what = (
+            f" on {found.path}{owner}" if found.path else " on the state of `random`, or on a value that is not shown"
+        )
+        cause = f"Two replays disagree{what}, {who}, so the game depends on something that is not recorded."
+        cause += "" if mismatch.reason == "unknown" else f" {mismatch.detail}"
+    else:
+        reason = "unrecorded_input" if read and mismatch.reason == "unknown" else mismatch.reason
+        unknown = " Two replays agree with each other, and the cause is not known." if reason == "unknown" else ""
+        cause = mismatch.detail + read + unknown
+    message = f"The replay left the recorded run by frame {frame:,}. {cause}"
+    return Divergence(frame, reason, found.system, found.entity, found.path, found.values, found.update, message)
