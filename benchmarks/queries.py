@@ -17,7 +17,7 @@ import tecs
 from benchmarks.report import Row, duration, print_table
 from debugserver.commands import components, editing, entities, map, states
 from debugserver.inspection.slicing import Task
-from debugserver.live.edits.undo_stack import Journal
+from debugserver.live.edits.undo_stack import UndoStack
 from tecs.introspect import View
 
 LONGEST_STRETCH = 0.02
@@ -152,7 +152,7 @@ def _many_types(quick: bool) -> Iterator[Row]:
 
 def _edits(size: int) -> Iterator[Row]:
     view = _crowd(size, 1)
-    journal = Journal(view, SimpleNamespace(client=None))
+    journal = UndoStack(view, SimpleNamespace(client=None))
     level = view.world.spawn(Level())
     view.world.commit()
     values = {

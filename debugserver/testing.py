@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from debugserver.client import ChildGame, CommandError, NoGameError, SyncClient
 from debugserver.client.child import StrPath
-from debugserver.client.crashes import Crashes
+from debugserver.client.crashes import CrashReporter
 from debugserver.client.replaying import replay_url, start_replay
 
 __all__ = ["LaunchedGame", "launch", "replay"]
@@ -36,7 +36,7 @@ class LaunchedGame(SyncClient):
     def __init__(self, child: ChildGame, url: str, strict: bool = False, cwd: StrPath | None = None) -> None:
         self.child = child
         self._strict, self._cwd = strict, cwd
-        self._crashes = Crashes(self._glance, strict, partial(warnings.warn, category=RuntimeWarning))
+        self._crashes = CrashReporter(self._glance, strict, partial(warnings.warn, category=RuntimeWarning))
         self._recording: str | None = None
         self._copies: list[Path] = []
         super().__init__(url)

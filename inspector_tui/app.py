@@ -8,7 +8,7 @@ from textual.app import App
 from debugserver.client import ChildGame
 from inspector_tui.game.game import Game
 from inspector_tui.kit import keys
-from inspector_tui.kit.field import Field
+from inspector_tui.kit.field import TextField
 from inspector_tui.kit.text import state_colours
 from inspector_tui.screens.lobby import Lobby
 from inspector_tui.screens.main import MainScreen
@@ -54,7 +54,7 @@ class Inspector(App[str]):
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.app_focus = True
             self.clear_notifications()
-            if isinstance(self.focused, Field) and event.is_printable:
+            if isinstance(self.focused, TextField) and event.is_printable:
                 self.focused.take_typing(event.character or "")
                 return
             if keys.press(self.screen, event):

@@ -25,7 +25,7 @@ from tecs.storage.moving import REMOVED
 from tecs.storage.spawning import archetype_for, bulk_columns, learn_shape
 from tecs.storage.staging import Staging
 from tecs.storage.store import Store
-from tecs.storage.table import Table
+from tecs.storage.table import StoredTable
 from tecs.storage.views import view_maker
 from tecs.timers import Timers
 
@@ -136,7 +136,7 @@ class Entities:
         self._keys.check_many(keys)
         ids = columns[ID] = self._index.take(count)
         if count:
-            self._staging.add_table(Table(self._index, archetype, columns))
+            self._staging.add_table(StoredTable(self._index, archetype, columns))
         if keys:
             self._keys.holders.update(zip([key.value for key in keys], ids.tolist(), strict=True))
         if count and parent is not None:

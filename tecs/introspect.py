@@ -66,7 +66,7 @@ class Table:
 
     __slots__ = ("_table",)
 
-    def __init__(self, table: storage.Table) -> None:
+    def __init__(self, table: storage.StoredTable) -> None:
         self._table = table
 
     @property
@@ -157,7 +157,7 @@ class View:
         """The table and row of a published entity."""
         index = self.world._index
         place = index.place_of(entity)
-        if isinstance(place, storage.Table) and place in self.world._store.tables:
+        if isinstance(place, storage.StoredTable) and place in self.world._store.tables:
             return Table(place), index.rows[entity & SLOT_MASK]
         return None
 

@@ -10,7 +10,7 @@ from tecs.packed import Packed, packed_fields
 from tecs.storage.archetype import ID, Archetype
 from tecs.storage.caches import MAX_ROWS, ReadyRows
 from tecs.storage.store import Store
-from tecs.storage.table import Table
+from tecs.storage.table import StoredTable
 from tecs.storage.views import PackedColumn, view_maker
 
 Fetched = TypeVarTuple("Fetched")
@@ -51,7 +51,7 @@ class Query(Generic[*Fetched]):
         self._any_of = frozenset(any_of)
         self._only_objects = bool(fetch) and not any(issubclass(kind, Tag | Packed) for kind in fetch)
         self._matches: dict[Archetype, bool] = {}
-        self._tables: list[Table] = []
+        self._tables: list[StoredTable] = []
         self._layout = self._version = -1
         self._repeats = 0
         """How many loops in a row have found the world's structure as the one before did."""
@@ -108,7 +108,7 @@ class Query(Generic[*Fetched]):
                 parts.append(f"{label}=[{', '.join(sorted(kind.__name__ for kind in kinds))}]")
         return f"query({', '.join(parts)})"
 
-    def _current(self) -> list[Table]:
+    def _current(self) -> list[StoredTable]:
         store = self._store
         if self._layout != store.layout:
             self._layout = store.layout
@@ -129,25 +129,25 @@ class Query(Generic[*Fetched]):
         )
         return matches
 
-    def _row_columns(self, table: Table) -> tuple[Iterable[Any], ...]:
+    def _row_columns(self, table: StoredTable) -> tuple[Iterable[Any], ...]:
         if self._only_objects:
             return table.loop_columns(self._fetch)
         ids = table.cells[ID][: table.size]
         return ids, *[self._row_column(table, kind, ids) for kind in self._fetch]
 
-    def _row_column(self, table: Table, kind: type, ids: Iterable[int]) -> Iterable[Any]:
+    def _row_column(self, table: StoredTable, kind: type, ids: Iterable[int]) -> Iterable[Any]:
         if issubclass(kind, Packed):
             make: Callable[..., Any] = view_maker(kind)
             return map(make, repeat(self._store.index), ids)
         return repeat(kind()) if issubclass(kind, Tag) else table.lists[kind]
 
-    def _chunk(self, table: Table) -> tuple[Any, ...]:
+    def _chunk(self, table: StoredTable) -> tuple[Any, ...]:
         ids = table.ids
         ids.flags.writeable = False
         table.chunks[self] = chunk = (ids, *[self._chunk_column(table, kind) for kind in self._fetch])
         return chunk
 
-    def _chunk_column(self, table: Table, kind: type) -> Any:
+    def _chunk_column(self, table: StoredTable, kind: type) -> Any:
         if issubclass(kind, Packed):
             arrays = {field.name: table.arrays[field][: table.size] for field in packed_fields(kind)}
             return PackedColumn(kind, table.size, arrays)

@@ -115,9 +115,9 @@ class _StateSummary(TypedDict):
     entities: int
     paused: int
     disabled: int
-    policies: dict[str, _Policy]
+    policies: dict[str, _PolicyRow]
 
-class _Policy(TypedDict):
+class _PolicyRow(TypedDict):
     action: str | None
     call: str | None
 
@@ -126,16 +126,16 @@ class _StateWarning(TypedDict):
     state: str
     message: str
 
-class _Transition(TypedDict):
+class _TransitionResult(TypedDict):
     stack: list[str]
     top: str | None
     states: list[_StateSummary]
     untagged: int
     warnings: list[_StateWarning]
     data: list[Any]
-    effects: list[_Effect]
+    effects: list[_EffectRow]
 
-class _Effect(TypedDict):
+class _EffectRow(TypedDict):
     state: str
     hook: str
     action: str | None
@@ -143,9 +143,9 @@ class _Effect(TypedDict):
     call: str | None
 
 class _Preview(TypedDict):
-    effects: list[_Effect]
+    effects: list[_EffectRow]
 
-class _Events(TypedDict):
+class _EventList(TypedDict):
     events: list[_HistoryEvent]
     dropped: int
     omitted: int
@@ -222,16 +222,16 @@ class _ComponentField(TypedDict):
     required: bool
     frozen: bool
 
-class _Archetypes(TypedDict):
-    archetypes: list[_Archetype]
+class _ArchetypeList(TypedDict):
+    archetypes: list[_ArchetypeRow]
     omitted: int
 
-class _Archetype(TypedDict):
+class _ArchetypeRow(TypedDict):
     entities: int
     states: list[str]
     components: list[str]
 
-class _Resources(TypedDict):
+class _ResourceList(TypedDict):
     resources: list[_Resource]
     omitted: int
 
@@ -419,11 +419,11 @@ class _Trace(TypedDict):
     large: NotRequired[list[str]]
 
 class _Changes(TypedDict):
-    changes: list[_Change]
+    changes: list[_TracedChange]
     dropped: int
     omitted: int
 
-class _Change(TypedDict):
+class _TracedChange(TypedDict):
     seq: int
     frame: int
     entity: int
@@ -441,11 +441,11 @@ class _Timeline(TypedDict):
     used_mb: float
     budget_mb: float
     problem: str | None
-    checkpoints: list[_debugserver_monitors_recorder_Moment]
+    checkpoints: list[_CheckpointSummary]
     transitions: list[_HistoryEvent]
     omitted: int
 
-class _debugserver_monitors_recorder_Moment(TypedDict):
+class _CheckpointSummary(TypedDict):
     frame: int
     entities: int
     stack: list[str]
@@ -540,8 +540,8 @@ class _Overview(TypedDict):
     ms: list[float]
     marks: list[_Stretch]
     transitions: list[_StackChange]
-    stops: list[_debugserver_past_overview_Moment]
-    crash: _debugserver_past_overview_Moment | None
+    stops: list[_RunPoint]
+    crash: _RunPoint | None
 
 class _Stretch(TypedDict):
     update: int
@@ -553,7 +553,7 @@ class _StackChange(TypedDict):
     frame: int
     stack: list[str]
 
-class _debugserver_past_overview_Moment(TypedDict):
+class _RunPoint(TypedDict):
     update: int
     frame: int
 
@@ -710,15 +710,15 @@ class SyncCommands:
         """Show the game's name, frame, size and pace, and whether it is frozen."""
     def states(self) -> _States:
         """The stack, every created state with its entities and policies, and likely mistakes."""
-    def push(self, state: str, data: Any = ...) -> _Transition:
+    def push(self, state: str, data: Any = ...) -> _TransitionResult:
         """Push a state onto the stack."""
-    def pop(self, result: Any = ...) -> _Transition:
+    def pop(self, result: Any = ...) -> _TransitionResult:
         """Pop the top state off the stack."""
-    def switch(self, state: str, data: Any = ...) -> _Transition:
+    def switch(self, state: str, data: Any = ...) -> _TransitionResult:
         """Replace the top state with another."""
     def preview(self, action: Literal["pop", "push", "switch"], state: str | None = ...) -> _Preview:
         """What a push, pop or switch would do, without running any hook."""
-    def history(self, since: int | None = ..., limit: int | None = ...) -> _Events:
+    def history(self, since: int | None = ..., limit: int | None = ...) -> _EventList:
         """Recent transitions with their causes, oldest first."""
     def entities(
         self,
@@ -753,9 +753,9 @@ class SyncCommands:
         """Make an entity the last child of another. With no `parent`, detach it."""
     def components(self) -> _ComponentTypes:
         """Every component type that the world knows, with its fields and how many entities have it."""
-    def archetypes(self) -> _Archetypes:
+    def archetypes(self) -> _ArchetypeList:
         """The tables that entities are stored in, the largest first."""
-    def resources(self, name: str | None = ...) -> _Resources:
+    def resources(self, name: str | None = ...) -> _ResourceList:
         """Every resource with its value, or just one."""
     def undo(self, skip: int = ...) -> _Edit:
         """Take back the newest edit that stands. The objects that were there come back, and so do
@@ -968,17 +968,17 @@ class AsyncCommands:
         """Show the game's name, frame, size and pace, and whether it is frozen."""
     def states(self) -> Coroutine[Any, Any, _States]:
         """The stack, every created state with its entities and policies, and likely mistakes."""
-    def push(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _Transition]:
+    def push(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _TransitionResult]:
         """Push a state onto the stack."""
-    def pop(self, result: Any = ...) -> Coroutine[Any, Any, _Transition]:
+    def pop(self, result: Any = ...) -> Coroutine[Any, Any, _TransitionResult]:
         """Pop the top state off the stack."""
-    def switch(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _Transition]:
+    def switch(self, state: str, data: Any = ...) -> Coroutine[Any, Any, _TransitionResult]:
         """Replace the top state with another."""
     def preview(
         self, action: Literal["pop", "push", "switch"], state: str | None = ...
     ) -> Coroutine[Any, Any, _Preview]:
         """What a push, pop or switch would do, without running any hook."""
-    def history(self, since: int | None = ..., limit: int | None = ...) -> Coroutine[Any, Any, _Events]:
+    def history(self, since: int | None = ..., limit: int | None = ...) -> Coroutine[Any, Any, _EventList]:
         """Recent transitions with their causes, oldest first."""
     def entities(
         self,
@@ -1017,9 +1017,9 @@ class AsyncCommands:
         """Make an entity the last child of another. With no `parent`, detach it."""
     def components(self) -> Coroutine[Any, Any, _ComponentTypes]:
         """Every component type that the world knows, with its fields and how many entities have it."""
-    def archetypes(self) -> Coroutine[Any, Any, _Archetypes]:
+    def archetypes(self) -> Coroutine[Any, Any, _ArchetypeList]:
         """The tables that entities are stored in, the largest first."""
-    def resources(self, name: str | None = ...) -> Coroutine[Any, Any, _Resources]:
+    def resources(self, name: str | None = ...) -> Coroutine[Any, Any, _ResourceList]:
         """Every resource with its value, or just one."""
     def undo(self, skip: int = ...) -> Coroutine[Any, Any, _Edit]:
         """Take back the newest edit that stands. The objects that were there come back, and so do

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from debugserver.client.dialing import RETRY_SECONDS
-from debugserver.client.process_group import Family
+from debugserver.client.process_group import ProcessGroup
 from debugserver.protocol.discovery import running_games, runtime_directory
 from debugserver.protocol.errors import NoGameError
 
@@ -50,7 +50,7 @@ class ChildGame:
         with contextlib.ExitStack() as cleanup:
             # A file, not a pipe, so that a talkative game never blocks. Appending lets us read it meanwhile.
             self._output = cleanup.enter_context(tempfile.TemporaryFile("a+b"))
-            self._family = cleanup.enter_context(contextlib.closing(Family()))
+            self._family = cleanup.enter_context(contextlib.closing(ProcessGroup()))
             self.process = subprocess.Popen(
                 argv,
                 env=variables,

@@ -9,7 +9,7 @@ from debugserver.protocol.errors import CommandError
 _RESUMING = frozenset({"step", "unfreeze", "rewind", "snapshot.load"})
 
 
-class Crashes:
+class CrashReporter:
     """Tells of each such stop once: by raising if `strict`, and otherwise through `warn`."""
 
     def __init__(self, info: Callable[[], Any], strict: bool, warn: Callable[[str], None]) -> None:

@@ -18,10 +18,10 @@ os.killpg(os.getpid(), signal.SIGKILL)
 """
 
 if sys.platform == "win32":
-    from debugserver.client.windows import Job as Family
+    from debugserver.client.windows import WindowsJob as ProcessGroup
 else:
 
-    class Family:
+    class ProcessGroup:
         """A process group. Its leader is a *guard*: a tiny process that kills the group if this one dies first."""
 
         def __init__(self) -> None:
@@ -44,4 +44,4 @@ else:
             self._guard.communicate()
 
 
-__all__ = ["Family"]
+__all__ = ["ProcessGroup"]

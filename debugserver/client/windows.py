@@ -23,7 +23,7 @@ _SET_QUOTA, _TERMINATE, _SUSPEND_RESUME = 0x100, 0x1, 0x800
 _PIPE_LOCAL_INFORMATION, _PIPE_STATE_FIELD, _PIPE_CLOSING = 24, 8, 4
 
 
-class Job:
+class WindowsJob:
     """Processes that Windows ends, with all that they started, when this is closed or this process ends."""
 
     def __init__(self) -> None:

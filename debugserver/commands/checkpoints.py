@@ -12,9 +12,9 @@ from debugserver.inspection.diff.worlds import WorldDifference
 from debugserver.inspection.query.columns import Matches, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.rows import components_of
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.fitting import Omitted, fitting
-from debugserver.live.checkpoints import DEFAULT_BUDGET_MB, MEGABYTE, Moment, Recorder
+from debugserver.live.checkpoints import DEFAULT_BUDGET_MB, MEGABYTE, CheckpointStore, CheckpointSummary
 from debugserver.live.control import Control
 from debugserver.live.history import HistoryEvent
 from debugserver.protocol.errors import CommandError, failure
@@ -40,7 +40,7 @@ class Timeline(Struct, omit_defaults=True):
     used_mb: float
     budget_mb: float
     problem: str | None
-    checkpoints: list[Moment]
+    checkpoints: list[CheckpointSummary]
     transitions: list[HistoryEvent]
     omitted: Omitted = 0
 
@@ -95,7 +95,7 @@ class Diff(Struct):
 
 @command("write", "record.start", changes_world=False)
 def start(
-    recorder: Recorder,
+    recorder: CheckpointStore,
     budget_mb: Annotated[
         float, Meta(gt=0, le=_LARGEST_BUDGET_MB), about("The memory that the checkpoints may hold.")
     ] = DEFAULT_BUDGET_MB,
@@ -111,14 +111,14 @@ def start(
 
 
 @command("write", "record.stop", changes_world=False)
-def stop(recorder: Recorder, discard: Annotated[bool, about("Also free the checkpoints.")] = False) -> Timeline:
+def stop(recorder: CheckpointStore, discard: Annotated[bool, about("Also free the checkpoints.")] = False) -> Timeline:
     """Take no more checkpoints. Those already taken stay, unless discarded."""
     recorder.stop(discard)
     return timeline(recorder)
 
 
 @command("read")
-def timeline(recorder: Recorder) -> Timeline:
+def timeline(recorder: CheckpointStore) -> Timeline:
     """List the frames that have a checkpoint, and the memory that they hold."""
     frames, moments = list(recorder.frames), [each.moment for each in recorder.recorded]
     checkpoints = fitting(moments, newest=True, beside=frames)
@@ -139,7 +139,7 @@ def timeline(recorder: Recorder) -> Timeline:
 @command("write")
 def rewind(
     view: View,
-    recorder: Recorder,
+    recorder: CheckpointStore,
     control: Control,
     status: Status,
     frame: Annotated[int, about("The frame to go back to.")],
@@ -165,7 +165,7 @@ def rewind(
 @command("read")
 def diff(
     world: World,
-    recorder: Recorder,
+    recorder: CheckpointStore,
     from_frame: Annotated[int, about("The frame to compare from.")],
     to_frame: Annotated[int, about("The frame to compare with, if not the present one.")] | None = None,
     where: Filter | None = None,
@@ -181,7 +181,10 @@ def diff(
     new = None if to_frame is None or is_now else recorder.at_or_before(to_frame)
 
     def read(view: View) -> Diff:
-        with view.opened(old, pause) as before, nullcontext(view) if new is None else view.opened(new, pause) as after:
+        with (
+            view.opened(old, yield_to_game) as before,
+            nullcontext(view) if new is None else view.opened(new, yield_to_game) as after,
+        ):
             return compare(view, before, after, where, limit)
 
     return Read(read)

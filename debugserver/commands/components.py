@@ -8,7 +8,7 @@ from msgspec import Struct
 from debugserver.core.declare import command
 from debugserver.inspection.query.outline import outline, positions, tables_by_type
 from debugserver.inspection.query.rows import components_of
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.inspection.values.hints import hint_text
@@ -44,14 +44,14 @@ class ComponentTypes(Struct, omit_defaults=True):
     omitted_paths: int = 0
 
 
-class Archetype(Struct):
+class ArchetypeRow(Struct):
     entities: int
     states: list[str]
     components: list[str]
 
 
-class Archetypes(Struct, omit_defaults=True):
-    archetypes: list[Archetype]
+class ArchetypeList(Struct, omit_defaults=True):
+    archetypes: list[ArchetypeRow]
     omitted: Omitted = 0
 
 
@@ -70,15 +70,17 @@ def components(view: View) -> ComponentTypes:
 
 
 @command("read")
-def archetypes(view: View) -> Archetypes:
+def archetypes(view: View) -> ArchetypeList:
     """The tables that entities are stored in, the largest first."""
     tables = sorted(view.tables(), key=len, reverse=True)
-    kept = fitting([Archetype(len(table), table.states, list(components_of(view, table))) for table in paced(tables)])
-    return Archetypes(kept, len(tables) - len(kept))
+    kept = fitting(
+        [ArchetypeRow(len(table), table.states, list(components_of(view, table))) for table in paced(tables)]
+    )
+    return ArchetypeList(kept, len(tables) - len(kept))
 
 
 def _describe(view: View, name: str, cls: type, tables: list[Table]) -> ComponentType:
-    pause()
+    yield_to_game()
     paths, model = outline(view, name, cls, tables), view.models.of(cls)
     fields = []
     for path, hint in paths.items():

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
 from debugserver.core.declare import command
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.inspection.query.filters import WORLD, EntityFilter
 from debugserver.inspection.query.names import check_is_tecs, check_state, component_named, find_entity
 from debugserver.inspection.query.rows import EntityRow, entity_row
@@ -15,8 +15,8 @@ from debugserver.inspection.values.showing import show
 from debugserver.live.edits.entities import Despawn, PutComponent, Reparent, as_refusals
 from debugserver.live.edits.fields import inputs_of, locate, plan
 from debugserver.live.edits.many import plan_for_all
-from debugserver.live.edits.script import Line, Who, Word, data_word, where_word
-from debugserver.live.edits.undo_stack import Journal
+from debugserver.live.edits.script import ScriptLine, Who, Word, data_word, where_word
+from debugserver.live.edits.undo_stack import UndoStack
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import invalid_param
 from debugserver.protocol.paths import Path
@@ -55,7 +55,7 @@ class Written(Struct):
 @command("write")
 def spawn(
     view: View,
-    journal: Journal,
+    journal: UndoStack,
     components: Components,
     state: StateName | UnsetType | None = UNSET,
     parent: Parent | None = None,
@@ -80,12 +80,12 @@ def spawn(
     with as_refusals():
         entity = view.world.spawn(*made, **options)
     keyless = None if view.world.has(entity, EntityKey) else entity
-    journal.record(Line(words, spawned=keyless), Despawn(np.array([entity])))
+    journal.record(ScriptLine(words, spawned=keyless), Despawn(np.array([entity])))
     return Spawned(entity)
 
 
 @command("write")
-def despawn(view: View, journal: Journal, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
+def despawn(view: View, journal: UndoStack, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
     """Despawn one entity, or all that match a filter. Their descendants go too."""
     word: Word
     if entity is not None and where is None:
@@ -98,14 +98,14 @@ def despawn(view: View, journal: Journal, entity: EntityRef | None = None, where
     if not len(ids):
         return Despawned(0)
     revive = Despawn(ids).apply(view)
-    journal.record(Line(["despawn", word]), revive)
+    journal.record(ScriptLine(["despawn", word]), revive)
     return Despawned(len(ids), len(revive.ids) - len(ids))
 
 
 @command("write", "set")
 def set_field(
     view: View,
-    journal: Journal,
+    journal: UndoStack,
     *,
     entity: EntityRef | None = None,
     path: FieldPath,
@@ -130,52 +130,54 @@ def set_field(
         place = () if is_read else (where_word(where), parsed.name, *parsed.steps)
         hint = locate(view, int(selection[0].ids[0]), parsed)[2].hint
         words = ["set", where_word(where), f"path={parsed}", data_word(view, value, hint, "value=")]
-        journal.record(Line(words, place), change.apply(view))
+        journal.record(ScriptLine(words, place), change.apply(view))
     return Written(changed=sum(map(len, selection)))
 
 
-def set_one(view: View, journal: Journal, entity: int, path: str, value: Any) -> Any:
+def set_one(view: View, journal: UndoStack, entity: int, path: str, value: Any) -> Any:
     """Set a field of an entity or a resource, and give what was there, as it is shown."""
     entity, cls, writer = locate(view, entity, parse_path(path, "bad_value"))
     previous = show(view, writer.value)
     change = plan(view, entity, cls, writer, value, previous)
     head: list[Word] = ["resource.set"] if entity == WORLD else ["set", Who.of(view, entity)]
     place = _place(view, entity, cls, writer.path.name, *writer.path.steps)
-    journal.record(Line([*head, str(writer.path), data_word(view, value, writer.hint)], place), change.apply(view))
+    journal.record(
+        ScriptLine([*head, str(writer.path), data_word(view, value, writer.hint)], place), change.apply(view)
+    )
     return previous
 
 
 @command("write")
 def add(
-    view: View, journal: Journal, entity: EntityRef, component: ComponentName, fields: Fields | None = None
+    view: View, journal: UndoStack, entity: EntityRef, component: ComponentName, fields: Fields | None = None
 ) -> EntityRow:
     """Give an entity a component, or replace the one that it has."""
     target, cls = find_entity(view, entity), component_named(view, component)
     change = PutComponent(target, cls, _make(view, component, fields or {}))
     words = ["add", Who.of(view, target), component, *([data_word(view, fields, cls)] if fields else [])]
-    journal.record(Line(words, _place(view, target, cls, component)), change.apply(view))
+    journal.record(ScriptLine(words, _place(view, target, cls, component)), change.apply(view))
     return _row_afterwards(view, target)
 
 
 @command("write")
-def remove(view: View, journal: Journal, entity: EntityRef, component: ComponentName) -> EntityRow:
+def remove(view: View, journal: UndoStack, entity: EntityRef, component: ComponentName) -> EntityRow:
     """Take a component from an entity, if it has one."""
     target, cls = find_entity(view, entity), component_named(view, component)
     if view.world.has(target, cls):
-        line = Line(["remove", Who.of(view, target), component], _place(view, target, cls, component))
+        line = ScriptLine(["remove", Who.of(view, target), component], _place(view, target, cls, component))
         journal.record(line, PutComponent(target, cls, MISSING).apply(view))
     return _row_afterwards(view, target)
 
 
 @command("write")
 def reparent(
-    view: View, journal: Journal, catalog: Catalog, entity: EntityRef, parent: Parent | None = None
+    view: View, journal: UndoStack, catalog: CommandRegistry, entity: EntityRef, parent: Parent | None = None
 ) -> EntityRow:
     """Make an entity the last child of another. With no `parent`, detach it."""
     check_is_tecs(view, "children")
     family = [find_entity(view, each) for each in (entity, parent) if each is not None]
     name = "reparent" if catalog.find("reparent").is_built_in else f"{BUILT_IN_PREFIX}reparent"
-    line = Line([name, *(Who.of(view, each) for each in family)])
+    line = ScriptLine([name, *(Who.of(view, each) for each in family)])
     journal.record(line, Reparent(family[0], None if parent is None else family[1]).apply(view))
     return _row_afterwards(view, family[0])
 

@@ -33,7 +33,7 @@ class _Names(dict[str, Any]):
         return vars(sys.modules["__main__"])[name]
 
 
-class Scope(Part):
+class EvalNames(Part):
     """The names that evaluated code has defined, kept from one `eval` to the next."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ def evaluate(
     world: World,
     view: View,
     options: Options,
-    scope: Scope,
+    scope: EvalNames,
     code: Annotated[str, about("An expression, or statements.")],
 ) -> Evaluated:
     """Run Python code in the game, if its server has `allow_eval=True`.

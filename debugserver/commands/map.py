@@ -15,7 +15,7 @@ from debugserver.inspection.query.positions import coordinates, likeliest_positi
 from debugserver.inspection.query.reading import Reading
 from debugserver.inspection.query.rows import select
 from debugserver.inspection.query.syntax import parse_path
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.protocol.errors import CommandError
@@ -136,7 +136,7 @@ def _cells(groups: list[_Points], bounds: Bounds, width: int, height: int) -> li
         by_state[points.state].append(points)
     cells: list[Cell] = []
     for state, members in sorted(by_state.items(), key=lambda item: item[0] or ""):
-        pause()
+        yield_to_game()
         places = _places(_joined([points.y for points in members]), bounds.min_y, bounds.max_y, height)
         places *= width
         places += _places(_joined([points.x for points in members]), bounds.min_x, bounds.max_x, width)

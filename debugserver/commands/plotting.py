@@ -29,7 +29,7 @@ class PlotRow(Struct):
 class Samples(PlotRow):
     """A value is the one after a frame, under the number that `world.frame` had then. Frames with none are left out.
 
-    `pace` is there only while the plot is too dear to sample in every frame.
+    `pace` is there only while the plot is too expensive to sample in every frame.
     """
 
     frames: list[int]

@@ -12,7 +12,7 @@ from debugserver.inspection.query.targets import Target
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
 from debugserver.replay.queries.retry.verdict import Retried, Retry
-from debugserver.replay.queries.series import Sampler, Series, find_series
+from debugserver.replay.queries.series import Series, SeriesProbe, find_series
 from debugserver.replay.queries.values import ALIVE, STATE
 from debugserver.replay.queries.when import Hits, find_hits
 from debugserver.replay.queries.why import Writes, find_writes
@@ -72,7 +72,7 @@ def series(
         past.look(partial(_check_number, entity, path))
     else:
         raise invalid_param("path", "series needs either the param 'path', or 'count' with no entity.")
-    sampler = Sampler(entity, path, count)
+    sampler = SeriesProbe(entity, path, count)
     return past.ask("series", lambda replays: find_series(_played(replays), sampler, from_frame, to_frame, width))
 
 

@@ -12,7 +12,7 @@ from debugserver.inspection.query.rows import Link, Linker
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.inspection.values.showing import show_all
-from debugserver.live.edits.undo_stack import Journal
+from debugserver.live.edits.undo_stack import UndoStack
 from debugserver.protocol.roles import ResourcePath, role
 from tecs.introspect import View
 
@@ -28,13 +28,13 @@ class Resource(Struct, omit_defaults=True):
     links: list[Link] = []
 
 
-class Resources(Struct, omit_defaults=True):
+class ResourceList(Struct, omit_defaults=True):
     resources: list[Resource]
     omitted: Omitted = 0
 
 
 @command("read")
-def resources(view: View, name: ResourceName | None = None) -> Resources:
+def resources(view: View, name: ResourceName | None = None) -> ResourceList:
     """Every resource with its value, or just one."""
     held = view.world.resources
     types = resource_types(view) if name is None else {name: resource_named(view, name)}
@@ -45,10 +45,10 @@ def resources(view: View, name: ResourceName | None = None) -> Resources:
             for (label, cls), value in paced(zip(types.items(), values, strict=True))
         ]
     )
-    return Resources(kept, len(types) - len(kept))
+    return ResourceList(kept, len(types) - len(kept))
 
 
 @command("write", "resource.set")
-def set_resource(view: View, journal: Journal, path: ResourcePath, value: NewValue) -> Previous:
+def set_resource(view: View, journal: UndoStack, path: ResourcePath, value: NewValue) -> Previous:
     """Change one field of a resource. The value must be of the field's type."""
     return Previous(set_one(view, journal, WORLD, path, value))

@@ -28,7 +28,7 @@ Result = Annotated[Any, about("Any JSON, for the state below to get as `StateFoc
 _UNDOING = {"pause": "resume", "disable": "enable"}
 
 
-class Policy(Struct):
+class PolicyRow(Struct):
     """What a hook does: an action on the state's entities, the name of a function, or both."""
 
     action: str | None
@@ -40,7 +40,7 @@ class StateSummary(Struct):
     entities: int = 0
     paused: int = 0
     disabled: int = 0
-    policies: dict[str, Policy] = {}
+    policies: dict[str, PolicyRow] = {}
 
 
 class StateWarning(Struct):
@@ -60,7 +60,7 @@ class States(Struct):
     data: list[Any]
 
 
-class Effect(Struct):
+class EffectRow(Struct):
     """One hook's part in a transition. `entities` counts those that its action covers."""
 
     state: str
@@ -70,15 +70,15 @@ class Effect(Struct):
     call: str | None
 
 
-class Transition(States):
-    effects: list[Effect]
+class TransitionResult(States):
+    effects: list[EffectRow]
 
 
 class Preview(Struct):
-    effects: list[Effect]
+    effects: list[EffectRow]
 
 
-class Events(Struct, omit_defaults=True):
+class EventList(Struct, omit_defaults=True):
     """`dropped` counts the earlier events that are missing: no longer held, or `omitted` from the old end."""
 
     events: list[HistoryEvent]
@@ -108,19 +108,19 @@ def states(view: View) -> States:
 
 
 @command("write")
-def push(view: View, state: StateName, data: Data = None) -> Transition:
+def push(view: View, state: StateName, data: Data = None) -> TransitionResult:
     """Push a state onto the stack."""
     return _transition(view, "push", state, partial(view.world.push_state, state, _checked(view, data, "data")))
 
 
 @command("write")
-def pop(view: View, result: Result = None) -> Transition:
+def pop(view: View, result: Result = None) -> TransitionResult:
     """Pop the top state off the stack."""
     return _transition(view, "pop", None, partial(view.world.pop_state, _checked(view, result, "result")))
 
 
 @command("write")
-def switch(view: View, state: StateName, data: Data = None) -> Transition:
+def switch(view: View, state: StateName, data: Data = None) -> TransitionResult:
     """Replace the top state with another."""
     return _transition(view, "switch", state, partial(view.world.switch_state, state, _checked(view, data, "data")))
 
@@ -137,19 +137,19 @@ def preview(
 
 
 @command("read")
-def history(log: History, since: Since | None = None, limit: Limit | None = None) -> Events:
+def history(log: History, since: Since | None = None, limit: Limit | None = None) -> EventList:
     """Recent transitions with their causes, oldest first."""
     events = log.events.read(since, limit)
     kept = fitting(events, newest=since is None)
     omitted = len(events) - len(kept)
-    return Events(kept, log.events.dropped(since) + (omitted if since is None else 0), omitted)
+    return EventList(kept, log.events.dropped(since) + (omitted if since is None else 0), omitted)
 
 
 def _checked(view: View, data: Any, param: str) -> Any:
     return inputs_of(view).convert(data, Any, param)
 
 
-def _transition(view: View, action: Action, state: str | None, run: Callable[[], None]) -> Transition:
+def _transition(view: View, action: Action, state: str | None, run: Callable[[], None]) -> TransitionResult:
     effects = _effects(view, action, state)
     try:
         run()
@@ -158,10 +158,10 @@ def _transition(view: View, action: Action, state: str | None, run: Callable[[],
         stack = ", ".join(map(quoted, view.world.list_states()))
         context = f"The {action} happened, and the stack is now [{stack}], but a hook or observer raised"
         raise failure("hook_failed", context, error) from None
-    return Transition(*structs.astuple(states(view)), effects)  # type: ignore[call-arg]
+    return TransitionResult(*structs.astuple(states(view)), effects)  # type: ignore[call-arg]
 
 
-def _effects(view: View, action: Action, state: str | None) -> list[Effect]:
+def _effects(view: View, action: Action, state: str | None) -> list[EffectRow]:
     """Plan a transition, or refuse it."""
     check_is_tecs(view, "state stack")
     if state is not None:
@@ -173,14 +173,14 @@ def _effects(view: View, action: Action, state: str | None) -> list[Effect]:
     for planned in view.plan(action, state or ""):
         covered = [table for table in tables if planned.action and planned.state in table.states]
         call = _call_name(planned.call)
-        effects.append(Effect(planned.state, planned.hook, planned.action, sum(map(len, covered)), call))
+        effects.append(EffectRow(planned.state, planned.hook, planned.action, sum(map(len, covered)), call))
         if planned.action == "despawn":
             tables = [table for table in tables if planned.state not in table.states]
     return effects
 
 
-def _policy(hook: Hook) -> Policy:
-    return Policy(hook.apply, _call_name(hook.call))
+def _policy(hook: Hook) -> PolicyRow:
+    return PolicyRow(hook.apply, _call_name(hook.call))
 
 
 def _call_name(function: object) -> str | None:
@@ -195,7 +195,7 @@ def _warnings(state: StateSummary, times: int, is_top: bool) -> Iterator[StateWa
     if times > 1:
         message = f"{name!r} is on the stack {times} times, and its policies act on the entities of all of them."
         yield StateWarning("duplicate", name, message)
-    blur, focus = (state.policies.get(hook, Policy(None, None)) for hook in ("on_blur", "on_focus"))
+    blur, focus = (state.policies.get(hook, PolicyRow(None, None)) for hook in ("on_blur", "on_focus"))
     undoing = _UNDOING.get(blur.action or "")
     if undoing and focus.action not in (undoing, "despawn"):
         # A function may undo it by hand, so then only entities that stay behind are evidence.

@@ -7,8 +7,8 @@ import msgspec
 from debugserver.core.declare import Part, command
 from debugserver.core.openrpc import OpenRpc
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
-from debugserver.live.checkpoints import Recorder
+from debugserver.core.registry import CommandRegistry
+from debugserver.live.checkpoints import CheckpointStore
 from debugserver.live.control import Control, Stop
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.live.profiling.timings import Timings
@@ -62,7 +62,7 @@ class Status(Part):
         control: Control,
         heartbeat: Heartbeat,
         timings: Timings,
-        recorder: Recorder,
+        recorder: CheckpointStore,
     ) -> None:
         self._view = view
         self._world = view.world
@@ -111,7 +111,7 @@ def stack(heartbeat: Heartbeat) -> Stack:
 
 
 @command("read", "rpc.discover", immediate=True)
-def discover(catalog: Catalog, options: Options) -> OpenRpc:
+def discover(catalog: CommandRegistry, options: Options) -> OpenRpc:
     """Describe every command, the game's own too, as an OpenRPC document."""
     return catalog.document(options.name)
 

@@ -13,7 +13,7 @@ from debugserver.inspection.query.paths import check_path
 from debugserver.inspection.query.syntax import STATE, parse_path
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.live.ring import Limit, Since
-from debugserver.live.traces.log import Change, Trace
+from debugserver.live.traces.log import Trace, TracedChange
 from debugserver.live.traces.subjects import Traces
 from debugserver.protocol.errors import CommandError, invalid_param, quoted
 from debugserver.protocol.ids import parse_id
@@ -31,7 +31,7 @@ class TraceList(Struct):
 
 
 class Changes(Struct, omit_defaults=True):
-    changes: list[Change]
+    changes: list[TracedChange]
     dropped: int
     omitted: Omitted = 0
 
@@ -123,7 +123,7 @@ def changes(
     texts = _COMMA_OUTSIDE_BRACKETS.split(exclude) if isinstance(exclude, str) else exclude or []
     excluded = [_checked(view, text.strip())[0] for text in texts if text.strip()]
 
-    def is_wanted(change: Change) -> bool:
+    def is_wanted(change: TracedChange) -> bool:
         if entity is not None and entity != change.entity and entity != change.key:
             return False
         if resource is not None and not (change.entity == WORLD and _leads_into(resource, change.path)):

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from debugserver.core.declare import Read, command
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.live.edits.script import script, standing
-from debugserver.live.edits.undo_stack import Edit, Journal
+from debugserver.live.edits.undo_stack import Edit, UndoStack
 from tecs.introspect import View
 
 Skip = Annotated[int, Meta(ge=0, description="How many of the newest edits to leave as they are, for good.")]
@@ -28,7 +28,7 @@ class Script(Struct, omit_defaults=True):
 
 
 @command("read")
-def edits(journal: Journal) -> Edits:
+def edits(journal: UndoStack) -> Edits:
     """Each `set`, `resource.set`, `add`, `remove`, `spawn`, `despawn` and `reparent` so far, oldest first."""
     listed = journal.listed()
     kept = fitting(listed, newest=True)
@@ -36,19 +36,19 @@ def edits(journal: Journal) -> Edits:
 
 
 @command("write")
-def undo(journal: Journal, skip: Skip = 0) -> Edit:
+def undo(journal: UndoStack, skip: Skip = 0) -> Edit:
     """Take back the newest edit that stands. The objects that were there come back, and so do ids."""
     return journal.undo(skip)
 
 
 @command("write")
-def redo(journal: Journal) -> Edit:
+def redo(journal: UndoStack) -> Edit:
     """Make the edit that was last undone again. A new edit ends that chance."""
     return journal.redo()
 
 
 @command("read", "edits.export")
-def export(journal: Journal) -> Read[Script]:
+def export(journal: UndoStack) -> Read[Script]:
     """The edits that stand, one line for each path, as a script for `tecs-debug run` on the next start."""
     made, forgotten = journal.lines(), journal.forgotten
 

@@ -10,7 +10,7 @@ from debugserver.core.budget import Pace
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.jobs import Invocation
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.core.watching import WatchList
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.names import check_state
@@ -41,7 +41,7 @@ class Cancelled(msgspec.Struct):
 @command("debugger")
 def watch(
     watches: WatchList,
-    catalog: Catalog,
+    catalog: CommandRegistry,
     caller: Caller,
     method: CommandName,
     params: Annotated[dict[str, Any] | list[Any] | None, about("That command's params.")] = None,

@@ -36,7 +36,7 @@ class Clock(NamedTuple):
 
 
 class Pace(Struct, frozen=True):
-    """A monitor that is too dear to be exact: a check takes `cost_ms`, and comes once in `every` frames."""
+    """A monitor that is too expensive to be exact: a check takes `cost_ms`, and comes once in `every` frames."""
 
     every: int
     cost_ms: float

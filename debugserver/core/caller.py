@@ -7,7 +7,7 @@ from msgspec import UNSET, UnsetType
 
 from debugserver.core.budget import Budget, Pace
 from debugserver.core.declare import Part, Resume, Running
-from debugserver.core.jobs import Deadline, Job, Session
+from debugserver.core.jobs import ClientSession, Deadline, Job
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITS
 from debugserver.protocol.messages import progress_update
@@ -26,7 +26,7 @@ class Caller(Part):
         return None if self.job is None else self.job.session.name
 
     @property
-    def session(self) -> Session:
+    def session(self) -> ClientSession:
         return self._running().session
 
     @property

@@ -26,13 +26,13 @@ class Invocation(NamedTuple):
     """As the client sent them, for the black box."""
 
 
-class Call(NamedTuple):
+class JobCall(NamedTuple):
     id: RequestId | UnsetType
     work: Invocation | CommandError
     """An error where the request was refused on sight."""
 
 
-class Session(abc.ABC):
+class ClientSession(abc.ABC):
     """The game's thread reads these fields, and reaches the methods only through the outbox."""
 
     def __init__(self, name: str, account: Account) -> None:
@@ -63,8 +63,8 @@ class Deadline(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Job:
-    session: Session
-    calls: list[Call]
+    session: ClientSession
+    calls: list[JobCall]
     is_batch: bool
     size: int
     arrived: float
@@ -74,7 +74,7 @@ class Job:
     deadline: Deadline | None = None
     after_reply: list[Callable[[], None]] = field(default_factory=list)
     pace: Pace | UnsetType = UNSET
-    """How often it is checked, if it waits and is too dear to check in every frame."""
+    """How often it is checked, if it waits and is too expensive to check in every frame."""
     cost_ms: float | UnsetType = UNSET
     """That of one such check."""
     is_exact: bool = False

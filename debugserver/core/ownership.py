@@ -19,7 +19,7 @@ _START_UP_MODULES = ("sitecustomize.py", "usercustomize.py")
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 
 
-class Owner(enum.Enum):
+class CodeOwner(enum.Enum):
     GAME = enum.auto()
     VENDORED = enum.auto()
     """A library that lies among the game's files. It is recorded with them, and its lines are not the game's."""
@@ -31,7 +31,7 @@ class Owner(enum.Enum):
 
 
 class Judgement(NamedTuple):
-    owner: Owner
+    owner: CodeOwner
     reason: str
     module: str = ""
     """For a library or for our own code, the file's path from where it is installed, such as `pygame/sysfont`."""
@@ -65,16 +65,16 @@ def judge(file: str) -> Judgement:
     return _judged.get(file) or _judged.setdefault(file, _judge(file))
 
 
-def owner_of(file: str) -> Owner:
+def owner_of(file: str) -> CodeOwner:
     return judge(file).owner
 
 
 def is_recorded(file: str) -> bool:
     """Whether a recording names a file as its source, so that a replay runs it as it was."""
-    return owner_of(file) in (Owner.GAME, Owner.VENDORED)
+    return owner_of(file) in (CodeOwner.GAME, CodeOwner.VENDORED)
 
 
-def claim(path: str, owner: Owner, reason: str) -> None:
+def claim(path: str, owner: CodeOwner, reason: str) -> None:
     """Overrule the judgement of a file, or of all in a folder."""
     _claimed.update(dict.fromkeys(_folders(path), Judgement(owner, reason)))
     _judged.clear()
@@ -84,11 +84,11 @@ def claim(path: str, owner: Owner, reason: str) -> None:
 
 
 def is_ours(frame: FrameType) -> bool:
-    return owner_of(frame.f_code.co_filename) in (Owner.WORLD, Owner.DEBUGGER)
+    return owner_of(frame.f_code.co_filename) in (CodeOwner.WORLD, CodeOwner.DEBUGGER)
 
 
 def is_debuggers(file: str) -> bool:
-    return owner_of(file) is Owner.DEBUGGER
+    return owner_of(file) is CodeOwner.DEBUGGER
 
 
 def is_games(frame: FrameType) -> bool:
@@ -97,28 +97,28 @@ def is_games(frame: FrameType) -> bool:
     An installed package counts where no line of the game's called it: it is a plugin, or the game itself.
     """
     owner = _owner_of_frame(frame)
-    if owner is not Owner.LIBRARY:
-        return owner is Owner.GAME
+    if owner is not CodeOwner.LIBRARY:
+        return owner is CodeOwner.GAME
     package = judge(frame.f_code.co_filename).module.partition("/")[0]
     if not package or package in sys.stdlib_module_names or package in _FOUNDATIONS:
         return False
     caller = frame.f_back
-    while caller is not None and (owner := _owner_of_frame(caller)) is not Owner.GAME:
-        if owner is Owner.WORLD or judge(caller.f_code.co_filename).module == "debugserver/core/declare":
+    while caller is not None and (owner := _owner_of_frame(caller)) is not CodeOwner.GAME:
+        if owner is CodeOwner.WORLD or judge(caller.f_code.co_filename).module == "debugserver/core/declare":
             return True
         caller = caller.f_back
     return caller is None
 
 
-def _owner_of_frame(frame: FrameType) -> Owner:
+def _owner_of_frame(frame: FrameType) -> CodeOwner:
     """Code with no file, as under `python -c`, goes with its module. What dataclasses and attrs write does not."""
     code = frame.f_code
     if not code.co_filename.startswith("<") or code.co_filename.startswith(("<frozen ", "<attrs ")):
         return owner_of(code.co_filename)
     file, name = frame.f_globals.get("__file__"), str(frame.f_globals.get("__name__"))
     if code.co_qualname.startswith("__create_fn__") or name.startswith("namedtuple_"):
-        return Owner.LIBRARY
-    return owner_of(file) if isinstance(file, str) and not file.startswith("<") else Owner.GAME
+        return CodeOwner.LIBRARY
+    return owner_of(file) if isinstance(file, str) and not file.startswith("<") else CodeOwner.GAME
 
 
 @functools.cache
@@ -130,16 +130,16 @@ def bundled_sources() -> dict[str, list[str]] | None:
 
 def _judge(file: str) -> Judgement:
     if file.startswith("<frozen "):
-        return Judgement(Owner.LIBRARY, "it is built into Python", file[8:-1].replace(".", "/"))
+        return Judgement(CodeOwner.LIBRARY, "it is built into Python", file[8:-1].replace(".", "/"))
     if file.startswith("<"):
-        return Judgement(Owner.LIBRARY, "it is generated code")
+        return Judgement(CodeOwner.LIBRARY, "it is generated code")
     if _BUNDLE is not None and (not os.path.isabs(file) or file.startswith(os.path.join(_BUNDLE, ""))):
         return _judge_bundled(file.removeprefix(os.path.join(_BUNDLE, "")).replace(os.sep, "/"))
     paths = _spellings(file)
     for rule in (_if_ours, _if_claimed, _if_installed, _if_copied):
         if judgement := next(filter(None, map(rule, paths)), None):
             return judgement
-    return Judgement(Owner.GAME, "it belongs to no library")
+    return Judgement(CodeOwner.GAME, "it belongs to no library")
 
 
 def _judge_bundled(path: str) -> Judgement:
@@ -150,10 +150,10 @@ def _judge_bundled(path: str) -> Judgement:
     is_known = package in sys.stdlib_module_names or package in _FOUNDATIONS or package.startswith("pyi")
     is_listed = sources is not None and path.endswith((".py", ".pyc"))
     if f"{module}.py" not in (sources or ()) if is_listed else is_known:
-        return Judgement(Owner.LIBRARY, "it was bundled from a library", module)
+        return Judgement(CodeOwner.LIBRARY, "it was bundled from a library", module)
     if module.removesuffix("/__init__").rpartition("/")[2] == "esper":
-        return Judgement(Owner.VENDORED, "it is a copy of esper", "esper")
-    return Judgement(Owner.GAME, "it was bundled from the game's source")
+        return Judgement(CodeOwner.VENDORED, "it is a copy of esper", "esper")
+    return Judgement(CodeOwner.GAME, "it was bundled from the game's source")
 
 
 def _if_ours(path: str) -> Judgement | None:
@@ -162,10 +162,10 @@ def _if_ours(path: str) -> Judgement | None:
 
 def _if_our_module(module: str) -> Judgement | None:
     if module.startswith("debugserver/demo/"):
-        return Judgement(Owner.GAME, "it is the demo game")
+        return Judgement(CodeOwner.GAME, "it is the demo game")
     if module.startswith("debugserver/"):
-        return Judgement(Owner.DEBUGGER, "it is part of the debugger", module)
-    return Judgement(Owner.WORLD, "it is part of tecs", module) if module.startswith("tecs/") else None
+        return Judgement(CodeOwner.DEBUGGER, "it is part of the debugger", module)
+    return Judgement(CodeOwner.WORLD, "it is part of tecs", module) if module.startswith("tecs/") else None
 
 
 def _if_claimed(path: str) -> Judgement | None:
@@ -177,21 +177,23 @@ def _if_installed(path: str) -> Judgement | None:
     for count in reversed(range(1, len(parts))):
         folder = os.sep.join(parts[:count]) + os.sep
         if parts[count - 1] in _INSTALL_FOLDERS:
-            return Judgement(Owner.LIBRARY, f"it is installed in {folder}", _module(path, folder))
+            return Judgement(CodeOwner.LIBRARY, f"it is installed in {folder}", _module(path, folder))
         if folder in _STANDARD:
-            return Judgement(Owner.LIBRARY, "it is in Python's standard library", _module(path, folder))
+            return Judgement(CodeOwner.LIBRARY, "it is in Python's standard library", _module(path, folder))
         if "/".join(parts[count:]) in _installed_in(folder):
-            return Judgement(Owner.LIBRARY, f"pip installed it in {folder}", _module(path, folder))
-    return Judgement(Owner.LIBRARY, "Python runs it as it starts", "site") if parts[-1] in _START_UP_MODULES else None
+            return Judgement(CodeOwner.LIBRARY, f"pip installed it in {folder}", _module(path, folder))
+    return (
+        Judgement(CodeOwner.LIBRARY, "Python runs it as it starts", "site") if parts[-1] in _START_UP_MODULES else None
+    )
 
 
 def _if_copied(path: str) -> Judgement | None:
     if path.endswith((f"{os.sep}esper.py", os.path.join(os.sep + "esper", "__init__.py"))) and (
         b"class Processor" in _read(path)
     ):
-        return Judgement(Owner.VENDORED, "it is a copy of esper", "esper")
+        return Judgement(CodeOwner.VENDORED, "it is a copy of esper", "esper")
     if os.path.join(os.path.dirname(path), "") in _LAUNCHERS and b"sys.exit(" in _read(path) and "." not in path[-4:]:
-        return Judgement(Owner.VENDORED, "it is a launcher that pip wrote")
+        return Judgement(CodeOwner.VENDORED, "it is a launcher that pip wrote")
     return None
 
 
@@ -220,8 +222,8 @@ def _read(path: str) -> bytes:
 
 def _judge_the_judge() -> None:
     """Judging calls patched functions, which ask whose these two files are."""
-    _judged[judge.__code__.co_filename] = Judgement(Owner.DEBUGGER, "it is part of the debugger", __name__)
-    _judged[os.path.realpath.__code__.co_filename] = Judgement(Owner.LIBRARY, "it is Python's own", "posixpath")
+    _judged[judge.__code__.co_filename] = Judgement(CodeOwner.DEBUGGER, "it is part of the debugger", __name__)
+    _judged[os.path.realpath.__code__.co_filename] = Judgement(CodeOwner.LIBRARY, "it is Python's own", "posixpath")
 
 
 _judge_the_judge()

@@ -18,7 +18,7 @@ _RESERVED = frozenset(
 )
 
 
-class Catalog(Part):
+class CommandRegistry(Part):
     def __init__(self, built_in: Iterable[Command]) -> None:
         self._commands = {command.name: command for command in built_in}
         self._prefixed = {BUILT_IN_PREFIX + name: command for name, command in self._commands.items()}

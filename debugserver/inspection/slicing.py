@@ -68,7 +68,7 @@ class Task:
         return True
 
     def cancel(self) -> None:
-        """Unwind the work from its `pause`, which no `except Exception` stops."""
+        """Unwind the work from its `yield_to_game`, which no `except Exception` stops."""
         stack, self._stack = self._stack, None
         if stack is not None and self._thread == threading.get_ident():
             stack.parent = getcurrent()
@@ -79,14 +79,14 @@ class Task:
 
 
 class Overdue(BaseException):
-    """Unwinds an attempt from its `pause`, which no `except Exception` stops."""
+    """Unwinds an attempt from its `yield_to_game`, which no `except Exception` stops."""
 
 
 _attempts: dict[greenlet, Callable[[], bool]] = {}
 
 
 def attempt(function: Callable[[], T], is_overdue: Callable[[], bool]) -> T:
-    """Call a function, and raise `Overdue` from the first `pause` at which it is."""
+    """Call a function, and raise `Overdue` from the first `yield_to_game` at which it is."""
     stack = getcurrent()
     _attempts[stack] = is_overdue
     try:
@@ -95,7 +95,7 @@ def attempt(function: Callable[[], T], is_overdue: Callable[[], bool]) -> T:
         _attempts.pop(stack, None)
 
 
-def pause() -> None:
+def yield_to_game() -> None:
     """Let the game run, if this is a task or an attempt and its time is up. Otherwise it costs next to nothing."""
     stack = getcurrent()
     if type(stack) is _Stack:

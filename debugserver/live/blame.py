@@ -1,4 +1,4 @@
-"""Who has the world at each moment, so that a change found afterwards can be laid at the right door.
+"""Who has the world at each moment, so that a change found afterwards can be attributed to whoever made it.
 
 An *actor* is a system, a client's command, or the game outside both. Nothing announces an in-place write,
 so a *check* looks for changes each time the world passes from one actor to the next.
@@ -82,7 +82,7 @@ class Blame(Part, Monitor):
         return self.actor.cause if state is None else self.policy("despawn", [state]) or f"policy of state {state!r}"
 
     def check(self, actor: Actor | None = None) -> None:
-        """Lay every change since the last check to an actor: the present one, unless told."""
+        """Attribute every change since the last check to an actor: the present one, unless told."""
         self._pacing.chances += 1
         was_profiling = self._profiler.suspend()
         for check in self._checks:

@@ -11,7 +11,7 @@ from typing import Any
 import tecs
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Command
-from debugserver.core.ownership import Owner, is_games, owner_of
+from debugserver.core.ownership import CodeOwner, is_games, owner_of
 from debugserver.inspection.values.showing import MAX_STRING, show, show_text
 from debugserver.recording.program import without_tools
 from tecs.introspect import View
@@ -98,5 +98,5 @@ def _is_data(name: str, value: object) -> bool:
 def _callers() -> Iterator[FrameType]:
     """The frames that called the world, innermost first, up to the `update` or command that they are in."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    from_world = dropwhile(lambda frame: owner_of(frame.f_code.co_filename) is not Owner.WORLD, frames)
+    from_world = dropwhile(lambda frame: owner_of(frame.f_code.co_filename) is not CodeOwner.WORLD, frames)
     return takewhile(lambda frame: frame.f_code not in _ENTRIES, from_world)

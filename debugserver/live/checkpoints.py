@@ -34,7 +34,7 @@ _ALLOCATOR_SLACK = 1.1
 _MOST_TRANSITIONS = 1_000
 
 
-class Moment(Struct, frozen=True):
+class CheckpointSummary(Struct, frozen=True):
     """What a checkpoint holds, in brief."""
 
     frame: int
@@ -44,7 +44,7 @@ class Moment(Struct, frozen=True):
 
 class Recorded(NamedTuple):
     checkpoint: Checkpoint
-    moment: Moment
+    moment: CheckpointSummary
     next_seq: int
     """That of the first transition after it."""
 
@@ -72,7 +72,7 @@ class _KeptAlive:
                 del self._holders[key]
 
 
-class Recorder(Part, Monitor):
+class CheckpointStore(Part, Monitor):
     def __init__(self, world: World, history: History, pacing: Pacing) -> None:
         self._pacing = pacing
         self._stopwatch = pacing.budget.clock.stopwatch
@@ -197,7 +197,7 @@ class Recorder(Part, Monitor):
         logger.warning("Recording has stopped. %s", problem)
 
     def _keep(self, checkpoint: Checkpoint, spent: Callable[[], float]) -> None:
-        moment = Moment(checkpoint.frame, len(self._world), tuple(self._world.list_states()))
+        moment = CheckpointSummary(checkpoint.frame, len(self._world), tuple(self._world.list_states()))
         place = self._at(moment.frame)
         self._drop(place)
         self.recorded.insert(place.start, Recorded(checkpoint, moment, self._history.events.next_seq))

@@ -128,7 +128,7 @@ class Pacer:
 
     def cause(self, cause: str) -> str:
         """The cause of what this check finds, given who had the world last."""
-        return "unknown: too dear to check after every system" if self.has_skipped else cause
+        return "unknown: too expensive to check after every system" if self.has_skipped else cause
 
     @property
     def cost_ms(self) -> float:

@@ -4,8 +4,8 @@ import contextlib
 from typing import Any, Literal, NamedTuple
 
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
-from debugserver.recording.checksums.per_update import Part
+from debugserver.core.registry import CommandRegistry
+from debugserver.recording.checksums.per_update import WorldPart
 from tecs import World
 
 Reason = Literal["code_changed", "unrecorded_input", "unknown"]
@@ -18,13 +18,13 @@ class Mismatch(NamedTuple):
     """The last update that is known to have been as recorded."""
     reason: Reason
     detail: str
-    part: Part | Literal["ending"]
+    part: WorldPart | Literal["ending"]
 
 
 class Driver:
     """What steers a playback. It is called on the game's stack, and the game stands still until it returns."""
 
-    def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         """This world is followed from now on. `options` and `catalog` are those of the game's own server."""
 
     def entered(self) -> None:

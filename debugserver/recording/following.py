@@ -8,7 +8,7 @@ import atexit
 import weakref
 
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.recording import hooks
 from debugserver.recording.patching import worlds
 from tecs import World
@@ -32,7 +32,7 @@ class Follower(hooks.Hooks):
         atexit.register(setattr, hooks, "box", hooks.Hooks())  # Or the world would outlive Python's clean-up.
         worlds.install(self.advancing)
 
-    def server_starting(self, world: World, options: Options, catalog: Catalog) -> Options | None:
+    def server_starting(self, world: World, options: Options, catalog: CommandRegistry) -> Options | None:
         self.is_served = True
         self._follow(world, options, catalog)
         return options
@@ -55,7 +55,7 @@ class Follower(hooks.Hooks):
         is_alone, self._rival = self._rival == id(world), id(world)
         return is_alone or len(world) > 2 * len(self.world) + 10
 
-    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         """`options` and `catalog` are those of the game's own server."""
         self.world = world
         self._followed.add(world)

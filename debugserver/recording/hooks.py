@@ -8,7 +8,7 @@ from typing import Any
 
 from debugserver.core.declare import Command
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from tecs import World
 
 _NOTHING = contextlib.nullcontext()
@@ -21,7 +21,7 @@ class Hooks:
     update = -1
     """The number of the update that was entered last."""
 
-    def server_starting(self, world: World, options: Options, catalog: Catalog) -> Options | None:
+    def server_starting(self, world: World, options: Options, catalog: CommandRegistry) -> Options | None:
         """A `DebugServer` is about to start, with the options that this gives. In a replay it must not: None."""
         return options
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.file import folders
-from debugserver.recording.file.entries import Source
+from debugserver.recording.file.entries import SourceFile
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.formats import Format
 from debugserver.recording.patching.wrapping import original
@@ -28,10 +28,10 @@ _GIT_SECONDS = 10
 _MOST_NAMED = 10
 
 
-def describe_source(path: str, module: str, text: bytes) -> Source:
+def describe_source(path: str, module: str, text: bytes) -> SourceFile:
     """Line ends do not count, since git changes them on Windows, and Python does not mind."""
     unix = text.replace(b"\r\n", b"\n")
-    return Source(path, module, _git_id(unix), _git_id(unix.replace(b"\n", b"\r\n")))
+    return SourceFile(path, module, _git_id(unix), _git_id(unix.replace(b"\n", b"\r\n")))
 
 
 def _git_id(text: bytes) -> str:
@@ -58,12 +58,12 @@ def read_file(file: str, most: int = _LARGEST_SOURCE) -> bytes | None:
     return None
 
 
-def find_source(program: Program, source: Source) -> bytes | None:
+def find_source(program: Program, source: SourceFile) -> bytes | None:
     versions = (each for each in _versions(program, source) if each is not None)
     return next((text for text in versions if describe_source("", "", text).digest == source.digest), None)
 
 
-def _versions(program: Program, source: Source) -> Iterator[bytes | None]:
+def _versions(program: Program, source: SourceFile) -> Iterator[bytes | None]:
     yield read_file(program.absolute(source.path))
     if _DIGEST.fullmatch(source.digest) and _DIGEST.fullmatch(source.crlf_digest):
         yield folders.stored_source(source.digest)
@@ -89,7 +89,7 @@ def _git(folder: str, *words: str) -> bytes | None:
     return found.stdout
 
 
-def recorded_sources(program: Program, sources: list[Source]) -> dict[str, bytes]:
+def recorded_sources(program: Program, sources: list[SourceFile]) -> dict[str, bytes]:
     """The text of each recorded file, by its digest. Raises `source_mismatch`."""
     found = {}
     missing: list[str] = []

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from debugserver.core import ownership
 from debugserver.core.cpython import stack_depth
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 from debugserver.recording.inputs.privacy import hide_home
 from debugserver.recording.patching import recursion
 
@@ -90,9 +90,9 @@ class Program(NamedTuple):
         if self.is_module and not self.name.startswith("debugserver."):
             top = os.path.join(self.home, self.name.partition(".")[0])
             for path in (top, top + ".py"):
-                ownership.claim(path, Owner.GAME, "it is the program that was started")
-        elif not self.is_module and ownership.owner_of(self.absolute(self.name)) is Owner.LIBRARY:
-            ownership.claim(self.home, Owner.GAME, "it is beside the script that was started")
+                ownership.claim(path, CodeOwner.GAME, "it is the program that was started")
+        elif not self.is_module and ownership.owner_of(self.absolute(self.name)) is CodeOwner.LIBRARY:
+            ownership.claim(self.home, CodeOwner.GAME, "it is beside the script that was started")
 
     def run(self, source_of: Callable[[str, str], bytes]) -> None:
         """Run it as `__main__`. `source_of(module, file)` gives a script's text."""

@@ -16,13 +16,13 @@ import msgspec
 from debugserver.core.declare import Command
 from debugserver.core.mirrored import MirroredWorld
 from debugserver.recording.file import entries
-from debugserver.recording.file.entries import Action, ActionKind
-from debugserver.recording.inputs.tape import Call
+from debugserver.recording.file.entries import ActionKind, RecordedAction
+from debugserver.recording.inputs.tape import InputCall
 from debugserver.recording.patching import hashes
 from debugserver.recording.patching.callers import Role, roles
 from debugserver.recording.patching.wrapping import Layer, wrap
 from debugserver.recording.program import Program
-from debugserver.recording.record_session import Recorder, guarded
+from debugserver.recording.record_session import RecordSession, guarded
 from debugserver.recording.session import POLL
 from tecs import Checkpoint, World
 from tecs.introspect import Host
@@ -44,7 +44,7 @@ def _is_repeated(command: Command) -> bool:
     return command.access == "write" and command.changes_world and not command.long_running and not by_effect
 
 
-class ActionRecorder(Recorder):
+class ActionRecordSession(RecordSession):
     def __init__(self, program: Program, name: str, is_shipped: bool) -> None:
         super().__init__(program, name, is_shipped)
         self._is_late = self._is_polling = False
@@ -62,8 +62,8 @@ class ActionRecorder(Recorder):
         for kind in _SETTINGS:
             wrap(World, kind, Layer.BLACK_BOX, functools.partial(self._noting_changes, kind))
 
-    def _act(self, kind: ActionKind, *arguments: Any) -> Action:
-        action = Action(kind, self.points, self._is_late, list(arguments))
+    def _act(self, kind: ActionKind, *arguments: Any) -> RecordedAction:
+        action = RecordedAction(kind, self.points, self._is_late, list(arguments))
         self._put(entries.ACTION, action)
         hashes.align()
         return action
@@ -91,7 +91,7 @@ class ActionRecorder(Recorder):
         self.points += 1
         self._is_polling = True
         try:
-            return bool(self.read(POLL, "poll", Call(self, serve, (), {})))
+            return bool(self.read(POLL, "poll", InputCall(self, serve, (), {})))
         finally:
             self._is_polling = False
 
@@ -137,7 +137,7 @@ class ActionRecorder(Recorder):
         self._journal.due_at = 0
 
     def signalled(self, number: int) -> None:
-        self._put(entries.ACTION, Action("signal", self.points, True, [int(number)]))
+        self._put(entries.ACTION, RecordedAction("signal", self.points, True, [int(number)]))
 
     # What the debugger does to the world
 

@@ -13,19 +13,19 @@ from typing import Any, Concatenate, ParamSpec
 from debugserver.core import source_files as reloading
 from debugserver.core.options import Options
 from debugserver.core.ownership import bundled_sources, is_recorded
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.recording import hooks, launch
 from debugserver.recording.file import entries, folders
-from debugserver.recording.file.buffer import Journal
-from debugserver.recording.file.chunks import Writer
-from debugserver.recording.file.entries import End, Header, Mark
+from debugserver.recording.file.buffer import EntryBuffer
+from debugserver.recording.file.chunks import ChunkWriter
+from debugserver.recording.file.entries import End, FileHeader, TimelineMark
 from debugserver.recording.file.summary import MOST_THREAD_READINGS
 from debugserver.recording.formats import CURRENT
 from debugserver.recording.inputs import machine, privacy
 from debugserver.recording.inputs.loans import WeakLoans
 from debugserver.recording.inputs.plain import freeze, freeze_error
 from debugserver.recording.inputs.privacy import Withheld
-from debugserver.recording.inputs.tape import OUTSIDE, Call, Secret, Source
+from debugserver.recording.inputs.tape import OUTSIDE, Input, InputCall, Secret
 from debugserver.recording.locating import asset_digest, describe_source
 from debugserver.recording.patching import imports
 from debugserver.recording.patching.callers import games_line
@@ -51,7 +51,7 @@ def warn(message: str) -> None:
 
 def guarded(method: Callable[Concatenate[Any, P], None]) -> Callable[Concatenate[Any, P], None]:
     @functools.wraps(method)
-    def run(self: "Recorder", /, *args: P.args, **kwargs: P.kwargs) -> None:
+    def run(self: "RecordSession", /, *args: P.args, **kwargs: P.kwargs) -> None:
         if self.path is not None:
             self.paused += 1
             try:
@@ -66,7 +66,7 @@ def guarded(method: Callable[Concatenate[Any, P], None]) -> Callable[Concatenate
     return run
 
 
-class Recorder(Session):
+class RecordSession(Session):
     """It records the game. `actions.ActionRecorder` adds what the debugger does to it."""
 
     def __init__(self, program: Program, name: str, is_shipped: bool) -> None:
@@ -74,7 +74,7 @@ class Recorder(Session):
         super().__init__(program, CURRENT, self._loans)
         self._name = name
         self._is_shipped = is_shipped
-        self._journal: Journal
+        self._journal: EntryBuffer
         self._frame_began = 0.0
         self._frame = 0
         self._stack: list[str] = []
@@ -82,7 +82,7 @@ class Recorder(Session):
         self._unrecorded: set[str] = set()
         self._thread_readings = 0
         self._key = b""
-        self._scrubber, self._in_messages = privacy.Scrubber(), privacy.Scrubber()
+        self._scrubber, self._in_messages = privacy.SecretEraser(), privacy.SecretEraser()
         self.withheld: dict[str, None] = {}
         """What has been kept out of the file, in words."""
 
@@ -92,13 +92,13 @@ class Recorder(Session):
         try:
             path = place().absolute()
             self._key = folders.secret_key(create=True) or os.urandom(32)
-            writer = Writer(path, self._key, self._scrubber)
+            writer = ChunkWriter(path, self._key, self._scrubber)
             writer.write([(entries.HEADER, self._header(seed))])
         except (OSError, ValueError) as error:
             warn(f"this run is not being recorded: {error}")
             self.stand_by()
             return
-        self.path, self._journal = path, Journal(writer)
+        self.path, self._journal = path, EntryBuffer(writer)
         for folder in {os.getcwd(), program.home}:
             folders.list_run(path, folder)
         program.claim()
@@ -115,13 +115,13 @@ class Recorder(Session):
         imports.install(self.source_of)
         self._listen(seed)
 
-    def _header(self, seed: int) -> Header:
+    def _header(self, seed: int) -> FileHeader:
         arguments, withheld = list(map(freeze, self.program.arguments)), {}
         for index, (option, kept) in privacy.credential_arguments(self.program.arguments).items():
             value = self.program.arguments[index].removeprefix(kept)
             secret = Secret(f"the argument {option}", freeze(kept + privacy.PLACEHOLDER), [value])
             withheld[index], arguments[index] = self._withhold(secret, arguments[index]), secret.placeholder
-        return Header(
+        return FileHeader(
             *versions(),
             name=_text(self._name),
             started=time(),
@@ -207,15 +207,16 @@ class Recorder(Session):
 
     def _mark(self, kind: Any, text: str = "", data: list[str] | None = None) -> None:
         self._put(
-            entries.MARK, Mark(max(0, self.update), 0 if self.world is None else self.world.frame, kind, text, data)
+            entries.MARK,
+            TimelineMark(max(0, self.update), 0 if self.world is None else self.world.frame, kind, text, data),
         )
 
-    # Sources
+    # Inputs
 
-    def read(self, source: Source, key: str, call: Call) -> Any:
+    def read(self, spec: Input, key: str, call: InputCall) -> Any:
         # A game may be killed while it waits, and then nothing more can be written.
-        if source.waits is not None and self.path is not None:
-            seconds = source.waits(call)
+        if spec.waits is not None and self.path is not None:
+            seconds = spec.waits(call)
             if isinstance(seconds, (int, float)) and perf_counter() + seconds >= self._journal.due_at:
                 self._put(entries.WAITING, None)
                 self._flush(waits=seconds > _LONG_WAIT_SECONDS)
@@ -223,12 +224,12 @@ class Recorder(Session):
         try:
             result = call.function(*call.args, **call.kwargs)
             try:
-                plain = freeze(result) if source.record is None else source.record(call, result)
+                plain = freeze(result) if spec.record is None else spec.record(call, result)
                 self.points += 1
-                if source.secret is not None and (secret := source.secret(call, plain)):
+                if spec.secret is not None and (secret := spec.secret(call, plain)):
                     self._journal.add_in_place_of(key, entries.WITHHELD, self._withhold(secret, plain))
-                elif self.points > _FEW_READINGS or source.large or type(plain) is bytes:
-                    self._keep_bulky(source, key, plain)
+                elif self.points > _FEW_READINGS or spec.large or type(plain) is bytes:
+                    self._keep_bulky(spec, key, plain)
                 else:
                     self._journal.add(key, plain)
             except RecursionError:
@@ -242,7 +243,7 @@ class Recorder(Session):
             self.paused -= 1
         return result
 
-    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+    def read_on_thread(self, spec: Input, key: str, call: InputCall) -> Any:
         try:
             result = call.run()
         except Exception as error:
@@ -251,8 +252,8 @@ class Recorder(Session):
             raise
 
         def reading() -> object:
-            plain = freeze(result) if source.record is None else source.record(call, result)
-            if source.secret is not None and (secret := source.secret(call, plain)):
+            plain = freeze(result) if spec.record is None else spec.record(call, result)
+            if spec.secret is not None and (secret := spec.secret(call, plain)):
                 return ["withheld", self._withhold(secret, plain)]
             return plain if type(plain) is bytes else ["value", plain]
 
@@ -274,14 +275,14 @@ class Recorder(Session):
             self._unrecorded.add(what)
             self._put(entries.UNRECORDED, [_text(what), _text(games_line(sys._getframe()))])
 
-    def _keep_bulky(self, source: Source, key: str, plain: Any) -> None:
+    def _keep_bulky(self, spec: Input, key: str, plain: Any) -> None:
         """A reading that is large, or one of many."""
         if self.path is None:
             return
-        if self.points > _FEW_READINGS and not source.large and source is not OUTSIDE:
+        if self.points > _FEW_READINGS and not spec.large and spec is not OUTSIDE:
             self._journal.add_polled(key, plain)
         else:
-            self._journal.add_reading(key, plain, source.large)
+            self._journal.add_reading(key, plain, spec.large)
 
     @guarded
     def _keep_error(self, key: str, error: Exception) -> None:
@@ -314,18 +315,18 @@ class Recorder(Session):
         if file.endswith((".py", ".pyw")) and is_recorded(file) and os.path.isfile(file):
             self.source_of(getattr(names.get("__spec__"), "name", "__main__"), os.path.realpath(file))
 
-    def _describe(self, module: str, file: str, text: bytes) -> entries.Source:
+    def _describe(self, module: str, file: str, text: bytes) -> entries.SourceFile:
         source = describe_source(_text(self.program.relative(file, module == "__main__")), module, text)
         if not self._is_shipped:
             folders.store_source(source.digest, text)
         return source
 
-    def _record_edits(self, call: Call, edits: dict[str, bytes]) -> Any:
+    def _record_edits(self, call: InputCall, edits: dict[str, bytes]) -> Any:
         return [self._describe("", file, text) for file, text in edits.items()]
 
     # The world
 
-    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         self.points += 1
         super()._follow(world, options, catalog)
 
@@ -362,7 +363,7 @@ class Recorder(Session):
 
 
 def _stop_in_child() -> None:
-    if isinstance(hooks.box, Recorder):
+    if isinstance(hooks.box, RecordSession):
         hooks.box._stop()
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 
 from debugserver.core import ownership
 from debugserver.core import source_files as reloading
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 from debugserver.recording import locating
-from debugserver.recording.file.entries import Source
+from debugserver.recording.file.entries import SourceFile
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.program import Program
 
@@ -25,8 +25,8 @@ class RecordedCode:
     def claim(self) -> None:
         """A file that was recorded as source is replayed as source, whatever it is judged to be here."""
         for file in self.modules().values():
-            if ownership.owner_of(file) is Owner.LIBRARY:
-                ownership.claim(file, Owner.VENDORED, "the recording names it as source")
+            if ownership.owner_of(file) is CodeOwner.LIBRARY:
+                ownership.claim(file, CodeOwner.VENDORED, "the recording names it as source")
 
     def modules(self) -> dict[str, str]:
         """The file of each recorded module, which may no longer exist."""
@@ -48,7 +48,7 @@ class RecordedCode:
         linecache.cache[file] = (len(text), None, [f"{line}\n" for line in reloading.lines_of(text)], file)
         return text
 
-    def edits(self, sources: list[Source]) -> dict[str, bytes]:
+    def edits(self, sources: list[SourceFile]) -> dict[str, bytes]:
         """What a recorded `reload` found."""
         spellings = {os.path.realpath(file): file for file in reloading.running}
         files = ((self._program.absolute(each.path), each) for each in sources)
@@ -57,7 +57,7 @@ class RecordedCode:
     def _may_replace(self, file: str) -> bool:
         return not self._is_todays_code and locating.may_run(self._summary, file)
 
-    def _text_of(self, source: Source) -> bytes:
+    def _text_of(self, source: SourceFile) -> bytes:
         if source.digest not in self._texts:
             self._texts |= locating.recorded_sources(self._program, [source])
         return self._texts[source.digest]

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from debugserver.recording.driver import Driver
-from debugserver.recording.file.entries import Action
+from debugserver.recording.file.entries import RecordedAction
 from debugserver.recording.inputs import signals
 from debugserver.recording.patching import hashes
 from tecs import Checkpoint, World
 from tecs.introspect import Host
 
 if TYPE_CHECKING:
-    from debugserver.recording.replay_session import Playback
+    from debugserver.recording.replay_session import ReplaySession
 
 _RUN_CODE = ("eval", "reload")
 
 
-class Repeater:
-    def __init__(self, playback: "Playback", driver: Driver) -> None:
+class ActionReplayer:
+    def __init__(self, playback: "ReplaySession", driver: Driver) -> None:
         self.is_acting = False
         self._playback = playback
         self._driver = driver
@@ -41,7 +41,7 @@ class Repeater:
             finally:
                 self.is_acting = was_acting
 
-    def _repeat(self, action: Action) -> None:
+    def _repeat(self, action: RecordedAction) -> None:
         hashes.align()
         if action.kind == "signal":
             signals.deliver(self._playback, action.arguments[0])
@@ -59,7 +59,7 @@ class Repeater:
         if self._playback.strict or not (is_built_in and name == "reload"):
             self._driver.execute(f"tecs.{name}" if is_built_in else name, msgspec.json.decode(params))
 
-    def _change(self, world: World, action: Action) -> None:
+    def _change(self, world: World, action: RecordedAction) -> None:
         kind, arguments = action.kind, action.arguments
         if kind in ("frozen", "speed"):
             setattr(world, kind, arguments[0])

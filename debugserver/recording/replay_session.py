@@ -13,10 +13,10 @@ from typing import Any, Literal, NoReturn
 import msgspec
 
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks, locating
-from debugserver.recording.checksums.per_update import Part
+from debugserver.recording.checksums.per_update import WorldPart
 from debugserver.recording.diagnosis import Diagnosis
 from debugserver.recording.driver import Driver, Mismatch, Reason
 from debugserver.recording.file import entries
@@ -27,25 +27,25 @@ from debugserver.recording.inputs import machine, pygame_basics, standard
 from debugserver.recording.inputs.loans import Loans
 from debugserver.recording.inputs.plain import Unrecordable, thaw_error
 from debugserver.recording.inputs.privacy import Withheld
-from debugserver.recording.inputs.tape import OUTSIDE, Call, Last, NoStandIn, Source
+from debugserver.recording.inputs.tape import OUTSIDE, Input, InputCall, Last, NoStandIn
 from debugserver.recording.patching import imports
 from debugserver.recording.patching.callers import Role, games_line, roles
 from debugserver.recording.recorded_code import RecordedCode
-from debugserver.recording.replay_actions import Repeater
+from debugserver.recording.replay_actions import ActionReplayer
 from debugserver.recording.sandbox import after_fork
 from debugserver.recording.sandbox.guard import Sandbox
 from debugserver.recording.session import POLL, Session, crash_of
 from tecs import World
 from tecs.introspect import System, View
 
-__all__ = ["Driver", "Mismatch", "Playback"]
+__all__ = ["Driver", "Mismatch", "ReplaySession"]
 
 # A game that asks this often in one update for what was never recorded is waiting for something that will not come.
 _MOST_SPARE_READINGS = 20_000
 _TRUST = "The file is from another machine. If you trust whoever sent it, replay it with --trust."
 
 
-class Playback(Session):
+class ReplaySession(Session):
     replaying = True
 
     def __init__(self, summary: Summary, driver: Driver, trust: bool = False, todays_code: bool = False) -> None:
@@ -77,14 +77,14 @@ class Playback(Session):
         """Why the game could not go on."""
         self.failing_exit: str | None = None
         """The call by which the game ended with a failure, if it did."""
-        self._repeater = Repeater(self, driver)
+        self._repeater = ActionReplayer(self, driver)
         self._before: Callable[[], object] | None = None
         self._sandbox: Sandbox | None = None
 
     def run(self, scratch: str, before: Callable[[], object] = lambda: None) -> NoReturn:
         """Run the program, on the main thread. From now on this process can write only in the folder `scratch`.
 
-        `before` is called when the game's sources have been patched.
+        `before` is called when the game's inputs have been patched.
         """
         self._before = before
         self._sandbox = sandbox = Sandbox(scratch, self._diagnosis.note_refusal, self.require_trust)
@@ -110,7 +110,7 @@ class Playback(Session):
         self._end(ending)
 
     def listen(self) -> None:
-        """Begin to replay the game's sources. A game that recorded itself began at its call of `blackbox`."""
+        """Begin to replay the game's inputs. A game that recorded itself began at its call of `blackbox`."""
         before, self._before = self._before, None
         if before is not None:
             self._listen(self.summary.header.seed)
@@ -156,14 +156,14 @@ class Playback(Session):
         if not self._is_trusted:
             self._halt("unrecorded_input", f"{what} {_TRUST}")
 
-    # Sources
+    # Inputs
 
-    def read(self, source: Source, key: str, call: Call) -> Any:
+    def read(self, spec: Input, key: str, call: InputCall) -> Any:
         cursor = self.cursor
         if cursor.actions:
             self._repeater.run_due(late=True)
         if not cursor.readings.get(key):
-            return self._read_spare(source, key, call)
+            return self._read_spare(spec, key, call)
         self.points += 1
         try:
             plain = cursor.take(key)
@@ -177,7 +177,7 @@ class Playback(Session):
         try:
             if type(plain) is not Raised:
                 self._last[key] = (plain, self.update)
-                return source.replay(call, plain)
+                return spec.replay(call, plain)
             error = thaw_error(plain.error)
         except Unrecordable as problem:
             self._halt("unrecorded_input", f"At {games_line(sys._getframe())} the game was given {problem}.")
@@ -187,7 +187,7 @@ class Playback(Session):
             self.paused -= 1
         raise error
 
-    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+    def read_on_thread(self, spec: Input, key: str, call: InputCall) -> Any:
         readings = self.summary.thread_readings.get(key, [])
         place = min(next(self._thread_places.setdefault(key, itertools.count())), len(readings) - 1)
         # None stands for the same as before.
@@ -198,9 +198,9 @@ class Playback(Session):
             case ["raised", error]:
                 raise thaw_error(error)
             case ["withheld", withheld]:
-                return source.replay(call, self._in_place_of(msgspec.convert(withheld, Withheld)))
+                return spec.replay(call, self._in_place_of(msgspec.convert(withheld, Withheld)))
             case ["value", plain] | plain:
-                return source.replay(call, plain)
+                return spec.replay(call, plain)
 
     def _breakpoint(self, *args: object, **kwargs: object) -> None:
         """If pdb served the recorded one, it is given the same commands again. Any other debugger left no trace."""
@@ -215,20 +215,20 @@ class Playback(Session):
         self._diagnosis.note_withheld(withheld.what)
         return withheld.placeholder
 
-    def _read_spare(self, source: Source, key: str, call: Call) -> Any:
-        if self._is_running_out and not (source.varies and self.cursor.has_more):
+    def _read_spare(self, spec: Input, key: str, call: InputCall) -> Any:
+        if self._is_running_out and not (spec.varies and self.cursor.has_more):
             self._run_out()
-            return self.read(source, key, call)
+            return self.read(spec, key, call)
         self._spare += 1
         plain, update = self._last.get(key, (None, 0))
-        if not source.varies:
+        if not spec.varies:
             self._diagnosis.note_spare(key, games_line(sys._getframe()))
         self.paused += 1
         try:
-            if self._spare > _MOST_SPARE_READINGS or (self.strict and source is OUTSIDE and plain is None):
+            if self._spare > _MOST_SPARE_READINGS or (self.strict and spec is OUTSIDE and plain is None):
                 raise NoStandIn
             seconds = max(0, self.update - update) / 60 + self._spare / 10_000
-            return source.stand_in(call, Last(plain, seconds, update == self.update))
+            return spec.stand_in(call, Last(plain, seconds, update == self.update))
         except NoStandIn:
             self._halt(None, f"The game waits for {key}, of which the recording has no more.")
         finally:
@@ -248,19 +248,19 @@ class Playback(Session):
     def _source_of(self, module: str, file: str) -> bytes:
         return self._code.load(module, file, as_recorded=self.strict)
 
-    def _replay_edits(self, call: Call, plain: Any) -> dict[str, bytes]:
+    def _replay_edits(self, call: InputCall, plain: Any) -> dict[str, bytes]:
         try:
-            return self._code.edits(msgspec.convert(plain, list[entries.Source]))
+            return self._code.edits(msgspec.convert(plain, list[entries.SourceFile]))
         except CommandError as refusal:
             self._halt("code_changed", refusal.message)
 
     # The debugger's actions
 
-    def server_starting(self, world: World, options: Options, catalog: Catalog) -> None:
+    def server_starting(self, world: World, options: Options, catalog: CommandRegistry) -> None:
         if not self.paused:
             super().server_starting(world, options, catalog)
 
-    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         self._repeater.run_due(late=True)
         super()._follow(world, options, catalog)
         with self.pause():
@@ -272,7 +272,7 @@ class Playback(Session):
         if not self.is_active or self.is_busy or roles[sys._getframe(2).f_code.co_filename] is Role.TOOL:
             return False
         self._pass_point()
-        return bool(self.read(POLL, "poll", Call(self, bool, (), {})))
+        return bool(self.read(POLL, "poll", InputCall(self, bool, (), {})))
 
     def _pass_point(self) -> None:
         self._repeater.run_due(late=True)
@@ -303,7 +303,7 @@ class Playback(Session):
                 self._diverge("ending", "The game plays on where the recorded run ended.")
         elif checksum != recorded:
             part = self._checksums.differing_part(checksum, recorded)
-            what = "state of `random` is" if part == "chance" else f"{part} are"
+            what = "state of `random` is" if part == "random" else f"{part} are"
             self._diverge(part, f"The {what} not as recorded.")
         elif self.mismatch is None:
             self.verified_update = max(self.verified_update, self._checksums.covered)
@@ -368,7 +368,7 @@ class Playback(Session):
         elif self.mismatch is None:
             self.verified_update = self.update + 1
 
-    def _diverge(self, part: Part | Literal["ending"], what: str, reason: Reason | None = None) -> None:
+    def _diverge(self, part: WorldPart | Literal["ending"], what: str, reason: Reason | None = None) -> None:
         if self.mismatch is not None:
             return
         with self.pause():

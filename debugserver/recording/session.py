@@ -1,6 +1,6 @@
 """What recording and playing back have in common: the patches, and counting updates and points.
 
-A *point* is a place in an update by which the debugger's actions are timed: each reading of a source, the end of a
+A *point* is a place in an update by which the debugger's actions are timed: each reading of an input, the end of a
 frame, a `poll`, and a change of the followed world.
 """
 
@@ -18,7 +18,7 @@ from debugserver.core.cpython import stack_depth
 from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
 from debugserver.core.ownership import is_games
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.recording.checksums.format2 import checksums as format2
 from debugserver.recording.checksums.per_update import Checksums
 from debugserver.recording.checksums.portable import Paths
@@ -26,16 +26,16 @@ from debugserver.recording.following import Follower
 from debugserver.recording.formats import Format
 from debugserver.recording.inputs import credentials, files, machine, pygame_basics, signals, standard, tape, threads
 from debugserver.recording.inputs.loans import Loans
-from debugserver.recording.inputs.tape import Call, Source, Tape
+from debugserver.recording.inputs.tape import Input, InputCall, Tape
 from debugserver.recording.patching import hashes, recursion
 from debugserver.recording.patching.wrapping import when_imported
 from debugserver.recording.program import Program
 from tecs import World
 from tecs.introspect import Monitor, System, View
 
-AnyChecksums = Checksums | format2.Checksums | format2.MirroredChecksums
+AnyChecksums = Checksums | format2.SampledChecksums | format2.MirroredChecksums
 
-POLL = Source("debugserver", "poll", stand_in=lambda call, last: False, waits=lambda call: 0)
+POLL = Input("debugserver", "poll", stand_in=lambda call, last: False, waits=lambda call: 0)
 _EDITS_KEY = "debugserver.reload.sources.edited"  # Files hold it, so it stays whatever the function is called.
 _LIBRARIES = ("numpy", "pygame", "esper", "pymunk", "tcod")
 
@@ -65,8 +65,8 @@ class Session(Follower, Tape, Monitor):
         self._allowed_for: int | None = None
 
     def _listen(self, seed: int) -> None:
-        """Patch every source. What the game reads from here on is recorded, or replayed."""
-        edited = Source(
+        """Patch every input. What the game reads from here on is recorded, or replayed."""
+        edited = Input(
             "debugserver.core.source_files",
             "edited",
             self._record_edits,
@@ -77,12 +77,12 @@ class Session(Follower, Tape, Monitor):
         tape.install(
             self,
             [
-                *standard.SOURCES,
-                *pygame_basics.SOURCES,
-                *files.SOURCES,
-                *credentials.SOURCES,
-                *machine.SOURCES,
-                *threads.SOURCES,
+                *standard.INPUTS,
+                *pygame_basics.INPUTS,
+                *files.INPUTS,
+                *credentials.INPUTS,
+                *machine.INPUTS,
+                *threads.INPUTS,
                 edited,
             ],
         )
@@ -105,7 +105,7 @@ class Session(Follower, Tape, Monitor):
         if not self.paused or world is self.world:
             super().advancing(world, is_step, dt)
 
-    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         if self.thread is not None:
             self.thread = threading.get_ident()
         # A game's server has a thread, from which `on_request` may wake the game through a queue.
@@ -120,7 +120,7 @@ class Session(Follower, Tape, Monitor):
     def checksums_of(self, world: World) -> AnyChecksums:
         if not self.format.has_sampled_checksums:
             return Checksums(world, self._paths, lambda: self.thread_writes)
-        return format2.MirroredChecksums(world) if isinstance(world, MirroredWorld) else format2.Checksums(world)
+        return format2.MirroredChecksums(world) if isinstance(world, MirroredWorld) else format2.SampledChecksums(world)
 
     @property
     def is_busy(self) -> bool:
@@ -158,10 +158,10 @@ class Session(Follower, Tape, Monitor):
     def _note_library(self, name: str, version: str) -> None:
         raise NotImplementedError
 
-    def _record_edits(self, call: Call, edits: dict[str, bytes]) -> Any:
+    def _record_edits(self, call: InputCall, edits: dict[str, bytes]) -> Any:
         raise NotImplementedError
 
-    def _replay_edits(self, call: Call, plain: Any) -> dict[str, bytes]:
+    def _replay_edits(self, call: InputCall, plain: Any) -> dict[str, bytes]:
         raise NotImplementedError
 
 

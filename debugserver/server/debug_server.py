@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.custom import custom_command
 from debugserver.core.options import OnError, Options, program_name
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.recording import hooks
 from debugserver.server.service import Service
 from tecs import World
@@ -90,7 +90,7 @@ class DebugServer:
             snapshot_dir=None if snapshot_dir is None else Path(snapshot_dir).expanduser().absolute(),
             timeout=timeout,
         )
-        self._catalog = Catalog(built_in_commands())
+        self._catalog = CommandRegistry(built_in_commands())
 
     @property
     def url(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from debugserver.commands.evaluation import Scope
+from debugserver.commands.evaluation import EvalNames
 from debugserver.commands.snapshots import SnapshotFolder
 from debugserver.commands.status import Status
 from debugserver.commands.systems import Switches
@@ -17,13 +17,13 @@ from debugserver.core.declare import Part
 from debugserver.core.jobs import Invocation
 from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.core.watching import WatchList
 from debugserver.live.blame import Blame
 from debugserver.live.breakpoints.checking import Breakpoints
-from debugserver.live.checkpoints import Recorder
+from debugserver.live.checkpoints import CheckpointStore
 from debugserver.live.control import Control
-from debugserver.live.edits.undo_stack import Journal
+from debugserver.live.edits.undo_stack import UndoStack
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.live.history import History
 from debugserver.live.logs import LogCapture
@@ -58,9 +58,9 @@ P = TypeVar("P", bound=Part)
 class Parts:
     """All of a server that runs on the game's thread. It opens no socket, and starts no thread."""
 
-    def __init__(self, world: World, options: Options, catalog: Catalog, clock: Clock | None = None) -> None:
+    def __init__(self, world: World, options: Options, catalog: CommandRegistry, clock: Clock | None = None) -> None:
         self.view = View(world)
-        self.by_class: dict[type, object] = {World: world, View: self.view, Options: options, Catalog: catalog}
+        self.by_class: dict[type, object] = {World: world, View: self.view, Options: options, CommandRegistry: catalog}
         """What a command may ask for by annotation."""
         try:
             self._build(world, self.view, options, catalog, clock or Clock())
@@ -68,7 +68,7 @@ class Parts:
             self.close()
             raise
 
-    def _build(self, world: World, view: View, options: Options, catalog: Catalog, clock: Clock) -> None:
+    def _build(self, world: World, view: View, options: Options, catalog: CommandRegistry, clock: Clock) -> None:
         """The world calls its monitors in this order too."""
         add = self._add
         if options.on_error == "freeze":  # A stop says which entities the failing line was working on.
@@ -83,7 +83,7 @@ class Parts:
         # What follows the world.
         control = add(Control(world, options))
         history = add(History(view, caller))
-        recorder = add(Recorder(world, history, pacing))
+        recorder = add(CheckpointStore(world, history, pacing))
         timings = add(Timings(world, collector, pacing, options))
         profiler = add(Profiler(world))
         add(Plots(view, pacing))
@@ -98,8 +98,8 @@ class Parts:
         add(Status(view, options, control, heartbeat, timings, recorder))
         add(Switches(view))
         add(SnapshotFolder(options))
-        add(Scope())
-        add(Journal(view, caller))
+        add(EvalNames())
+        add(UndoStack(view, caller))
         add(Controls(view))
         add(Screen(view, options))
 
@@ -127,7 +127,12 @@ class Service:
     """The parts, and the thread that brings them their clients."""
 
     def __init__(
-        self, world: World, options: Options, catalog: Catalog, on_work: Callable[[], None], announce: bool = True
+        self,
+        world: World,
+        options: Options,
+        catalog: CommandRegistry,
+        on_work: Callable[[], None],
+        announce: bool = True,
     ) -> None:
         with contextlib.ExitStack() as undo:
             # First, so that a busy port leaves the world untouched.

@@ -5,11 +5,11 @@ from typing import Any
 from textual.app import App
 
 from debugserver.client import ChildGame
-from inspector_tui.game.link import Link
-from inspector_tui.game.past import Past
+from inspector_tui.game.link import GameLink
+from inspector_tui.game.past import PastModel
 from inspector_tui.game.playhead import Playhead
 from inspector_tui.game.plots import PlotSet
-from inspector_tui.game.selection import Scope, Selection
+from inspector_tui.game.selection import ListScope, Selection
 from inspector_tui.game.vocabulary import Vocabulary
 from inspector_tui.kit.text import STATE_STYLES
 
@@ -20,17 +20,17 @@ _MOST_EVENTS = 200
 
 class Game:
     def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
-        self.link = Link(app, target)
+        self.link = GameLink(app, target)
         self.states = self.link.feed(app, "states", hz=5)
         self.breakpoints = self.link.feed(app, "breakpoint.list", hz=2)
         self.history = self.link.feed(app, "history", lambda: {"limit": _MOST_EVENTS}, hz=5)
-        self.past = Past(self.link, app)
+        self.past = PastModel(self.link, app)
         self.playhead = Playhead(self.link, app, self.past, self.states, self.history)
         self.plots = PlotSet(self.link, app)
         self.vocabulary = Vocabulary(self.link, app)
         self.reference_paths: set[str] = set()
         """The paths that have been seen to hold an entity."""
-        self.scope = Scope()
+        self.scope = ListScope()
         self.selection = Selection(self.link, app)
 
     def state_names(self) -> list[str]:

@@ -17,7 +17,7 @@ from debugserver.protocol.text import printable
 from inspector_tui.game.feed import Feed, Params
 from inspector_tui.game.finding import Finder
 from inspector_tui.game.health import Outage, gone, keep_checking
-from inspector_tui.game.progress import Work
+from inspector_tui.game.progress import PendingWork
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
 
@@ -26,7 +26,7 @@ _SECONDS_TO_EXIT = 5.0
 _GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind", "tecs.seek")
 
 
-class Link(Observable):
+class GameLink(Observable):
     """Notifies when the game is found, lost, stuck or well again."""
 
     def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
@@ -37,7 +37,7 @@ class Link(Observable):
         """Notifies of each new connection. Ids from before it mean nothing, unless it `is_same_run`."""
         self.is_same_run = False
         """The last connection was to the same run: the live game, or its past."""
-        self.work = Work()
+        self.work = PendingWork()
         self.last_command = ""
         self.commanded = Observable()
         """Notifies of each command of the user's that went through."""

@@ -8,11 +8,11 @@ from textual.dom import DOMNode
 from debugserver.client import ChildGame, NoGameError
 from debugserver.client.replaying import start_replay
 from inspector_tui.game.finding import Finder
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 
 
-class Past:
-    def __init__(self, link: Link, owner: DOMNode) -> None:
+class PastModel:
+    def __init__(self, link: GameLink, owner: DOMNode) -> None:
         self._link = link
         self._live: Finder | None = None
         self._past: Finder | None = None

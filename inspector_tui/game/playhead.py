@@ -12,8 +12,8 @@ from textual.worker import Worker
 
 from debugserver.client import CommandError, NoGameError
 from inspector_tui.game.feed import Feed, Params
-from inspector_tui.game.link import Link
-from inspector_tui.game.past import Past
+from inspector_tui.game.link import GameLink
+from inspector_tui.game.past import PastModel
 from inspector_tui.game.track import Span, Track
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
@@ -25,7 +25,7 @@ _SECONDS_BEFORE_OVERTAKING = 0.5
 
 
 class Playhead(Observable):
-    def __init__(self, link: Link, app: App[Any], past: Past, states: Feed, history: Feed) -> None:
+    def __init__(self, link: GameLink, app: App[Any], past: PastModel, states: Feed, history: Feed) -> None:
         super().__init__()
         self.track: Track | None = None
         self.is_slow = False

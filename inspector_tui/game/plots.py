@@ -8,8 +8,8 @@ from textual.worker import Worker
 
 from debugserver.client import CommandError, NoGameError
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
-from inspector_tui.game.targets import Target
+from inspector_tui.game.link import GameLink
+from inspector_tui.game.targets import Subject
 from inspector_tui.kit.observable import Observable
 
 _LIVE_POINTS = 400
@@ -17,7 +17,7 @@ _MOST_POINTS = 100_000
 
 
 @dataclass(eq=False)
-class Plot:
+class PlotData:
     subject: Params
     """An `entity` and a `path`, or a `count`."""
     frames: list[int] = field(default_factory=list)
@@ -28,8 +28,8 @@ class Plot:
     fetch: Worker[None] | None = None
 
     @property
-    def target(self) -> Target | None:
-        return Target(self.subject.get("entity"), self.subject["path"]) if "path" in self.subject else None
+    def target(self) -> Subject | None:
+        return Subject(self.subject.get("entity"), self.subject["path"]) if "path" in self.subject else None
 
     @property
     def label(self) -> str:
@@ -37,9 +37,9 @@ class Plot:
 
 
 class PlotSet(Observable):
-    def __init__(self, link: Link, app: App[Any]) -> None:
+    def __init__(self, link: GameLink, app: App[Any]) -> None:
         super().__init__()
-        self.plots: list[Plot] = []
+        self.plots: list[PlotData] = []
         self.is_in_view = False
         """Some pane would show them, if there were any."""
         self._link, self._app = link, app
@@ -58,7 +58,7 @@ class PlotSet(Observable):
         else:
             self._link.send("tecs.plot.add", **subject)
 
-    def remove(self, plot: Plot) -> None:
+    def remove(self, plot: PlotData) -> None:
         if plot.fetch:
             plot.fetch.cancel()
             self.plots.remove(plot)
@@ -72,14 +72,14 @@ class PlotSet(Observable):
     def _take_samples(self) -> None:
         if self.feed.result:
             self.plots = [
-                Plot(_subject_of(each), each["frames"], each["values"], "No number yet.", each["id"])
+                PlotData(_subject_of(each), each["frames"], each["values"], "No number yet.", each["id"])
                 for each in self.feed.result["plots"]
             ]
             self.notify()
 
     def _start_over(self) -> None:
         self._is_whole = False
-        self.plots = [Plot(plot.subject, note="…") for plot in self.plots] if self._link.is_same_run else []
+        self.plots = [PlotData(plot.subject, note="…") for plot in self.plots] if self._link.is_same_run else []
         self.notify()
 
     def _notice_replay(self) -> None:
@@ -89,7 +89,7 @@ class PlotSet(Observable):
             self.plots = [self._whole(plot.subject) for plot in self.plots]
             self.notify()
 
-    def _whole(self, subject: Params) -> Plot:
+    def _whole(self, subject: Params) -> PlotData:
         async def fetch() -> None:
             try:
                 result = await self._link.ask("tecs.series", **subject, to_frame=last, width=_MOST_POINTS)
@@ -99,7 +99,7 @@ class PlotSet(Observable):
             self.notify()
 
         last = self._link.status("replay")["frames"]
-        plot = Plot(subject, note="Reading the whole run…")
+        plot = PlotData(subject, note="Reading the whole run…")
         plot.fetch = self._app.run_worker(fetch)
         return plot
 

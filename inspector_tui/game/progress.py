@@ -7,7 +7,7 @@ from debugserver.client import Progress
 from inspector_tui.kit.observable import Observable
 
 
-class Work(Observable):
+class PendingWork(Observable):
     def __init__(self) -> None:
         super().__init__()
         self._reports: dict[object, Progress] = {}

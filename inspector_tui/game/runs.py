@@ -14,7 +14,7 @@ _FRAMES_IN_A_MOMENT = 5
 
 
 @dataclass
-class Run:
+class ChangeRun:
     first: Change
     last: Change
     causes: list[str]
@@ -22,7 +22,7 @@ class Run:
     is_routine: bool = False
 
     @classmethod
-    def of(cls, change: Change, is_routine: bool = False) -> "Run":
+    def of(cls, change: Change, is_routine: bool = False) -> "ChangeRun":
         return cls(change, change, [change["cause"]], is_routine=is_routine)
 
     @property
@@ -33,9 +33,9 @@ class Run:
 
 class Runs:
     def __init__(self) -> None:
-        self.kept: deque[Run] = deque(maxlen=_KEPT)
+        self.kept: deque[ChangeRun] = deque(maxlen=_KEPT)
         """In the order in which they began."""
-        self._open: dict[tuple[int, str], Run] = {}
+        self._open: dict[tuple[int, str], ChangeRun] = {}
         self._last_frames: dict[tuple[str, str], int] = {}
 
     def add(self, change: Change) -> None:
@@ -50,10 +50,10 @@ class Runs:
         if len(self._open) > _KEPT or len(self._last_frames) > _KEPT:
             self._open.clear()
             self._last_frames.clear()
-        self.kept.append(Run.of(change, is_routine))
+        self.kept.append(ChangeRun.of(change, is_routine))
         self._open[change["entity"], path] = self.kept[-1]
 
-    def _continues(self, run: Run, change: Change, is_routine: bool) -> bool:
+    def _continues(self, run: ChangeRun, change: Change, is_routine: bool) -> bool:
         if not run.last["kind"] == change["kind"] == "set" or run.last["new"] != change["old"]:
             return False
         if run.causes == [change["cause"]]:

@@ -5,11 +5,11 @@ from typing import Any
 from textual.dom import DOMNode
 
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.observable import Observable
 
 
-class Scope(Observable):
+class ListScope(Observable):
     """The typed filter and the chosen state, which the entity list and the map share."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Scope(Observable):
 class Selection(Observable):
     """Follows one entity. Once that is gone, its last row stays."""
 
-    def __init__(self, link: Link, owner: DOMNode) -> None:
+    def __init__(self, link: GameLink, owner: DOMNode) -> None:
         super().__init__()
         self.id: int | None = None
         self.key: str | None = None

@@ -7,7 +7,7 @@ from textual.widget import Widget
 from debugserver.protocol.ids import format_id
 
 
-class Target(NamedTuple):
+class Subject(NamedTuple):
     entity: int | str | None
     """An id or a key. With none, the path starts at a resource."""
     path: str
@@ -24,13 +24,13 @@ class Target(NamedTuple):
 class Pointer:
     """A widget whose cursor may be on a target."""
 
-    def target(self) -> Target | None:
+    def target(self) -> Subject | None:
         raise NotImplementedError
 
     def is_on_number(self) -> bool:
         return False
 
 
-def pointed_at(asker: Widget) -> Target | None:
+def pointed_at(asker: Widget) -> Subject | None:
     focused = asker.screen.focused
     return focused.target() if isinstance(focused, Pointer) else None

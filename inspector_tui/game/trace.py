@@ -7,8 +7,8 @@ from typing import Any
 from textual.widget import Widget
 
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
-from inspector_tui.game.runs import Change, Run, Runs
+from inspector_tui.game.link import GameLink
+from inspector_tui.game.runs import Change, ChangeRun, Runs
 from inspector_tui.game.values import is_inside
 from inspector_tui.kit.observable import Observable
 
@@ -18,14 +18,14 @@ _MOST_PATHS = 500
 _SECONDS_BETWEEN_PAGES = 0.25
 
 
-class Trace(Observable):
+class TraceModel(Observable):
     """Keeps changes by path too, so that a position which changes every frame does not push out the rare ones.
 
     `names` gives the ways to name what is selected, as params of `trace.add`, the best first. Call `follow` when
     they may have changed.
     """
 
-    def __init__(self, link: Link, owner: Widget, names: Callable[[], list[Params]]) -> None:
+    def __init__(self, link: GameLink, owner: Widget, names: Callable[[], list[Params]]) -> None:
         super().__init__()
         self.name: Params | None = None
         """The name by which the selection is traced, if it is."""
@@ -46,13 +46,13 @@ class Trace(Observable):
     def toggle(self) -> None:
         self._link.send("trace.remove" if self.name else "trace.add", **(self.name or self._names()[0]))
 
-    def runs(self, path: str | None) -> list[Run]:
+    def runs(self, path: str | None) -> list[ChangeRun]:
         """Oldest first: each change that touches a path, with despawns and respawns, or else all of them, folded."""
         if path is None:
             return list(self._runs.kept)
         related = [each for each in self._by_path if each in ("", "EntityKey") or _overlap(path, each)]
         changes = (change for each in related for change in self._by_path[each])
-        return [Run.of(change) for change in sorted(changes, key=lambda change: change["seq"])]
+        return [ChangeRun.of(change) for change in sorted(changes, key=lambda change: change["seq"])]
 
     def has_dropped(self, path: str | None) -> bool:
         """Whether `runs` leaves older ones out."""
@@ -104,7 +104,7 @@ class Trace(Observable):
 
 
 def pace_note(monitor: dict[str, Any]) -> str:
-    """How often a trace or a breakpoint is checked, if that is too dear to do after each system."""
+    """How often a trace or a breakpoint is checked, if that is too expensive to do after each system."""
     if not (pace := monitor.get("pace")):
         return ""
     return "once a frame" if pace["every"] <= 1 else f"every {pace['every']:,} frames"

@@ -6,7 +6,7 @@ from textual.dom import DOMNode
 
 from debugserver.protocol.catalog import Catalog
 from inspector_tui.game.feed import Feed
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.game.values import is_inside, leaves
 from inspector_tui.kit.observable import Observable
 
@@ -14,7 +14,7 @@ _MOST_KEYS = 200
 
 
 class Vocabulary(Observable):
-    def __init__(self, link: Link, owner: DOMNode) -> None:
+    def __init__(self, link: GameLink, owner: DOMNode) -> None:
         super().__init__()
         self.catalog: Catalog | None = None
         self._for_console = False

@@ -36,7 +36,7 @@ class _Sanitizer(Highlighter):
         text.plain = "".join(each if printable(each) == each else "�" for each in text.plain)
 
 
-class Field(Input):
+class TextField(Input):
     # With priority, an editing key acts before the next key is read, as the app's own keys do.
     BINDINGS: ClassVar[list[BindingType]] = [
         replace(each, priority=True) for each in Input.BINDINGS if isinstance(each, Binding)
@@ -131,9 +131,9 @@ class Popup(Widget):
         self._region = Region()
 
     @property
-    def _field(self) -> Field | None:
+    def _field(self) -> TextField | None:
         focused = self.screen.focused
-        return focused if isinstance(focused, Field) and focused.suggestions else None
+        return focused if isinstance(focused, TextField) and focused.suggestions else None
 
     def on_mount(self) -> None:
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.place())
@@ -181,8 +181,8 @@ class Popup(Widget):
         if field := self._field:
             field.move_highlight(-1)
 
-    def _first_shown(self, field: Field) -> int:
+    def _first_shown(self, field: TextField) -> int:
         return max(0, (field.highlighted or 0) - _MOST_LINES + 1)
 
-    def _label_width(self, field: Field) -> int:
+    def _label_width(self, field: TextField) -> int:
         return min(_WIDEST_LABEL, max(line(each.label).cell_length for each in field.suggestions))

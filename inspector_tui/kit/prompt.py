@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Label
 
-from inspector_tui.kit.field import Field, Suggestion
+from inspector_tui.kit.field import Suggestion, TextField
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.text import fit, line
@@ -89,7 +89,7 @@ class Prompt(Horizontal):
             self.display = False
 
 
-class _Answer(Field):
+class _Answer(TextField):
     def __init__(self, prompt: Prompt) -> None:
         self._prompt = prompt
         self._options: list[Option] = []

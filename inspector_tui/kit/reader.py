@@ -12,7 +12,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.text import line
 
 
-class Reader(ModalScreen[None]):
+class TextReader(ModalScreen[None]):
     def __init__(self, title: str, text: Content) -> None:
         super().__init__()
         self._box = VerticalScroll(Static(text))

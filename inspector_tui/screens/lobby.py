@@ -7,7 +7,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from debugserver.client import ChildGame, running_games
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.footer import Footer
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.rows import Line, LineList
@@ -18,7 +18,7 @@ _TWO_LINES = "    from debugserver import DebugServer\n    DebugServer(world).st
 
 
 class Lobby(Screen[None]):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
         self._advice = Static()
@@ -73,7 +73,7 @@ class Lobby(Screen[None]):
 
 
 class _Games(LineList):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
 

@@ -14,19 +14,19 @@ from inspector_tui.kit.footer import Footer
 from inspector_tui.kit.keys import activate, described, key, run_from_palette
 from inspector_tui.kit.layout import Panes
 from inspector_tui.kit.prompt import Option, Prompt, Question, ask
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.screens.help import help_text
 from inspector_tui.widgets.banner import Banner
-from inspector_tui.widgets.breakpoints import Breakpoints
+from inspector_tui.widgets.breakpoints import BreakpointsPane
 from inspector_tui.widgets.console import Console
 from inspector_tui.widgets.drawer import Drawer
-from inspector_tui.widgets.esper import Components, Processors
-from inspector_tui.widgets.fixing import Verdict
+from inspector_tui.widgets.esper import Components, ProcessorsPane
+from inspector_tui.widgets.fixing import VerdictPane
 from inspector_tui.widgets.header import Header
-from inspector_tui.widgets.history import History
+from inspector_tui.widgets.history import HistoryPane
 from inspector_tui.widgets.scrubber import Scrubber
-from inspector_tui.widgets.stack import Stack
+from inspector_tui.widgets.stack import StackPane
 from inspector_tui.widgets.workspace import Workspace
 
 _PANES = "RowList, MapView, ScreenView, Scrubber"
@@ -51,14 +51,14 @@ class MainScreen(Screen[None]):
         yield Header(game)
         yield Scrubber(game)
         yield Banner(game)
-        yield Verdict(game, drawer)
+        yield VerdictPane(game, drawer)
         with Horizontal(id="body"):
             with Panes(id="side"):
-                yield Stack(game)
+                yield StackPane(game)
                 yield Components(game)
-                yield Breakpoints(game)
-                yield History(game)
-                yield Processors(game)
+                yield BreakpointsPane(game)
+                yield HistoryPane(game)
+                yield ProcessorsPane(game)
             yield Workspace(game)
         yield drawer
         yield Console(game)
@@ -94,7 +94,7 @@ class MainScreen(Screen[None]):
 
     @key("?", "help", "Show the help", anywhere=True)
     def show_help(self) -> None:
-        self.app.push_screen(Reader("Help", help_text(self)))
+        self.app.push_screen(TextReader("Help", help_text(self)))
 
     @key("ctrl+p", "palette", "Search all actions", anywhere=True)
     def show_palette(self) -> None:
@@ -119,7 +119,7 @@ class MainScreen(Screen[None]):
     @key("escape", anywhere=True)
     def back(self) -> None:
         self.query_one(Console).close()
-        if (verdict := self.query_one(Verdict)).news:
+        if (verdict := self.query_one(VerdictPane)).news:
             verdict.close()
             return
         self.query_one(Drawer).close()

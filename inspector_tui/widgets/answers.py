@@ -11,10 +11,10 @@ from debugserver.protocol.display import show_fields, show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
-from inspector_tui.game.targets import Target
+from inspector_tui.game.targets import Subject
 from inspector_tui.kit.charts import gauge
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, MUTED, code, fit, line, lines, place, spread
 from inspector_tui.widgets.changes import cause_of, old_to_new
@@ -133,11 +133,11 @@ class _Search(Asked):
         self._fetch(self._params | {"limit": self._params["limit"] * 4})
 
 
-class Writes(_Search):
+class WritesPane(_Search):
     HELP_TITLE = "Why"
     METHOD, FIELD, IF_NONE = "tecs.why", "writes", "Nothing changed it in the recorded run before this frame."
 
-    def explain(self, target: Target) -> None:
+    def explain(self, target: Subject) -> None:
         self.ask(line("Why ", (str(target), "$text-primary")), target.params | {"limit": _FIRST_LIMIT})
 
     def moment(self) -> str:
@@ -168,10 +168,10 @@ class Writes(_Search):
         parts += [line((f"{name:>5}  ", MUTED), row[name]) for name in ("path", "cause")]
         parts += [line((f"{name:>5}  ", MUTED), show_value(row[name], exact=True)) for name in ("old", "new")]
         parts += [Content(), *(line(show_fields({name: value})) for name, value in (row["locals"] or {}).items())]
-        self.app.push_screen(Reader(f"Frame {row['frame']:,}", Content("\n").join(parts)))
+        self.app.push_screen(TextReader(f"Frame {row['frame']:,}", Content("\n").join(parts)))
 
 
-class Hits(_Search):
+class HitsPane(_Search):
     METHOD, FIELD, IF_NONE = "tecs.when", "hits", "It never started to match in the recorded run before this frame."
 
     def search(self, where: str) -> None:
@@ -183,7 +183,7 @@ class Hits(_Search):
         return [line((f" {row['frame']:>7,}  ", MUTED), entity, "started to match", cause)]
 
 
-class Profile(Asked):
+class ProfilePane(Asked):
     METHOD, FIELD, IF_NONE = "tecs.profile", "functions", "It did not run in those frames."
 
     def measure(self, system: str) -> None:

@@ -9,7 +9,7 @@ from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
 from inspector_tui.game.health import Outage
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.text import BAD, line, lines, rough
 from inspector_tui.widgets.band import Band, News
 from inspector_tui.widgets.breakpoints import describe
@@ -80,12 +80,12 @@ class Banner(Band):
     @key("w", "", "Show why: the cause, traceback and locals", anywhere=True, when=_has_details)
     def explain(self) -> None:
         if outage := self._link.outage:
-            self.app.push_screen(Reader(outage.reason, lines(outage.details.rstrip())))
+            self.app.push_screen(TextReader(outage.reason, lines(outage.details.rstrip())))
             return
         assert self.news
         if not self.stop or self.news.title == "DIVERGED":
             self.app.push_screen(
-                Reader(self.news.title.capitalize(), lines(f"{self.news.first}\n\n{self.news.second}"))
+                TextReader(self.news.title.capitalize(), lines(f"{self.news.first}\n\n{self.news.second}"))
             )
             return
         parts = [lines(self._what(), f"bold {BAD}"), line(self._who())]
@@ -94,7 +94,7 @@ class Banner(Band):
             parts += [line(f"  {name} = {show_value(value)}") for name, value in variables.items()]
         if traceback := self.stop["traceback"]:
             parts += [Content(), lines(traceback.rstrip())]
-        self.app.push_screen(Reader(self.news.title.capitalize(), Content("\n").join(parts)))
+        self.app.push_screen(TextReader(self.news.title.capitalize(), Content("\n").join(parts)))
 
     @key("e", "", "Select the entity that stopped the game", anywhere=True, when=lambda self: self.stop.get("entity"))
     def select_entity(self) -> None:

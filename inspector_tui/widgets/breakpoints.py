@@ -5,13 +5,13 @@ from typing import Any
 
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
-from inspector_tui.game.targets import Target, pointed_at
+from inspector_tui.game.targets import Subject, pointed_at
 from inspector_tui.game.trace import pace_note
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.prompt import Option, Question, ask
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line, spread
-from inspector_tui.widgets.stack import Stack
+from inspector_tui.widgets.stack import StackPane
 
 _MOST_LINES = 4
 _SLOW_MS = 25
@@ -22,14 +22,14 @@ def describe(point: Mapping[str, Any]) -> str:
     if point["on"] == "error":
         return "error in a system"
     if point["on"] == "change":
-        return f"change {Target(point.get('entity'), point['path'])}"
+        return f"change {Subject(point.get('entity'), point['path'])}"
     if point["on"] == "slow":
         return f"a frame over {point['ms']:g} ms"
     anything = "any state" if point["on"] in ("push", "pop") else "any entity"
     return f"{point['on']} {point.get('state') or point.get('where') or anything}"
 
 
-class Breakpoints(LineList):
+class BreakpointsPane(LineList):
     HELP_TITLE = "Breakpoints"
     HELP = "To stop when an entity starts to match something, filter for it first."
     BORDER_TITLE = "Breakpoints"
@@ -68,7 +68,7 @@ class Breakpoints(LineList):
         chosen = game.scope.state[0] if game.scope.state else None
         if (target := pointed_at(self)) and target.path != "alive":
             yield {"on": "change", **target.params}, "this value changes"
-        if isinstance(stack := self.screen.focused, Stack) and stack.current:
+        if isinstance(stack := self.screen.focused, StackPane) and stack.current:
             yield from _for_state(stack.current.subject)
         if game.scope.filter:
             yield {"on": "match", "where": game.scope.where}, "an entity starts to match the filter"

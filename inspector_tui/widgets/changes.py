@@ -8,10 +8,10 @@ from textual.content import Content
 from debugserver.protocol.display import show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
-from inspector_tui.game.runs import Change, Run
-from inspector_tui.game.trace import Trace
+from inspector_tui.game.runs import Change, ChangeRun
+from inspector_tui.game.trace import TraceModel
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Tail
 from inspector_tui.kit.text import BAD, GOOD, MUTED, NOTABLE, line
 
@@ -34,12 +34,12 @@ def cause_of(change: Change) -> str:
     return f"by {change['cause'].removeprefix('system ').replace(', system ', ', ')}"
 
 
-class Changes(Tail[Run | str]):
+class ChangesPane(Tail[ChangeRun | str]):
     """A row is a run of changes, or the cause of the one above it if that is too long to share its line."""
 
     weight = 3
 
-    def __init__(self, game: Game, trace: Trace) -> None:
+    def __init__(self, game: Game, trace: TraceModel) -> None:
         super().__init__()
         self._game, self._trace = game, trace
         self._path: str | None = None
@@ -57,7 +57,7 @@ class Changes(Tail[Run | str]):
         title = line("Changes", f" to {self._path}" if self._path else "")
         notes = (self._trace.pace, "older ones dropped" if self._trace.has_dropped(self._path) else "")
         self.set_titles(title, ", ".join(filter(None, notes)))
-        rows: list[Run | str] = []
+        rows: list[ChangeRun | str] = []
         for run in self._trace.runs(self._path):
             rows += [run] if self._has_room_for_cause(run) else [run, cause_of(run.whole)]
         self.show(rows)
@@ -69,16 +69,16 @@ class Changes(Tail[Run | str]):
     def resized(self) -> None:
         self._take()
 
-    def _has_room_for_cause(self, run: Run) -> bool:
+    def _has_room_for_cause(self, run: ChangeRun) -> bool:
         return len(cause_of(run.whole) + _count(run)) < self.width - _FRAME_CELLS - _NARROWEST_CHANGE
 
-    def identify(self, row: Run | str) -> int | None:
+    def identify(self, row: ChangeRun | str) -> int | None:
         return None if isinstance(row, str) else int(row.first["seq"])
 
     def placeholder(self) -> Content:
         return line(("Nothing has changed yet. Let the game run, or press . to step.", MUTED))
 
-    def draw(self, row: Run | str) -> Content:
+    def draw(self, row: ChangeRun | str) -> Content:
         if isinstance(row, str):
             return line((row, MUTED)).pad_left(max(1, min(_FRAME_CELLS, self.width - len(row))))
         change = row.whole
@@ -114,7 +114,7 @@ class Changes(Tail[Run | str]):
     @key("enter", "details", "Show a change in full", when=lambda self: self.current)
     def explain(self) -> None:
         run = self.current
-        assert isinstance(run, Run)
+        assert isinstance(run, ChangeRun)
         change = run.whole
         facts = {"entity": format_id(change["entity"])} if change["entity"] else {}
         facts |= {"path": change["path"] or "(all of it)", "cause": change["cause"]}
@@ -123,8 +123,8 @@ class Changes(Tail[Run | str]):
         title = f"Frame {change['frame']:,}: {change['kind']}"
         if run.count > 1:
             title = f"Frames {change['frame']:,} to {run.last['frame']:,}: {run.count:,} changes"
-        self.app.push_screen(Reader(title, text))
+        self.app.push_screen(TextReader(title, text))
 
 
-def _count(run: Run) -> str:
+def _count(run: ChangeRun) -> str:
     return f" ×{run.count:,}" if run.count > 1 else ""

@@ -17,7 +17,7 @@ from debugserver.protocol.syntax import locate, parse_words
 from debugserver.protocol.words import split
 from inspector_tui.game.completion import complete_command
 from inspector_tui.game.game import Game
-from inspector_tui.kit.field import Field, Suggestion
+from inspector_tui.kit.field import Suggestion, TextField
 from inspector_tui.kit.keys import Transient, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, KEY, MUTED, line
@@ -166,7 +166,7 @@ class Output(RowList[Content], Transient):
         self.jump(self.top - self.page)
 
 
-class CommandField(Field):
+class CommandField(TextField):
     def __init__(self, game: Game, console: Console) -> None:
         self._game, self._pane = game, console
         self._history: list[str] = []

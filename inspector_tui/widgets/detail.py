@@ -8,12 +8,12 @@ from debugserver.protocol.ids import format_id, parse_id
 from inspector_tui.game.entities import title_of
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
-from inspector_tui.game.trace import Trace
+from inspector_tui.game.trace import TraceModel
 from inspector_tui.game.values import from_text, is_inside
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.layout import Panes
 from inspector_tui.kit.prompt import Option, Question, ask
-from inspector_tui.widgets.changes import Changes
+from inspector_tui.widgets.changes import ChangesPane
 from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.entity_fields import EntityFields
 
@@ -30,8 +30,8 @@ class Detail(Panes):
         super().__init__()
         self._game, self.selection = game, game.selection
         game.selection.feed.owner = self
-        self.trace = Trace(game.link, self, self._names)
-        self._changes = Changes(game, self.trace)
+        self.trace = TraceModel(game.link, self, self._names)
+        self._changes = ChangesPane(game, self.trace)
         self._fields = EntityFields(game, self.trace, self._changes)
 
     @property

@@ -13,15 +13,15 @@ from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, GOOD, MUTED, line
 from inspector_tui.widgets.changes import old_to_new
 from inspector_tui.widgets.entities import show_entities
-from inspector_tui.widgets.timeline import Timeline
+from inspector_tui.widgets.timeline import TimelinePane
 
 _MOST_OF_EACH = 200
 
 
-class Diff(LineList):
+class DiffPane(LineList):
     HELP_TITLE = "Diff"
 
-    def __init__(self, game: Game, timeline: Timeline) -> None:
+    def __init__(self, game: Game, timeline: TimelinePane) -> None:
         super().__init__()
         self._game, self._link, self._timeline = game, game.link, timeline
         self._frozen_at: int | None = None

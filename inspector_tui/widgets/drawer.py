@@ -10,7 +10,7 @@ from inspector_tui.kit.editor import open_editor
 from inspector_tui.kit.keys import Revealer, activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
-from inspector_tui.widgets.answers import Answer, Hits, Profile, Writes
+from inspector_tui.widgets.answers import Answer, HitsPane, ProfilePane, WritesPane
 from inspector_tui.widgets.locals import Locals
 
 
@@ -21,8 +21,8 @@ class Drawer(Vertical, Revealer):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game, self._link = game, game.link
-        self.writes, self.profile = Writes(game), Profile(game)
-        self._hits, self._locals = Hits(game), Locals(game)
+        self.writes, self.profile = WritesPane(game), ProfilePane(game)
+        self._hits, self._locals = HitsPane(game), Locals(game)
         self._answers: list[Answer] = [self._locals, self.writes, self._hits, self.profile]
         self._came_from: list[Widget] = []
         self._has_greeted = False

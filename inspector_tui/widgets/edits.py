@@ -6,7 +6,7 @@ from typing import Any
 
 from textual.content import Content
 
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
@@ -18,11 +18,11 @@ Edit = dict[str, Any]
 _UNDOABLE = ("set", "resource.set", "add", "remove", "spawn", "despawn", "reparent", "tecs.redo", "tecs.undo")
 
 
-class Edits(Tail[Edit]):
+class EditsPane(Tail[Edit]):
     HELP_TITLE = "Edits"
     HEADING_LINES = 1
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
         self._feed = link.feed(self, "tecs.edits", hz=2)

@@ -8,12 +8,12 @@ from debugserver.protocol.ids import format_id
 from inspector_tui.game.entities import INACTIVE, title_of
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
-from inspector_tui.game.targets import Target
-from inspector_tui.game.trace import Trace
+from inspector_tui.game.targets import Subject
+from inspector_tui.game.trace import TraceModel
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, line
-from inspector_tui.widgets.changes import Changes
+from inspector_tui.widgets.changes import ChangesPane
 from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.fields import FieldList, Leaf
 
@@ -23,7 +23,7 @@ _PARENT, _CHILDREN = "parent", "(children)"
 
 
 class EntityFields(FieldList):
-    def __init__(self, game: Game, trace: Trace, changes: Changes) -> None:
+    def __init__(self, game: Game, trace: TraceModel, changes: ChangesPane) -> None:
         super().__init__(game)
         self._selection, self._trace, self._changes = game.selection, trace, changes
         self._shown_id: int | None = None
@@ -84,12 +84,12 @@ class EntityFields(FieldList):
     def note(self, leaf: Leaf) -> Content:
         return self.change_note(self._trace.last_change(self._shown_id or 0, leaf.path))
 
-    def target(self) -> Target | None:
+    def target(self) -> Subject | None:
         if self._shown_id is None or self.cursor == _CHILDREN:
             return None
         if self._selection.living_row is None or self.current is None:
-            return Target(self._shown_id, "alive")
-        return Target(self._selection.reference, self.current.path)
+            return Subject(self._shown_id, "alive")
+        return Subject(self._selection.reference, self.current.path)
 
     def is_on_number(self) -> bool:
         return super().is_on_number() and self.cursor != _CHILDREN

@@ -48,7 +48,7 @@ class Components(LineList):
         show_entities(self)
 
 
-class Processors(LineList, can_focus=False):
+class ProcessorsPane(LineList, can_focus=False):
     BORDER_TITLE = "Processors"
     BORDER_SUBTITLE = "ms"
 

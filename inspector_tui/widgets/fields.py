@@ -17,7 +17,7 @@ from inspector_tui.game.values import from_text, is_editable, is_number, leaves,
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
 from inspector_tui.widgets.changes import cause_of, old_to_new
@@ -145,4 +145,4 @@ class FieldList(RowList[Leaf], Pointer):
     @key("v", "view", "View the whole value", when=lambda self: self.current)
     def view(self) -> None:
         assert self.current
-        self.app.push_screen(Reader(self.current.path, line(show_value(self.current.value, exact=True))))
+        self.app.push_screen(TextReader(self.current.path, line(show_value(self.current.value, exact=True))))

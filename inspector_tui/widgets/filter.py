@@ -7,7 +7,7 @@ from textual.widgets import Label
 
 from inspector_tui.game.completion import complete_filter
 from inspector_tui.game.game import NO_STATE, Game
-from inspector_tui.kit.field import Field, Suggestion
+from inspector_tui.kit.field import Suggestion, TextField
 from inspector_tui.kit.keys import activate
 from inspector_tui.kit.text import KEY, MUTED, line
 from inspector_tui.widgets.entities import EntityList, show_entities
@@ -56,7 +56,7 @@ A bare name means "has this component". Tab completes.
             self._drawn = text
 
 
-class FilterField(Field):
+class FilterField(TextField):
     def __init__(self, game: Game) -> None:
         self._game = game
         super().__init__("filter, like Enemy and Health.hp < 5")

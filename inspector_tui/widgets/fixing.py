@@ -7,7 +7,7 @@ from textual.worker import Worker
 from debugserver.client import CommandError, NoGameError
 from inspector_tui.game.game import Game
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.text import lines
 from inspector_tui.widgets.band import Band, News
 from inspector_tui.widgets.drawer import Drawer
@@ -16,7 +16,7 @@ _OUTCOMES = {"fixed": "-good", "still_fails": "-bad", "inconclusive": "-notable"
 _HINTS = {"V": "in full", "escape": "close"}
 
 
-class Verdict(Band):
+class VerdictPane(Band):
     HELP_TITLE = "Trying a fix"
 
     def __init__(self, game: Game, drawer: Drawer) -> None:
@@ -92,4 +92,6 @@ class Verdict(Band):
     @key("V", "", "Read the outcome in full", anywhere=True, when=lambda self: self.news)
     def explain(self) -> None:
         assert self.news
-        self.app.push_screen(Reader(self.news.title.capitalize(), lines(f"{self.news.first}\n\n{self.news.second}")))
+        self.app.push_screen(
+            TextReader(self.news.title.capitalize(), lines(f"{self.news.first}\n\n{self.news.second}"))
+        )

@@ -7,7 +7,7 @@ from textual.content import Content
 from inspector_tui.game.game import Game
 from inspector_tui.kit.charts import joined
 from inspector_tui.kit.keys import activate, key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import MUTED, NOTABLE, fit, line, rough
 from inspector_tui.widgets.scrubber import FRAME_BUDGET_MS, time_bars
@@ -16,7 +16,7 @@ _AXIS_CELLS = 8
 _MOST_FRAMES = 30
 
 
-class Frames(LineList):
+class FramesPane(LineList):
     HELP_TITLE = "Frames"
     BORDER_TITLE = "Frames"
     weight = 3
@@ -66,7 +66,7 @@ class Frames(LineList):
         times += [("collecting garbage", frame["gc_ms"]), ("between updates", frame["outside_ms"])]
         times += [("the debugger", frame["debugger_ms"])]
         text = Content("\n").join(line(f"{ms:9.2f}", (" ms  ", MUTED), name) for name, ms in times)
-        self.app.push_screen(Reader(f"Frame {frame['frame']:,}", text))
+        self.app.push_screen(TextReader(f"Frame {frame['frame']:,}", text))
 
 
 def _draw(frame: dict[str, Any]) -> Content:

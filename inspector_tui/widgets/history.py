@@ -6,7 +6,7 @@ from textual.content import Content
 
 from inspector_tui.game.game import Game
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line, Tail
 from inspector_tui.kit.text import MUTED, line, spread
 
@@ -15,7 +15,7 @@ def transition(game: Game, event: dict[str, Any]) -> Content:
     return line(f"{event['kind']} ", game.styled(event["state"]))
 
 
-class History(Tail[Line]):
+class HistoryPane(Tail[Line]):
     HELP_TITLE = "History"
     BORDER_TITLE = "History"
 
@@ -66,4 +66,4 @@ class History(Tail[Line]):
             line(("by ", MUTED), event["cause"]),
             line(("stack afterwards, bottom first: ", MUTED), stack),
         ]
-        self.app.push_screen(Reader(f"Frame {event['frame']:,}", Content("\n").join(text)))
+        self.app.push_screen(TextReader(f"Frame {event['frame']:,}", Content("\n").join(text)))

@@ -8,10 +8,10 @@ from textual.content import Content
 from debugserver.protocol.display import show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
-from inspector_tui.game.targets import Pointer, Target
+from inspector_tui.game.targets import Pointer, Subject
 from inspector_tui.game.values import is_number, leaves
 from inspector_tui.kit.keys import key
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line
 from inspector_tui.kit.text import BAD, MUTED, code, fit, line, place, spread
 from inspector_tui.widgets.answers import Answer
@@ -90,14 +90,14 @@ class Locals(Answer, Pointer):
         found = re.finditer(rf"(?<![\w.])({names})\b", self.stop["code"] or "")
         return max((each.start() for each in found), default=-1)
 
-    def _target_of(self, leaf: Leaf) -> Target | None:
+    def _target_of(self, leaf: Leaf) -> Subject | None:
         name = _VARIABLE.findall(leaf.path)[0]
         owner = (self.stop.get("owners") or {}).get(name)
-        return Target(owner["entity"], owner["path"] + leaf.path.removeprefix(name)) if owner else None
+        return Subject(owner["entity"], owner["path"] + leaf.path.removeprefix(name)) if owner else None
 
-    def target(self) -> Target | None:
+    def target(self) -> Subject | None:
         if self.chosen and self._is_dead(self.chosen):
-            return Target(self.chosen.value, "alive")
+            return Subject(self.chosen.value, "alive")
         return self._target_of(self.chosen) if self.chosen else None
 
     def is_on_number(self) -> bool:
@@ -108,4 +108,4 @@ class Locals(Answer, Pointer):
 
     @key("v enter", "view", when=lambda self: self.current)
     def view(self) -> None:
-        self.app.push_screen(Reader(self.chosen.path, line(show_value(self.chosen.value, exact=True))))
+        self.app.push_screen(TextReader(self.chosen.path, line(show_value(self.chosen.value, exact=True))))

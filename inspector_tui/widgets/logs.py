@@ -4,10 +4,10 @@ from typing import Any
 
 from textual.content import Content
 
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.prompt import Option, Question, ask
-from inspector_tui.kit.reader import Reader
+from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Tail
 from inspector_tui.kit.text import BAD, MUTED, NOTABLE, fit, line, lines
 
@@ -19,11 +19,11 @@ _ROOM_FOR_LOGGERS = 70
 _WIDEST_LOGGER = 16
 
 
-class Logs(Tail[Record]):
+class LogsPane(Tail[Record]):
     HELP_TITLE = "Logs"
     HEADING_LINES = 1
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
         self._level: str | None = None
@@ -87,7 +87,7 @@ class Logs(Tail[Record]):
         record = self.current
         assert record
         text = lines("\n\n".join(filter(None, (record["message"], record["traceback"]))))
-        self.app.push_screen(Reader(f"{record['level']} from {record['logger']}, frame {record['frame']:,}", text))
+        self.app.push_screen(TextReader(f"{record['level']} from {record['logger']}, frame {record['frame']:,}", text))
 
     @key("l", "level", "Choose the lowest level to show")
     def choose_level(self) -> None:

@@ -11,7 +11,7 @@ from textual.timer import Timer
 
 from debugserver.client import CommandError, NoGameError
 from inspector_tui.game.feed import Params
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.keys import Grabber, activate, key
 from inspector_tui.kit.layout import Pane
 from inspector_tui.kit.notices import say
@@ -27,7 +27,7 @@ class Picture(Pane):
     ALLOW_SELECT = False
     CAPTION_LINES = 0
 
-    def __init__(self, link: Link, hz: float) -> None:
+    def __init__(self, link: GameLink, hz: float) -> None:
         super().__init__()
         self._link = link
         self.feed = link.feed(self, "tecs.screenshot", self._params, hz=hz)
@@ -77,7 +77,7 @@ class ScreenView(Picture, Grabber, can_focus=True):
     HELP = "While you play, every key and click goes to the game, until esc."
     CAPTION_LINES = 1
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__(link, hz=12)
         self._held: dict[str, Timer] = {}
         self._pressed_at: Params | None = None

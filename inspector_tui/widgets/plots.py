@@ -9,8 +9,8 @@ from textual.content import Content
 
 from debugserver.protocol.display import show_value
 from inspector_tui.game.game import Game
-from inspector_tui.game.plots import Plot
-from inspector_tui.game.targets import Pointer, Target, pointed_at
+from inspector_tui.game.plots import PlotData
+from inspector_tui.game.targets import Pointer, Subject, pointed_at
 from inspector_tui.kit.charts import column_of, curve, joined
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
@@ -81,7 +81,7 @@ class Charts(LineList):
         rules = {column: ("┊", f"{self._game.top_style(stack)} {MUTED}") for column, stack in self._transitions()}
         return rules | ({self._column(self._game.playhead.frame): ("│", NOTABLE)} if self._game.link.replay else {})
 
-    def _chart(self, plot: Plot, height: int, style: str, rules: dict[int, tuple[str, str]]) -> list[Content]:
+    def _chart(self, plot: PlotData, height: int, style: str, rules: dict[int, tuple[str, str]]) -> list[Content]:
         texts, low, high = _drawn(plot, len(plot.frames), self._span, self._columns, height)
         if not texts:
             return [line(("   " + plot.note, MUTED)), *[Content()] * (height - 1)]
@@ -123,11 +123,11 @@ class DockedCharts(Charts, can_focus=False):
         super().rebuild()
 
 
-class Plots(Charts, Pointer):
+class PlotsPane(Charts, Pointer):
     HELP_TITLE = "Plots"
     HELP = "A live game is sampled from now on. A replay shows the whole run, and a click on a curve goes there."
 
-    def target(self) -> Target | None:
+    def target(self) -> Subject | None:
         return self.current.subject.target if self.current else None
 
     def _subject(self) -> dict[str, object] | None:
@@ -161,7 +161,7 @@ class Plots(Charts, Pointer):
         self._set.remove(self.current.subject)
 
 
-def _value_in(plot: Plot, frame: int, is_live: bool) -> str:
+def _value_in(plot: PlotData, frame: int, is_live: bool) -> str:
     """The value in that frame, if it was sampled. A live plot and the frame come by separate watches."""
     index = len(plot.frames) - 1 if is_live else bisect_left(plot.frames, frame)
     is_there = 0 <= index < len(plot.frames) and abs(plot.frames[index] - frame) <= (30 if is_live else 0)
@@ -169,7 +169,9 @@ def _value_in(plot: Plot, frame: int, is_live: bool) -> str:
 
 
 @lru_cache(16)
-def _drawn(plot: Plot, count: int, span: tuple[int, int], width: int, height: int) -> tuple[list[str], float, float]:
+def _drawn(
+    plot: PlotData, count: int, span: tuple[int, int], width: int, height: int
+) -> tuple[list[str], float, float]:
     """A plot's curve, with its least and its greatest value. A replay's has too many points to draw at each seek.
 
     `count` is there for the cache, as the points come after the plot.

@@ -4,23 +4,23 @@ from textual.content import Content
 
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
-from inspector_tui.game.targets import Target
-from inspector_tui.game.trace import Trace
+from inspector_tui.game.targets import Subject
+from inspector_tui.game.trace import TraceModel
 from inspector_tui.game.values import is_inside
 from inspector_tui.kit.keys import activate, key
-from inspector_tui.widgets.changes import Changes
+from inspector_tui.widgets.changes import ChangesPane
 from inspector_tui.widgets.fields import FieldList, Leaf
 
 
-class Resources(FieldList):
+class ResourcesPane(FieldList):
     HELP_TITLE = "Resources"
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self._feed = game.link.feed(self, "resources", hz=5)
         self._names: list[str] = []
-        self.trace = Trace(game.link, self, self._chosen)
-        self.changes = Changes(game, self.trace)
+        self.trace = TraceModel(game.link, self, self._chosen)
+        self.changes = ChangesPane(game, self.trace)
 
     def on_mount(self) -> None:
         self._feed.subscribe(self, self._take)
@@ -40,8 +40,8 @@ class Resources(FieldList):
     def picked(self, row: Leaf) -> None:
         self.trace.follow()
 
-    def target(self) -> Target | None:
-        return self.current and Target(None, self.current.path)
+    def target(self) -> Subject | None:
+        return self.current and Subject(None, self.current.path)
 
     def note(self, leaf: Leaf) -> Content:
         return self.change_note(self.trace.last_change(0, leaf.path))

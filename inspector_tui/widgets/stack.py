@@ -17,7 +17,7 @@ from inspector_tui.widgets.entities import show_entities
 State = dict[str, Any]
 
 
-class Stack(LineList):
+class StackPane(LineList):
     HELP_TITLE = "Stack"
     HELP = "The top state is first. Beneath a state are its policies: what it does on entering, blur, focus and exit."
     BORDER_TITLE = "Stack"

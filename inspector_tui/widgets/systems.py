@@ -4,12 +4,12 @@ from typing import Any
 
 from textual.content import Content
 
-from inspector_tui.game.link import Link
+from inspector_tui.game.link import GameLink
 from inspector_tui.kit.charts import gauge
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
-from inspector_tui.widgets.answers import Profile
+from inspector_tui.widgets.answers import ProfilePane
 
 System = dict[str, Any]
 
@@ -17,14 +17,14 @@ _WIDEST_NAME = 28
 _FIGURES = 21  # The cells that the mark, the two times and the gaps take.
 
 
-class Systems(RowList[System | str]):
+class SystemsPane(RowList[System | str]):
     """A row is a system, or the name of the phase that begins there."""
 
     HELP_TITLE = "Systems"
     HELP = "● ran in the latest frame, ○ did not. The bar is the mean time of its latest runs."
     HEADING_LINES = 1
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
         self._feed = link.feed(self, "systems", hz=4)
@@ -84,7 +84,7 @@ class Systems(RowList[System | str]):
 
     @key("i", "profile", "Profile the system over the next frames", when=lambda self: self.current)
     def profile(self) -> None:
-        system, profile = self.current, self.screen.query_one(Profile)
+        system, profile = self.current, self.screen.query_one(ProfilePane)
         assert isinstance(system, dict)
         activate(profile)
         profile.measure(system["name"])

@@ -20,7 +20,7 @@ from inspector_tui.widgets.history import transition
 _FRAMES_PER_ROW = 60
 
 
-class Moment(NamedTuple):
+class TimelineRow(NamedTuple):
     frame: int
     seq: int
     """A transition's, or 0 for a checkpoint."""
@@ -29,7 +29,7 @@ class Moment(NamedTuple):
     """Where it is on the track, if it is a moment of a recorded run."""
 
 
-class Timeline(Tail[Moment]):
+class TimelinePane(Tail[TimelineRow]):
     HELP_TITLE = "Timeline"
     HELP = (
         "It lists about a checkpoint a second, and ← and → go through all of them. The diff runs from the cursor to "
@@ -87,7 +87,7 @@ class Timeline(Tail[Moment]):
         else:
             self.follow()
 
-    def _run_moments(self) -> list[Moment]:
+    def _run_moments(self) -> list[TimelineRow]:
         if (track := self._game.playhead.track) is None:
             return []
         events: list[tuple[int, int, dict[str, Any]]]
@@ -95,24 +95,24 @@ class Timeline(Tail[Moment]):
         events += [(at, round(track.convert(at, "position", "frame")), {"end": "stop"}) for at in track.stops]
         events += [(track.last, track.marks[-1].frame, {"end": "crash"})] if track.has_crash else []
         events.sort(key=lambda event: event[0])
-        return [Moment(frame, seq, facts, at) for seq, (at, frame, facts) in enumerate(events, 1)]
+        return [TimelineRow(frame, seq, facts, at) for seq, (at, frame, facts) in enumerate(events, 1)]
 
-    def _checkpoint_moments(self) -> list[Moment]:
+    def _checkpoint_moments(self) -> list[TimelineRow]:
         result = self._feed.result or {"checkpoints": [], "transitions": []}
         self.mark = self.mark if self.mark in self.frames else None
         wanted = {self.mark, self._link.status("frame"), *self.frames[-1:]}
-        moments, last_second = [Moment(each["frame"], each["seq"], each) for each in result["transitions"]], None
+        moments, last_second = [TimelineRow(each["frame"], each["seq"], each) for each in result["transitions"]], None
         for each in result["checkpoints"]:
             frame = each["frame"]
             if frame // _FRAMES_PER_ROW != last_second or frame in wanted or self.cursor == (frame, 0):
-                moments.append(Moment(frame, 0, each))
+                moments.append(TimelineRow(frame, 0, each))
             last_second = frame // _FRAMES_PER_ROW
         return sorted(moments, key=self.identify)
 
-    def identify(self, row: Moment) -> tuple[int, int]:
+    def identify(self, row: TimelineRow) -> tuple[int, int]:
         return row.frame, row.seq
 
-    def picked(self, row: Moment) -> None:
+    def picked(self, row: TimelineRow) -> None:
         self.moved.notify()
 
     def follow(self) -> None:
@@ -131,7 +131,7 @@ class Timeline(Tail[Moment]):
         size = f"{counted(len(result['frames']), 'checkpoint')}, {result['used_mb']:.1f} of {result['budget_mb']:g} MB"
         return line(("   frame  ", "bold"), (result["problem"], BAD) if result["problem"] else (size, MUTED))
 
-    def draw(self, row: Moment) -> Content:
+    def draw(self, row: TimelineRow) -> Content:
         if row.position is not None and (track := self._game.playhead.track):
             time = clock(track.convert(row.position, "position", "seconds"))
             what = self._stack(row.facts["stack"]) if "stack" in row.facts else line((row.facts["end"], BAD))

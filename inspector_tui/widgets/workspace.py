@@ -7,23 +7,23 @@ from textual.widget import Widget
 
 from inspector_tui.game.feed import Feed
 from inspector_tui.game.game import Game
-from inspector_tui.game.trace import Trace
+from inspector_tui.game.trace import TraceModel
 from inspector_tui.kit.keys import Revealer, key
 from inspector_tui.kit.layout import Panes
 from inspector_tui.widgets.detail import Detail
-from inspector_tui.widgets.diff import Diff
-from inspector_tui.widgets.edits import Edits
+from inspector_tui.widgets.diff import DiffPane
+from inspector_tui.widgets.edits import EditsPane
 from inspector_tui.widgets.entities import EntityList, show_entities
 from inspector_tui.widgets.filter import FilterBar
-from inspector_tui.widgets.frames import Frames
-from inspector_tui.widgets.logs import Logs
+from inspector_tui.widgets.frames import FramesPane
+from inspector_tui.widgets.logs import LogsPane
 from inspector_tui.widgets.map import MapCanvas, MapView
 from inspector_tui.widgets.picture import Picture, ScreenView
-from inspector_tui.widgets.plots import DockedCharts, Plots
-from inspector_tui.widgets.resources import Resources
-from inspector_tui.widgets.systems import Systems
+from inspector_tui.widgets.plots import DockedCharts, PlotsPane
+from inspector_tui.widgets.resources import ResourcesPane
+from inspector_tui.widgets.systems import SystemsPane
 from inspector_tui.widgets.tabs import Tabs
-from inspector_tui.widgets.timeline import Timeline
+from inspector_tui.widgets.timeline import TimelinePane
 
 # Of more, a small map is a smear, and would cost the game more than all the other panes together.
 _MOST_ON_MINIMAP = 20_000
@@ -34,10 +34,15 @@ class Workspace(Panes, Revealer):
 
     def __init__(self, game: Game) -> None:
         super().__init__()
-        entities, plot, timeline = EntityList(game), MapView(game), Timeline(game)
-        self._logs, self._resources, self._detail = Logs(game.link), Resources(game), Detail(game)
+        entities, plot, timeline = EntityList(game), MapView(game), TimelinePane(game)
+        self._logs, self._resources, self._detail = LogsPane(game.link), ResourcesPane(game), Detail(game)
         self._filter = FilterBar(game, entities, plot)
-        systems, screen, plots, edits = Systems(game.link), ScreenView(game.link), Plots(game), Edits(game.link)
+        systems, screen, plots, edits = (
+            SystemsPane(game.link),
+            ScreenView(game.link),
+            PlotsPane(game),
+            EditsPane(game.link),
+        )
         tabs: dict[str, Widget] = {
             "Entities": entities,
             "Map": plot,
@@ -59,8 +64,8 @@ class Workspace(Panes, Revealer):
         self._companions: dict[Widget, list[Widget]] = {
             self._filter: [entities, plot],
             self._detail: [entities, plot, screen],
-            Frames(game): [systems],
-            Diff(game, timeline): [timeline],
+            FramesPane(game): [systems],
+            DiffPane(game, timeline): [timeline],
             self._resources.changes: [self._resources],
             self._picture.add_class("-preview"): [entities, plot, timeline, self._resources, plots, edits],
             minimap.add_class("-preview"): [entities, screen],
@@ -94,7 +99,7 @@ class Workspace(Panes, Revealer):
             self.remove_class("-no-window")
 
     def _watch_plots(self) -> None:
-        self._plot_set.is_in_view = self.screen.has_class("-tall") or isinstance(self.tabs.current, Plots)
+        self._plot_set.is_in_view = self.screen.has_class("-tall") or isinstance(self.tabs.current, PlotsPane)
         self._plot_set.feed.sync()
 
     def columns(self, panes: list[Widget], width: int) -> list[tuple[int, list[Widget]]]:
@@ -119,7 +124,7 @@ class Workspace(Panes, Revealer):
             pane.set_class(tab not in tabs, "-hidden")
 
     @property
-    def _trace(self) -> Trace:
+    def _trace(self) -> TraceModel:
         return self._resources.trace if self._resources.display else self._detail.trace
 
     def _trace_label(self) -> str:

@@ -15,7 +15,7 @@ from tecs.fields import Field, annotation_of, fields_of
 from tecs.packed import packed_fields
 from tecs.snapshot import format, records, standard
 from tecs.snapshot.copying import Copier
-from tecs.snapshot.scope import Scope
+from tecs.snapshot.scope import ColumnScope
 from tecs.storage.archetype import Columns
 from tecs.values import Models
 
@@ -65,7 +65,7 @@ class Decoder:
         self._models = models
         self._nodes = nodes[::-1]
 
-    def objects(self, kind: type, count: int, scope: Scope) -> list[Any]:
+    def objects(self, kind: type, count: int, scope: ColumnScope) -> list[Any]:
         if not self._nodes and fields_of(kind) is not None:  # It was a tag.
             return records.build(kind, scope.path, count, {}, [], self._copy)
         values = self._column(scope, 0)
@@ -73,7 +73,7 @@ class Decoder:
         expect(len(values) == count and are_right, f"{scope.path} is not what it should be")
         return values
 
-    def packed(self, kind: type, count: int, scope: Scope) -> Columns:
+    def packed(self, kind: type, count: int, scope: ColumnScope) -> Columns:
         node = self._nodes.pop() if self._nodes else format.Records(scope.path, True, [])
         if not isinstance(node, format.Records):
             raise SnapshotError(f"cannot load: {scope.path} was not saved field by field, so it cannot be Packed.")
@@ -94,18 +94,18 @@ class Decoder:
         while left:
             left += format.child_count(self._next()) - 1
 
-    def _array_or_column(self, scope: Scope, depth: int) -> Any:
+    def _array_or_column(self, scope: ColumnScope, depth: int) -> Any:
         if self._nodes and isinstance(node := self._nodes[-1], format.Numbers):
             self._nodes.pop()
             return np.frombuffer(node.data, node.dtype)
         return self._column(scope, depth)
 
-    def _column(self, scope: Scope, depth: int) -> list[Any]:
+    def _column(self, scope: ColumnScope, depth: int) -> list[Any]:
         expect(depth <= format.MAX_DEPTH, f"{scope.path:.80} nests too deeply")
         with blaming(scope.path):
             return self._values(scope, depth + 1)
 
-    def _values(self, scope: Scope, depth: int) -> list[Any]:
+    def _values(self, scope: ColumnScope, depth: int) -> list[Any]:
         match node := self._next():
             case format.Plain():
                 return node.values
@@ -126,14 +126,14 @@ class Decoder:
                 return [distinct[pick] for pick in node.picks]
             case format.Standard():
                 return [standard.rebuild(node.name, parts) for parts in self._column(scope, depth)]
-            case format.Coded():
+            case format.CodedColumn():
                 return self._coded(self._class(node, scope), scope, depth)
             case format.Members():
                 return self._members(self._class(node, scope), scope, depth)
             case format.Records():
                 return self._records(self._class(node, scope), node, scope, depth)
 
-    def _containers(self, node: format.Containers, scope: Scope, depth: int) -> list[Any]:
+    def _containers(self, node: format.Containers, scope: ColumnScope, depth: int) -> list[Any]:
         items = self._column(scope, depth)
         expect(sum(node.lengths) == len(items), f"the lengths in {scope.path} do not add up")
         spans = pairwise(accumulate(node.lengths, initial=0))
@@ -143,8 +143,8 @@ class Decoder:
         values = self._column(scope, depth)
         return [dict(zip(items[start:end], values[start:end], strict=True)) for start, end in spans]
 
-    def _class(self, node: format.Coded | format.Members | format.Records, scope: Scope) -> type:
-        kind = scope.find(node.name, not isinstance(node, format.Coded) and node.declared)
+    def _class(self, node: format.CodedColumn | format.Members | format.Records, scope: ColumnScope) -> type:
+        kind = scope.find(node.name, not isinstance(node, format.CodedColumn) and node.declared)
         if kind is None:
             raise SnapshotError(
                 f"cannot load: {scope.path} holds a {node.name!r:.80}, a class that this world does not know."
@@ -152,7 +152,7 @@ class Decoder:
             )
         return kind
 
-    def _coded(self, kind: type, scope: Scope, depth: int) -> list[Any]:
+    def _coded(self, kind: type, scope: ColumnScope, depth: int) -> list[Any]:
         codec = self._models.saving_codec(kind) or records.subclass_codec(kind)
         if codec is None:
             raise SnapshotError(
@@ -161,14 +161,14 @@ class Decoder:
             )
         return list(map(codec.decode, self._column(scope, depth)))
 
-    def _members(self, kind: Any, scope: Scope, depth: int) -> list[Any]:
+    def _members(self, kind: Any, scope: ColumnScope, depth: int) -> list[Any]:
         expect(issubclass(kind, enum.Enum), f"{scope.path} holds members of {kind.__name__}, which is no enum")
         saved = self._column(scope, depth)
         expect({str, int}.issuperset(map(type, saved)), f"{scope.path} holds something that names no member")
         members = {name: _member(kind, name, scope.path) for name in set(saved)}
         return [members[name] for name in saved]
 
-    def _records(self, kind: type, node: format.Records, scope: Scope, depth: int) -> list[Any]:
+    def _records(self, kind: type, node: format.Records, scope: ColumnScope, depth: int) -> list[Any]:
         has_fields = fields_of(kind) is not None or records.is_plain_record(self._models, kind)
         expect(has_fields, f"{scope.path} holds fields of {kind.__name__}, which has none")
         count = self._count_ahead()
@@ -204,7 +204,12 @@ class Decoder:
         return 0
 
     def _fields(
-        self, kind: type, node: format.Records, scope: Scope, depth: int, decode: Callable[[Scope, int], Any]
+        self,
+        kind: type,
+        node: format.Records,
+        scope: ColumnScope,
+        depth: int,
+        decode: Callable[[ColumnScope, int], Any],
     ) -> dict[str, Any]:
         scopes = {field.name: scope.within(field) for field in fields_of(kind) or ()}
         columns = {}

@@ -15,7 +15,7 @@ from tecs.packed import packed_fields
 from tecs.snapshot import format
 from tecs.snapshot.decoding import Decoder
 from tecs.snapshot.records import can_share, extras_of, is_derived, is_plain_record, subclass_codec
-from tecs.snapshot.scope import Scope, saved_name
+from tecs.snapshot.scope import ColumnScope, saved_name
 from tecs.snapshot.standard import form_of
 from tecs.storage.archetype import Columns
 from tecs.storage.views import PackedView
@@ -49,7 +49,7 @@ class Encoder:
         self._leave_out = leave_out
         self.nodes: list[format.Node] = []
 
-    def checked(self, kind: type, values: list[Any], scope: Scope) -> list[format.Node]:
+    def checked(self, kind: type, values: list[Any], scope: ColumnScope) -> list[format.Node]:
         """Encode a column, and prove that it loads."""
         self.column(values, scope)
         trial = self
@@ -67,7 +67,7 @@ class Encoder:
             ) from error
         return self.nodes
 
-    def column(self, values: list[Any], scope: Scope, depth: int = 0) -> None:
+    def column(self, values: list[Any], scope: ColumnScope, depth: int = 0) -> None:
         if depth > format.MAX_DEPTH:
             raise SnapshotError(
                 f"cannot save {scope.path:.80}: it contains itself, or nests too deeply. Refer to entities by"
@@ -87,7 +87,7 @@ class Encoder:
         else:
             self._uniform(kind, values, scope, depth + 1)
 
-    def _mixed(self, values: list[Any], scope: Scope, depth: int) -> None:
+    def _mixed(self, values: list[Any], scope: ColumnScope, depth: int) -> None:
         parts: dict[type, list[Any]] = {}
         for value in values:
             parts.setdefault(type(value), []).append(value)
@@ -96,7 +96,7 @@ class Encoder:
         for part in parts.values():
             self.column(part, scope, depth)
 
-    def _uniform(self, kind: Any, values: list[Any], scope: Scope, depth: int) -> None:
+    def _uniform(self, kind: Any, values: list[Any], scope: ColumnScope, depth: int) -> None:
         if kind in _TO_BYTES:
             self.nodes.append(format.Blobs(kind.__name__, list(map(_TO_BYTES[kind], values))))
         elif kind in _CONTAINERS:
@@ -105,7 +105,7 @@ class Encoder:
             if kind is dict:
                 self.column(list(chain.from_iterable(map(dict.values, values))), scope, depth)
         elif codec := self._models.saving_codec(kind):
-            self.nodes.append(format.Coded(self._name(kind, scope)[0]))
+            self.nodes.append(format.CodedColumn(self._name(kind, scope)[0]))
             self.column(self._converted(codec.encode, values, scope), scope, depth)
         elif form := form_of(kind):
             self.nodes.append(format.Standard(form.name))
@@ -116,7 +116,7 @@ class Encoder:
         elif (fields := fields_of(kind)) is not None:
             self._records(kind, fields, values, scope, depth)
         elif kind in scope.registry.registered and (codec := subclass_codec(kind)):
-            self.nodes.append(format.Coded(self._name(kind, scope)[0]))
+            self.nodes.append(format.CodedColumn(self._name(kind, scope)[0]))
             self.column(self._converted(codec.encode, values, scope), scope, depth)
         elif not is_plain_record(self._models, kind) and not subclass_codec(kind):
             raise self._refusal(scope, kind, "is not a dataclass, attrs class or Struct, and has no codec")
@@ -125,7 +125,9 @@ class Encoder:
         else:
             raise self._refusal(scope, kind, f"has no codec, and needs world.register({kind.__name__}) to go without")
 
-    def _records(self, kind: type, fields: tuple[Field, ...], values: list[Any], scope: Scope, depth: int) -> None:
+    def _records(
+        self, kind: type, fields: tuple[Field, ...], values: list[Any], scope: ColumnScope, depth: int
+    ) -> None:
         record = format.Records(*self._name(kind, scope), [field.name for field in fields])
         self.nodes.append(record)
         for field in fields:
@@ -144,7 +146,7 @@ class Encoder:
         if not fields and not record.extras:
             self.column([None] * len(values), scope, depth)
 
-    def _name(self, kind: type, scope: Scope) -> tuple[str, bool]:
+    def _name(self, kind: type, scope: ColumnScope) -> tuple[str, bool]:
         name = saved_name(kind, scope.registry)
         if issubclass(kind, PackedView):
             raise SnapshotError(f"cannot save {scope.path}: it holds a live view of a {name}. Keep the entity's id.")
@@ -156,13 +158,13 @@ class Encoder:
             )
         return name, scope.annotated == (kind,)
 
-    def _converted(self, convert: Callable[[Any], Any], values: list[Any], scope: Scope) -> list[Any]:
+    def _converted(self, convert: Callable[[Any], Any], values: list[Any], scope: ColumnScope) -> list[Any]:
         try:
             return list(map(convert, values))
         except Exception as error:
             raise self._refusal(scope, type(values[0]), f"could not be encoded ({error})") from error
 
-    def _refusal(self, scope: Scope, kind: type, reason: str) -> SnapshotError:
+    def _refusal(self, scope: ColumnScope, kind: type, reason: str) -> SnapshotError:
         name = kind.__name__
         return SnapshotError(
             f"cannot save {scope.path}: its {name} {reason}. Call world.register_codec({name}, encode, decode),"

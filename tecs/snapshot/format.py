@@ -85,7 +85,7 @@ class Members(_Part, tag="members"):
     declared: bool
 
 
-class Coded(_Part, tag="coded"):
+class CodedColumn(_Part, tag="coded"):
     """Child: what a codec made of the values."""
 
     name: str
@@ -97,7 +97,7 @@ class Standard(_Part, tag="standard"):
     name: str
 
 
-Node = Plain | Numbers | Blobs | Containers | Mixed | Shared | Records | Members | Coded | Standard
+Node = Plain | Numbers | Blobs | Containers | Mixed | Shared | Records | Members | CodedColumn | Standard
 
 
 def child_count(node: Node) -> int:

@@ -12,7 +12,7 @@ from tecs.events import WORLD, SnapshotLoaded, Subscription
 from tecs.snapshot.overwriting import update_resource
 from tecs.storage.archetype import ID, Archetype, Columns
 from tecs.storage.index import NO_IDS, SLOT_MASK, IdArray
-from tecs.storage.table import Table
+from tecs.storage.table import StoredTable
 
 if TYPE_CHECKING:
     from tecs.world import World
@@ -122,7 +122,7 @@ def install(
         index.claim(columns[ID])
         if EntityKey in columns:
             keys.holders.update(zip([key.value for key in columns[EntityKey]], columns[ID].tolist(), strict=True))
-        store.adopt(Table(index, archetype, columns))
+        store.adopt(StoredTable(index, archetype, columns))
         if pause is not None:
             pause()
     world._family.load(image.children, image.parents)

@@ -28,7 +28,7 @@ class PutBack(NamedTuple):
     links: Any
 
 
-class References:
+class SavedReferences:
     def __init__(self) -> None:
         self.objects: dict[int, Any] = {}
         """By id, those that are not constants. A restore keeps them by reference too."""

@@ -29,7 +29,7 @@ from tecs.snapshot.image import (
     install,
     slots_used,
 )
-from tecs.snapshot.scope import Scope, saved_name
+from tecs.snapshot.scope import ColumnScope, saved_name
 from tecs.storage.archetype import ID, Columns
 from tecs.storage.family import is_forest
 from tecs.storage.index import ID_LIMIT, NO_IDS, SLOT_MASK, IdArray
@@ -100,7 +100,7 @@ def _encode(world: "World", image: Image) -> format.Body:
 
     def objects(kind: type, values: list[Any], leave_out: str) -> list[format.Node]:
         encoder = Encoder(world._models, leave_out.format(kind.__name__))
-        return encoder.checked(kind, values, Scope.of(kind, registry, world._models))
+        return encoder.checked(kind, values, ColumnScope.of(kind, registry, world._models))
 
     def component(kind: type, columns: Columns) -> list[format.Node]:
         if issubclass(kind, Tag | Packed):
@@ -153,8 +153,8 @@ def _decode_state_data(world: "World", body: format.Body) -> tuple[Any, ...]:
     return data
 
 
-def _state_data_scope(world: "World") -> Scope:
-    scope = Scope.of(tuple, world._registry, world._models)
+def _state_data_scope(world: "World") -> ColumnScope:
+    scope = ColumnScope.of(tuple, world._registry, world._models)
     pushed = {saved_name(kind, world._registry): kind for kind in world._states.data_types}
     return dataclasses.replace(scope, path="state data", annotated=(), classes={**scope.classes, **pushed})
 
@@ -199,7 +199,7 @@ def _decode_table(world: "World", table: format.SavedTable) -> TableImage:
         if kind in registry.transient:
             continue
         kinds.add(kind)
-        decoder, scope = Decoder(world._models, nodes), Scope.of(kind, registry, world._models)
+        decoder, scope = Decoder(world._models, nodes), ColumnScope.of(kind, registry, world._models)
         with blaming(name):
             if issubclass(kind, Packed):
                 columns.update(decoder.packed(kind, len(ids), scope))
@@ -216,7 +216,7 @@ def _decode_resources(world: "World", saved: dict[str, list[format.Node]]) -> di
         kind = _known("resource", name, known, "Add one, or call world.register")
         if world.resources.persists(kind) and kind not in registry.transient:
             with blaming(name):
-                scope = Scope.of(kind, registry, world._models)
+                scope = ColumnScope.of(kind, registry, world._models)
                 [resources[kind]] = Decoder(world._models, nodes).objects(kind, 1, scope)
     return resources
 

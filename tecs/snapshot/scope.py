@@ -17,7 +17,7 @@ _VECTORS = {name: name.split(".") for name, entry in KNOWN.items() if entry.numb
 
 
 @dataclass(frozen=True)
-class Scope:
+class ColumnScope:
     """A column's position: the classes that its annotation names, and those known around it."""
 
     path: str
@@ -26,16 +26,16 @@ class Scope:
     registry: Registry
 
     @staticmethod
-    def of(kind: type, registry: Registry, models: Models) -> "Scope":
+    def of(kind: type, registry: Registry, models: Models) -> "ColumnScope":
         """The scope of a component or resource."""
         classes = ChainMap({saved_name(kind, registry): kind}, registry.kinds, models.coded_types, _vector_types())
-        return Scope(registry.name_of(kind), (kind,), classes, registry)
+        return ColumnScope(registry.name_of(kind), (kind,), classes, registry)
 
-    def within(self, field: Field) -> "Scope":
+    def within(self, field: Field) -> "ColumnScope":
         annotated = tuple(dict.fromkeys(_classes_in(field.type, [])))
         named = {saved_name(kind, self.registry): kind for kind in annotated}
         classes = _in_front(named, self.classes) if named else self.classes
-        return Scope(f"{self.path}.{field.name}", annotated, classes, self.registry)
+        return ColumnScope(f"{self.path}.{field.name}", annotated, classes, self.registry)
 
     def find(self, name: str, declared: bool) -> type | None:
         renamed = self.annotated[0] if declared and len(self.annotated) == 1 else None

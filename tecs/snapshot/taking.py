@@ -13,7 +13,7 @@ from tecs.components import Registry
 from tecs.snapshot.columnar import Columnar
 from tecs.snapshot.copying import FEW, SCALARS, Copier, Strategy
 from tecs.snapshot.origins import Addresses, Origins, addresses_of, referred, unreferred
-from tecs.snapshot.references import PutBack, References
+from tecs.snapshot.references import PutBack, SavedReferences
 from tecs.values import Kind, Models
 from tecs.values.attributes import attributes_of, is_plain_class, read_attributes
 from tecs.values.known import known
@@ -25,7 +25,7 @@ class CheckpointCopier(Copier):
         """`followed` and `failed` are what earlier attempts have learnt, by id. This one adds to `failed`."""
         super().__init__(models, registry.transient, followed)
         self.origins = Origins()
-        self.references = References()
+        self.references = SavedReferences()
         self.twins_followed: set[int] = set()
         self._components = registry.names
         self._has_mixed_columns = bool(registry.mixed)

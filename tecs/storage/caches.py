@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from tecs.storage.index import Ids
-from tecs.storage.table import Table
+from tecs.storage.table import StoredTable
 
 MAX_ROWS = 4096
 """Beyond this, a query's ready-made rows would cost more memory than their speed is worth."""
@@ -15,7 +15,7 @@ _MAX_KINDS = 128
 
 class ReadyRows(NamedTuple):
     fetch: tuple[type, ...]
-    starts: dict[Table, int]
+    starts: dict[StoredTable, int]
     rows: list[tuple[Any, ...]]
     parts: list[Iterable[Any]]
     """What a loop goes through: `rows`, and once they are out of date, `alarm` too."""

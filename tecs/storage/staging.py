@@ -18,7 +18,7 @@ from tecs.storage.family import Family
 from tecs.storage.index import NO_IDS, NOWHERE, SLOT_MASK, IdArray, Ids, Index
 from tecs.storage.moving import REMOVED, Edits
 from tecs.storage.spawning import Nursery, Shape
-from tecs.storage.table import Table
+from tecs.storage.table import StoredTable
 
 Edit = dict[type, Any]
 """The edits of one entity."""
@@ -44,7 +44,7 @@ class Segment:
         self.round = round
         """1, or one more than the segment whose observers staged this one."""
         self.nurseries: dict[Shape, Nursery] = {}
-        self.tables: list[Table] = []
+        self.tables: list[StoredTable] = []
         self.edits: Edits = {}
         self.despawns: list[int] = []
         self.bulk_despawns: list[IdArray] = []
@@ -101,7 +101,7 @@ class Staging:
         nursery.values += row
         self.open.log.append(entity)
 
-    def add_table(self, table: Table) -> None:
+    def add_table(self, table: StoredTable) -> None:
         self.open.tables.append(table)
         self.open.log.append(table.ids.copy())
         self.dirty = True

@@ -8,7 +8,7 @@ from tecs.components import Registry
 from tecs.storage.archetype import ID, Archetype, Archetypes, Columns
 from tecs.storage.caches import Caches
 from tecs.storage.index import SLOT_MASK, SMALL, IdArray, Ids, Index
-from tecs.storage.table import FEW, Rows, Table
+from tecs.storage.table import FEW, Rows, StoredTable
 
 
 class Store:
@@ -21,29 +21,29 @@ class Store:
     def __init__(self, registry: Registry) -> None:
         self.index = Index()
         self.archetypes = Archetypes(registry)
-        self.tables: dict[Table, None] = {}
-        self._table_of: dict[Archetype, Table] = {}
+        self.tables: dict[StoredTable, None] = {}
+        self._table_of: dict[Archetype, StoredTable] = {}
         self.version = 0
         """Changes whenever rows do."""
         self.layout = 0
         """Changes whenever a table comes, goes or is relabelled."""
         self.caches = Caches()
 
-    def tagged(self, tag: type) -> list[Table]:
+    def tagged(self, tag: type) -> list[StoredTable]:
         return [table for table in self.tables if tag in table.archetype.kinds]
 
     def append(self, archetype: Archetype, columns: Columns) -> None:
         self._table_for(archetype).extend(columns)
         self._changed()
 
-    def _table_for(self, archetype: Archetype) -> Table:
+    def _table_for(self, archetype: Archetype) -> StoredTable:
         table = self._table_of.get(archetype)
         if table is None:
-            table = Table(self.index, archetype)
+            table = StoredTable(self.index, archetype)
             self._add(table)
         return table
 
-    def adopt(self, table: Table) -> None:
+    def adopt(self, table: StoredTable) -> None:
         """Publish a table that was built aside."""
         if table.archetype in self._table_of:
             self.append(table.archetype, table.columns())
@@ -51,7 +51,7 @@ class Store:
         else:
             self._add(table)
 
-    def toggle(self, table: Table, tag: type) -> None:
+    def toggle(self, table: StoredTable, tag: type) -> None:
         """Add a tag to a whole table, or take it away."""
         # Relabelling the table keeps a pause independent of the number of entities.
         archetype = self.archetypes.toggled(table.archetype, tag)
@@ -67,7 +67,7 @@ class Store:
         table.archetype = archetype
         self._add(table)
 
-    def move(self, table: Table, target: Archetype, entities: list[int], added: Columns) -> None:
+    def move(self, table: StoredTable, target: Archetype, entities: list[int], added: Columns) -> None:
         """Move entities of one table to another archetype. `added` has the columns that they lack."""
         if self.caches.found:
             self.caches.lose(entities, table.archetype.kinds ^ target.kinds)
@@ -110,7 +110,7 @@ class Store:
             self._delete(table, index.row_array[group])
         index.release_many(going)
 
-    def despawn_table(self, table: Table) -> None:
+    def despawn_table(self, table: StoredTable) -> None:
         self.caches.lose(table.ids, self.caches.found)
         self.index.release_many(table.ids)
         self._drop(table)
@@ -127,20 +127,20 @@ class Store:
         if self.caches.ready:
             self.caches.outdate()
 
-    def _delete(self, table: Table, rows: Rows) -> None:
+    def _delete(self, table: StoredTable, rows: Rows) -> None:
         if len(rows) == table.size:
             self._drop(table)
         else:
             table.delete(rows)
             self._changed()
 
-    def _add(self, table: Table) -> None:
+    def _add(self, table: StoredTable) -> None:
         self.tables[table] = None  # A relabelled table keeps its position, so a pause keeps the draw order.
         self._table_of[table.archetype] = table
         self._changed()
         self.layout += 1
 
-    def _drop(self, table: Table) -> None:
+    def _drop(self, table: StoredTable) -> None:
         del self.tables[table], self._table_of[table.archetype]
         table.close()
         self._changed()

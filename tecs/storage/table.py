@@ -19,7 +19,7 @@ FEW = 6
 _MEMORYVIEW_FORMATS = "?bBhHiIlLqQfd"
 
 
-class Table:
+class StoredTable:
     """Rows are dense: a hole is filled from the end. The table keeps the index up to date as rows move."""
 
     __slots__ = ("_id_list", "_index", "archetype", "arrays", "cells", "chunks", "lists", "loops", "number", "size")
@@ -86,7 +86,7 @@ class Table:
             columns.update({field: self.arrays[field][picked] for field in target.fields if field not in columns})
         return columns
 
-    def hand_over(self, entities: list[int], other: "Table", added: Columns) -> None:
+    def hand_over(self, entities: list[int], other: "StoredTable", added: Columns) -> None:
         """Move a few entities to the end of another table, a cell at a time."""
         homes, rows, cells = self._index.homes, self._index.rows, self.cells
         other._make_room(len(entities))

@@ -62,8 +62,8 @@ async def test_a_tab_that_comes_back_is_dim_until_its_data_is_fresh(user):
     fresh = user.style_of("points", "Resources").color
     await user.press("1")
     await user.sees("orc")
-    user.app.screen.query_one("Resources").open()
-    assert user.app.screen.query_one("Resources").styles.opacity < 1
+    user.app.screen.query_one("ResourcesPane").open()
+    assert user.app.screen.query_one("ResourcesPane").styles.opacity < 1
     await user.until(lambda: user.style_of("points", "Resources").color == fresh)
 
 

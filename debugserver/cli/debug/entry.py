@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from debugserver.cli.debug import files, helping, output, scripts, watching
-from debugserver.cli.debug.options import Options, UsageError, parse_options
+from debugserver.cli.debug.options import CliOptions, UsageError, parse_options
 from debugserver.cli.debug.paging import send
 from debugserver.client import CommandError, NoGameError, running_games
 from debugserver.protocol.display import table
@@ -52,7 +52,7 @@ def _kept_single_quotes(words: Sequence[str]) -> bool:
     return re.search(r"(^|\0)(\w+=)?'.*'($|\0)", "\0".join(words)) is not None
 
 
-def _dispatch(options: Options) -> int:
+def _dispatch(options: CliOptions) -> int:
     if not options.words and not options.help:
         raise UsageError("Give a command, such as `states`. `tecs-debug help` lists them.")
     if not options.words:
@@ -73,7 +73,7 @@ def _dispatch(options: Options) -> int:
     return DONE
 
 
-def _send_command(options: Options) -> int:
+def _send_command(options: CliOptions) -> int:
     with options.connect() as game:
         catalog = options.catalog_for(game, options.words[0])
         name = built_in_name(options.words[0], catalog)
@@ -86,7 +86,7 @@ def _send_command(options: Options) -> int:
     return REFUSED if name == "retry" and result["outcome"] != "fixed" else DONE
 
 
-def _list_games(options: Options) -> None:
+def _list_games(options: CliOptions) -> None:
     _refuse_more_words(options)
     games = [{"name": game.name, "pid": game.pid, "url": game.url} for game in running_games()]
     if output.wants_json(options):
@@ -97,14 +97,14 @@ def _list_games(options: Options) -> None:
         print("No game is running. `tecs-debug demo` starts one.")
 
 
-def _run_demo(options: Options) -> None:
+def _run_demo(options: CliOptions) -> None:
     from debugserver.demo.main import main
 
     name = [f"--name={options.target}"] if options.target else []
     main(["--help"] if options.help else [*name, *options.words[1:]], prog="tecs-debug demo")
 
 
-def _serve_mcp(options: Options) -> None:
+def _serve_mcp(options: CliOptions) -> None:
     _refuse_more_words(options)
     if importlib.util.find_spec("mcp") is None:
         raise UsageError("This needs the `mcp` extra: install tecs again as tecs[mcp].")
@@ -113,12 +113,12 @@ def _serve_mcp(options: Options) -> None:
     serve(options.target, options.wait)
 
 
-def _refuse_more_words(options: Options) -> None:
+def _refuse_more_words(options: CliOptions) -> None:
     if len(options.words) > 1:
         raise UsageError(f"{options.words[0]} takes no params.")
 
 
-_VERBS: dict[str, Callable[[Options], None]] = {
+_VERBS: dict[str, Callable[[CliOptions], None]] = {
     "list": _list_games,
     "help": helping.help,
     "watch": watching.watch,

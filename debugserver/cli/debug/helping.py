@@ -5,7 +5,7 @@ import textwrap
 from typing import Any
 
 from debugserver.cli.debug import output
-from debugserver.cli.debug.options import Options, UsageError
+from debugserver.cli.debug.options import CliOptions, UsageError
 from debugserver.client import NoGameError
 from debugserver.protocol.catalog import BUILT_IN_PREFIX, Catalog, CommandInfo, ParamInfo
 from debugserver.protocol.display import block, pairs
@@ -53,7 +53,7 @@ def print_usage() -> None:
     print(USAGE, "", "Its own verbs:", *_indented(list(VERBS.values())), sep="\n")
 
 
-def help(options: Options) -> None:
+def help(options: CliOptions) -> None:
     if len(options.words) > 2:
         raise UsageError("help takes at most one command.")
     name = options.words[1] if len(options.words) == 2 else None
@@ -78,7 +78,7 @@ def _description(document: dict[str, Any], name: str) -> Any:
     return by_name.get(name) or by_name[name.removeprefix(BUILT_IN_PREFIX)]
 
 
-def _discover(options: Options) -> tuple[dict[str, Any], str]:
+def _discover(options: CliOptions) -> tuple[dict[str, Any], str]:
     try:
         with options.connect() as game:
             return game.call("rpc.discover"), "The game's commands:"

@@ -16,7 +16,7 @@ class UsageError(Exception):
 
 
 @dataclass
-class Options:
+class CliOptions:
     target: str | None = None
     wait: float = 0.0
     json: bool | None = None
@@ -45,7 +45,7 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message)
 
 
-def parse_options(argv: Sequence[str]) -> Options:
+def parse_options(argv: Sequence[str]) -> CliOptions:
     # No option has a single dash, so `-5` and `-Health.hp` are plain words.
     parser = _Parser(add_help=False, allow_abbrev=False)
     game = parser.add_mutually_exclusive_group()
@@ -61,7 +61,7 @@ def parse_options(argv: Sequence[str]) -> Options:
     parser.add_argument("--help", action="store_true")
 
     end = argv.index("--") if "--" in argv else len(argv)
-    options, words = parser.parse_known_args(["--help" if w == "-h" else w for w in argv[:end]], Options())
+    options, words = parser.parse_known_args(["--help" if w == "-h" else w for w in argv[:end]], CliOptions())
     unknown = [word for word in words if word.startswith("--")]
     if unknown and words[0] != "demo":  # The demo has options of its own.
         raise UsageError(f"There is no option {unknown[0]}. A command's params are written name=value.")

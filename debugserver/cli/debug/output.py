@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from debugserver.cli.debug.options import Options
+from debugserver.cli.debug.options import CliOptions
 from debugserver.client import Progress
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.reports import report
@@ -17,7 +17,7 @@ UNLIMITED_WIDTH = 10_000
 _BAR_CELLS = 20
 
 
-def wants_json(options: Options) -> bool:
+def wants_json(options: CliOptions) -> bool:
     return not sys.stdout.isatty() if options.json is None else options.json
 
 
@@ -25,7 +25,7 @@ def width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else UNLIMITED_WIDTH
 
 
-def print_result(method: str, result: Any, options: Options) -> None:
+def print_result(method: str, result: Any, options: CliOptions) -> None:
     if wants_json(options):
         print_json(result)
     else:

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from debugserver.cli.debug import output
-from debugserver.cli.debug.options import Options, UsageError
+from debugserver.cli.debug.options import CliOptions, UsageError
 from debugserver.cli.debug.paging import send
 from debugserver.client import CommandError, NoGameError, SyncClient
-from debugserver.client.crashes import Crashes
+from debugserver.client.crashes import CrashReporter
 from debugserver.protocol.reports import built_in_name
 from debugserver.protocol.syntax import Call, check_values, parse_words
 from debugserver.protocol.text import printable
@@ -29,7 +29,7 @@ class _Line(NamedTuple):
     report: str
 
 
-def run(options: Options) -> None:
+def run(options: CliOptions) -> None:
     """As JSON, the output is one list of the results, up to the failure if there is one."""
     if len(options.words) != 2:
         raise UsageError("run takes one file, or - for standard input.")
@@ -39,7 +39,7 @@ def run(options: Options) -> None:
     batches = _read(sys.stdin.fileno(), name) if path == "-" else ["".join(_read(path, name))]
     results: list[Any] = []
     with options.connect() as game:
-        crashes = Crashes(game.info, options.strict, output.print_warning)
+        crashes = CrashReporter(game.info, options.strict, output.print_warning)
         try:
             for line in _parse(batches, name, game, options):
                 with _at(line.place):
@@ -58,7 +58,7 @@ def run(options: Options) -> None:
                 output.print_json(results)
 
 
-def _parse(batches: Iterable[str], name: str, game: SyncClient, options: Options) -> Iterator[_Line]:
+def _parse(batches: Iterable[str], name: str, game: SyncClient, options: CliOptions) -> Iterator[_Line]:
     catalog, number = game.catalog(), 0
     for batch in batches:
         lines = []

@@ -9,7 +9,7 @@ import threading
 import time
 
 from debugserver.cli.debug import output
-from debugserver.cli.debug.options import Options, UsageError
+from debugserver.cli.debug.options import CliOptions, UsageError
 from debugserver.client import NoGameError, SyncClient, Update
 from debugserver.protocol.catalog import Catalog
 from debugserver.protocol.reports import built_in_name, report
@@ -20,7 +20,7 @@ _CLEAR_SCREEN = "\x1b[H\x1b[J"
 _LOOK_AGAIN_SECONDS = 0.1
 
 
-def watch(options: Options) -> None:
+def watch(options: CliOptions) -> None:
     words = options.words[1:]
     if not words:
         raise UsageError("watch needs a command, as in `tecs-debug watch states`.")
@@ -47,7 +47,7 @@ def _parse(words: list[str], catalog: Catalog) -> tuple[Call, float | None]:
     return call, parse_words(["watch", call.method, *rate], catalog).params.get("hz")
 
 
-def _show(update: Update, words: list[str], name: str, options: Options) -> None:
+def _show(update: Update, words: list[str], name: str, options: CliOptions) -> None:
     if output.wants_json(options):
         print(json.dumps(update.result), flush=True)
         return

@@ -17,9 +17,9 @@ from debugserver.recording.file import runs
 from debugserver.recording.following import Follower
 from debugserver.recording.patching import hidden_threads, recursion
 from debugserver.recording.program import Program, without_tools
-from debugserver.recording.record_actions import ActionRecorder
-from debugserver.recording.record_session import Recorder, warn
-from debugserver.recording.replay_session import Playback
+from debugserver.recording.record_actions import ActionRecordSession
+from debugserver.recording.record_session import RecordSession, warn
+from debugserver.recording.replay_session import ReplaySession
 from debugserver.recording.session import came_through_game, crash_of
 
 KEEP = 5
@@ -28,7 +28,7 @@ KEEP = 5
 def play(arguments: Arguments) -> None:
     from debugserver.cli.play.serving import Serving  # A shipped game loads no server.
 
-    class Played(Serving, ActionRecorder): ...
+    class Played(Serving, ActionRecordSession): ...
 
     make = Program.of_module if arguments.is_module else Program.of_script
     program = make(arguments.program, arguments.rest)
@@ -60,13 +60,13 @@ def play(arguments: Arguments) -> None:
 
 
 def ship(directory: str | None, keep: int) -> None:
-    if isinstance(hooks.box, Playback):
+    if isinstance(hooks.box, ReplaySession):
         hooks.box.listen()
     elif not isinstance(hooks.box, Follower):
         if (program := Program.running()) is None:
             warn("this run is not being recorded, since the program is not in a file.")
             return
-        box = ActionRecorder(program, program.title, is_shipped=True)
+        box = ActionRecordSession(program, program.title, is_shipped=True)
         folder = None if directory is None else Path(directory)
         # A one-file build is unpacked in another folder each time.
         place = sys.executable if getattr(sys, "frozen", False) else program.absolute(program.name)
@@ -82,7 +82,7 @@ def _made(path: Path) -> Path:
     return path
 
 
-def _finish(box: Recorder, ending: BaseException | None, keep: int | None, now: bool = False) -> None:
+def _finish(box: RecordSession, ending: BaseException | None, keep: int | None, now: bool = False) -> None:
     path = box.finish(ending)
     crash = crash_of(ending)
     if path is None or not isinstance(crash, Exception) or not came_through_game(crash):

@@ -4,7 +4,7 @@ import dataclasses
 
 from debugserver.cli.play.arguments import Arguments
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.live.reload.file_watcher import SaveWatcher
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.following import Follower
@@ -24,7 +24,7 @@ class Serving(Follower):
     _is_attaching = False
     _reloader: "_Reloader | None" = None
 
-    def server_starting(self, world: World, options: Options, catalog: Catalog) -> Options | None:
+    def server_starting(self, world: World, options: Options, catalog: CommandRegistry) -> Options | None:
         if not self._is_attaching:
             super().server_starting(world, options, catalog)
         arguments, is_first = self.arguments, not self._has_served
@@ -37,7 +37,7 @@ class Serving(Follower):
             on_error="freeze" if arguments.reload and not options.read_only else options.on_error,
         )
 
-    def _follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         super()._follow(world, options, catalog)
         if self._server is not None:
             self._server.close()

@@ -1,7 +1,7 @@
 """`tecs-replay`: a server for a recorded run.
 
 The *proxy* is an ordinary server with no game in it, so its address, connections and watches outlast any seek. It
-passes commands on to the *current player*, which stands where the user does, and which a seek may replace.
+passes commands on to the *current worker*, which stands where the user does, and which a seek may replace.
 """
 
 from collections.abc import Sequence

@@ -16,7 +16,7 @@ import numpy as np
 
 from debugserver.inspection.diff.comparing import Trail
 from debugserver.inspection.diff.outlines import Fields, are_flat, outline_of, unreadable
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from tecs import Packed
 from tecs.introspect import PLAIN_TYPES, Kind, Model, Models, class_attribute
 
@@ -90,7 +90,7 @@ class Baseline:
             left_out = copy.apart if type(copy) is Fields else ()
             for position, (step, item) in enumerate(copy.items() if isinstance(copy, dict) else enumerate(copy)):
                 if type(item) not in PLAIN_TYPES and step not in left_out:
-                    pause()
+                    yield_to_game()
                     inner = apart and [steps[1:] for steps in apart if steps[0] == step]
                     copy[step] = self._begin(item, (trail, step, position), inner)
         return root

@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.inspection.diff.outlines import Fields, Keyed, Members, are_flat, columns_of, outline
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.diff.outlines import Fields, Keyed, SetOutline, are_flat, columns_of, outline
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.foreign import describe
 from debugserver.inspection.values.keys import entries
 from tecs.introspect import MISSING, PLAIN_TYPES, Kind, Models
@@ -41,7 +41,7 @@ WHOLE = object()
 """The step of a part that has no path of its own, as a set's member has none."""
 
 
-class Comparison:
+class BaselineComparison:
     """Compares baselines."""
 
     def __init__(self, models: Models, earlier: Callable[[int], Any] = lambda key: None) -> None:
@@ -89,7 +89,7 @@ class Comparison:
                 continue
             if is_shared and trail and self._is_compared_elsewhere(old, new):
                 continue
-            pause()
+            yield_to_game()
             seen[key] = old, new
             before, after = self._outlines(old, new)
             size += _SMALL // 4 * (key in self._entered or same is not None) + _size(before)
@@ -148,15 +148,15 @@ class Comparison:
             return self._side_by_side(range(size), *(each + [MISSING] * (size - len(each)) for each in (old, new)))
         if cls is np.ndarray and (old.shape, old.dtype) == (new.shape, new.dtype):
             return _unequal_elements(old, new)
-        return self._members(old, new) if cls is Members else None
+        return self._members(old, new) if cls is SetOutline else None
 
     def _side_by_side(self, steps: Sequence[Any], old: list[Any], new: list[Any]) -> Iterable[_Part]:
         for start in range(0, len(old), _ITEMS_AT_ONCE):
-            pause()
+            yield_to_game()
             for at in self._unsettled(old[start : start + _ITEMS_AT_ONCE], new[start : start + _ITEMS_AT_ONCE]):
                 yield steps[start + at], start + at, old[start + at], new[start + at]
 
-    def _members(self, old: Members, new: Members) -> Iterable[_Part] | None:
+    def _members(self, old: SetOutline, new: SetOutline) -> Iterable[_Part] | None:
         if are_flat(old) and are_flat(new):
             before, after = set(old), set(new)
             if before != after and min(len(old), len(new)) <= MOST_LISTED:
@@ -182,7 +182,7 @@ class Comparison:
             return value if value == value else MISSING
         key = id(value), 2 * depth + side
         if key not in self._signatures:
-            pause()
+            yield_to_game()
             self._signatures[key] = self._sign(self._outline(value, side), side, depth), value
         return self._signatures[key][0]
 
@@ -204,7 +204,7 @@ class Comparison:
             return True
         if self._models.of(cls).is_pointer and self._models.of(type(new)).is_pointer:
             return True  # Each copy of its holder has its own.
-        if cls is not type(new) or cls in (list, Fields, Members, np.ndarray, FunctionType):
+        if cls is not type(new) or cls in (list, Fields, SetOutline, np.ndarray, FunctionType):
             return False
         if cls in (bytes, bytearray):
             return bool(old == new)
@@ -214,7 +214,7 @@ class Comparison:
         return is_text and model.kind is not Kind.RECORD and _text(old) == _text(new)
 
 
-class DirectComparison(Comparison):
+class DirectComparison(BaselineComparison):
     """Compares the values of two worlds as they are, with no baselines."""
 
     def __init__(self, old: Models, new: Models, is_compared_elsewhere: Callable[[Any, Any], bool]) -> None:
@@ -260,11 +260,11 @@ def unequal_items(old: NDArray[Any], new: NDArray[Any]) -> NDArray[np.bool_]:
 def _unequal_elements(old: NDArray[Any], new: NDArray[Any]) -> Iterable[_Part]:
     rows, found = max(1, 200 * _ITEMS_AT_ONCE * len(old) // max(1, old.size)), 0
     for start in range(0, len(old), rows):
-        pause()
+        yield_to_game()
         unequal = unequal_items(old[start : start + rows], new[start : start + rows])
         for at in np.flatnonzero(unequal)[: MOST_LISTED + 1 - found].tolist():
             first, *rest = map(int, np.unravel_index(at, unequal.shape))
-            place, found = Index((start + first, *rest)), found + 1
+            place, found = ArrayIndex((start + first, *rest)), found + 1
             yield place, found, _element(old[place]), _element(new[place])
 
 
@@ -275,7 +275,7 @@ def _element(value: Any) -> Any:
     return value if type(value) is np.ndarray or value.dtype.kind == "f" else value.item()
 
 
-class Index(tuple[int, ...]):
+class ArrayIndex(tuple[int, ...]):
     """The steps to an element of an array."""
 
 

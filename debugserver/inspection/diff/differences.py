@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from debugserver.inspection.diff.comparing import MOST_LISTED, WHOLE, Comparison, Found, Index, Trail
+from debugserver.inspection.diff.comparing import MOST_LISTED, WHOLE, ArrayIndex, BaselineComparison, Found, Trail
 from debugserver.inspection.diff.outlines import Fields
 from debugserver.inspection.values.keys import key_text
 from debugserver.inspection.values.showing import show, show_number, show_text
@@ -25,7 +25,7 @@ class Difference(NamedTuple):
 
 def differences(view: View, name: str, old: Any, new: Any) -> list[Difference]:
     """Compare two baselines of what is called `name`. Either may be `MISSING`."""
-    return listed(view, name, old, new, Comparison(view.models).find(old, new))
+    return listed(view, name, old, new, BaselineComparison(view.models).find(old, new))
 
 
 def listed(view: View, name: str, old: Any, new: Any, found: list[Found], then: View | None = None) -> list[Difference]:
@@ -68,7 +68,7 @@ def path_of(view: View, trail: Trail, name: str = "") -> str:
     steps: list[str] = []
     while not isinstance(trail, str):
         trail, step, _ = trail
-        if type(step) is Index:
+        if type(step) is ArrayIndex:
             steps += map(format_step, reversed(step))
         elif step is not WHOLE:
             steps.append(format_step(step if type(step) is int else key_text(view.models, step)))

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from debugserver.inspection.diff.baselines import Baseline, Sensor, Steps
-from debugserver.inspection.diff.comparing import MOST_LISTED, Comparison, Found, Trail
+from debugserver.inspection.diff.comparing import MOST_LISTED, BaselineComparison, Found, Trail
 from debugserver.inspection.diff.differences import Difference, difference, listed, path_of
 from debugserver.inspection.diff.sensors import Sensors, is_simple, settle
 from debugserver.inspection.diff.sweeps import Sweep
@@ -114,7 +114,7 @@ class LargeParts:
         whole = Baseline(models, None, "", stops={each for ids in holders.values() for each in ids})
         baselines = {key: whole.add(value, str(key)) for key, value in distinct.items()}
         sensors = Sensors.taken_from(whole)
-        comparison, compared, shrunk = Comparison(models, self._whole.of), set(), set()
+        comparison, compared, shrunk = BaselineComparison(models, self._whole.of), set(), set()
         unequal: dict[_Place, list[Found]] = {}
         for place, value in now.items():
             was = self._values.get(place, value)

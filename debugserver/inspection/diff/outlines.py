@@ -29,7 +29,7 @@ class Keyed(dict[Any, Any]):
     __slots__ = ()
 
 
-class Members(list[Any]):
+class SetOutline(list[Any]):
     """The outline of a set."""
 
     __slots__ = ()
@@ -59,7 +59,7 @@ def outline_of(models: Models, model: Model, opened: Any) -> Any:
     if kind is Kind.SEQUENCE or kind is Kind.ARRAY:
         return list(model.items(opened))
     if kind is Kind.SET:
-        members = Members(model.items(opened))
+        members = SetOutline(model.items(opened))
         if len(members) <= MAX_ITEMS and ((kinds := set(map(type, members))) == {str} or kinds <= {int, float}):
             members.sort()
         return members

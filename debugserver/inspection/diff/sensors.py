@@ -11,7 +11,7 @@ from typing import Any
 
 from debugserver.inspection.diff.baselines import Baseline, Sensor
 from debugserver.inspection.diff.comparing import same_scalar
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from tecs.introspect import MISSING, PLAIN_TYPES
 
 _SENSORS_AT_ONCE = 2_000
@@ -31,7 +31,7 @@ class Sensors:
             for row in reversed(self._rows):
                 moved[:0] = row.moved()
                 if self._is_long:
-                    pause()
+                    yield_to_game()
         except Exception:  # A field was deleted, or another thread changed a container.
             return None
         return moved
@@ -47,14 +47,14 @@ class Sensors:
         """Freeing a million at once would be a stall."""
         while self._rows:
             self._rows.pop()
-            pause()
+            yield_to_game()
 
 
 def _rows(groups: list[list[Sensor]], differ: Callable[[Any, Any], Any]) -> list["_Row"]:
     rows, sensors = [], chain.from_iterable(groups)
     while some := list(islice(sensors, _SENSORS_AT_ONCE)):
         rows.append(_Row(some, differ))
-        pause()
+        yield_to_game()
     return rows
 
 

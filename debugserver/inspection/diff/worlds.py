@@ -18,7 +18,7 @@ from debugserver.inspection.diff.traced import state_value
 from debugserver.inspection.query.columns import Ids, Matches, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.rows import components_of
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.protocol.paths import format_step
 from tecs import Packed, Tag
@@ -102,7 +102,7 @@ class WorldDifference:
             self._note(len(ids), ((entity, moved) for entity in ids.tolist()))
         classes = components_of(self._old, old.table) | components_of(self._new, new.table)
         for name, cls in sorted(classes.items()):
-            pause()
+            yield_to_game()
             if cls not in old.table.types or cls not in new.table.types:
                 self._note(len(ids), self._added_or_removed(name, cls, old, new))
             elif issubclass(cls, Packed):
@@ -118,7 +118,7 @@ class WorldDifference:
             yield entity, difference(self._new, name, before, after, self._old)
 
     def _compare_columns(self, path: str, ids: Ids, old: list[Any], new: list[Any], depth: int = 0) -> None:
-        pause()
+        yield_to_game()
         if PLAIN_TYPES.issuperset(map(type, old + new)):
             rows = compress(range(len(old)), map(is_not, old, new))
             self._note_scalars(path, ids, old, new, [row for row in rows if not same_scalar(old[row], new[row])])
@@ -168,7 +168,7 @@ class WorldDifference:
         for each in islice(found, self._limit):
             if each[0] > self._last_kept:
                 break
-            pause()
+            yield_to_game()
             self.changed.append(each)
         if len(self.changed) >= 2 * self._limit:
             self._keep_first()

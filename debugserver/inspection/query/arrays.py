@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debugserver.inspection.query.columns import as_shown, is_narrow
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.showing import LARGEST_EXACT_INT
 
@@ -49,7 +49,7 @@ def _flat(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """An array's items in order, a chunk at a time."""
     flat: Any = array.reshape(-1) if array.flags.c_contiguous or array.size <= _ITEMS_AT_ONCE else array.flat
     for start in range(0, array.size, _ITEMS_AT_ONCE):
-        pause()
+        yield_to_game()
         yield flat[start : start + _ITEMS_AT_ONCE]
 
 

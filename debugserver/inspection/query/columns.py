@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.showing import LARGEST_EXACT_INT
 from debugserver.inspection.values.steps import getter
@@ -73,7 +73,7 @@ def search(ordered: Ids, wanted: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool
     """Where each wanted id is among sorted ones, of which there are some, and whether it is there at all."""
     places = np.empty(len(wanted), np.intp)
     for start in range(0, len(wanted), _SEARCHED_AT_ONCE):
-        pause()
+        yield_to_game()
         some = slice(start, start + _SEARCHED_AT_ONCE)
         places[some] = ordered[:-1].searchsorted(wanted[some])
     return places, ordered[places] == wanted
@@ -199,7 +199,7 @@ def _read_in_chunks(reader: _Reader, objects: list[Any] | _Picked) -> Found:
     rest, left = iter(objects), len(objects)
     while (left := left - _ROWS_AT_ONCE) > 0:
         reader(islice(rest, _ROWS_AT_ONCE), values, kinds)
-        pause()
+        yield_to_game()
     reader(rest, values, kinds)
     return values, kinds
 
@@ -230,7 +230,7 @@ def _as_array(values: list[Any], kinds: set[type]) -> NDArray[Any] | None:
     if not (kinds <= {int, float} or kinds == {bool}):
         is_numpy = len(kinds) == 1 and kinds <= _NUMPY_NUMBERS
         return np.fromiter(paced(values), type(values[0]), len(values)) if is_numpy else None
-    pause()
+    yield_to_game()
     code = "d" if float in kinds else "q" if int in kinds else "?"
     try:
         # Twice as fast as np.fromiter.

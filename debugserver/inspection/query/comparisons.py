@@ -20,7 +20,7 @@ from debugserver.inspection.query.objects import (
     is_short_and_plain,
 )
 from debugserver.inspection.query.syntax import Constant
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from tecs.introspect import PLAIN_TYPES
 
@@ -88,7 +88,7 @@ def _numbers_with_other(column: NDArray[Any], symbol: str, other: Any) -> Mask:
     if symbol in MEMBERSHIPS and isinstance(other, list):
         found = np.zeros(len(column), np.bool_)
         for item in other:
-            pause()
+            yield_to_game()
             if type(item) in _NUMBERS:
                 found |= compare_numbers(column, operator.eq, item)
         return found if symbol == "in" else ~found

@@ -18,7 +18,7 @@ from debugserver.inspection.query.paths import is_only_a_resource
 from debugserver.inspection.query.predicates import Batch, Compiled
 from debugserver.inspection.query.reading import Reading
 from debugserver.inspection.query.syntax import parse_filter
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.protocol.errors import CommandError, quoted
 from tecs.introspect import Table, View
 
@@ -90,7 +90,7 @@ class EntityFilter:
                 found.append(Matches(table, rows))
             if first_only and found:
                 break
-            pause()
+            yield_to_game()
         return found
 
     def _compile(self) -> Compiled:

@@ -8,7 +8,7 @@ import numpy as np
 
 from debugserver.inspection.query.columns import Matches, join_ids, search
 from debugserver.inspection.query.sorting import sorted_page
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from tecs.introspect import View
 
@@ -44,7 +44,7 @@ class Listing:
 
     def _first(self, selection: Sequence[Matches], count: int) -> Iterator[int]:
         for start in range(0, min(count, sum(map(len, selection))), _LISTED_AT_ONCE):
-            pause()
+            yield_to_game()
             yield from self._flat(selection, start, min(count, start + _LISTED_AT_ONCE))
 
     def _flat(self, selection: Sequence[Matches], start: int, stop: int) -> list[int]:

@@ -20,7 +20,7 @@ from uuid import UUID
 import numpy as np
 
 from debugserver.inspection.query.arrays import are_comparable, are_equal, has_item, is_numeric_array
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.keys import entries
 from debugserver.inspection.values.showing import MAX_DEPTH
@@ -219,7 +219,7 @@ class Comparer:
             self._unsettled[key] = True
             return True
         if key not in self._equalities:
-            pause()
+            yield_to_game()
             self._unsettled[key], settled = False, len(self._equalities)
             records = min(records + (Kind.RECORD in kinds), _MOST_NESTED_RECORDS)
             answer = self._parts_are_equal(model, a, other, b, depth + 1, records)
@@ -249,7 +249,7 @@ class Comparer:
 
     def _all_equal(self, first: Iterator[Any], second: Iterator[Any], depth: int, records: int) -> bool:
         while some := list(islice(first, _LONGEST_SCANNED)):
-            pause()
+            yield_to_game()
             others = list(islice(second, _LONGEST_SCANNED))
             is_plain = PLAIN_TYPES.issuperset(map(type, some + others))
             if not all(

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from debugserver.inspection.query.paths import declared_fields
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import class_of, options
 from debugserver.inspection.values.steps import members
@@ -42,7 +42,7 @@ def outline(view: View, name: str, cls: type, tables: list[Table]) -> dict[Path,
     found: dict[Path, Any] = {}
     queue: list[tuple[Path, Any, list[Any]]] = [(Path(name), cls, list(islice(chain.from_iterable(columns), _SAMPLES)))]
     for parent, hint, instances in queue:
-        pause()
+        yield_to_game()
         held = [members(view.models, instance) for instance in instances]
         declared = declared_fields(view.models, hint)
         for field in declared | {field: Any for each in held for field in islice(each, _MOST_PATHS)}:

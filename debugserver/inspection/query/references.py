@@ -8,7 +8,7 @@ from itertools import islice, repeat
 from typing import Any, get_args, is_typeddict
 
 from debugserver.inspection.query.reading import referred
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import Entity, class_of, field_hint, item_hint, options
 from debugserver.inspection.values.keys import key_text
@@ -26,7 +26,7 @@ _DEEPEST_HINT = 6  # It stops at an alias that contains itself.
 _PLAIN_HINTS = (int, float, str, bool, Any, Untyped)
 
 
-class Finder:
+class ReferenceFinder:
     """One search. A shared object is entered once: if it is a component or a field of one, its references count for
     every holder, and if it lies deeper, for the first."""
 
@@ -71,7 +71,7 @@ class Finder:
         self._seen.update({id(top): top, id(root): root})
         queue: list[_Part] = [((), top, top_hint)]
         for before, holder, holder_hint in queue:
-            pause()
+            yield_to_game()
             for steps, value, hint in paced(self._parts(holder, holder_hint)):
                 if self._models.of(type(value)).kind is Kind.SCALAR:
                     if target := self._target(value, hint):
@@ -133,7 +133,7 @@ class Finder:
         return False
 
     def _declared(self, cls: type) -> dict[str, Any]:
-        pause()
+        yield_to_game()
         model = self._models.of(cls)
         if is_typeddict(cls):
             return hints_of(cls)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from debugserver.inspection.query.columns import Ids, join_ids, search
 from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.names import resource_types
-from debugserver.inspection.query.references import Finder
+from debugserver.inspection.query.references import ReferenceFinder
 from debugserver.inspection.query.rows import components_of
 from debugserver.inspection.values.chunks import paced
 from debugserver.protocol.paths import Path
@@ -29,7 +29,7 @@ class Reference(Struct):
 def find_references(view: View, target: int | None, limit: int) -> tuple[list[Reference], int]:
     """The first references to `target`, or to any dead entity, and how many there are."""
     is_alive = view.world.is_alive
-    finder = Finder(view.models, (lambda each: not is_alive(each)) if target is None else target.__eq__)
+    finder = ReferenceFinder(view.models, (lambda each: not is_alive(each)) if target is None else target.__eq__)
     found: list[tuple[int, Path, int]] = []
     total = 0
     for holder, name, root in paced(_objects(view, finder)):
@@ -42,7 +42,7 @@ def find_references(view: View, target: int | None, limit: int) -> tuple[list[Re
     return [Reference(holder, str(path), each, is_alive(each)) for holder, path, each in found], total
 
 
-def _objects(view: View, finder: Finder) -> Iterator[tuple[int, str, object]]:
+def _objects(view: View, finder: ReferenceFinder) -> Iterator[tuple[int, str, object]]:
     """Each resource and object component that may hold a reference, with its entity and its name."""
     for name, cls in resource_types(view).items():
         yield WORLD, name, view.world.resources[cls]
@@ -52,7 +52,7 @@ def _objects(view: View, finder: Finder) -> Iterator[tuple[int, str, object]]:
                 yield from zip(table.ids.tolist(), repeat(name), table.column(cls))
 
 
-def _packed(view: View, finder: Finder, target: int | None) -> Iterator[tuple[Ids, Path, Ids]]:
+def _packed(view: View, finder: ReferenceFinder, target: int | None) -> Iterator[tuple[Ids, Path, Ids]]:
     living = np.sort(join_ids(table.ids for table in view.tables()))
     for table in paced(view.tables()):
         for name, cls in components_of(view, table).items():

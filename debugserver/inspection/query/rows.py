@@ -12,7 +12,7 @@ from msgspec import UNSET, Struct, UnsetType
 from debugserver.inspection.query.columns import Matches
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.names import check_state
-from debugserver.inspection.query.references import Finder
+from debugserver.inspection.query.references import ReferenceFinder
 from debugserver.inspection.query.targets import root_of
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.foreign import describe
@@ -101,7 +101,7 @@ class Linker:
     def __init__(self, view: View, rows: int) -> None:
         self._view = view
         self._most = _MOST_LINKS // max(rows, 1)
-        self._finder = Finder(view.models, most_items=MAX_ITEMS)
+        self._finder = ReferenceFinder(view.models, most_items=MAX_ITEMS)
 
     def may_have_links(self, cls: type) -> bool:
         return bool(self._finder.fields(cls)) or not self._view.is_uniform(cls)

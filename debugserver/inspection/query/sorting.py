@@ -18,7 +18,7 @@ from debugserver.inspection.query.objects import SIMPLE, plain
 from debugserver.inspection.query.paths import check_path, declared_fields
 from debugserver.inspection.query.reading import Reading
 from debugserver.inspection.query.syntax import STATE, parse_path
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import class_of, hint_text, sole
 from debugserver.protocol.errors import CommandError
@@ -118,7 +118,7 @@ def _in_order(indexes: list[int], values: list[Any], descending: bool) -> Iterat
     """A stable sort that can pause, and that does only as much merging as is asked for."""
     runs = []
     for first in range(0, len(indexes), _SORTED_AT_ONCE):
-        pause()
+        yield_to_game()
         runs.append(sorted(indexes[first : first + _SORTED_AT_ONCE], key=values.__getitem__, reverse=descending))
     yield from heapq.merge(*runs, key=values.__getitem__, reverse=descending)
 

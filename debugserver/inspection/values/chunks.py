@@ -5,7 +5,7 @@ from itertools import chain, islice
 from time import perf_counter
 from typing import TypeVar
 
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ _CHUNK_SECONDS = 0.001
 
 
 def paced(items: Iterable[T]) -> Iterable[T]:
-    """The same items, with a `pause` about every millisecond of whatever consumes them, `map` and `set` too."""
+    """The same items, with a `yield_to_game` about every millisecond of whatever consumes them, `map` and `set` too."""
     if type(items) in _SIZED and len(items) <= _FIRST_CHUNK:  # type: ignore[arg-type]
         return items
     return chain.from_iterable(_chunks(iter(items)))
@@ -25,7 +25,7 @@ def paced(items: Iterable[T]) -> Iterable[T]:
 def _chunks(items: Iterator[T]) -> Iterator[list[T]]:
     size = _FIRST_CHUNK
     while True:
-        pause()
+        yield_to_game()
         began = perf_counter()
         if not (chunk := list(islice(items, size))):
             return

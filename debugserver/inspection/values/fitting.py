@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import encode
 from debugserver.protocol.roles import about
@@ -23,7 +23,7 @@ def fitting(rows: Sequence[T], newest: bool = False, beside: object = None) -> l
     ordered = list(reversed(rows) if newest else rows)
     kept, count = 0, 1
     while chunk := ordered[kept : kept + count]:
-        pause()
+        yield_to_game()
         size = len(encode(chunk)) - 1
         if size <= room:
             kept, room = kept + len(chunk), room - size

@@ -20,7 +20,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
-from debugserver.inspection.slicing import pause
+from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.foreign import describe, type_name
 from debugserver.inspection.values.keys import MAX_ITEMS, entries
 from tecs.introspect import Kind, Model, Models, View
@@ -111,7 +111,7 @@ class _Walk:
     def _value(self, value: object, allowance: int, depth: int) -> Any:
         if id(value) in self._ancestors:
             return {"$cycle": True}
-        pause()
+        yield_to_game()
         if not depth:
             self._partly_shown.clear()
         self._ancestors.add(id(value))

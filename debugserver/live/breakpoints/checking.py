@@ -16,7 +16,7 @@ from debugserver.inspection.query.columns import Ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.targets import Target
 from debugserver.live.blame import Actor, Blame
-from debugserver.live.breakpoints.conditions import Change, Match
+from debugserver.live.breakpoints.conditions import ChangeCondition, MatchCondition
 from debugserver.live.callstack import calling_frames, current_cause, format_frames, raising_line
 from debugserver.live.control import Control, Stop
 from debugserver.live.guard import guarded
@@ -51,7 +51,7 @@ class Breakpoint:
     settings: Settings
     pacer: Pacer
     hits: int = 0
-    condition: Match | Change | None = None
+    condition: MatchCondition | ChangeCondition | None = None
     is_asleep: bool = True
     """A replay may go back to before the world knew its names."""
 
@@ -60,9 +60,9 @@ class Breakpoint:
         on, state, where, entity, path, _, paced = self.settings
         if on in ("match", "despawn"):
             matching = None if where is None else EntityFilter(view, where, allow_world=on == "match")
-            self.condition = Match(view, state, matching)
+            self.condition = MatchCondition(view, state, matching)
         elif path is not None:
-            self.condition = Change(view, Target(view, entity, path), pacing, paced)
+            self.condition = ChangeCondition(view, Target(view, entity, path), pacing, paced)
             self.pacer = pacing.pacer(sweep=self.condition.sweep, paced=paced)
         if self.condition is not None and on != "despawn":
             with contextlib.nullcontext() if paced else self.pacer:  # So that its cost is known from the start.
@@ -71,10 +71,10 @@ class Breakpoint:
 
     def get_ready(self) -> bool:
         """Work on the first baseline of a large value, and say whether a change would be found by now."""
-        return not isinstance(self.condition, Change) or self.condition.get_ready()
+        return not isinstance(self.condition, ChangeCondition) or self.condition.get_ready()
 
     def close(self) -> None:
-        if isinstance(self.condition, Change):
+        if isinstance(self.condition, ChangeCondition):
             self.condition.sweep.abandon()
 
 
@@ -197,7 +197,7 @@ class Breakpoints(Part, Monitor):
         self._check(self._blame.actor)  # The system that makes an entity match may well despawn it too.
         for each in self._on.get("despawn", ()):
             # No later check could find them, so it is never paced. It costs in proportion to the dying.
-            if isinstance(each.condition, Match) and (covered := each.condition.first_among(ids)) is not None:
+            if isinstance(each.condition, MatchCondition) and (covered := each.condition.first_among(ids)) is not None:
                 self._hit(each, self._blame.actor._replace(cause=self._blame.despawn_cause(state)), entity=covered)
 
     def system_failed(self, system: System | None, error: Exception) -> bool:

@@ -26,7 +26,7 @@ _FEW = 16
 _UNREAD = object()
 
 
-class Match:
+class MatchCondition:
     """The entities of a state that match a filter, or a condition on the world. Either may be left out."""
 
     def __init__(self, view: View, state: str | None, where: EntityFilter | None) -> None:
@@ -76,7 +76,7 @@ class Match:
         return self._state is None or self._state in table.states
 
 
-class Change:
+class ChangeCondition:
     """One value. Its coming and going are changes too."""
 
     def __init__(self, view: View, target: Target, pacing: Pacing, paced: bool) -> None:

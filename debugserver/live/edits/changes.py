@@ -18,9 +18,9 @@ class GoneError(CommandError):
     """What a change is meant for no longer exists."""
 
 
-class Change(abc.ABC):
+class Operation(abc.ABC):
     @abc.abstractmethod
-    def apply(self, view: View) -> "Change":
+    def apply(self, view: View) -> "Operation":
         """Stage the change, or refuse it with a `CommandError` and leave the world as it was."""
 
     def weight(self, models: Models) -> int:
@@ -34,15 +34,15 @@ class Change(abc.ABC):
         """It will never be applied."""
 
 
-class Changes(Change):
+class Operations(Operation):
     """Several changes: all or nothing."""
 
-    def __init__(self, changes: Sequence[Change], skips_the_gone: bool = False) -> None:
+    def __init__(self, changes: Sequence[Operation], skips_the_gone: bool = False) -> None:
         self._changes = changes
         self._skips_the_gone = skips_the_gone
 
-    def apply(self, view: View) -> Change:
-        inverses: list[Change] = []
+    def apply(self, view: View) -> Operation:
+        inverses: list[Operation] = []
         gone = None
         for change in self._changes:
             try:
@@ -56,7 +56,7 @@ class Changes(Change):
         if gone and not inverses:
             raise gone
         # Last first, since two entities may share the object that was changed.
-        return Changes(inverses[::-1], skips_the_gone=True)
+        return Operations(inverses[::-1], skips_the_gone=True)
 
     def weight(self, models: Models) -> int:
         return _scaled(

@@ -13,7 +13,7 @@ import numpy as np
 from debugserver.inspection.query.columns import Ids, Matches, join_ids, matches_of
 from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.targets import root_of
-from debugserver.live.edits.changes import Change, GoneError, weigh
+from debugserver.live.edits.changes import GoneError, Operation, weigh
 from debugserver.protocol.errors import CommandError, quoted
 from debugserver.protocol.ids import format_id
 from tecs import ComponentError, Disabled, DuplicateKeyError, EntityKey, HierarchyError, Packed, Paused, Tag, World
@@ -59,13 +59,13 @@ def put(view: View, entity: int, cls: type, value: Any) -> None:
 
 
 @dataclass
-class PutComponent(Change):
+class PutComponent(Operation):
     entity: int
     cls: type
     component: Any
     """`MISSING` removes it."""
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         check_alive(view, self.entity)
         old = root_of(view, self.entity, self.cls)
         old = copy.copy(old) if old is not MISSING and issubclass(self.cls, Packed) else old  # It was a live view.
@@ -80,13 +80,13 @@ class PutComponent(Change):
 
 
 @dataclass
-class Reparent(Change):
+class Reparent(Operation):
     child: int
     parent: int | None
     place: int | None = None
     """Its place among the parent's children, if not the last."""
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         world = view.world
         for entity in filter(None, (self.child, self.parent)):
             check_alive(view, entity)
@@ -101,7 +101,7 @@ class Reparent(Change):
 
 
 @dataclass
-class Despawn(Change):
+class Despawn(Operation):
     ids: Ids
 
     def apply(self, view: View) -> "Revive":
@@ -138,7 +138,7 @@ class _Remains:
             yield entity, dict(zip(self.columns, row, strict=True))
 
 
-class Revive(Change):
+class Revive(Operation):
     """Brings despawned entities back, under the ids that are reserved for them."""
 
     def __init__(self, named: Ids, tables: list[_Remains], families: dict[int, _Places]) -> None:
@@ -148,7 +148,7 @@ class Revive(Change):
         self._ended_state: str | None = None
         self.ids = join_ids(table.ids for table in tables)
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         world, host = view.world, Host(view.world)
         self._check(view)
         for table in self._tables:

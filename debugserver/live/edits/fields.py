@@ -13,7 +13,7 @@ from debugserver.inspection.values.inputs import Inputs
 from debugserver.inspection.values.showing import is_shown_as
 from debugserver.inspection.values.steps import child, descend, members
 from debugserver.inspection.values.writing import PathWriter, Stored
-from debugserver.live.edits.changes import Change, GoneError, weigh
+from debugserver.live.edits.changes import GoneError, Operation, weigh
 from debugserver.live.edits.entities import check_alive, put
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
@@ -27,7 +27,7 @@ def inputs_of(view: View) -> Inputs:
 
 
 @dataclass
-class SetField(Change):
+class SetField(Operation):
     entity: int
     cls: type
     path: Path
@@ -37,7 +37,7 @@ class SetField(Change):
     items: dict[int, object] = field(default_factory=dict)
     """The records that the path's indexes led to, by depth. They may move within their lists."""
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         models, root = view.models, _root(view, self.entity, self.cls, self.path.name)
         path = self._path_now(models, root)
         writer = PathWriter(models, root, path)

@@ -10,7 +10,7 @@ import numpy as np
 from debugserver.inspection.query.columns import Ids, Matches, follow, join_ids, search, take_step
 from debugserver.inspection.query.objects import SIMPLE
 from debugserver.inspection.query.paths import first_segment
-from debugserver.live.edits.changes import Change, Changes, GoneError, weigh
+from debugserver.live.edits.changes import GoneError, Operation, Operations, weigh
 from debugserver.live.edits.fields import SetField, locate, plan
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.ids import format_id
@@ -19,10 +19,10 @@ from tecs import Packed, Tag
 from tecs.introspect import MISSING, Models, View
 
 
-def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) -> Change:
+def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) -> Operation:
     """The change that writes a client's data in each entity of a selection."""
     segment = first_segment(view, path, "entity")
-    changes: list[Change] = []
+    changes: list[Operation] = []
 
     def plan_one(entity: int) -> SetField:
         try:
@@ -37,7 +37,7 @@ def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) ->
     if selection and segment.start == "component" and len(segment.steps) == 1 and issubclass(segment.cls, Packed):
         ids = np.sort(join_ids(part.ids for part in selection))
         first = plan_one(int(ids[0]))  # Written first, it checks the value against the field's range.
-        return Changes([first, SetPacked(ids, segment.cls, str(segment.steps[0]), first.value)])
+        return Operations([first, SetPacked(ids, segment.cls, str(segment.steps[0]), first.value)])
     for part in selection:
         ids = part.ids.tolist()
         is_objects = segment.start == "component" and not issubclass(segment.cls, Tag | Packed)
@@ -52,7 +52,7 @@ def plan_for_all(view: View, selection: list[Matches], path: Path, data: Any) ->
                 changes.append(SetObjects(ids, segment.cls, segment.path, [values[kind] for kind in kinds]))
                 continue
         changes += map(plan_one, ids)
-    return Changes(changes)
+    return Operations(changes)
 
 
 def _plain_holders(view: View, components: list[Any], cls: type, steps: tuple[Step, ...]) -> list[Any] | None:
@@ -71,7 +71,7 @@ def _plain_holders(view: View, components: list[Any], cls: type, steps: tuple[St
 
 
 @dataclass
-class SetPacked(Change):
+class SetPacked(Operation):
     ids: Ids
     """In rising order."""
     cls: type
@@ -79,7 +79,7 @@ class SetPacked(Change):
     values: Any
     """One for all, or an array."""
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         ids, olds = [], []
         for chunk_ids, column in view.world.query(self.cls).chunks():
             places, is_set = search(self.ids, chunk_ids)
@@ -98,7 +98,7 @@ class SetPacked(Change):
 
 
 @dataclass
-class SetObjects(Change):
+class SetObjects(Operation):
     """`SetField` for many entities, and ten times as fast."""
 
     ids: list[int]
@@ -106,7 +106,7 @@ class SetObjects(Change):
     path: Path
     values: list[Any]
 
-    def apply(self, view: View) -> Change:
+    def apply(self, view: View) -> Operation:
         models, name = view.models, self.path.steps[-1]
         components: list[Any] = list(map(view.world.get, self.ids, repeat(self.cls)))
         is_there = list(map(is_not, components, repeat(None)))
@@ -115,7 +115,7 @@ class SetObjects(Change):
         olds, kinds = take_step(models, holders or [], name)
         if holders is None or type(MISSING) in kinds:
             each = map(SetField, self.ids, repeat(self.cls), repeat(self.path), self.values)
-            return Changes(list(each), skips_the_gone=True).apply(view)
+            return Operations(list(each), skips_the_gone=True).apply(view)
         setters = {kind: models.of(kind).set for kind in set(map(type, holders))}
         written = 0
         try:

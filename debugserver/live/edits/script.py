@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
 from debugserver.inspection.query.names import entity_id
-from debugserver.inspection.query.references import Finder
+from debugserver.inspection.query.references import ReferenceFinder
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import class_of, input_hint, is_reference, item_hint, options
 from debugserver.inspection.values.keys import MAX_ITEMS
@@ -55,7 +55,7 @@ class Data(NamedTuple):
 Word = str | Who | Data
 
 
-class Line(NamedTuple):
+class ScriptLine(NamedTuple):
     words: Sequence[Word]
     """Without their quotes."""
     place: tuple[object, ...] = ()
@@ -78,7 +78,7 @@ class Line(NamedTuple):
 
 def data_word(view: View, data: Any, hint: Any, param: str = "") -> Word:
     """Data that was taken for a hint, or for a dict of them. Ids may change, so references go by key if they can."""
-    finder, mentions = Finder(view.models), []
+    finder, mentions = ReferenceFinder(view.models), []
 
     def mark(part: Any, hint: Any) -> Any:
         if is_reference(hint) and (entity := living(part)):
@@ -121,7 +121,7 @@ def where_word(text: str) -> str:
     return "where=" + " ".join(text.strip().splitlines())
 
 
-def standing(lines: Sequence[Line]) -> list[Line]:
+def standing(lines: Sequence[ScriptLine]) -> list[ScriptLine]:
     """The lines that no later one supersedes."""
     kept, later = [], set()
     for line in paced(reversed(lines)):
@@ -131,7 +131,7 @@ def standing(lines: Sequence[Line]) -> list[Line]:
     return kept[::-1]
 
 
-def script(lines: Sequence[Line]) -> Iterator[str]:
+def script(lines: Sequence[ScriptLine]) -> Iterator[str]:
     """A spawned entity will have another id on the next start, so it carries a key for as long as lines name it."""
     last_mention = {who.id: line for line in paced(lines) for who in line.mentions if who.key is None}
     lent: dict[int, str] = {}
@@ -140,7 +140,7 @@ def script(lines: Sequence[Line]) -> Iterator[str]:
         if line.spawned in last_mention:
             lent[line.spawned] = f"spawned-{number}"
             words[1] = as_json({"EntityKey": {"value": lent[line.spawned]}} | json.loads(str(words[1])))
-        yield str(Line(words))
+        yield str(ScriptLine(words))
         for who in line.mentions:
             if who.id in lent and last_mention[who.id] is line:
                 key = lent.pop(who.id)

@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
-from debugserver.live.edits.changes import Change
-from debugserver.live.edits.script import Line, standing
+from debugserver.live.edits.changes import Operation
+from debugserver.live.edits.script import ScriptLine, standing
 from debugserver.protocol.errors import CommandError, quoted
 from tecs.introspect import Effect, Monitor, View
 
@@ -38,9 +38,9 @@ class _Entry:
     seq: int
     frame: int
     client: str | None
-    line: Line
+    line: ScriptLine
     undone: bool = False
-    change: Change | None = None
+    change: Operation | None = None
     """What undoes it, or does it again if it is undone."""
     weight: int = 0
     obstacle: str = ""
@@ -54,14 +54,14 @@ class _Entry:
         return Edit(self.seq, self.frame, self.command, self.undone, self.client)
 
 
-class Journal(Part, Monitor):
+class UndoStack(Part, Monitor):
     def __init__(self, view: View, caller: Caller) -> None:
         self._view = view
         self._caller = caller
         self._entries: deque[_Entry] = deque()
         self._undoable: deque[_Entry] = deque()
         self._redoable: list[_Entry] = []
-        self._older: list[Line] = []
+        self._older: list[ScriptLine] = []
         """The edits that stand, but are too old to be listed or undone."""
         self._weight = self._line_bytes = self._older_bytes = 0
         self.dropped = 0
@@ -75,7 +75,7 @@ class Journal(Part, Monitor):
         for entry in self._entries:
             self._let_go(entry, "The server has closed.")
 
-    def record(self, line: Line, inverse: Change) -> None:
+    def record(self, line: ScriptLine, inverse: Operation) -> None:
         """Note an edit that has just been applied."""
         entry = _Entry(self.dropped + len(self._entries) + 1, self._view.world.frame, self._caller.client, line)
         while self._redoable:
@@ -109,7 +109,7 @@ class Journal(Part, Monitor):
     def listed(self) -> list[Edit]:
         return [entry.listed() for entry in self._entries]
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ScriptLine]:
         """The edits that are not undone."""
         return [*self._older, *(entry.line for entry in self._entries if not entry.undone)]
 
@@ -133,7 +133,7 @@ class Journal(Part, Monitor):
         entry.undone = not entry.undone
         self._hold(entry, inverse)
 
-    def _hold(self, entry: _Entry, change: Change) -> None:
+    def _hold(self, entry: _Entry, change: Operation) -> None:
         """Older edits make room. This one is held whatever it weighs, since the world held as much a moment ago."""
         weight = change.weight(self._view.models)
         self._weight += weight - entry.weight

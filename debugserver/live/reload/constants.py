@@ -39,7 +39,7 @@ _RECORDS = (tuple, enum.Enum, Packed)
 _ADDRESS = re.compile(r" at 0x\w+")
 
 
-class Scope:
+class Namespace:
     """A live module, or a class in it."""
 
     def __init__(self, version: Version, module: ModuleType, cls: type | None = None) -> None:

@@ -6,15 +6,15 @@ import enum
 from types import FunctionType
 from typing import Any
 
-from debugserver.live.reload.constants import Scope, same
-from debugserver.live.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.live.reload.constants import Namespace, same
+from debugserver.live.reload.plan import ABSENT, RefusedError, SwapPlan
 from debugserver.live.reload.syntax import Assignment, assigned, names_in, outline
 from tecs import Packed
 
 _FIELD_LISTS = ("__attrs_attrs__", "__struct_fields__", "model_fields")
 
 
-def is_field(scope: Scope, statement: Assignment) -> bool:
+def is_field(scope: Namespace, statement: Assignment) -> bool:
     cls = scope.cls
     if cls is None:
         return False
@@ -23,7 +23,7 @@ def is_field(scope: Scope, statement: Assignment) -> bool:
     return issubclass(cls, enum.Enum) or assigned(statement) == ("__slots__",)
 
 
-def plan_field(plan: Plan, scope: Scope, was: Assignment | None, statement: Assignment) -> None:
+def plan_field(plan: SwapPlan, scope: Namespace, was: Assignment | None, statement: Assignment) -> None:
     """Only the default of a dataclass's field can change."""
     name, line = assigned(statement)[0], statement.lineno
     label, is_edited = scope.qualified(name), was is None or outline(was.value) != outline(statement.value)
@@ -44,7 +44,7 @@ def plan_field(plan: Plan, scope: Scope, was: Assignment | None, statement: Assi
             plan.refuse(scope.file, line, f"the default of the field {label} is no constant")
 
 
-def _set_default(plan: Plan, scope: Scope, name: str, node: ast.expr, before: object) -> None:
+def _set_default(plan: SwapPlan, scope: Namespace, name: str, node: ast.expr, before: object) -> None:
     scope.check_pure(node)
     if same(value := scope.evaluate(node), before):
         return
@@ -60,7 +60,7 @@ def _set_default(plan: Plan, scope: Scope, name: str, node: ast.expr, before: ob
     plan.set(field, "default", value)
 
 
-def _replace_default(plan: Plan, function: FunctionType, name: str, old: object, new: object) -> None:
+def _replace_default(plan: SwapPlan, function: FunctionType, name: str, old: object, new: object) -> None:
     code, defaults = function.__code__, function.__defaults__ or ()
     names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
     values = (new if each == name and value is old else value for each, value in zip(names, defaults, strict=True))

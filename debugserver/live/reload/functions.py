@@ -9,8 +9,8 @@ from collections.abc import Hashable
 from types import CodeType, FrameType, FunctionType
 
 from debugserver.live.reload import versions
-from debugserver.live.reload.constants import Scope, same
-from debugserver.live.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.live.reload.constants import Namespace, same
+from debugserver.live.reload.plan import ABSENT, RefusedError, SwapPlan
 from debugserver.live.reload.syntax import (
     Function,
     behaviour,
@@ -26,10 +26,10 @@ _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENER
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize"}
 
 
-class Functions:
+class FunctionPlanner:
     """The functions of one file. `new` is `old` if only constants that it uses have changed."""
 
-    def __init__(self, plan: Plan, old: Version, new: Version) -> None:
+    def __init__(self, plan: SwapPlan, old: Version, new: Version) -> None:
         self._plan = plan
         self._file = new.file
         self._old = old
@@ -164,7 +164,7 @@ class Functions:
                     cache.cache_clear()
 
     def _set_defaults(
-        self, function: FunctionType, after: Definition, scope: Scope, kept: dict[str, object], stale: set[str]
+        self, function: FunctionType, after: Definition, scope: Namespace, kept: dict[str, object], stale: set[str]
     ) -> None:
         """A default that has not changed stays the same object, since a game may keep state in it."""
         values = {}
@@ -180,10 +180,10 @@ class Functions:
         self._plan.set(function, "__defaults__", tuple(v for k, v in values.items() if k not in keywords) or None)
         self._plan.set(function, "__kwdefaults__", {k: v for k, v in values.items() if k in keywords} or None)
 
-    def _scope(self, function: FunctionType, definition: Definition) -> Scope:
+    def _scope(self, function: FunctionType, definition: Definition) -> Namespace:
         module = self._plan.heap.modules.get(id(function.__globals__)) or sys.modules[function.__globals__["__name__"]]
         classes = self._plan.heap.classes[module.__name__, definition.name.rpartition(".")[0]]
-        return Scope(self._new, module, classes[0] if classes else None)
+        return Namespace(self._new, module, classes[0] if classes else None)
 
     def _enclosing(self, definition: Definition, variables: tuple[str, ...]) -> CodeType:
         """A definition's code, for a function that has these free variables: its cells cannot be changed."""

@@ -30,7 +30,7 @@ class Step(NamedTuple):
     take: Callable[[], None]
 
 
-class Plan:
+class SwapPlan:
     def __init__(self, heap: Heap) -> None:
         self.heap = heap
         self.refusals: set[Refusal] = set()

@@ -9,11 +9,11 @@ from collections.abc import Hashable, Iterator
 from types import CellType, FunctionType
 from typing import Any
 
-from debugserver.live.reload.constants import Scope, same
+from debugserver.live.reload.constants import Namespace, same
 from debugserver.live.reload.fields import is_field, plan_field
-from debugserver.live.reload.functions import Functions
+from debugserver.live.reload.functions import FunctionPlanner
 from debugserver.live.reload.heap import is_held
-from debugserver.live.reload.plan import ABSENT, Plan, RefusedError
+from debugserver.live.reload.plan import ABSENT, RefusedError, SwapPlan
 from debugserver.live.reload.syntax import (
     Assignment,
     Def,
@@ -42,7 +42,7 @@ _PLAIN = {
 class Statements:
     """One scope of a file. If the file was not edited, `old` and `new` are the same list."""
 
-    def __init__(self, plan: Plan, scope: Scope, functions: Functions) -> None:
+    def __init__(self, plan: SwapPlan, scope: Namespace, functions: FunctionPlanner) -> None:
         self._plan = plan
         self._scope = scope
         self._version = scope.version
@@ -161,7 +161,7 @@ class Statements:
             self._refuse(statement.lineno, f"the bases or decorators of {name} have changed")
         else:
             for cls in self._plan.heap.classes[scope.module.__name__, name]:
-                inner = Statements(self._plan, Scope(scope.version, scope.module, cls), self._functions)
+                inner = Statements(self._plan, Namespace(scope.version, scope.module, cls), self._functions)
                 inner.plan(was.body, statement.body, was)
                 self.removed |= inner.removed
 

@@ -10,12 +10,12 @@ from types import FunctionType
 from msgspec import to_builtins
 
 from debugserver.core import ownership, source_files
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 from debugserver.live.reload import versions
-from debugserver.live.reload.constants import Scope
-from debugserver.live.reload.functions import Functions
+from debugserver.live.reload.constants import Namespace
+from debugserver.live.reload.functions import FunctionPlanner
 from debugserver.live.reload.heap import Heap
-from debugserver.live.reload.plan import Plan, Refusal, RefusedError, summary
+from debugserver.live.reload.plan import Refusal, RefusedError, SwapPlan, summary
 from debugserver.live.reload.scopes import Statements
 from debugserver.live.reload.syntax import behaviour, names_in, other_statements, outline
 from debugserver.live.reload.versions import Version
@@ -31,20 +31,20 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
         return []
     new = _parsed(edits)
     imported = source_files.modules()
-    plan = Plan(Heap([module for _, module in imported]))
+    plan = SwapPlan(Heap([module for _, module in imported]))
     by_path = [(str(each.__file__), each) for each in plan.heap.modules.values()][len(imported) :]
     modules = [*by_path, *imported]
     for file in new.keys() - {file for file, _ in modules}:
         if plan.heap.functions[file]:
             plan.refuse(file, 1, "its module is gone, and its functions are still in use")
-    functions: dict[str, Functions] = {}
+    functions: dict[str, FunctionPlanner] = {}
     removed: dict[str, tuple[str, int]] = {}
     for file, module in modules:
         if file in new or _mentions(file, plan.rebound):
             before = versions.current(file)
             after = new.get(file, before)
-            functions[file] = functions.get(file) or Functions(plan, before, after)
-            statements = Statements(plan, Scope(after, module), functions[file])
+            functions[file] = functions.get(file) or FunctionPlanner(plan, before, after)
+            statements = Statements(plan, Namespace(after, module), functions[file])
             statements.plan(before.tree.body, after.tree.body)
             removed |= {name: (file, line) for name, line in statements.removed.items()}
     for each in functions.values():
@@ -69,7 +69,11 @@ def check_unread() -> None:
     """Refuse an edit to code that came by no import, as through `exec` or by its path, so that its old text is lost."""
     functions = [each.__code__ for each in gc.get_objects() if type(each) is FunctionType]
     for file in {code.co_filename for code in functions} - source_files.running.keys():
-        if ownership.owner_of(file) is Owner.GAME and source_files.is_in_games_folder(file) and os.path.isfile(file):
+        if (
+            ownership.owner_of(file) is CodeOwner.GAME
+            and source_files.is_in_games_folder(file)
+            and os.path.isfile(file)
+        ):
             today = _parsed({file: (source := source_files.read(file))})[file]
             if stale := [code for code in functions if code.co_filename == file and code not in today.origins]:
                 reason = f"{stale[0].co_qualname} has changed, in a file that was not imported in the usual way"
@@ -113,7 +117,7 @@ def _mentions(file: str, names: set[str]) -> bool:
     return any(name.encode() in source for name in names) or (bool(names) and b"import *" in source)
 
 
-def _check_unused(plan: Plan, removed: dict[str, tuple[str, int]], new: dict[str, Version]) -> None:
+def _check_unused(plan: SwapPlan, removed: dict[str, tuple[str, int]], new: dict[str, Version]) -> None:
     """A file that was cut short as it was saved may well be valid Python."""
     for file in source_files.running if removed else ():
         if file in new or _mentions(file, set(removed)):

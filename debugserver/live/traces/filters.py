@@ -6,7 +6,7 @@ import numpy as np
 
 from debugserver.inspection.query.columns import Ids, join_ids
 from debugserver.inspection.query.filters import EntityFilter
-from debugserver.live.traces.log import Sampler
+from debugserver.live.traces.log import PacedCheck
 from debugserver.protocol.errors import CommandError
 from tecs.introspect import View
 
@@ -14,7 +14,7 @@ _FEW = 500
 
 
 class TraceFilter:
-    def __init__(self, view: View, text: str, sampler: Sampler) -> None:
+    def __init__(self, view: View, text: str, sampler: PacedCheck) -> None:
         self._view = view
         self.text = text
         self.sampler = sampler

@@ -26,7 +26,7 @@ class Trace(Struct):
     large: list[str] | UnsetType = UNSET
 
 
-class Change(Struct, frozen=True, gc=False):
+class TracedChange(Struct, frozen=True, gc=False):
     """`follow` means that a traced key went to this entity, or that it came to match a traced filter.
 
     `spawn` is for one that matched as it was spawned. `more` stands for too many changes to list.
@@ -43,10 +43,10 @@ class Change(Struct, frozen=True, gc=False):
     cause: str
 
 
-class Sampler:
+class PacedCheck:
     """Runs one of the checks behind traces. After it has let a chance go by, it blames nobody."""
 
-    def __init__(self, pacer: Pacer, unknown: str = "unknown: too dear to check after every system") -> None:
+    def __init__(self, pacer: Pacer, unknown: str = "unknown: too expensive to check after every system") -> None:
         self.pacer = pacer
         self._unknown = unknown
         self.is_behind = False

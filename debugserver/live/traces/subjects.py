@@ -9,7 +9,7 @@ from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.names import resource_types
 from debugserver.live.ring import Ring
 from debugserver.live.traces.filters import TraceFilter
-from debugserver.live.traces.log import Sampler, Trace
+from debugserver.live.traces.log import PacedCheck, Trace
 from debugserver.live.traces.tracer import CAPACITY, MAX_TRACES, Tracer
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import Path
@@ -109,7 +109,7 @@ class Traces(Tracer):
         self.catch_up()
         if text not in self._filters:
             self._make_room()
-            self._filters[text] = added = TraceFilter(self._view, text, Sampler(self._pacing.pacer()))
+            self._filters[text] = added = TraceFilter(self._view, text, PacedCheck(self._pacing.pacer()))
             for entity, _ in added.newcomers(self._room()):
                 self._adopt(entity)
         self._settle()

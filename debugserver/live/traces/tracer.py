@@ -23,7 +23,7 @@ from debugserver.live.guard import guarded
 from debugserver.live.pacing import Pacing
 from debugserver.live.ring import Ring
 from debugserver.live.traces.filters import TraceFilter
-from debugserver.live.traces.log import Change, Sampler
+from debugserver.live.traces.log import PacedCheck, TracedChange
 from tecs.introspect import MISSING, Monitor, View
 
 MAX_TRACES = 256
@@ -42,7 +42,7 @@ class Tracer(Part, Monitor):
     def __init__(self, view: View, blame: Blame, pacing: Pacing, options: Options) -> None:
         self._view, self._world, self._blame, self._pacing = view, view.world, blame, pacing
         self._ids_come_back = options.replaying
-        self.changes: Ring[Change] = Ring(CAPACITY)
+        self.changes: Ring[TracedChange] = Ring(CAPACITY)
         self._forget()
 
     def _forget(self) -> None:
@@ -54,8 +54,10 @@ class Tracer(Part, Monitor):
         self._large = LargeParts(self._view, self._traced)
         self._scanner: Scanner | None = None
         self._has_large = False
-        self._small_sampler = Sampler(self._pacing.pacer())
-        self._large_sampler = Sampler(self._pacing.pacer(_LARGE_SHARE_OF_TIME, sweep=self._large.sweep), _LARGE_CAUSE)
+        self._small_sampler = PacedCheck(self._pacing.pacer())
+        self._large_sampler = PacedCheck(
+            self._pacing.pacer(_LARGE_SHARE_OF_TIME, sweep=self._large.sweep), _LARGE_CAUSE
+        )
         self._version = self._view.version
 
     def close(self) -> None:
@@ -232,7 +234,7 @@ class Tracer(Part, Monitor):
 
     def _note(self, traced: Traced, kind: Any, path: str, old: Any, new: Any, cause: str) -> None:
         seq, frame = self.changes.next_seq, self._world.frame
-        self.changes.append(Change(seq, frame, traced.entity, traced.key, kind, path, old, new, cause))
+        self.changes.append(TracedChange(seq, frame, traced.entity, traced.key, kind, path, old, new, cause))
 
 
 def _among(wanted: list[int], ids: Ids) -> list[int]:

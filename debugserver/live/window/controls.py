@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from debugserver.core.declare import Part, Resume, Running
-from debugserver.live.window.keys import Keys
+from debugserver.live.window.keys import KeyNames
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.patching.display import find_pygame
-from debugserver.recording.patching.virtual_devices import Button, Devices, Key, Point
+from debugserver.recording.patching.virtual_devices import Button, Devices, Point, VirtualKey
 from tecs.introspect import Monitor, View
 
 MAX_CUES = 10_000
@@ -49,7 +49,7 @@ class _Cue(NamedTuple):
 class _Rig(NamedTuple):
     pygame: Any
     devices: Devices
-    keys: Keys
+    keys: KeyNames
 
 
 class Controls(Part, Monitor):
@@ -101,7 +101,7 @@ class Controls(Part, Monitor):
     def type(self, text: str) -> Planned:
         """All in one frame, after the keys that were given before it."""
         _, devices, keys = self._ready()
-        starts = [press.start for press in self._presses if isinstance(press.buttons[-1], Key)]
+        starts = [press.start for press in self._presses if isinstance(press.buttons[-1], VirtualKey)]
         at = self._text_typed = max(self._next, self._text_typed, *starts)
         self._cues += [_Cue(at, partial(devices.type, *keys.typing(each))) for each in text.replace("\r\n", "\n")]
         return self._planned(at)
@@ -187,7 +187,12 @@ class Controls(Part, Monitor):
             newest = max(reversed(held), key=lambda press: press.start)
             delay, interval = (math.ceil(ms / 1000 / self._world.timestep) for ms in self._rig.pygame.key.get_repeat())
             late = self._frame - newest.start - delay
-            if delay and late >= 0 and late % max(1, interval) == 0 and isinstance(key := newest.buttons[-1], Key):
+            if (
+                delay
+                and late >= 0
+                and late % max(1, interval) == 0
+                and isinstance(key := newest.buttons[-1], VirtualKey)
+            ):
                 self._rig.devices.repeat(key)
 
     def _ready(self, needs_room: bool = True) -> _Rig:
@@ -196,7 +201,7 @@ class Controls(Part, Monitor):
         if needs_room and len(self._cues) + len(self._presses) > MAX_CUES:
             raise CommandError("limit", "Too much input is waiting. Let frames run, or drop it with `input.up`.")
         if self._rig is None:
-            self._rig = _Rig(pygame, Devices(pygame), Keys(pygame))
+            self._rig = _Rig(pygame, Devices(pygame), KeyNames(pygame))
             self._world.add_monitor(self)
         return self._rig
 

@@ -9,7 +9,7 @@ import string
 from typing import Any
 
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
-from debugserver.recording.patching.virtual_devices import Key
+from debugserver.recording.patching.virtual_devices import VirtualKey
 
 _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 _UNSHIFTED = {shifted: plain for plain, shifted in _SHIFTED.items()}
@@ -32,7 +32,7 @@ _USUAL_NAMES = {
 _FIRST_KEY_WITHOUT_TEXT = 1 << 30
 
 
-class Keys:
+class KeyNames:
     def __init__(self, pygame: Any) -> None:
         constants = {name[2:]: code for name, code in vars(pygame).items() if name.startswith("K_") and code}
         self._modifiers = {constants[name]: getattr(pygame, f"KMOD_{name}") for name in _MODIFIERS}
@@ -43,7 +43,7 @@ class Keys:
             **{name: constants[constant] for name, constant in _USUAL_NAMES.items()},
         }
 
-    def chord(self, text: str) -> tuple[Key, ...]:
+    def chord(self, text: str) -> tuple[VirtualKey, ...]:
         keys = []
         # A plus that follows nothing or another plus, or stands in brackets, is a key.
         for name in re.split(r"(?<=[^+\[])\+(?=.)", text):
@@ -54,7 +54,7 @@ class Keys:
             keys.append(self._key(code))
         return tuple(dict.fromkeys(keys))
 
-    def typing(self, character: str) -> tuple[Key, bool]:
+    def typing(self, character: str) -> tuple[VirtualKey, bool]:
         """The key that types a character, and whether it takes shift."""
         character = "\r" if character == "\n" else character
         plain = _UNSHIFTED.get(character, character.lower()[0])
@@ -71,8 +71,8 @@ class Keys:
         hint = did_you_mean(folded, self._codes) or " Names are pygame's, such as a, space, left, f1 and ctrl+s."
         raise CommandError("unknown_key", f"No key is named {quoted(name)}.{hint}")
 
-    def _key(self, code: int) -> Key:
+    def _key(self, code: int) -> VirtualKey:
         if code >= _FIRST_KEY_WITHOUT_TEXT:
             text = self._keypad.get(code, "")
-            return Key(code, text, text, self._modifiers.get(code, 0))
-        return Key(code, chr(code), _SHIFTED.get(chr(code), chr(code).upper()[0]))
+            return VirtualKey(code, text, text, self._modifiers.get(code, 0))
+        return VirtualKey(code, chr(code), _SHIFTED.get(chr(code), chr(code).upper()[0]))

@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from debugserver.core import ownership
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 from debugserver.recording.checksums.portable import Paths
 from debugserver.recording.patching.hashes import address_of
 from tecs import Packed
@@ -323,5 +323,5 @@ def _fair_share(lengths: list[int], room: float) -> float:
 def _is_games(cls: type) -> bool:
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     if isinstance(file, str):
-        return ownership.owner_of(file) in (Owner.GAME, Owner.WORLD)
+        return ownership.owner_of(file) in (CodeOwner.GAME, CodeOwner.WORLD)
     return cls.__module__.partition(".")[0] not in sys.stdlib_module_names and bool(cls.__flags__ & _HEAP_TYPE)

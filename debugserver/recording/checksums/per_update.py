@@ -19,7 +19,7 @@ from debugserver.recording.checksums.portable import Paths
 from tecs import Packed, Tag, World
 from tecs.introspect import Table, View
 
-Part = Literal["chance", "entities", "resources"]
+WorldPart = Literal["random", "entities", "resources"]
 
 # In values, where an object counts as one too. It takes about a third of a millisecond.
 _BUDGET = 2200
@@ -27,7 +27,7 @@ _FEWEST_ROOTS = 32
 _PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
 _EXTRA_ROWS = 8
-_BITS: dict[Part, tuple[int, int]] = {"chance": (0, 12), "resources": (12, 20), "entities": (32, 20)}
+_BITS: dict[WorldPart, tuple[int, int]] = {"random": (0, 12), "resources": (12, 20), "entities": (32, 20)}
 _PLAIN = (bool, int, float, str)
 _GLOBAL = vars(random)["_inst"]
 
@@ -64,7 +64,7 @@ class Checksums:
         if not (self._table or self._row):
             self.covered, self._sweeps = self._sweep_began, self._sweeps + 1
         digests = {
-            "chance": digest(
+            "random": digest(
                 [update, *[position_of(each) for each in self._generators if type(each) is random.Random]]
             ),
             "resources": digest(resources),
@@ -82,8 +82,8 @@ class Checksums:
         return digest(flat)
 
     @staticmethod
-    def differing_part(one: int, other: int) -> Part:
-        """Which part of the world two unequal checksums disagree on. Chance comes first, as the likeliest cause."""
+    def differing_part(one: int, other: int) -> WorldPart:
+        """Which part of the world two unequal checksums disagree on. Randomness comes first, as the likeliest cause."""
         parts = (part for part, (shift, bits) in _BITS.items() if (one ^ other) >> shift & (1 << bits) - 1)
         return next(parts, "entities")
 

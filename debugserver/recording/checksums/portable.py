@@ -28,7 +28,7 @@ class Paths:
         self._roots = re.compile(rf"(?:{longest_first})(?![\w.-])")
         temporary = re.escape(tempfile.gettempdir().replace("\\", "/"))
         self._temporary = re.compile(
-            rf"(?:{temporary})?/tecs-players-\w+|{temporary}(?=/tmp\w{{8}}|\0)|(?<=/)tmp\w{{8}}"
+            rf"(?:{temporary})?/tecs-workers-\w+|{temporary}(?=/tmp\w{{8}}|\0)|(?<=/)tmp\w{{8}}"
         )
 
     def __call__(self, text: str) -> str:

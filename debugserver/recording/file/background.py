@@ -4,16 +4,16 @@ import _thread
 import threading
 from collections import deque
 
-from debugserver.recording.file.chunks import Entry, Writer
+from debugserver.recording.file.chunks import ChunkWriter, Entry
 
 _MOST_ON_GAMES_THREAD = 2**16
 _MOST_WAITING = 2**27
 
 
-class Outflow:
+class BackgroundWriter:
     """Its methods raise what the writer does, also for an earlier chunk. The thread lasts only while it has work."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: ChunkWriter) -> None:
         self._writer = writer
         self._waiting: deque[tuple[list[Entry], int]] = deque()
         self._changed = threading.Condition(threading.RLock())

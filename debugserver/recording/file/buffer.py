@@ -8,8 +8,8 @@ from time import perf_counter, sleep
 from msgspec.msgpack import encode
 
 from debugserver.recording.file import entries
-from debugserver.recording.file.background import Outflow
-from debugserver.recording.file.chunks import Entry, Writer
+from debugserver.recording.file.background import BackgroundWriter
+from debugserver.recording.file.chunks import ChunkWriter, Entry
 from debugserver.recording.file.deltas import delta_of
 
 _FLUSH_SECONDS = 0.25
@@ -21,16 +21,16 @@ _SMALLEST_FOR_DELTA = 2**13
 _MOST_BYTES_FOR_DELTAS = 2**26
 
 
-class Journal:
+class EntryBuffer:
     """Its methods raise what the writer does."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: ChunkWriter) -> None:
         self.due_at = 0.0
         """When the next chunk should be written, by `perf_counter`."""
         self.played = 0.0
         """The sum of the `dt` of the frames in the next chunk."""
         self._writer = writer
-        self._outflow = Outflow(writer)
+        self._outflow = BackgroundWriter(writer)
         self._entries: list[Entry] = []
         self._lock = threading.RLock()
         self._began = perf_counter()

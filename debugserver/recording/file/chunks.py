@@ -50,7 +50,7 @@ def refusal(path: Path, problem: str) -> CommandError:
     return CommandError("bad_replay", f"{path} cannot be replayed: {problem}")
 
 
-class Writer:
+class ChunkWriter:
     """Its methods raise `OSError` for a full disk, and `ValueError` for what the format cannot hold."""
 
     def __init__(self, path: Path, key: bytes, scrub: Callable[[bytes], bytes] = bytes) -> None:
@@ -106,7 +106,7 @@ def ends_in_crash(path: Path) -> bool | None:
         return file.readall() == _CRASHED
 
 
-class Reader:
+class ChunkReader:
     """Reads a chunk at a time. It may go on when the file has grown, and in a fork."""
 
     def __init__(self, path: Path, key: bytes | None = None) -> None:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from debugserver.recording.file import entries
-from debugserver.recording.file.chunks import LARGEST_CONTENT, Reader
-from debugserver.recording.file.entries import Action
-from debugserver.recording.file.stored import Changed, Stored, value_of
+from debugserver.recording.file.chunks import LARGEST_CONTENT, ChunkReader
+from debugserver.recording.file.entries import RecordedAction
+from debugserver.recording.file.stored import Patched, Stored, value_of
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.inputs.privacy import Withheld
 
@@ -31,7 +31,7 @@ class _Repeated:
 class Cursor:
     def __init__(self, summary: Summary) -> None:
         self.readings: dict[str, deque[Any]] = {}
-        self.actions: deque[Action] = deque()
+        self.actions: deque[RecordedAction] = deque()
         self.caught: list[int] = []
         self.assets: list[tuple[str, str]] = []
         self.returned: list[int] = []
@@ -43,7 +43,7 @@ class Cursor:
         self.is_last = False
         """Whether no update follows."""
         self._summary = summary
-        self._reader = Reader(summary.path)
+        self._reader = ChunkReader(summary.path)
         self._chunk: deque[tuple[str, Stored]] = deque()
         self._used = 0
         self._is_waiting = False
@@ -119,7 +119,7 @@ class Cursor:
         try:
             if key.startswith(entries.DELTA):
                 key = key.removeprefix(entries.DELTA)
-                self._latest[key] = Changed(self._latest[key], stored, LARGEST_CONTENT)
+                self._latest[key] = Patched(self._latest[key], stored, LARGEST_CONTENT)
                 return key, self._latest[key]
             if key.startswith(entries.THREAD):
                 return None
@@ -135,7 +135,7 @@ class Cursor:
             elif key == entries.MORE:
                 return value[0], _Repeated(self._latest[value[0]], int(value[1]))
             elif key == entries.ACTION:
-                self.actions.append(msgspec.convert(value, Action))
+                self.actions.append(msgspec.convert(value, RecordedAction))
             elif key == entries.CAUGHT:
                 self.caught.append(value)
             elif key == entries.ASSET:

@@ -1,4 +1,4 @@
-"""The entries of a file. Each is a key and a value. A key that starts with `#` is below; any other is a source's."""
+"""The entries of a file. Each is a key and a value. A key that starts with `#` is below; any other is an input's."""
 
 import math
 from typing import Any, Final, Literal
@@ -15,9 +15,9 @@ FRAME: Final = "#f"
 CLOCK: Final = "#t"
 """First in each chunk: `[milliseconds since the run began, the sum of its frames' dt in microseconds]`."""
 RAISED: Final = "#raised"
-"""A source raised: `[its key, the error]`."""
+"""An input raised: `[its key, the error]`."""
 AGAIN: Final = "#again"
-"""The source with this key gave what it gave last time."""
+"""The input with this key gave what it gave last time."""
 MORE: Final = "#more"
 """`[a key, how many more times it gave its last reading]`."""
 WAITING: Final = "#waiting"
@@ -25,13 +25,13 @@ WAITING: Final = "#waiting"
 CAUGHT: Final = "#caught"
 """A breakpoint kept an exception from the game. The value counts those raised in this update."""
 DELTA: Final = "#delta "
-"""Followed by a source's key: its reading is a file's content, given as a delta from its last."""
+"""Followed by an input's key: its reading is a file's content, given as a delta from its last."""
 WITHHELD: Final = "#withheld"
-"""`[a key, a Withheld]`: that source gave a credential."""
+"""`[a key, a Withheld]`: that input gave a credential."""
 RETURNED: Final = "#returned"
 """The numbers of the loans that have ended."""
 THREAD: Final = "#thread "
-"""Followed by a source's key: a reading on another thread, as `[kind, value]`, or a file's content by itself."""
+"""Followed by an input's key: a reading on another thread, as `[kind, value]`, or a file's content by itself."""
 UNRECORDED: Final = "#unrecorded"
 """`[what, line]`: the game used something that cannot be recorded."""
 ACTION: Final = "#action"
@@ -44,7 +44,7 @@ LIBRARY: Final = "#library"
 END: Final = "#end"
 
 
-class Header(Struct, frozen=True):
+class FileHeader(Struct, frozen=True):
     tecs: str
     python: str
     platform: str
@@ -72,7 +72,7 @@ class Header(Struct, frozen=True):
     """The arguments that are credentials."""
 
 
-class Source(Struct, frozen=True, array_like=True):
+class SourceFile(Struct, frozen=True, array_like=True):
     """One of the game's modules, as it was imported."""
 
     path: str
@@ -88,7 +88,7 @@ ActionKind = Literal[
 ]
 
 
-class Action(Struct, frozen=True, array_like=True):
+class RecordedAction(Struct, frozen=True, array_like=True):
     """Something that was done to the game, and not asked for by it."""
 
     kind: ActionKind
@@ -99,7 +99,7 @@ class Action(Struct, frozen=True, array_like=True):
     arguments: list[Any]
 
 
-class Mark(Struct, frozen=True):
+class TimelineMark(Struct, frozen=True):
     """Something to show on a timeline. `text` is a command's name or what a stop was on, and `data` the new stack."""
 
     update: int

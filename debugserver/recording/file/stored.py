@@ -14,7 +14,7 @@ class Deflated(bytes):
     """A large value that compresses well. It is held that way."""
 
 
-class Changed:
+class Patched:
     """A file's content, as a delta from the one before."""
 
     __slots__ = ("before", "delta", "most")
@@ -24,7 +24,7 @@ class Changed:
         self.delta: Stored | None = delta
 
 
-Stored = msgspec.Raw | Deflated | Changed | bytes
+Stored = msgspec.Raw | Deflated | Patched | bytes
 
 
 def value_of(stored: Stored) -> Any:
@@ -33,7 +33,7 @@ def value_of(stored: Stored) -> Any:
     if type(stored) is Deflated:
         return _decode(zlib.decompress(stored))
     chain = []
-    while isinstance(stored, Changed):
+    while isinstance(stored, Patched):
         chain.append(stored)
         stored = stored.before
     if not chain:

@@ -10,8 +10,8 @@ from typing import Any, cast
 import msgspec
 
 from debugserver.recording.file import entries, folders
-from debugserver.recording.file.chunks import Reader, refusal
-from debugserver.recording.file.entries import Action, End, Header, Mark, Source
+from debugserver.recording.file.chunks import ChunkReader, refusal
+from debugserver.recording.file.entries import End, FileHeader, RecordedAction, SourceFile, TimelineMark
 from debugserver.recording.file.stored import Deflated, Stored, value_of
 from debugserver.recording.inputs import privacy
 from debugserver.recording.inputs.plain import thaw_text
@@ -30,7 +30,7 @@ _FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY,
 
 
 class Summary:
-    header: Header
+    header: FileHeader
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -42,9 +42,9 @@ class Summary:
         """Roughly how many seconds after the start each update was entered."""
         self.played = array("d")
         """The game's own time at each: the sum of `dt`, or where a game gives none, real time while frames ran."""
-        self.marks: list[Mark] = []
-        self.imports: list[Source] = []
-        self.sources: dict[str, Source] = {}
+        self.marks: list[TimelineMark] = []
+        self.imports: list[SourceFile] = []
+        self.sources: dict[str, SourceFile] = {}
         """Each of the game's files, as it was first imported."""
         self.libraries: dict[str, str] = {}
         self.unrecorded: dict[str, tuple[int, str]] = {}
@@ -57,7 +57,7 @@ class Summary:
         self.length = 0
         """How many entries a playback may use."""
         self._key = folders.secret_key()
-        self._reader = Reader(path, self._key)
+        self._reader = ChunkReader(path, self._key)
         self.format = self._reader.format
         self._refused: str | None = None
         self._clock = self._last_clock = self._dts = self._dt = 0.0
@@ -176,7 +176,7 @@ class Summary:
         is_small = type(stored) is msgspec.Raw and len(stored) < 32 and key in (entries.UPDATE, entries.FRAME)
         value = value_of(stored) if is_small else self._decode(key, stored)
         if not self.length:
-            header = msgspec.convert(value, Header)
+            header = msgspec.convert(value, FileHeader)
             folder, home = map(os.path.expanduser, (header.folder, header.home))
             self.header = msgspec.structs.replace(header, folder=folder, home=home)
         elif key == entries.UPDATE:
@@ -189,9 +189,9 @@ class Summary:
         elif key == entries.CLOCK:
             self._clock, self._dts = value[0] / 1000, value[1] / 1e6
         elif key == entries.MARK and len(self.marks) < _MOST_KEPT:
-            self.marks.append(msgspec.convert(value, Mark))
+            self.marks.append(msgspec.convert(value, TimelineMark))
         elif key == entries.SOURCE:
-            self.imports.append(source := msgspec.convert(value, Source))
+            self.imports.append(source := msgspec.convert(value, SourceFile))
             self.sources.setdefault(source.path, source)
         elif key == entries.LIBRARY:
             self.libraries.update([msgspec.convert(value, tuple[str, str])])
@@ -199,7 +199,7 @@ class Summary:
             what, line = msgspec.convert(value, tuple[str, str])
             self.unrecorded.setdefault(what, (len(self.frames) - 1, line))
         elif key == entries.ACTION:
-            action = msgspec.convert(value, Action)
+            action = msgspec.convert(value, RecordedAction)
             if action.kind == "restore":
                 self.restored.add(action.arguments[0])
             elif action.kind == "signal":

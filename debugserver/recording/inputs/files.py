@@ -1,4 +1,4 @@
-"""The file system's sources: what the game reads, whether a file exists, and how its writes turned out.
+"""The file system's inputs: what the game reads, whether a file exists, and how its writes turned out.
 
 A key has the file's name and not its folder, since a player's folders are not the developer's. A replay reads
 from the tape, and also makes each change, in the sandbox beneath, for the reads that the tape does not have.
@@ -20,7 +20,7 @@ from typing import Any, Self
 from debugserver.core.ownership import is_recorded
 from debugserver.recording.inputs import privacy
 from debugserver.recording.inputs.plain import freeze, thaw
-from debugserver.recording.inputs.tape import Call, Last, Secret, Source, Tape, also_run, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Last, Secret, Tape, also_run, run_anyway
 from debugserver.recording.patching.callers import Role, roles, steers_game
 from debugserver.recording.patching.wrapping import Layer, original, when_imported, wrap
 from debugserver.recording.sandbox import databases
@@ -40,12 +40,12 @@ _ASSETS = frozenset(
 )
 
 
-def _path(call: Call) -> str | None:
+def _path(call: InputCall) -> str | None:
     path = call.args[0] if call.args else call.kwargs.get("file", call.kwargs.get("path", "."))
     return os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
 
 
-def _by_name(name: str, call: Call) -> str | None:
+def _by_name(name: str, call: InputCall) -> str | None:
     path = _path(call)
     if path is None or call.kwargs.get("dir_fd") is not None:
         return None
@@ -65,7 +65,7 @@ def _is_asked_by_game(frame: FrameType) -> bool:
     return steers_game(caller)
 
 
-def _mode(call: Call) -> str:
+def _mode(call: InputCall) -> str:
     return str(call.argument(1, "mode", "r"))
 
 
@@ -73,7 +73,7 @@ def _needs_content(mode: str) -> bool:
     return "r" in mode or ("+" in mode and "a" in mode)
 
 
-def _open_key(name: str, call: Call) -> str | None:
+def _open_key(name: str, call: InputCall) -> str | None:
     path, mode = _path(call), _mode(call)
     if path is None or call.argument(7, "opener") is not None:
         return None
@@ -87,7 +87,7 @@ def _open_key(name: str, call: Call) -> str | None:
     return _by_name("read", call)
 
 
-def _content(call: Call, path: str) -> bytes | None:
+def _content(call: InputCall, path: str) -> bytes | None:
     status = original(os, "stat")(path)
     if not stat.S_ISREG(status.st_mode):
         return None
@@ -98,7 +98,7 @@ def _content(call: Call, path: str) -> bytes | None:
         return file.readall()
 
 
-def _record_open(call: Call, file: Any) -> bytes:
+def _record_open(call: InputCall, file: Any) -> bytes:
     """The text's encoding, whose default depends on the machine; then a zero byte and the content, if it is kept.
 
     After a leading `~`, each further zero byte stands for the home folder.
@@ -112,7 +112,7 @@ def _record_open(call: Call, file: Any) -> bytes:
     return b"%b\0%b" % (encoding, content)
 
 
-def _if_credentials(call: Call, plain: bytes) -> Secret | None:
+def _if_credentials(call: InputCall, plain: bytes) -> Secret | None:
     encoding, is_kept, start = plain[:_LARGEST_SETTINGS].partition(b"\0")
     if not is_kept or not privacy.is_credential_file(path := str(_path(call)), start):
         return None
@@ -143,7 +143,7 @@ class _Recorded(io.BytesIO):
         return self._copy.fileno()
 
 
-def _replay_open(call: Call, plain: bytes) -> Any:
+def _replay_open(call: InputCall, plain: bytes) -> Any:
     encoding, is_kept, content = plain.partition(b"\0")
     if encoding.startswith(b"~"):
         encoding, content = encoding[1:], content.replace(b"\0", _HOME)
@@ -165,7 +165,7 @@ def _replay_open(call: Call, plain: bytes) -> Any:
     )
 
 
-def _descriptor_key(name: str, call: Call) -> str | None:
+def _descriptor_key(name: str, call: InputCall) -> str | None:
     path, flags = _path(call), call.argument(1, "flags")
     if path is None or type(flags) is not int or flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         return None
@@ -174,19 +174,19 @@ def _descriptor_key(name: str, call: Call) -> str | None:
     return _by_name("descriptor", call)
 
 
-def _record_descriptor(call: Call, descriptor: int) -> bytes:
+def _record_descriptor(call: InputCall, descriptor: int) -> bytes:
     content = _content(call, str(_path(call)))
     return b"" if content is None else b"\0" + content
 
 
-def _replay_descriptor(call: Call, plain: bytes) -> Any:
+def _replay_descriptor(call: InputCall, plain: bytes) -> Any:
     if plain:
         with open(str(_path(call)), "wb") as copy:
             copy.write(plain[1:])
     return call.run()
 
 
-def _database_path(call: Call) -> str:
+def _database_path(call: InputCall) -> str:
     name = str(_path(call) if call.args else os.fsdecode(call.kwargs.get("database", "")))
     return databases.path_of(name) if call.kwargs.get("uri") else name
 
@@ -195,7 +195,7 @@ _databases: dict[tuple[int, int], io.FileIO] = {}
 """They stay open. On POSIX, closing any descriptor of a file drops the locks that SQLite holds on it."""
 
 
-def _record_database(call: Call, connection: object) -> bytes | None:
+def _record_database(call: InputCall, connection: object) -> bytes | None:
     with contextlib.suppress(OSError):
         path = _database_path(call)
         status = original(os, "stat")(path)
@@ -210,7 +210,7 @@ def _record_database(call: Call, connection: object) -> bytes | None:
     return None
 
 
-def _replay_database(call: Call, content: bytes | None) -> Any:
+def _replay_database(call: InputCall, content: bytes | None) -> Any:
     path = _database_path(call)
     if content is not None and not databases.is_open(path):
         with open(path, "wb") as copy:
@@ -222,7 +222,7 @@ def _with_side_files(tape: Tape, inner: Callable[..., Any]) -> Callable[..., Any
     """What a database has not yet merged lies beside it, and is recorded as a file that the game reads."""
 
     def connect(*args: Any, **kwargs: Any) -> Any:
-        path = _database_path(Call(tape, inner, args, kwargs))
+        path = _database_path(InputCall(tape, inner, args, kwargs))
         for side in () if databases.is_in_memory(path) else _SIDE_FILES:
             with contextlib.suppress(OSError), open(path + side, "rb") as file:
                 if tape.replaying and not databases.is_open(path):
@@ -234,11 +234,11 @@ def _with_side_files(tape: Tape, inner: Callable[..., Any]) -> Callable[..., Any
     return connect
 
 
-def _record_status(call: Call, status: os.stat_result) -> list[Any]:
+def _record_status(call: InputCall, status: os.stat_result) -> list[Any]:
     return [status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def _replay_status(call: Call, plain: list[Any]) -> os.stat_result:
+def _replay_status(call: InputCall, plain: list[Any]) -> os.stat_result:
     mode, size, modified, changed = plain
     times = {"st_atime": modified, "st_mtime": modified, "st_ctime": changed}
     extras: dict[str, Any] = {f"{name}_ns": ns for name, ns in times.items()}
@@ -294,7 +294,7 @@ class _Entries:
         self._left = iter(())
 
 
-def _record_entries(call: Call, entries: object) -> Any:
+def _record_entries(call: InputCall, entries: object) -> Any:
     with call.run() as again:  # The game's own iterator must stay unread.
         return freeze([(os.fsdecode(entry.name), _is_folder(entry)) for entry in again])
 
@@ -306,30 +306,30 @@ def _is_folder(entry: "os.DirEntry[Any]") -> bool:
         return False
 
 
-def _replay_entries(call: Call, plain: Any) -> _Entries:
+def _replay_entries(call: InputCall, plain: Any) -> _Entries:
     return _Entries([_Entry(str(_path(call)), name, is_dir) for name, is_dir in thaw(plain)])
 
 
-def _file(owner: str, names: str, **how: Any) -> Source:
-    return Source(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, "on_threads": True, **how})
+def _file(owner: str, names: str, **how: Any) -> Input:
+    return Input(owner, names, **{"key": _by_name, "stand_in": run_anyway, "varies": True, "on_threads": True, **how})
 
 
-def _question(names: str, record: Callable[[Call, Any], Any], replay: Callable[[Call, Any], Any]) -> Source:
+def _question(names: str, record: Callable[[InputCall, Any], Any], replay: Callable[[InputCall, Any], Any]) -> Input:
     """One that another version of Python may ask twice where the recording's asked once."""
 
-    def stand_in(call: Call, last: Last) -> Any:
+    def stand_in(call: InputCall, last: Last) -> Any:
         return replay(call, last.plain) if last.plain is not None and last.is_fresh else call.run()
 
     return _file("os", names, record=record, replay=replay, stand_in=stand_in, applies_to=_is_asked_by_game)
 
 
-def _result_here(call: Call, plain: None) -> Any:
+def _result_here(call: InputCall, plain: None) -> Any:
     with contextlib.suppress(OSError):
         return call.run()
     return call.argument(1, "dst")
 
 
-SOURCES = [
+INPUTS = [
     _file(
         "builtins", "open", record=_record_open, replay=_replay_open, key=_open_key, large=True, secret=_if_credentials
     ),

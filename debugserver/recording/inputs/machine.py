@@ -11,36 +11,36 @@ import time
 from types import FrameType, ModuleType
 from typing import Any
 
-from debugserver.core.ownership import Owner, owner_of
+from debugserver.core.ownership import CodeOwner, owner_of
 from debugserver.recording.inputs import privacy
 from debugserver.recording.inputs.plain import freeze, thaw, thaw_text
-from debugserver.recording.inputs.tape import Call, Secret, Source, also_run, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Secret, also_run, run_anyway
 from debugserver.recording.patching.callers import is_tools
 
 _ZONE = re.compile(r"(?!.*\.\.)[\w<][\w<>+\-:,./]*")
 
 
-def _variable(name: str, call: Call) -> str | None:
+def _variable(name: str, call: InputCall) -> str | None:
     is_text = call.args[0] is os.environ and isinstance(call.args[1], str)
     return ascii(f"{name.rpartition('.')[2].strip('_')} ${call.args[1]}")[1:-1] if is_text else None
 
 
-def _if_credential(call: Call, plain: Any) -> Secret | None:
+def _if_credential(call: InputCall, plain: Any) -> Secret | None:
     name, value = call.args[1], thaw_text(plain)
     if not value or not privacy.is_credential(name, value):
         return None
     return Secret(f"the environment variable {name}", privacy.PLACEHOLDER, [value])
 
 
-def _machine(owner: str, names: str, **how: Any) -> Source:
-    return Source(owner, names, **{"since": 3, "varies": True, "on_threads": True, **how})
+def _machine(owner: str, names: str, **how: Any) -> Input:
+    return Input(owner, names, **{"since": 3, "varies": True, "on_threads": True, **how})
 
 
-def _unsupported(owner: str, names: str, what: str) -> Source:
-    return Source(owner, names, since=3, unsupported=what, applies_to=lambda frame: not is_tools(frame))
+def _unsupported(owner: str, names: str, what: str) -> Input:
+    return Input(owner, names, since=3, unsupported=what, applies_to=lambda frame: not is_tools(frame))
 
 
-SOURCES = [
+INPUTS = [
     _machine("os:_Environ", "__getitem__", key=_variable, stand_in=run_anyway, secret=_if_credential),
     _machine("os:_Environ", "__delitem__", key=_variable, replay=also_run, stand_in=run_anyway),
     _machine(
@@ -72,7 +72,7 @@ SOURCES = [
     _unsupported("pyglet.app", "run", "pyglet's events"),
     _unsupported("arcade", "run", "arcade's events"),
     _unsupported("tkinter:Misc", "mainloop update", "Tk's events"),
-    Source("ctypes:CDLL", "__init__", since=3, unsupported="a library in C, through ctypes"),
+    Input("ctypes:CDLL", "__init__", since=3, unsupported="a library in C, through ctypes"),
 ]
 
 
@@ -103,7 +103,7 @@ def _show_game(module: ModuleType, name: str, value: str) -> None:
 
     def get(module: ModuleType) -> Any:
         caller: FrameType = sys._getframe(1)
-        return value if owner_of(caller.f_code.co_filename) is Owner.GAME else vars(module)[name]
+        return value if owner_of(caller.f_code.co_filename) is CodeOwner.GAME else vars(module)[name]
 
     module.__class__ = type(
         "module", (ModuleType,), {name: property(get, lambda module, new: vars(module).update({name: new}))}

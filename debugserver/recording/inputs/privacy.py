@@ -94,7 +94,7 @@ def _masked(seed: bytes, data: bytes) -> bytes:
     return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
 
 
-class Scrubber:
+class SecretEraser:
     """Blanks a withheld value wherever else it turns up, as in an error's message or in a save that is read back."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from debugserver.recording.inputs import pygame_devices
 from debugserver.recording.inputs.plain import Unrecordable, freeze, freeze_unless_large, thaw
 from debugserver.recording.inputs.standard import forever, running_on
-from debugserver.recording.inputs.tape import Call, Last, Source, Tape, also_run, nothing, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, also_run, nothing, run_anyway
 from debugserver.recording.inputs.threads import await_thread
 from debugserver.recording.patching.callers import is_games_thread
 from debugserver.recording.patching.wrapping import Layer, when_imported, wrap
@@ -29,13 +29,13 @@ def _pygame() -> Any:
 # Events
 
 
-def _record_event(call: Call, event: Any) -> list[Any]:
+def _record_event(call: InputCall, event: Any) -> list[Any]:
     if (number := call.tape.loans.number_of(vars(event))) is not None:  # It shares the dict of the one that was posted.
         return [event.type, number]
     return [event.type, {name: freeze_unless_large(value, call.tape.loans) for name, value in vars(event).items()}]
 
 
-def _replay_event(call: Call, plain: list[Any]) -> Any:
+def _replay_event(call: InputCall, plain: list[Any]) -> Any:
     pygame, attributes = _pygame(), {}
     if type(plain[1]) is int:
         return pygame.event.Event(plain[0], call.tape.loans.objects[plain[1]])
@@ -64,7 +64,7 @@ def _from_thread(kind: int) -> Any:
     return first
 
 
-def _record_events(call: Call, events: list[Any]) -> list[Any]:
+def _record_events(call: InputCall, events: list[Any]) -> list[Any]:
     plain = []
     for event in events:
         plain.append(each := _record_event(call, event))
@@ -73,25 +73,25 @@ def _record_events(call: Call, events: list[Any]) -> list[Any]:
     return plain
 
 
-def _replay_events(call: Call, plain: list[Any]) -> list[Any]:
+def _replay_events(call: InputCall, plain: list[Any]) -> list[Any]:
     """After the events come the windows that have a new size."""
     for window, size in (each for each in plain if type(each[0]) is list):
         pygame_devices.resize(thaw(window, call.tape.loans), (size[0], size[1]))
     return [_replay_event(call, each) for each in plain if type(each[0]) is not list]
 
 
-def _record_peek(call: Call, found: Any) -> Any:
+def _record_peek(call: InputCall, found: Any) -> Any:
     return found if isinstance(found, bool) else _record_event(call, found)
 
 
-def _no_event(call: Call, last: Last) -> Any:
+def _no_event(call: InputCall, last: Last) -> Any:
     return _pygame().event.Event(_pygame().NOEVENT)
 
 
-def _lend(position: int) -> Callable[[str, Call], str]:
+def _lend(position: int) -> Callable[[str, InputCall], str]:
     """The key of a function that takes an event, whose objects the game will get back."""
 
-    def key(name: str, call: Call) -> str:
+    def key(name: str, call: InputCall) -> str:
         attributes = getattr(call.argument(position, "event"), "__dict__", None)
         if attributes is not None and call.tape.is_active:
             for value in [attributes] if call.tape.format.lends_more else attributes.values():
@@ -112,7 +112,7 @@ def _keycodes() -> list[int]:
 _latest_keys: dict[object, tuple[Any, list[int]]] = {}
 
 
-def _record_keys(call: Call, keys: Any) -> list[int]:
+def _record_keys(call: InputCall, keys: Any) -> list[int]:
     """The keys that are down, by keycode: where each lies depends on the keyboard's layout."""
     before, codes = _latest_keys.get(call.function, ((), []))
     if tuple.__ne__(keys, before):
@@ -121,7 +121,7 @@ def _record_keys(call: Call, keys: Any) -> list[int]:
     return codes
 
 
-def _replay_keys(call: Call, plain: list[int]) -> Any:
+def _replay_keys(call: InputCall, plain: list[int]) -> Any:
     return _keys_down(tuple(plain))
 
 
@@ -143,7 +143,7 @@ def _keys_down(codes: tuple[int, ...]) -> Any:
 # The display
 
 
-def _replay_mode(call: Call, plain: list[int]) -> Any:
+def _replay_mode(call: InputCall, plain: list[int]) -> Any:
     """The size that the player's screen gave it, with no flag that needs a real screen."""
     pygame = _pygame()
     _use_drivers()
@@ -151,7 +151,7 @@ def _replay_mode(call: Call, plain: list[int]) -> Any:
     return call.function(plain, flags, call.argument(2, "depth", 0))
 
 
-def _record_info(call: Call, info: Any) -> Any:
+def _record_info(call: InputCall, info: Any) -> Any:
     names = "current_w current_h bitsize bytesize masks shifts losses hw wm video_mem pixel_format"
     return freeze({name: getattr(info, name, None) for name in names.split()})
 
@@ -159,11 +159,11 @@ def _record_info(call: Call, info: Any) -> Any:
 # Sound
 
 
-def _record_start(call: Call, counts: tuple[int, int]) -> list[Any]:
+def _record_start(call: InputCall, counts: tuple[int, int]) -> list[Any]:
     return [*counts, "pygame.mixer" in sys.modules and _pygame().mixer.get_init() is not None]
 
 
-def _replay_start(call: Call, plain: list[Any]) -> tuple[int, int]:
+def _replay_start(call: InputCall, plain: list[Any]) -> tuple[int, int]:
     """The mixer fails to start if it did for the player, who may have had no sound."""
     _use_drivers(**{} if plain[2] else {"SDL_AUDIODRIVER": "none"})
     call.run()
@@ -171,21 +171,21 @@ def _replay_start(call: Call, plain: list[Any]) -> tuple[int, int]:
     return plain[0], plain[1]
 
 
-def _replay_mixer(call: Call, plain: None) -> Any:
+def _replay_mixer(call: InputCall, plain: None) -> Any:
     _use_drivers()
     return also_run(call, plain)
 
 
-def _record_channel(call: Call, channel: Any) -> int | None:
+def _record_channel(call: InputCall, channel: Any) -> int | None:
     return None if channel is None else int(getattr(channel, "id", 0))
 
 
-def _replay_channel(call: Call, number: int | None) -> Any:
+def _replay_channel(call: InputCall, number: int | None) -> Any:
     return None if number is None else _pygame().mixer.Channel(number)
 
 
-def _lend_sound(position: int) -> Callable[[str, Call], str]:
-    def key(name: str, call: Call) -> str:
+def _lend_sound(position: int) -> Callable[[str, InputCall], str]:
+    def key(name: str, call: InputCall) -> str:
         if call.tape.format.lends_more and call.tape.is_active:  # A channel will say what it plays.
             call.tape.loans.lend(call.argument(position, "sound", call.kwargs.get("Sound")))
         return name
@@ -193,28 +193,28 @@ def _lend_sound(position: int) -> Callable[[str, Call], str]:
     return key
 
 
-def _false(call: Call, last: Last) -> bool:
+def _false(call: InputCall, last: Last) -> bool:
     return False
 
 
-def _last_frame(call: Call, last: Last) -> Any:
+def _last_frame(call: InputCall, last: Last) -> Any:
     return last.plain or _FRAME_MS
 
 
-def _milliseconds(call: Call) -> Any:
+def _milliseconds(call: InputCall) -> Any:
     return call.argument(0, "milliseconds", 0)
 
 
-SOURCES = [
-    Source(
+INPUTS = [
+    Input(
         "pygame.event",
         "get",
         lambda call, events: _record_events(call, events) + pygame_devices.resized_windows(call.tape),
         _replay_events,
         lambda call, last: [],
     ),
-    Source("pygame.event", "poll", lambda call, event: _record_events(call, [event])[0], _replay_event, _no_event),
-    Source(
+    Input("pygame.event", "poll", lambda call, event: _record_events(call, [event])[0], _replay_event, _no_event),
+    Input(
         "pygame.event",
         "wait",
         lambda call, event: _record_events(call, [event])[0],
@@ -222,54 +222,54 @@ SOURCES = [
         _no_event,
         waits=forever,
     ),
-    Source(
+    Input(
         "pygame.event",
         "peek",
         _record_peek,
         lambda call, plain: plain if isinstance(plain, bool) else _replay_event(call, plain),
         _false,
     ),
-    Source("pygame.event", "post", stand_in=lambda call, last: True, key=_lend(0), is_handover=True),
-    Source("pygame.event", "get_grab"),
-    Source("pygame.time", "set_timer", stand_in=nothing, key=_lend(0)),
-    Source(
+    Input("pygame.event", "post", stand_in=lambda call, last: True, key=_lend(0), is_handover=True),
+    Input("pygame.event", "get_grab"),
+    Input("pygame.time", "set_timer", stand_in=nothing, key=_lend(0)),
+    Input(
         "pygame.key", "get_pressed", _record_keys, _replay_keys, lambda call, last: _keys_down((*(last.plain or ()),))
     ),
-    Source("pygame.key", "get_just_pressed get_just_released", _record_keys, _replay_keys, lambda *_: _keys_down(())),
-    Source("pygame.key", "get_mods get_focused"),
-    Source("pygame.mouse", "get_pos get_pressed get_focused get_visible get_relative_mode"),
-    Source("pygame.mouse", "get_rel get_just_pressed get_just_released", stand_in=run_anyway),
-    Source("pygame.mouse", "set_cursor set_system_cursor set_relative_mode", stand_in=nothing),
-    Source("pygame.joystick", "get_count"),
-    Source("pygame.scrap", "init get get_text has_text put put_text"),
-    Source("pygame.time", "get_ticks", stand_in=running_on(1000, True)),
-    Source(
+    Input("pygame.key", "get_just_pressed get_just_released", _record_keys, _replay_keys, lambda *_: _keys_down(())),
+    Input("pygame.key", "get_mods get_focused"),
+    Input("pygame.mouse", "get_pos get_pressed get_focused get_visible get_relative_mode"),
+    Input("pygame.mouse", "get_rel get_just_pressed get_just_released", stand_in=run_anyway),
+    Input("pygame.mouse", "set_cursor set_system_cursor set_relative_mode", stand_in=nothing),
+    Input("pygame.joystick", "get_count"),
+    Input("pygame.scrap", "init get get_text has_text put put_text"),
+    Input("pygame.time", "get_ticks", stand_in=running_on(1000, True)),
+    Input(
         "pygame.time",
         "wait delay",
         stand_in=lambda call, last: _milliseconds(call),
         waits=lambda call: _milliseconds(call) / 1000 if type(_milliseconds(call)) is int else 0,
     ),
-    Source("pygame.time:Clock", "tick tick_busy_loop", stand_in=_last_frame, waits=lambda call: 0),
-    Source("pygame.time:Clock", "get_time get_rawtime", stand_in=_last_frame),
-    Source("pygame.time:Clock", "get_fps"),
-    Source("pygame.display", "set_mode", lambda call, screen: screen.get_size(), _replay_mode, run_anyway),
-    Source("pygame.display", "Info", _record_info, lambda call, plain: type("VidInfo", (), thaw(plain))(), run_anyway),
-    Source(
+    Input("pygame.time:Clock", "tick tick_busy_loop", stand_in=_last_frame, waits=lambda call: 0),
+    Input("pygame.time:Clock", "get_time get_rawtime", stand_in=_last_frame),
+    Input("pygame.time:Clock", "get_fps"),
+    Input("pygame.display", "set_mode", lambda call, screen: screen.get_size(), _replay_mode, run_anyway),
+    Input("pygame.display", "Info", _record_info, lambda call, plain: type("VidInfo", (), thaw(plain))(), run_anyway),
+    Input(
         "pygame.display",
         """get_active get_current_refresh_rate get_desktop_refresh_rates get_desktop_sizes get_num_displays
         get_window_position get_window_size iconify is_fullscreen list_modes toggle_fullscreen""",
     ),
-    Source("pygame.display", "message_box", stand_in=lambda call, last: 0, waits=forever),
-    Source("pygame", "init", _record_start, _replay_start, run_anyway),
-    Source(
+    Input("pygame.display", "message_box", stand_in=lambda call, last: 0, waits=forever),
+    Input("pygame", "init", _record_start, _replay_start, run_anyway),
+    Input(
         "pygame.mixer",
         "init",
         replay=_replay_mixer,
         stand_in=run_anyway,
     ),
-    Source("pygame.mixer", "get_init get_busy"),
-    Source("pygame.mixer", "find_channel", _record_channel, _replay_channel, run_anyway),
-    Source(
+    Input("pygame.mixer", "get_init get_busy"),
+    Input("pygame.mixer", "find_channel", _record_channel, _replay_channel, run_anyway),
+    Input(
         "pygame.mixer:Sound",
         "play",
         _record_channel,
@@ -277,12 +277,12 @@ SOURCES = [
         lambda call, _: _replay_channel(call, 0),
         _lend_sound(0),
     ),
-    Source("pygame.mixer:Sound", "get_num_channels"),
-    Source("pygame.mixer:ChannelType", "get_busy"),
-    Source("pygame.mixer:ChannelType", "play queue", stand_in=nothing, key=_lend_sound(1)),
-    Source("pygame.mixer_music", "get_busy get_pos"),
-    Source("pygame.mixer_music", "play queue fadeout set_pos", stand_in=nothing),
-    *pygame_devices.SOURCES,
+    Input("pygame.mixer:Sound", "get_num_channels"),
+    Input("pygame.mixer:ChannelType", "get_busy"),
+    Input("pygame.mixer:ChannelType", "play queue", stand_in=nothing, key=_lend_sound(1)),
+    Input("pygame.mixer_music", "get_busy get_pos"),
+    Input("pygame.mixer_music", "play queue fadeout set_pos", stand_in=nothing),
+    *pygame_devices.INPUTS,
 ]
 
 # Functions written in C that open an asset by its path, and the path's place among their arguments.
@@ -299,7 +299,7 @@ def install(tape: Tape) -> None:
     """What the table cannot say: which assets are loaded, and how a replay starts and stops pygame."""
     for module, cls, names, position in _LOADERS:
         when_imported(module, functools.partial(_watch_loaders, tape, cls, names, position))
-    if tape.format.version >= pygame_devices.CONTROLLER_SOURCES[0].since:
+    if tape.format.version >= pygame_devices.CONTROLLER_INPUTS[0].since:
         when_imported("pygame._sdl2.controller", functools.partial(pygame_devices.patch_controller, tape))
     if not tape.replaying:
         return

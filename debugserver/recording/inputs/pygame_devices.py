@@ -1,6 +1,6 @@
 """The rest of pygame's input, time, display and sound: windows, controllers, and what each subsystem says of itself.
 
-Every public callable in those modules is in `SOURCES`, here or in `pygame_sources`, or else in `RUN_FOR_REAL`. A test
+Every public callable in those modules is in `INPUTS`, here or in `pygame_basics`, or else in `RUN_FOR_REAL`. A test
 walks pygame's stubs to see that none is missing.
 """
 
@@ -11,7 +11,7 @@ import sys
 from typing import Any
 
 from debugserver.recording.inputs.plain import Unrecordable, freeze, thaw
-from debugserver.recording.inputs.tape import Call, Source, Tape, also_run, listener, nothing, patch, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Tape, also_run, listener, nothing, patch, run_anyway
 from debugserver.recording.patching.wrapping import Layer, original, wrap
 
 RUN_FOR_REAL = {
@@ -57,40 +57,40 @@ def resized_windows(tape: Tape) -> list[list[Any]]:
     return found
 
 
-def _replay_size(call: Call, plain: Any) -> Any:
+def _replay_size(call: InputCall, plain: Any) -> Any:
     resize(call.args[0], size := thaw(plain))
     return size
 
 
-def _lend_self(name: str, call: Call) -> str:
+def _lend_self(name: str, call: InputCall) -> str:
     if call.tape.is_active:
         call.tape.loans.lend(call.args[0])  # Its events will name it.
         _sizes[id(call.args[0])] = None
     return name
 
 
-def _replay_window(call: Call, plain: None) -> None:
+def _replay_window(call: InputCall, plain: None) -> None:
     """With none of the options that need a real screen."""
     kwargs = {name: value for name, value in call.kwargs.items() if name in ("title", "size", "position", "resizable")}
     call.function(*call.args, **kwargs)
 
 
-def _record_object(call: Call, value: object) -> Any:
+def _record_object(call: InputCall, value: object) -> Any:
     return freeze(value, call.tape.loans)
 
 
-def _replay_object(call: Call, plain: Any) -> Any:
+def _replay_object(call: InputCall, plain: Any) -> Any:
     try:
         return thaw(plain, call.tape.loans)
     except Unrecordable:  # Another thread played or made it.
         return call.run()
 
 
-def _with_number(name: str, call: Call) -> str:
+def _with_number(name: str, call: InputCall) -> str:
     return f"{name} {call.args[1]}" if len(call.args) == 2 and type(call.args[1]) is int else name
 
 
-_JOYSTICK = Source(
+_JOYSTICK = Input(
     "pygame.joystick:JoystickType",
     """get_axis get_ball get_button get_guid get_hat get_id get_init get_instance_id get_name get_numaxes get_numballs
     get_numbuttons get_numhats get_power_level init quit rumble set_led stop_rumble""",
@@ -98,34 +98,34 @@ _JOYSTICK = Source(
 )
 
 
-def _replay_joystick(call: Call, plain: object) -> object:
+def _replay_joystick(call: InputCall, plain: object) -> object:
     names = _JOYSTICK.names.split()
     methods = {name: listener(call.tape, _JOYSTICK, f"JoystickType.{name}", lambda *args: 0) for name in names}
     return type("Joystick", (), methods)()
 
 
-def _answers(owner: str, names: str, **how: Any) -> Source:
+def _answers(owner: str, names: str, **how: Any) -> Input:
     """Questions, which a replay does not ask."""
-    return Source(owner, names, since=3, **how)
+    return Input(owner, names, since=3, **how)
 
 
-def _orders(owner: str, names: str, **how: Any) -> Source:
+def _orders(owner: str, names: str, **how: Any) -> Input:
     """Orders, which a replay also carries out, and which fail only if they did."""
-    return Source(owner, names, **{"replay": also_run, "stand_in": run_anyway, "since": 3, **how})
+    return Input(owner, names, **{"replay": also_run, "stand_in": run_anyway, "since": 3, **how})
 
 
-def _unsupported(owner: str, names: str, what: str, **how: Any) -> Source:
-    return Source(owner, names, since=3, unsupported=what, **how)
+def _unsupported(owner: str, names: str, what: str, **how: Any) -> Input:
+    return Input(owner, names, since=3, unsupported=what, **how)
 
 
-def _if_opengl(name: str, call: Call) -> str | None:
+def _if_opengl(name: str, call: InputCall) -> str | None:
     flags = call.argument(1, "flags", 0)
     return name if type(flags) is int and flags & sys.modules["pygame"].OPENGL else None
 
 
 _MAY_BE_SUBCLASSED = 1 << 10
 _CONTROLLER = "pygame._sdl2.controller:Controller"
-CONTROLLER_SOURCES = [
+CONTROLLER_INPUTS = [
     _answers(_CONTROLLER, "attached get_axis get_button get_init get_mapping id name", key=_with_number),
     _answers(_CONTROLLER, "init quit rumble set_led set_mapping stop_rumble", stand_in=nothing),
     _answers(_CONTROLLER, "as_joystick", record=nothing, replay=_replay_joystick),
@@ -139,8 +139,8 @@ def patch_controller(tape: Tape, module: Any) -> None:
     """Its `__new__` opens the device, and cannot be wrapped. So the game gets another class, with the same methods."""
     real = module.Controller
     if real.__flags__ & _MAY_BE_SUBCLASSED:  # An older one, which opens the device in `__init__`.
-        for source in [*CONTROLLER_SOURCES[:-1], _answers(_CONTROLLER, "__init__", stand_in=nothing)]:
-            patch(tape, source, module)
+        for spec in [*CONTROLLER_INPUTS[:-1], _answers(_CONTROLLER, "__init__", stand_in=nothing)]:
+            patch(tape, spec, module)
         return
 
     class Class(type):
@@ -156,18 +156,18 @@ def patch_controller(tape: Tape, module: Any) -> None:
         "__doc__": real.__doc__,
         "__init__": lambda *args, **named: None,
     }
-    for source in CONTROLLER_SOURCES:
-        for name in filter(functools.partial(hasattr, real), source.names.split()):
-            heard = listener(tape, source, f"Controller.{name}", makers.get(name, lambda *args: 0))
+    for spec in CONTROLLER_INPUTS:
+        for name in filter(functools.partial(hasattr, real), spec.names.split()):
+            heard = listener(tape, spec, f"Controller.{name}", makers.get(name, lambda *args: 0))
             is_property = inspect.isdatadescriptor(getattr(real, name))
             names[name] = property(heard) if is_property else classmethod(heard) if name == "from_joystick" else heard
-        if makers.keys().isdisjoint(source.names.split()):
-            patch(tape, source, module)
+        if makers.keys().isdisjoint(spec.names.split()):
+            patch(tape, spec, module)
     stand_in = Class("Controller", (), names)
     wrap(module, "Controller", Layer.BLACK_BOX, lambda inner: stand_in)
 
 
-SOURCES = [
+INPUTS = [
     _answers("pygame", "get_error get_init get_sdl_version"),
     _orders("pygame", "set_error"),
     _answers("pygame.display", "get_allow_screensaver get_driver is_vsync mode_ok set_gamma set_gamma_ramp"),
@@ -179,7 +179,7 @@ SOURCES = [
     _orders("pygame.event", "clear pump set_allowed set_blocked set_grab"),
     _orders("pygame.key", "set_mods set_text_input_rect start_text_input stop_text_input"),
     _orders("pygame.mouse", "set_pos set_visible"),
-    Source("pygame.joystick", "Joystick", nothing, _replay_joystick, _replay_joystick),
+    Input("pygame.joystick", "Joystick", nothing, _replay_joystick, _replay_joystick),
     _JOYSTICK,
     _answers("pygame.joystick", "get_init"),
     _orders("pygame.joystick", "init"),

@@ -1,4 +1,4 @@
-"""Python's own sources: time, randomness and the terminal."""
+"""Python's own inputs: time, randomness and the terminal."""
 
 import datetime
 import functools
@@ -14,54 +14,54 @@ from types import ModuleType
 from typing import Any
 
 from debugserver.recording.inputs.credentials import if_prompt_asks_for_one
-from debugserver.recording.inputs.tape import Call, Last, Source, Tape, give_up, listener, nothing, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, give_up, listener, nothing, run_anyway
 from debugserver.recording.patching.callers import games_line, is_tools, steers_game
 from debugserver.recording.patching.wrapping import Layer, when_imported, wrap
 
 
-def forever(call: Call) -> float:
+def forever(call: InputCall) -> float:
     return math.inf
 
 
-def running_on(unit: float, whole: bool) -> Callable[[Call, Last], Any]:
+def running_on(unit: float, whole: bool) -> Callable[[InputCall, Last], Any]:
     """The stand-in for a clock, which goes on from its last reading."""
 
-    def stand_in(call: Call, last: Last) -> float:
+    def stand_in(call: InputCall, last: Last) -> float:
         now: float = (last.plain or 0) + last.seconds * unit
         return int(now) if whole else now
 
     return stand_in
 
 
-def _if_now(position: int) -> Callable[[str, Call], str | None]:
+def _if_now(position: int) -> Callable[[str, InputCall], str | None]:
     """The key of a function that reads the clock unless it is given a time."""
     return lambda name, call: name if call.argument(position, "") is None else None
 
 
-def _record_moment(call: Call, moment: Any) -> list[int]:
+def _record_moment(call: InputCall, moment: Any) -> list[int]:
     fields = moment.timetuple()
     return [*fields[:6], moment.microsecond, moment.fold] if isinstance(moment, datetime.datetime) else [*fields[:3]]
 
 
-def _replay_moment(call: Call, plain: list[int]) -> Any:
+def _replay_moment(call: InputCall, plain: list[int]) -> Any:
     if len(plain) == 3:
         return call.args[0](*plain)
     return call.args[0](*plain[:7], call.argument(1, "tz"), fold=plain[7])
 
 
-def _last_moment(call: Call, last: Last) -> Any:
+def _last_moment(call: InputCall, last: Last) -> Any:
     if last.plain is None:
         return call.run()
     return _replay_moment(call, last.plain) + datetime.timedelta(seconds=last.seconds)
 
 
-SOURCES = [
-    Source("time", "time monotonic perf_counter process_time thread_time clock_gettime", stand_in=running_on(1, False)),
-    Source(
+INPUTS = [
+    Input("time", "time monotonic perf_counter process_time thread_time clock_gettime", stand_in=running_on(1, False)),
+    Input(
         "time", "time_ns monotonic_ns perf_counter_ns process_time_ns thread_time_ns", stand_in=running_on(1e9, True)
     ),
-    Source("time", "sleep", stand_in=nothing, waits=lambda call: call.argument(0, "", 0)),
-    Source(
+    Input("time", "sleep", stand_in=nothing, waits=lambda call: call.argument(0, "", 0)),
+    Input(
         "time",
         "localtime gmtime",
         record=lambda call, moment: [*moment, moment.tm_zone, moment.tm_gmtoff],
@@ -69,11 +69,11 @@ SOURCES = [
         stand_in=run_anyway,
         key=_if_now(0),
     ),
-    Source("time", "asctime ctime", key=_if_now(0)),
-    Source("time", "strftime", stand_in=run_anyway, key=_if_now(1)),
-    Source("datetime:datetime", "now utcnow", _record_moment, _replay_moment, _last_moment),
-    Source("datetime:date", "today", _record_moment, _replay_moment, _last_moment),
-    Source(
+    Input("time", "asctime ctime", key=_if_now(0)),
+    Input("time", "strftime", stand_in=run_anyway, key=_if_now(1)),
+    Input("datetime:datetime", "now utcnow", _record_moment, _replay_moment, _last_moment),
+    Input("datetime:date", "today", _record_moment, _replay_moment, _last_moment),
+    Input(
         "asyncio.base_events:BaseEventLoop",
         "time",
         stand_in=running_on(1, False),
@@ -81,23 +81,23 @@ SOURCES = [
         applies_to=lambda frame: not is_tools(frame),
     ),
     # Every unseeded generator comes here: `Random`, `SystemRandom`, `secrets`, `uuid4`, and NumPy's.
-    Source(
+    Input(
         "os", "urandom", stand_in=run_anyway, key=lambda name, call: f"urandom {call.argument(0, '')}", on_threads=True
     ),
-    Source(
+    Input(
         "random",
         "_urandom",
         stand_in=run_anyway,
         key=lambda name, call: f"urandom {call.argument(0, '')}",
         on_threads=True,
     ),
-    Source("builtins", "input", stand_in=give_up, waits=forever, secret=if_prompt_asks_for_one),
-    Source("os", "system", stand_in=lambda call, last: 0, waits=forever),
-    Source("webbrowser", "open open_new open_new_tab", stand_in=lambda call, last: True),
-    Source("os", "kill", stand_in=nothing, waits=forever),
+    Input("builtins", "input", stand_in=give_up, waits=forever, secret=if_prompt_asks_for_one),
+    Input("os", "system", stand_in=lambda call, last: 0, waits=forever),
+    Input("webbrowser", "open open_new open_new_tab", stand_in=lambda call, last: True),
+    Input("os", "kill", stand_in=nothing, waits=forever),
 ]
 
-_STANDARD_INPUT = Source("sys", "read readline readlines __next__ isatty", stand_in=give_up, waits=forever)
+_STANDARD_INPUT = Input("sys", "read readline readlines __next__ isatty", stand_in=give_up, waits=forever)
 
 
 def install(tape: Tape, seed: int) -> None:

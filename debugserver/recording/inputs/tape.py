@@ -1,7 +1,7 @@
-"""Sources, and the tape that they are recorded on and replayed from.
+"""Inputs, and the tape that they are recorded on and replayed from.
 
-A *source* is a function through which the game reads the outside. Its *readings* are kept under a *key*, in a
-queue for each update, so one more call of one source does not shift the others. Only the game's own calls, on the
+An *input* is a function through which the game reads the outside. Its *readings* are kept under a *key*, in a
+queue for each update, so one more call of one input does not shift the others. Only the game's own calls, on the
 game's thread, are recorded and replayed. Any other goes to the real function.
 """
 
@@ -28,8 +28,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Call(msgspec.Struct):
-    """One call of a source."""
+class InputCall(msgspec.Struct):
+    """One call of an input."""
 
     tape: "Tape"
     function: Callable[..., Any]
@@ -66,46 +66,46 @@ class NoStandIn(Exception):
     """The game cannot go on without a real reading."""
 
 
-def repeat_last(call: Call, last: Last) -> Any:
+def repeat_last(call: InputCall, last: Last) -> Any:
     return call.run() if last.plain is None else thaw(last.plain)
 
 
-def nothing(call: Call, anything: object) -> None:
+def nothing(call: InputCall, anything: object) -> None:
     return None
 
 
-def run_anyway(call: Call, last: Last) -> Any:
+def run_anyway(call: InputCall, last: Last) -> Any:
     return call.run()
 
 
-def give_up(call: Call, last: Last) -> Any:
+def give_up(call: InputCall, last: Last) -> Any:
     raise NoStandIn
 
 
 @dataclass(frozen=True)
-class Source:
+class Input:
     """How some functions are recorded and replayed. By default the result is kept, and a replay makes no call."""
 
     owner: str
     """A module, or `module:Class`."""
     names: str
     """The functions, with spaces between. One that this version of the library lacks is skipped."""
-    record: Callable[[Call, Any], Any] | None = None
+    record: Callable[[InputCall, Any], Any] | None = None
     """Turns a call's result into plain data, in place of `freeze`."""
-    replay: Callable[[Call, Any], Any] = lambda call, plain: thaw(plain)
+    replay: Callable[[InputCall, Any], Any] = lambda call, plain: thaw(plain)
     """Turns that back into the result."""
-    stand_in: Callable[[Call, Last], Any] = repeat_last
+    stand_in: Callable[[InputCall, Last], Any] = repeat_last
     """The result of a call that was not recorded, which changed code may make."""
-    key: Callable[[str, Call], str | None] | None = None
+    key: Callable[[str, InputCall], str | None] | None = None
     """Makes the key from the function's name and the call. With None for a key, the call is not recorded."""
-    waits: Callable[[Call], float] | None = None
+    waits: Callable[[InputCall], float] | None = None
     """For how many seconds the call may block."""
     varies: bool = False
     """Whether libraries make more or fewer such calls on another machine, so that a spare one means nothing."""
     large: bool = False
     """Whether a reading is worth comparing with the last, so as not to store it again."""
     applies_to: Callable[[FrameType], bool] = steers_game
-    secret: Callable[[Call, Any], Secret | None] | None = None
+    secret: Callable[[InputCall, Any], Secret | None] | None = None
     """Says whether a call's plain reading must be withheld."""
     since: int = 2
     """The first format of the file that has its readings."""
@@ -148,11 +148,11 @@ class Tape:
         finally:
             self.paused -= 1
 
-    def read(self, source: Source, key: str, call: Call) -> Any:
+    def read(self, spec: Input, key: str, call: InputCall) -> Any:
         """The result of one of the game's calls."""
         raise NotImplementedError
 
-    def read_on_thread(self, source: Source, key: str, call: Call) -> Any:
+    def read_on_thread(self, spec: Input, key: str, call: InputCall) -> Any:
         """The same, for a call on another of the game's threads."""
         raise NotImplementedError
 
@@ -172,79 +172,79 @@ class Tape:
 current: Tape | None = None
 
 
-def install(tape: Tape, sources: Iterable[Source]) -> None:
+def install(tape: Tape, specs: Iterable[Input]) -> None:
     global current
     current = tape
     atexit.register(globals().update, current=None)
-    for source in sources:
-        if source.since <= tape.format.version:
-            when_imported(source.owner.partition(":")[0], functools.partial(patch, tape, source))
+    for spec in specs:
+        if spec.since <= tape.format.version:
+            when_imported(spec.owner.partition(":")[0], functools.partial(patch, tape, spec))
 
 
-def patch(tape: Tape, source: Source, module: ModuleType) -> None:
-    path = source.owner.partition(":")[2]
+def patch(tape: Tape, spec: Input, module: ModuleType) -> None:
+    path = spec.owner.partition(":")[2]
     owner = getattr(module, path, None) if path else module
-    for name in source.names.split():
+    for name in spec.names.split():
         if hasattr(owner, name):
-            key = f"{source.owner.rpartition(':')[2].removeprefix('pygame.')}.{name}"
+            key = f"{spec.owner.rpartition(':')[2].removeprefix('pygame.')}.{name}"
             is_property = inspect.isdatadescriptor(inspect.getattr_static(owner, name))
             make = _recorded_property if is_property else listener
-            wrap(owner, name, Layer.BLACK_BOX, functools.partial(make, tape, source, key))
+            wrap(owner, name, Layer.BLACK_BOX, functools.partial(make, tape, spec, key))
 
 
-def _recorded_property(tape: Tape, source: Source, name: str, inner: Any) -> property:
-    return property(listener(tape, source, name, inner.__get__), inner.__set__, inner.__delete__, inner.__doc__)
+def _recorded_property(tape: Tape, spec: Input, name: str, inner: Any) -> property:
+    return property(listener(tape, spec, name, inner.__get__), inner.__set__, inner.__delete__, inner.__doc__)
 
 
-def listener(tape: Tape, source: Source, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """What stands in the place of one of a source's functions."""
-    applies_to, make_key = source.applies_to, source.key
+def listener(tape: Tape, spec: Input, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """What stands in the place of one of an input's functions."""
+    applies_to, make_key = spec.applies_to, spec.key
 
     def listen(*args: Any, **kwargs: Any) -> Any:
         if get_ident() != tape.thread:
-            return _on_thread(source, name, Call(tape, function, args, kwargs), sys._getframe(1))
+            return _on_thread(spec, name, InputCall(tape, function, args, kwargs), sys._getframe(1))
         if tape.paused or not applies_to(sys._getframe(1)):
             return function(*args, **kwargs)
-        call = Call(tape, function, args, kwargs)
+        call = InputCall(tape, function, args, kwargs)
         key = name if make_key is None else make_key(name, call)
-        return function(*args, **kwargs) if key is None else tape.read(source, key, call)
+        return function(*args, **kwargs) if key is None else tape.read(spec, key, call)
 
     def note(*args: Any, **kwargs: Any) -> Any:
-        is_used = make_key is None or make_key(name, Call(tape, function, args, kwargs))
+        is_used = make_key is None or make_key(name, InputCall(tape, function, args, kwargs))
         if is_used and not (tape.paused and get_ident() == tape.thread) and applies_to(sys._getframe(1)):
-            tape.note_unrecorded(str(source.unsupported))
+            tape.note_unrecorded(str(spec.unsupported))
         return function(*args, **kwargs)
 
-    return listen if source.unsupported is None else note
+    return listen if spec.unsupported is None else note
 
 
 _inside = local()
 
 
-def _on_thread(source: Source, name: str, call: Call, caller: FrameType | None) -> Any:
+def _on_thread(spec: Input, name: str, call: InputCall, caller: FrameType | None) -> Any:
     tape = call.tape
     if not tape.has_threads or tape.thread is None or vars(_inside) or not is_games_thread(caller):
         return call.run()
-    _inside.source = source
+    _inside.spec = spec
     try:
-        key = name if source.key is None else source.key(name, call)
-        if key is not None and source.on_threads:
-            return tape.read_on_thread(source, key, call)
-        if key is not None and source.waits is None and source.stand_in is not nothing and not source.is_handover:
+        key = name if spec.key is None else spec.key(name, call)
+        if key is not None and spec.on_threads:
+            return tape.read_on_thread(spec, key, call)
+        if key is not None and spec.waits is None and spec.stand_in is not nothing and not spec.is_handover:
             tape.note_unrecorded(f"{name} on another thread")
         return call.run()
     finally:
-        del _inside.source
+        del _inside.spec
 
 
-def also_run(call: Call, plain: Any) -> Any:
+def also_run(call: InputCall, plain: Any) -> Any:
     """For `replay`: make the call for its effect, and give the recorded result whatever comes of it."""
     with contextlib.suppress(Exception):
         call.run()
     return thaw(plain)
 
 
-OUTSIDE = Source("debugserver", "outside", on_threads=True)
+OUTSIDE = Input("debugserver", "outside", on_threads=True)
 
 
 def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -255,7 +255,7 @@ def outside(fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """
     if current is None or (current.paused and get_ident() == current.thread):
         return fn(*args, **kwargs)
-    key, call = f"outside {getattr(fn, '__name__', type(fn).__name__)}", Call(current, fn, args, kwargs)
+    key, call = f"outside {getattr(fn, '__name__', type(fn).__name__)}", InputCall(current, fn, args, kwargs)
     result: T = (
         current.read(OUTSIDE, key, call) if current.is_active else _on_thread(OUTSIDE, key, call, sys._getframe())
     )

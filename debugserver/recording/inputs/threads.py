@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from debugserver.recording.inputs.plain import Unrecordable, freeze_unless_large, has_loan, thaw
-from debugserver.recording.inputs.tape import Call, Last, Source, Tape, also_run, give_up, nothing, run_anyway
+from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, also_run, give_up, nothing, run_anyway
 from debugserver.recording.inputs.thread_writes import attributes_written_by
 from debugserver.recording.patching.callers import is_tools
 from debugserver.recording.patching.wrapping import Layer, original, wrap
@@ -27,11 +27,11 @@ def await_thread(arrived: Callable[[], object]) -> None:
         original(time, "sleep")(0.001)
 
 
-def _if_threads(name: str, call: Call) -> str | None:
+def _if_threads(name: str, call: InputCall) -> str | None:
     return name if call.tape.has_threads else None
 
 
-def _replay_item(call: Call, plain: Any) -> Any:
+def _replay_item(call: InputCall, plain: Any) -> Any:
     inbox = call.args[0]
     try:
         item = thaw(plain, call.tape.loans)
@@ -44,18 +44,18 @@ def _replay_item(call: Call, plain: Any) -> Any:
     return item
 
 
-def _blocks(call: Call) -> bool:
+def _blocks(call: InputCall) -> bool:
     return call.function.__name__ == "get" and bool(call.argument(1, "block", True))
 
 
-def _no_item(call: Call, last: Last) -> Any:
+def _no_item(call: InputCall, last: Last) -> Any:
     if _blocks(call) and call.argument(2, "timeout") is None:
         give_up(call, last)
     raise queue.Empty
 
 
-def _queue_sources(owner: str) -> Iterator[Source]:
-    yield Source(
+def _queue_sources(owner: str) -> Iterator[Input]:
+    yield Input(
         owner,
         "get get_nowait",
         record=lambda call, item: freeze_unless_large(item, call.tape.loans),
@@ -64,24 +64,24 @@ def _queue_sources(owner: str) -> Iterator[Source]:
         key=_if_threads,
         waits=lambda call: math.inf if _blocks(call) else 0,
     )
-    yield Source(owner, "empty", stand_in=lambda call, last: True, key=_if_threads, is_handover=True)
-    yield Source(owner, "qsize full", stand_in=lambda call, last: 0, key=_if_threads, is_handover=True)
-    yield Source(owner, "task_done", replay=also_run, stand_in=nothing, key=_if_threads, is_handover=True)
+    yield Input(owner, "empty", stand_in=lambda call, last: True, key=_if_threads, is_handover=True)
+    yield Input(owner, "qsize full", stand_in=lambda call, last: 0, key=_if_threads, is_handover=True)
+    yield Input(owner, "task_done", replay=also_run, stand_in=nothing, key=_if_threads, is_handover=True)
 
 
-def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float], object]) -> Source:
+def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float], object]) -> Input:
     """A question about another thread's work. That thread runs in a replay too, and must have got as far."""
 
-    def replay(call: Call, answer: bool) -> bool:
+    def replay(call: InputCall, answer: bool) -> bool:
         if answer is finished:
             wait(call.args[0], PATIENCE_SECONDS)
         return answer
 
-    def waits(call: Call) -> float:
+    def waits(call: InputCall) -> float:
         seconds: float | None = call.argument(1, "timeout") if call.function.__name__ == "wait" else 0
         return math.inf if seconds is None else seconds
 
-    return Source(owner, names, replay=replay, stand_in=run_anyway, waits=waits)
+    return Input(owner, names, replay=replay, stand_in=run_anyway, waits=waits)
 
 
 def _wait_for_future(future: Any, seconds: float) -> None:
@@ -89,7 +89,7 @@ def _wait_for_future(future: Any, seconds: float) -> None:
         future.exception(seconds)
 
 
-SOURCES = [
+INPUTS = [
     _progress("threading:Thread", "is_alive", False, lambda thread, seconds: thread.ident and thread.join(seconds)),
     _progress("threading:Event", "is_set wait", True, threading.Event.wait),
     _progress("concurrent.futures:Future", "done", True, _wait_for_future),

@@ -6,7 +6,7 @@ import threading
 from types import FrameType
 
 from debugserver.core import ownership
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 
 
 class Role(enum.Enum):
@@ -41,7 +41,7 @@ ownership.caches.append(roles)
 
 def _role(file: str) -> Role:
     owner, _, module = ownership.judge(file)
-    if owner is Owner.DEBUGGER and not module.startswith(PATCHES):
+    if owner is CodeOwner.DEBUGGER and not module.startswith(PATCHES):
         return Role.LOADER if module == "debugserver/commands/snapshots" else Role.TOOL
     if ownership.is_recorded(file):
         return Role.GAME

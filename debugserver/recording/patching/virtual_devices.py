@@ -18,7 +18,7 @@ _SCANCODES = 512
 _WHEEL_UP, _WHEEL_DOWN = 4, 5
 
 
-class Key(NamedTuple):
+class VirtualKey(NamedTuple):
     code: int
     text: str = ""
     shifted: str = ""
@@ -27,7 +27,7 @@ class Key(NamedTuple):
     """Its bit in `get_mods`."""
 
 
-Button = Key | int
+Button = VirtualKey | int
 """A key, or a mouse button by pygame's number."""
 
 
@@ -82,10 +82,10 @@ class Devices:
                 self._just_released.add(button)
                 self._announce(button, is_down=False)
 
-    def repeat(self, key: Key) -> None:
+    def repeat(self, key: VirtualKey) -> None:
         self._announce(key, is_down=True)
 
-    def type(self, key: Key, shift: bool) -> None:
+    def type(self, key: VirtualKey, shift: bool) -> None:
         modifiers = self._pygame.KMOD_LSHIFT if shift else 0
         self._just_pressed.add(key)
         self._just_released.add(key)
@@ -114,13 +114,13 @@ class Devices:
         self._just_released.clear()
 
     def _announce(self, button: Button, is_down: bool) -> None:
-        if isinstance(button, Key):
+        if isinstance(button, VirtualKey):
             self._post_key(button, is_down, _modifiers(self._presses))
         else:
             kind = "MOUSEBUTTONDOWN" if is_down else "MOUSEBUTTONUP"
             self._post(kind, pos=self._where(), button=button, clicks=1, touch=False)
 
-    def _post_key(self, key: Key, is_down: bool, modifiers: int) -> None:
+    def _post_key(self, key: VirtualKey, is_down: bool, modifiers: int) -> None:
         pygame = self._pygame
         text = key.shifted if modifiers & pygame.KMOD_SHIFT else key.text
         if modifiers & pygame.KMOD_CTRL and text.isascii() and text.isalpha():
@@ -136,7 +136,7 @@ class Devices:
         with contextlib.suppress(self._pygame.error):  # The window has closed, or nothing empties the queue.
             original(events, "post")(events.Event(getattr(self._pygame, kind), **fields, window=None))
 
-    def _scancode(self, key: Key) -> int:
+    def _scancode(self, key: VirtualKey) -> int:
         """0 for a key that the keyboard's layout lacks."""
         with contextlib.suppress(self._pygame.error):
             return int(self._scancodes[key.code])
@@ -146,7 +146,7 @@ class Devices:
         if not buttons:
             return real
         states = list(tuple.__iter__(real))
-        for scancode in filter(None, (self._scancode(each) for each in buttons if isinstance(each, Key))):
+        for scancode in filter(None, (self._scancode(each) for each in buttons if isinstance(each, VirtualKey))):
             states[scancode] = True
         return type(real)(states)
 
@@ -183,4 +183,4 @@ def _with_buttons(real: tuple[bool, ...], buttons: Collection[Button]) -> tuple[
 
 
 def _modifiers(buttons: Iterable[Button]) -> int:
-    return sum(each.modifier for each in buttons if isinstance(each, Key))
+    return sum(each.modifier for each in buttons if isinstance(each, VirtualKey))

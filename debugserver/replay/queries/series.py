@@ -12,7 +12,7 @@ from debugserver.live.profiling.plots import thinned
 from debugserver.protocol.errors import CommandError
 from debugserver.replay.queries.values import never_lived
 from debugserver.replay.queries.when import PastFilter
-from debugserver.replay.workers import Probe, Replays, Scene
+from debugserver.replay.workers import Probe, ReplayedGame, Replays
 from tecs import World
 
 Samples = dict[int, int | float | None]
@@ -25,7 +25,7 @@ class Series(Struct):
     values: list[Any]
 
 
-class Sampler(Probe[tuple[Samples, bool]]):
+class SeriesProbe(Probe[tuple[Samples, bool]]):
     """It samples a path, or else how many entities match `count`. It also says whether the entity ever lived."""
 
     def __init__(self, entity: int | str | None, path: str | None, count: str | None) -> None:
@@ -37,22 +37,22 @@ class Sampler(Probe[tuple[Samples, bool]]):
         self._source: Target | PastFilter | None = None
         self._samples: Samples = {}
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self.entering(scene)
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         if scene.has_world:
             self._samples[scene.world.frame] = self._sample(scene)
             if not self._saw_entity and self.entity is not None:
                 self._saw_entity = scene.world.is_alive(entity_id(scene.view, self.entity) or 0)
 
-    def end(self, scene: Scene) -> tuple[Samples, bool]:
+    def end(self, scene: ReplayedGame) -> tuple[Samples, bool]:
         # A crash stands in the middle of a frame that already has its value.
         if scene.has_world and not (scene.ended and scene.world.frame in self._samples):
             self.entering(scene)
         return self._samples, self._saw_entity
 
-    def _sample(self, scene: Scene) -> int | float | None:
+    def _sample(self, scene: ReplayedGame) -> int | float | None:
         if self._source is None or self._world is not scene.world:
             self._world, self._source = scene.world, None
             with contextlib.suppress(CommandError):  # The game has yet to use the component.
@@ -65,7 +65,7 @@ class Sampler(Probe[tuple[Samples, bool]]):
         return None if self._source is None else self._source.number()
 
 
-def find_series(replays: Replays, sampler: Sampler, first: int | None, last: int | None, width: int) -> Series:
+def find_series(replays: Replays, sampler: SeriesProbe, first: int | None, last: int | None, width: int) -> Series:
     places = [replays.frame_at(update) for update in range(replays.updates + 1)]
     wanted = range(first or 0, (max(places) if last is None else last) + 1)
     # After a load, a frame's number may recur, and means the newest.

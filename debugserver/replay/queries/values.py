@@ -21,7 +21,7 @@ from tecs.introspect import MISSING, PLAIN_TYPES, Kind, View
 ALIVE, STATE = "alive", "state"
 
 
-class Change(NamedTuple):
+class ValueChange(NamedTuple):
     entity: int | None
     path: str
     old: Any
@@ -65,7 +65,7 @@ class WatchedValue:
             return None
         return self._states(types.__contains__) if self._path == STATE else self.component in types
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[ValueChange]:
         """What has changed since the last call."""
         if self._target is None and not self._is_about_entity:
             self._find_target()
@@ -111,7 +111,7 @@ class WatchedValue:
     def _states(self, has: Callable[[type], bool]) -> object:
         return state_value([name for name, state in self._view.states().items() if has(state.tag)])
 
-    def _compare(self, original: Any, is_staged: bool) -> list[Change]:
+    def _compare(self, original: Any, is_staged: bool) -> list[ValueChange]:
         if original is self._original and not (self._baseline and self._baseline.has_moved()):
             return []
         view, old, self._original = self._view, self._value, original
@@ -119,7 +119,7 @@ class WatchedValue:
         self._baseline = None if is_simple else Baseline(view.models, original, self._path)
         new = self._value = original if self._baseline is None else self._baseline.value
         if self._path == ALIVE:
-            return [Change(self.entity, ALIVE, old is True, new is True, is_staged)]
+            return [ValueChange(self.entity, ALIVE, old is True, new is True, is_staged)]
         if old is not MISSING and new is not MISSING:
             if self._is_presence or (is_simple and type(old) in PLAIN_TYPES and same_scalar(old, new)):
                 return []
@@ -130,4 +130,4 @@ class WatchedValue:
         shown = difference(view, self._path, old, new)
         if parts and shown.old == shown.new:  # It is too long to show whole, and changed beyond the cut.
             shown = parts[0]
-        return [Change(self.entity, shown.path, shown.old, shown.new, is_staged)]
+        return [ValueChange(self.entity, shown.path, shown.old, shown.new, is_staged)]

@@ -21,7 +21,7 @@ from debugserver.live.callstack import show_locals
 from debugserver.live.reload.versions import locate
 from debugserver.replay.queries.assignments import Assignments
 from debugserver.replay.queries.lines import caller_of_world
-from debugserver.replay.queries.values import Change, WatchedValue
+from debugserver.replay.queries.values import ValueChange, WatchedValue
 from tecs import Disabled, Paused
 from tecs.introspect import Effect, Monitor, System, Transition, View
 
@@ -49,14 +49,14 @@ class Write(Struct):
     cause: str
 
 
-class Finding(NamedTuple):
+class FoundWrite(NamedTuple):
     write: Write
     turn: Turn
     is_threads: bool = False
     """Whether another thread made it. In a second replay it may come in another turn, so it has its line at once."""
 
 
-class _Line(NamedTuple):
+class _SourceLine(NamedTuple):
     file: str | None = None
     line: int | None = None
     code: str | None = None
@@ -66,7 +66,7 @@ class _Line(NamedTuple):
 class _Origin(NamedTuple):
     frame: int
     actor: Actor
-    line: _Line
+    line: _SourceLine
 
 
 class Tracing:
@@ -81,7 +81,7 @@ class Tracing:
 class Watcher(Monitor):
     """Watches one world."""
 
-    def __init__(self, view: View, value: WatchedValue, tracing: Tracing, keep: Callable[[Finding], None]) -> None:
+    def __init__(self, view: View, value: WatchedValue, tracing: Tracing, keep: Callable[[FoundWrite], None]) -> None:
         self.view = view
         self.value = value
         self.keep = keep
@@ -89,7 +89,7 @@ class Watcher(Monitor):
         self._tracing = tracing
         self._expected: object = None
         self._staged: _Origin | None = None
-        self._transition: tuple[str, _Line] = ("", _Line())
+        self._transition: tuple[str, _SourceLine] = ("", _SourceLine())
         self._frame: int | None = None
         """The frame that is running. `world.frame` counts it before what it deferred has run."""
         self._looking = threading.RLock()
@@ -107,7 +107,7 @@ class Watcher(Monitor):
         self._expected, self._staged = self.value.expected(), None
 
     def look(self, frame: FrameType | None = None, line: int = 0, origin: Callable[[], _Origin] | None = None) -> None:
-        """Lay what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
+        """Attribute what has changed to a line that has just run, or to an origin, or else to whoever has the world."""
         with self._looking:
             if not self._is_looking:  # A codec is the game's code, and is traced as any other.
                 self._look(frame, line, origin)
@@ -140,12 +140,12 @@ class Watcher(Monitor):
         finally:
             self._is_looking = False
 
-    def _report(self, change: Change, origin: _Origin) -> None:
+    def _report(self, change: ValueChange, origin: _Origin) -> None:
         turn, (frame, actor, (file, line, code, variables)) = self._tracing.turn, origin
         entity, path, old, new, _ = change
         update = max(0, turn[0])
         write = Write(frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause)
-        self.keep(Finding(write, turn, threading.get_ident() != self._thread))
+        self.keep(FoundWrite(write, turn, threading.get_ident() != self._thread))
 
     def check(self, actor: Actor) -> None:
         """Blame calls this after each command."""
@@ -224,9 +224,9 @@ class Watcher(Monitor):
         frame = self.view.world.frame if self._frame is None else self._frame
         return _Origin(frame, actor, self._line(frames, line))
 
-    def _line(self, frames: list[FrameType], line: int) -> _Line:
+    def _line(self, frames: list[FrameType], line: int) -> _SourceLine:
         if not frames:
-            return _Line()
+            return _SourceLine()
         code = frames[0].f_code
         line, text = locate(code, line)
-        return _Line(code.co_filename, line, show_text(text, _LONGEST_LINE), show_locals(self.view, frames))
+        return _SourceLine(code.co_filename, line, show_text(text, _LONGEST_LINE), show_locals(self.view, frames))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from debugserver.inspection.query.columns import Ids, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.live.blame import Actor, Blame
-from debugserver.replay.workers import Probe, Replays, Scene
+from debugserver.replay.workers import Probe, ReplayedGame, Replays
 from tecs.introspect import Monitor, View
 
 
@@ -75,20 +75,20 @@ class Matcher(Probe[list[Hit]], Monitor):
         self.matching = join_ids([])
         self._update = 0
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self._scene, self._update = scene, max(0, scene.update)
         if scene.has_world:
             self.matching = self._follow().current().ids()
 
-    def following(self, scene: Scene) -> None:
+    def following(self, scene: ReplayedGame) -> None:
         self._follow()
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         if scene.has_world:
             self._check(self._blame.actor)
         self._update = scene.update
 
-    def end(self, scene: Scene) -> list[Hit]:
+    def end(self, scene: ReplayedGame) -> list[Hit]:
         self.entering(scene)
         return list(self.hits)
 

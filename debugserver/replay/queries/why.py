@@ -17,8 +17,8 @@ from debugserver.core.ownership import is_ours
 from debugserver.live.blame import Blame
 from debugserver.replay.queries.lines import LineTracer
 from debugserver.replay.queries.values import WatchedValue, never_lived
-from debugserver.replay.queries.watchers import Finding, Tracing, Turn, Watcher, Write
-from debugserver.replay.workers import Probe, Replays, Scene
+from debugserver.replay.queries.watchers import FoundWrite, Tracing, Turn, Watcher, Write
+from debugserver.replay.workers import Probe, ReplayedGame, Replays
 from tecs import World
 from tecs.introspect import Monitor, System, View
 
@@ -33,15 +33,15 @@ class Writes(Struct):
 
 
 class _Found(NamedTuple):
-    findings: list[Finding]
+    findings: list[FoundWrite]
     """The newest, oldest first."""
     saw_entity: bool
 
 
 def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int) -> Writes:
-    wanted: list[list[Finding]] = []
+    wanted: list[list[FoundWrite]] = []
     searched_from, saw_entity, missing = replays.now, False, limit
-    for start, _, found in replays.search(_Search(entity, path, limit)):
+    for start, _, found in replays.search(_WriteSearch(entity, path, limit)):
         searched_from, saw_entity = start, saw_entity or found.saw_entity
         if newest := found.findings[-missing:]:
             wanted.append(newest)
@@ -50,10 +50,10 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
     if not saw_entity:
         raise never_lived(entity)
 
-    def trace(findings: list[Finding]) -> list[Finding]:
+    def trace(findings: list[FoundWrite]) -> list[FoundWrite]:
         threads, traced = [each for each in findings if each.is_threads], []
         if turns := {each.turn for each in findings if not each.is_threads}:
-            traced = replays.run(_Search(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1).findings
+            traced = replays.run(_WriteSearch(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1).findings
         return sorted([*traced, *threads], key=lambda each: each.turn)
 
     with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
@@ -61,7 +61,7 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
     return Writes(writes[:limit], replays.frame_at(searched_from))
 
 
-class _Search(Probe[_Found], LineTracer, Monitor):
+class _WriteSearch(Probe[_Found], LineTracer, Monitor):
     """With no turns to trace, it is the first pass."""
 
     def __init__(self, entity: int | str | None, path: str, limit: int, traced: Collection[Turn] = ()) -> None:
@@ -69,24 +69,24 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         self._entity = entity
         self._path = path
         self._traced = traced
-        self._findings: deque[Finding] = deque(maxlen=limit)
+        self._findings: deque[FoundWrite] = deque(maxlen=limit)
         self._saw_entity = False
         self._followed: Watcher | None = None
-        self._others: dict[Watcher, list[Finding]] = {}
+        self._others: dict[Watcher, list[FoundWrite]] = {}
         """Worlds that the game has made and has yet to update, and what happened in them."""
         self._unmade: World | None = None
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self._tracing = Tracing(self.callers)
         if scene.has_world:
             self._follow(scene).catch_up()
         self._begin_turn((scene.update, 0))
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         self._end_update(scene)
         self._begin_turn((scene.update, 0))
 
-    def end(self, scene: Scene) -> _Found:
+    def end(self, scene: ReplayedGame) -> _Found:
         self._end_update(scene)
         self.switch(False)
         saw_entity = self._saw_entity or (self._followed is not None and self._followed.value.was_seen)
@@ -118,15 +118,15 @@ class _Search(Probe[_Found], LineTracer, Monitor):
         if self._tracing.is_traced and self._followed is not None:
             self._followed.begin_tracing()
         self.switch(self._tracing.is_traced)
-        # Or what a new thread writes would be laid to the line that waits for it.
+        # Or what a new thread writes would be attributed to the line that waits for it.
         threading.settrace(self.called if self._tracing.is_traced else None)
 
-    def _end_update(self, scene: Scene) -> None:
+    def _end_update(self, scene: ReplayedGame) -> None:
         if scene.has_world:
             is_same = self._followed is not None and self._followed.view.world is scene.world
             (self._followed if self._followed and is_same else self._follow(scene)).look()
 
-    def _follow(self, scene: Scene) -> Watcher:
+    def _follow(self, scene: ReplayedGame) -> Watcher:
         """Take up the world that the game updates, with whatever was seen as the game filled it."""
         if (before := self._followed) is not None:
             self._saw_entity |= before.value.was_seen
@@ -145,12 +145,12 @@ class _Search(Probe[_Found], LineTracer, Monitor):
 
     def _watch_other(self, world: World) -> Watcher:
         view = View(world)
-        seen: list[Finding] = []
+        seen: list[FoundWrite] = []
         watcher = Watcher(view, WatchedValue(view, self._entity, self._path), self._tracing, seen.append)
         self._others[watcher] = seen
         world.add_monitor(watcher)
         return watcher
 
-    def _keep(self, finding: Finding) -> None:
+    def _keep(self, finding: FoundWrite) -> None:
         if not self._traced or (finding.turn in self._traced and not finding.is_threads):
             self._findings.append(finding)

@@ -16,8 +16,8 @@ from debugserver.inspection.values.showing import show
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import format_step
 from debugserver.recording.replay_session import Mismatch
-from debugserver.replay.workers.pool import PlayerPool
-from debugserver.replay.workers.probes import Probe, Scene
+from debugserver.replay.workers.pool import WorkerPool
+from debugserver.replay.workers.probes import Probe, ReplayedGame
 from debugserver.replay.workers.work import Work
 from tecs import Packed, Tag
 from tecs.introspect import Monitor, System, View
@@ -32,7 +32,7 @@ _ALWAYS_COMPARED = 2000
 _RAREST = 12
 
 
-class Finding(NamedTuple):
+class TwinReport(NamedTuple):
     """`values` are the twins', if they disagree."""
 
     update: int
@@ -45,16 +45,16 @@ class Finding(NamedTuple):
     """Words about the environment variables that the game read, which format 2 did not record."""
 
 
-def _both(one: PlayerPool, other: PlayerPool, work: Work, probe: Probe[R], start: int, stop: int) -> list[R]:
-    def run_probe(pool: PlayerPool, work: Work) -> R:
-        with pool.reach(start, work) as player:
-            return pool.run_probe(player, probe, stop, work)
+def _both(one: WorkerPool, other: WorkerPool, work: Work, probe: Probe[R], start: int, stop: int) -> list[R]:
+    def run_probe(pool: WorkerPool, work: Work) -> R:
+        with pool.reach(start, work) as worker:
+            return pool.run_probe(worker, probe, stop, work)
 
     second = work.branch(partial(run_probe, other))
     return [run_probe(one, work), second.result()]
 
 
-def compare_whole(one: PlayerPool, other: PlayerPool, updates: int, work: Work) -> tuple[Mismatch | None, int]:
+def compare_whole(one: WorkerPool, other: WorkerPool, updates: int, work: Work) -> tuple[Mismatch | None, int]:
     """Where twins first differ in anything, if they do. Also, at most how many updates lay between two comparisons."""
     first, second = _both(one, other, work, _Samples(), 0, updates)
     agreed, every = -1, 1
@@ -65,7 +65,7 @@ def compare_whole(one: PlayerPool, other: PlayerPool, updates: int, work: Work) 
     return first.mismatch or second.mismatch, every
 
 
-def compare_twins(one: PlayerPool, other: PlayerPool, mismatch: Mismatch, work: Work) -> Finding:
+def compare_twins(one: WorkerPool, other: WorkerPool, mismatch: Mismatch, work: Work) -> TwinReport:
     # They agree at `low`, as far as is known, and the mismatch came at `high`.
     low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")
     with contextlib.suppress(CommandError):  # A twin that dies explains nothing.
@@ -77,7 +77,7 @@ def compare_twins(one: PlayerPool, other: PlayerPool, mismatch: Mismatch, work: 
             low, high = max((at for at in first.sums if at < parted), default=-1), parted
             if high - low <= 1:
                 return _first_difference(low, *_both(one, other, work, _Steps(), low, high))
-    return Finding(mismatch.update, twins_disagree=False)
+    return TwinReport(mismatch.update, twins_disagree=False)
 
 
 class _Sampled(NamedTuple):
@@ -92,20 +92,20 @@ class _Samples(Probe[_Sampled]):
         self._sums: dict[int, int] = {}
         self._every = 1
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         began = self._since = process_time()
         self._sums[scene.update] = scene.checksum()
         self._since, self._at = process_time(), scene.update
         self._cost = self._since - began
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         if len(scene.world) <= _ALWAYS_COMPARED or scene.update % self._every == 0:
             each = (process_time() - self._since) / (scene.update - self._at)
             self.begin(scene)
             # A power of two, so that twins which choose differently still have updates in common.
             self._every = 1 << min(_RAREST, int(self._cost / max(each, 1e-6)).bit_length())
 
-    def end(self, scene: Scene) -> _Sampled:
+    def end(self, scene: ReplayedGame) -> _Sampled:
         if not scene.ended or scene.playback.summary.end is not None:  # A live game's file ends anywhere.
             self.begin(scene)
         return _Sampled(self._sums, scene.playback.mismatch)
@@ -123,15 +123,15 @@ class _Checksums(Probe[_Sums]):
         self._every = every
         self._sums: dict[int, int] = {}
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         if scene.has_world:
             self._sums[scene.update] = scene.checksum()
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         if scene.update % self._every == 0:
             self.begin(scene)
 
-    def end(self, scene: Scene) -> _Sums:
+    def end(self, scene: ReplayedGame) -> _Sums:
         self.begin(scene)
         return _Sums(self._sums, dict(scene.playback.environment_reads))
 
@@ -145,13 +145,13 @@ class _Step(NamedTuple):
 class _Steps(Probe[list[_Step]], Monitor):
     """The world at the start of a stretch, and what changed in each system and after the last."""
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self._values: Values = {}
         self._steps: list[_Step] = []
         if scene.has_world:
             self.following(scene)
 
-    def following(self, scene: Scene) -> None:
+    def following(self, scene: ReplayedGame) -> None:
         self._scene, self._view = scene, scene.view
         self._note(None)
         scene.world.add_monitor(self)
@@ -163,7 +163,7 @@ class _Steps(Probe[list[_Step]], Monitor):
         self._note(None if system is None else system.name)
         return False
 
-    def end(self, scene: Scene) -> list[_Step]:
+    def end(self, scene: ReplayedGame) -> list[_Step]:
         self._note(None)
         return self._steps
 
@@ -191,7 +191,7 @@ def _values(view: View) -> Values:
     return values | {(None, cls.__name__): show(view, resources[cls]) for cls in resources if resources.persists(cls)}
 
 
-def _first_difference(update: int, first: list[_Step], second: list[_Step]) -> Finding:
+def _first_difference(update: int, first: list[_Step], second: list[_Step]) -> TwinReport:
     ours: Values = {}
     theirs: Values = {}
     for one, other in zip(first, second, strict=False):
@@ -201,9 +201,9 @@ def _first_difference(update: int, first: list[_Step], second: list[_Step]) -> F
             system = one.system if one.system == other.system else None
             for entity, name in ours | theirs:
                 if found := _differing_part(name, ours.get((entity, name)), theirs.get((entity, name))):
-                    return Finding(update, True, system, entity, *found)
-            return Finding(update, True, system)
-    return Finding(update, True)
+                    return TwinReport(update, True, system, entity, *found)
+            return TwinReport(update, True, system)
+    return TwinReport(update, True)
 
 
 def _differing_part(path: str, one: Any, other: Any) -> tuple[str, list[Any]] | None:
@@ -218,10 +218,10 @@ def _differing_part(path: str, one: Any, other: Any) -> tuple[str, list[Any]] | 
     return next(filter(None, deeper), (path, [one, other]))
 
 
-def _blame_environment(sums: _Sums, mismatch: Mismatch) -> Finding:
+def _blame_environment(sums: _Sums, mismatch: Mismatch) -> TwinReport:
     """Only a read that came just before the mismatch names a system."""
     reads = sums.reads
     words = ", ".join(f"{name} at {line}" for name, (_, _, line) in reads.items()) or None
     recent = [system for update, system, _ in reads.values() if update >= mismatch.agreed_update]
     system = recent[0] if len(set(recent)) == 1 else None
-    return Finding(mismatch.update, False, system, variables=words)
+    return TwinReport(mismatch.update, False, system, variables=words)

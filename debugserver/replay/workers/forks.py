@@ -13,16 +13,16 @@ from pathlib import Path
 from statistics import median_low
 
 from debugserver.protocol.errors import CommandError
-from debugserver.replay.workers.probes import Place
+from debugserver.replay.workers.probes import RunPosition
 from debugserver.replay.workers.work import Work
-from debugserver.replay.workers.worker import Player
+from debugserver.replay.workers.worker import Worker
 
 BUDGET_BYTES = 400_000_000
 MOST_FORKS = 96
 CLOSEST_SECONDS = 0.04
 
 _NEWEST_SPARED = 6
-# The players that are running take as much memory as forks do.
+# The workers that are running take as much memory as forks do.
 _AT_WORK = 2
 # Weighing a process takes the kernel about a millisecond, so the sum is estimated between two weighings.
 _WEIGH_EVERY = 16
@@ -32,14 +32,14 @@ _PROPORTIONAL_SIZE = re.compile(rb"^Pss: +(\d+) kB", re.MULTILINE)
 class Forks:
     """Safe on any thread. The first fork stands before the game's first line, and outlives the rest."""
 
-    def __init__(self, first: Player, budget: int) -> None:
+    def __init__(self, first: Worker, budget: int) -> None:
         self._lock = threading.Lock()
         self._kept = [first]
-        self._newest: list[Player] = []
+        self._newest: list[Worker] = []
         self._budget = budget
         self._room = MOST_FORKS
         self._added = 0
-        self._copies: weakref.WeakSet[Player] = weakref.WeakSet()
+        self._copies: weakref.WeakSet[Worker] = weakref.WeakSet()
 
     def close(self) -> None:
         with self._lock:
@@ -56,13 +56,13 @@ class Forks:
     def updates(self) -> list[int]:
         return [each.place.update for each in list(self._kept)]
 
-    def nearest(self, update: int) -> Place:
+    def nearest(self, update: int) -> RunPosition:
         """Where the newest fork stands that is not past an update."""
         with self._lock:
-            return self._kept[self._index(update)].place if self._kept else Place()
+            return self._kept[self._index(update)].place if self._kept else RunPosition()
 
-    def copy(self, update: int, work: Work) -> Player:
-        """A player of the caller's own, which stands at `nearest(update)`."""
+    def copy(self, update: int, work: Work) -> Worker:
+        """A worker of the caller's own, which stands at `nearest(update)`."""
         with self._lock:
             while True:
                 work.check()
@@ -75,17 +75,17 @@ class Forks:
                         raise
                     self._kept.pop(index).close()  # The system may kill one when memory runs short.
 
-    def offer(self, player: Player, goal: int, updates: int, work: Work) -> None:
-        """Keep a fork of a player that is on its way to `goal`, if one is wanted where it stands."""
-        place = player.place
-        if place.ended or not place.can_fork or place.mismatch or player not in self._copies:
+    def offer(self, worker: Worker, goal: int, updates: int, work: Work) -> None:
+        """Keep a fork of a worker that is on its way to `goal`, if one is wanted where it stands."""
+        place = worker.place
+        if place.ended or not place.can_fork or place.mismatch or worker not in self._copies:
             return
         before = self.nearest(place.update)
         each = (place.cost - before.cost) / max(1, place.update - before.update)
         spacing = min(each * updates / self._room, each * (goal - place.update))
         if place.cost - before.cost < max(CLOSEST_SECONDS, spacing) or place.update == before.update:
             return
-        fork = player.fork(work)
+        fork = worker.fork(work)
         with self._lock:
             work.check()
             self._kept.insert(self._index(place.update) + 1, fork)

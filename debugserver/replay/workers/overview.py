@@ -7,21 +7,21 @@ from msgspec import Struct
 
 from debugserver.replay.workers.run import Run
 
-M = TypeVar("M", bound="Moment")
+M = TypeVar("M", bound="RunPoint")
 
 _MOST_MARKS = 1_000
 
 
-class Moment(Struct):
+class RunPoint(Struct):
     update: int
     frame: int
 
 
-class Stretch(Moment):
+class Stretch(RunPoint):
     seconds: float
 
 
-class StackChange(Moment):
+class StackChange(RunPoint):
     stack: list[str]
 
 
@@ -34,8 +34,8 @@ class Overview(Struct):
     ms: list[float]
     marks: list[Stretch]
     transitions: list[StackChange]
-    stops: list[Moment]
-    crash: Moment | None
+    stops: list[RunPoint]
+    crash: RunPoint | None
 
 
 def overview_of(run: Run, width: int) -> Overview:
@@ -56,8 +56,8 @@ def overview_of(run: Run, width: int) -> Overview:
         ms=[round(seconds * 1000, 2) for seconds in worst],
         marks=[Stretch(update, run.frame_at(update), run.seconds_at(update)) for update in starts],
         transitions=_thinned(stacks, updates),
-        stops=_thinned([Moment(mark.update, mark.frame) for mark in marks if mark.kind == "stop"], updates),
-        crash=Moment(updates, run.frame_at(updates)) if run.crash or run.recorded_crash else None,
+        stops=_thinned([RunPoint(mark.update, mark.frame) for mark in marks if mark.kind == "stop"], updates),
+        crash=RunPoint(updates, run.frame_at(updates)) if run.crash or run.recorded_crash else None,
     )
 
 

@@ -39,7 +39,7 @@ class Past(Part):
         self._beside: ChildGame | None = None
 
     def close(self) -> None:
-        if os.getpid() != self._pid:  # The players are the parent's.
+        if os.getpid() != self._pid:  # The workers are the parent's.
             return
         self._closed.set()
         with self._lock:

@@ -1,4 +1,4 @@
-"""Gets a player to any update of a recording, from the nearest fork or else from the start."""
+"""Gets a worker to any update of a recording, from the nearest fork or else from the start."""
 
 import math
 import threading
@@ -12,14 +12,14 @@ from debugserver.recording.file.summary import Summary
 from debugserver.recording.launch import environment
 from debugserver.replay.workers import probes
 from debugserver.replay.workers.forks import BUDGET_BYTES, CLOSEST_SECONDS, Forks
-from debugserver.replay.workers.probes import Place, Probe
+from debugserver.replay.workers.probes import Probe, RunPosition
 from debugserver.replay.workers.scratch import Scratch
 from debugserver.replay.workers.work import Cancelled, Work
-from debugserver.replay.workers.worker import CAN_FORK, Opening, Player
+from debugserver.replay.workers.worker import CAN_FORK, Opening, Worker
 
 R = TypeVar("R")
 
-Observer = Callable[[Place], None]
+Observer = Callable[[RunPosition], None]
 
 _HANG_SECONDS, _HANG_FACTOR = 5.0, 100
 _UPDATES_PER_SLICE = 2000
@@ -32,8 +32,8 @@ class Hung(Exception):
         self.update, self.seconds = update, seconds
 
 
-class PlayerPool:
-    """All the players that come of one start of the game. Safe on any thread.
+class WorkerPool:
+    """All the workers that come of one start of the game. Safe on any thread.
 
     `observe` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
     """
@@ -48,70 +48,70 @@ class PlayerPool:
         self._budget = budget
         self._scratch = Scratch()
         self._starting = threading.Lock()
-        self._players: weakref.WeakSet[Player] = weakref.WeakSet()
+        self._workers: weakref.WeakSet[Worker] = weakref.WeakSet()
         self._is_closed = False
         self.forks: Forks | None = None
 
     def close(self) -> None:
         self._is_closed = True
         with self._starting:
-            for player in list(self._players):
-                player.close()
+            for worker in list(self._workers):
+                worker.close()
             if self.forks is not None:
                 self.forks.close()
         self._scratch.close()
 
-    def reach(self, update: int, work: Work) -> Player:
-        """A player of the caller's own. It stands at the update, unless the run ends or diverges before."""
+    def reach(self, update: int, work: Work) -> Worker:
+        """A worker of the caller's own. It stands at the update, unless the run ends or diverges before."""
         work = self._until_closed(work)
-        player = self._take(update, work)
+        worker = self._take(update, work)
         try:
-            start = player.place.update
-            while player.place.update < update:
-                work.report(player.place.update - start, update - start, "replaying")
-                is_short = self._play(player, update, work, self._opening.today)
-                self._tell(player)
+            start = worker.place.update
+            while worker.place.update < update:
+                work.report(worker.place.update - start, update - start, "replaying")
+                is_short = self._play(worker, update, work, self._opening.today)
+                self._tell(worker)
                 if self.forks is not None:
-                    self.forks.offer(player, update, len(self._summary.frames), work)
+                    self.forks.offer(worker, update, len(self._summary.frames), work)
                 if not is_short:
                     break
                 work.check()
         except BaseException:
-            player.close()
+            worker.close()
             raise
-        return player
+        return worker
 
-    def run_probe(self, player: Player, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
-        """Run a probe from where a player stands, which leaves the player of no further use.
+    def run_probe(self, worker: Worker, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
+        """Run a probe from where a worker stands, which leaves the worker of no further use.
 
         A free game runs code that was never recorded. It raises `Hung` if a frame does not end.
         """
-        work, start = self._until_closed(work), player.place.update
+        work, start = self._until_closed(work), worker.place.update
         if is_free:
-            player.call(probes.set_free)
-        player.call(probes.begin_probe, probe, work=work)
-        while self._play(player, stop, work, is_free):
+            worker.call(probes.set_free)
+        worker.call(probes.begin_probe, probe, work=work)
+        while self._play(worker, stop, work, is_free):
             work.check()
-            work.report(player.place.update - start, stop - start, "searching")
+            work.report(worker.place.update - start, stop - start, "searching")
         if not is_free:
-            self._tell(player)
-        result: R = player.call(probes.end_probe, work=work)
+            self._tell(worker)
+        result: R = worker.call(probes.end_probe, work=work)
         return result
 
-    def _play(self, player: Player, stop: int, work: Work, may_hang: bool) -> bool:
+    def _play(self, worker: Worker, stop: int, work: Work, may_hang: bool) -> bool:
         """Play a slice, and say whether there is more."""
-        patience = self._patience(player.place.update) if may_hang else math.inf
+        patience = self._patience(worker.place.update) if may_hang else math.inf
         deadline = monotonic() + patience
         try:
             return bool(
-                player.call(
+                worker.call(
                     probes.play, stop, CLOSEST_SECONDS, work=work.also_cancelled_by(lambda: monotonic() > deadline)
                 )
             )
         except Cancelled:
             if work.is_cancelled():
                 raise
-            raise Hung(player.place.update, patience) from None
+            raise Hung(worker.place.update, patience) from None
 
     def _patience(self, update: int) -> float:
         """How long one of the next few updates may take. Before the first, the game may start as slowly as it did."""
@@ -120,29 +120,29 @@ class PlayerPool:
         longest = max(summary.seconds[max(0, update) : update + _UPDATES_PER_SLICE], default=0)
         return max(_HANG_SECONDS + 3 * start, _HANG_FACTOR * longest)
 
-    def _tell(self, player: Player) -> None:
+    def _tell(self, worker: Worker) -> None:
         if self._observe is not None:
-            self._observe(player.place)
+            self._observe(worker.place)
 
     def _until_closed(self, work: Work) -> Work:
         return work.also_cancelled_by(lambda: self._is_closed)
 
-    def _take(self, update: int, work: Work) -> Player:
+    def _take(self, update: int, work: Work) -> Worker:
         with self._starting:
             work.check()
             if CAN_FORK and self.forks is None:
                 self.forks = Forks(self._start(work), self._budget)
-        player = self._start(work) if self.forks is None else self.forks.copy(update, work)
-        self._players.add(player)
+        worker = self._start(work) if self.forks is None else self.forks.copy(update, work)
+        self._workers.add(worker)
         if self._is_closed:
-            player.close()
+            worker.close()
             raise Cancelled
-        return player
+        return worker
 
-    def _start(self, work: Work) -> Player:
+    def _start(self, work: Work) -> Worker:
         scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.path) | {"TECS_FROZEN": ""}
         env = environment(self._summary.header.hash_seed) | scratch
-        player = Player.start(self._opening, self._folder, env, work)
+        worker = Worker.start(self._opening, self._folder, env, work)
         if self._observe is None:
-            player.call(probes.overlook_mismatches)
-        return player
+            worker.call(probes.overlook_mismatches)
+        return worker

@@ -1,6 +1,6 @@
-"""What runs inside a player.
+"""What runs inside a worker.
 
-A player is sent functions, and calls each with its scene. One that is a generator lets the game run to its next
+A worker is sent functions, and calls each with its scene. One that is a generator lets the game run to its next
 update at each `yield`.
 """
 
@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from debugserver.live.control import Stop
-from debugserver.recording.replay_session import Mismatch, Playback
+from debugserver.recording.replay_session import Mismatch, ReplaySession
 from debugserver.recording.session import AnyChecksums
 from tecs import World
 from tecs.introspect import View
@@ -20,8 +20,8 @@ P = TypeVar("P")
 Playing = Generator[None, None, R]
 
 
-class Place(NamedTuple):
-    """Where a player stands. It comes with every answer."""
+class RunPosition(NamedTuple):
+    """Where a worker stands. It comes with every answer."""
 
     update: int = -1
     ended: bool = False
@@ -35,10 +35,10 @@ class Place(NamedTuple):
     """The update in which `crash` was raised."""
 
 
-class Scene:
+class ReplayedGame:
     """The replayed game, where it stands."""
 
-    def __init__(self, playback: Playback) -> None:
+    def __init__(self, playback: ReplaySession) -> None:
         self.playback = playback
         self.parts: Mapping[type, object] = {}
         """Empty until the game has a world."""
@@ -89,23 +89,23 @@ class Scene:
 
 
 class Probe(Generic[R]):
-    """It is pickled into a player, and its result is pickled back. Each method runs on the game's own stack."""
+    """It is pickled into a worker, and its result is pickled back. Each method runs on the game's own stack."""
 
-    def begin(self, scene: Scene) -> None:
-        """The player stands at the first update."""
+    def begin(self, scene: ReplayedGame) -> None:
+        """The worker stands at the first update."""
 
-    def following(self, scene: Scene) -> None:
+    def following(self, scene: ReplayedGame) -> None:
         """The game has made its world, or has moved on to another."""
 
-    def entering(self, scene: Scene) -> None:
-        """The player stands at a later update, short of the last."""
+    def entering(self, scene: ReplayedGame) -> None:
+        """The worker stands at a later update, short of the last."""
 
-    def end(self, scene: Scene) -> R:
-        """The player stands at the last update or at the end of the run, or was told to stop."""
+    def end(self, scene: ReplayedGame) -> R:
+        """The worker stands at the last update or at the end of the run, or was told to stop."""
         raise NotImplementedError
 
 
-def play(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
+def play(scene: ReplayedGame, stop: int, seconds: float) -> Playing[bool]:
     """Play towards an update for about so long, and say whether there is more to play."""
     scene.playback.summary.refresh()
     deadline = perf_counter() + seconds
@@ -116,20 +116,20 @@ def play(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
     return scene.is_short_of(stop)
 
 
-def overlook_mismatches(scene: Scene) -> None:
+def overlook_mismatches(scene: ReplayedGame) -> None:
     scene.halts_at_mismatch = False
 
 
-def set_free(scene: Scene) -> None:
+def set_free(scene: ReplayedGame) -> None:
     """Let the game take a course of its own."""
     scene.halts_at_mismatch = scene.playback.strict = False
 
 
-def begin_probe(scene: Scene, probe: Probe[Any]) -> None:
+def begin_probe(scene: ReplayedGame, probe: Probe[Any]) -> None:
     scene.probe = probe
     probe.begin(scene)
 
 
-def end_probe(scene: Scene) -> Any:
+def end_probe(scene: ReplayedGame) -> Any:
     assert scene.probe is not None
     return scene.probe.end(scene)

@@ -39,15 +39,15 @@ class Replays:
         return self._run.crash, self._run.crash_update
 
     def run(self, probe: Probe[R], start: int, stop: int, *, free: bool = False, today: bool = False) -> R:
-        """Run a probe from one update to another, in a player that is then thrown away.
+        """Run a probe from one update to another, in a worker that is then thrown away.
 
         A `free` game may leave the recorded course from `start` on, and play past the end. With `today` it runs
         the source that is on disk now from its first line, and no mismatch stops it.
         """
         if not today:
             return self._run_probe(probe, start, stop, self._work, free)
-        with contextlib.closing(self._run.another_pool(today=True)) as pool, pool.reach(start, self._work) as player:
-            return pool.run_probe(player, probe, stop, self._work, free)
+        with contextlib.closing(self._run.another_pool(today=True)) as pool, pool.reach(start, self._work) as worker:
+            return pool.run_probe(worker, probe, stop, self._work, free)
 
     def search(self, probe: Probe[R], start: int = -1, stop: int | None = None) -> Iterator[tuple[int, int, R]]:
         """Run copies of a probe over stretches of the run, and give each one's ends and result, newest first.
@@ -82,9 +82,9 @@ class Replays:
     def _run_probe(self, probe: Probe[R], start: int, stop: int, work: Work, is_free: bool = False) -> R:
         run = self._run
         run.check(start if is_free else stop, work)
-        with run.reach(start, work) as player:
-            result = run.pool.run_probe(player, probe, stop, work, is_free)
-        if player.place.mismatch is not None and not is_free:
+        with run.reach(start, work) as worker:
+            result = run.pool.run_probe(worker, probe, stop, work, is_free)
+        if worker.place.mismatch is not None and not is_free:
             raise run.refusal(work)
         return result
 

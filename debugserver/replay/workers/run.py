@@ -11,13 +11,13 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
 from debugserver.recording.file.summary import read_summary
 from debugserver.recording.replay_session import Mismatch
-from debugserver.replay.workers.divergence import Finding, compare_twins, compare_whole
+from debugserver.replay.workers.divergence import TwinReport, compare_twins, compare_whole
 from debugserver.replay.workers.forks import BUDGET_BYTES
-from debugserver.replay.workers.pool import PlayerPool
-from debugserver.replay.workers.probes import Place
+from debugserver.replay.workers.pool import WorkerPool
+from debugserver.replay.workers.probes import RunPosition
 from debugserver.replay.workers.results import NO_BREAKPOINT, Divergence, Reason, Verdict
 from debugserver.replay.workers.work import Work
-from debugserver.replay.workers.worker import Opening, Player
+from debugserver.replay.workers.worker import Opening, Worker
 
 _NO_FRAMES = "The run has no frames, so there is nothing to compare a replay with."
 
@@ -30,7 +30,7 @@ class Run:
         self.summary = read_summary(path)
         self.folder = folder or Path(self.summary.header.folder)
         self._opening = Opening(path.absolute(), trust, today=False, is_background=is_live)
-        self.pool = PlayerPool(self.summary, self.folder, self._opening, self.observe)
+        self.pool = WorkerPool(self.summary, self.folder, self._opening, self.observe)
         self._lock = threading.Lock()
         self._explaining = threading.Lock()
         self._verified = -1
@@ -48,7 +48,7 @@ class Run:
         with self._lock:
             rewinds = len(self.summary.restored)
             self.summary.refresh()
-            # Players take only the checkpoints that they know to be needed.
+            # Workers take only the checkpoints that they know to be needed.
             if len(self.summary.restored) != rewinds and self.pool.forks is not None:
                 self.pool.forks.forget()
                 self.played = -1
@@ -71,7 +71,7 @@ class Run:
 
     @property
     def recorded_crash(self) -> Stop | None:
-        """What the file says of the crash. Only a player that gets there has its line and locals."""
+        """What the file says of the crash. Only a worker that gets there has its line and locals."""
         end = self.summary.end
         if end is None or end.kind != "crash":
             return None
@@ -101,14 +101,14 @@ class Run:
             raise CommandError("not_recorded", message, first=first, last=last)
         return update
 
-    def reach(self, update: int, work: Work) -> Player:
-        """A player of the caller's own that stands at an update, or the refusal of one that is past a mismatch."""
+    def reach(self, update: int, work: Work) -> Worker:
+        """A worker of the caller's own that stands at an update, or the refusal of one that is past a mismatch."""
         self.check(update, work)
-        player = self.pool.reach(update, work)
-        if player.place.mismatch is not None:
-            player.close()
+        worker = self.pool.reach(update, work)
+        if worker.place.mismatch is not None:
+            worker.close()
             raise self.refusal(work)
-        return player
+        return worker
 
     def check(self, update: int, work: Work) -> None:
         if self._mismatch is not None:
@@ -117,7 +117,7 @@ class Run:
                 raise refusal
 
     def play_to(self, update: int, work: Work) -> None:
-        """Play as far as an update or a mismatch, unless some player has."""
+        """Play as far as an update or a mismatch, unless some worker has."""
         if self.played < update and self._mismatch is None:
             self.pool.reach(update, work).close()
 
@@ -128,7 +128,7 @@ class Run:
         if self._mismatch is None and updates:
             with closing(self.another_pool()) as other:
                 mismatch, every = compare_whole(self.pool, other, updates, work.named("comparing two replays"))
-            self.observe(Place(mismatch=mismatch))
+            self.observe(RunPosition(mismatch=mismatch))
         divergence = None if self._mismatch is None else self._explain(work)
         if divergence is None and not updates:
             divergence = Divergence(0, "unknown", None, None, None, None, 0, _NO_FRAMES)
@@ -141,7 +141,7 @@ class Run:
         del found["message"]
         return CommandError("diverged", divergence.message + shown, **found, divergence=msgspec.to_builtins(divergence))
 
-    def observe(self, place: Place) -> None:
+    def observe(self, place: RunPosition) -> None:
         with self._lock:
             if place.mismatch is not None:
                 if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
@@ -152,9 +152,9 @@ class Run:
                     self.crash, self.crash_update = place.crash, place.crash_update
             self._verified = max(self._verified, place.verified)
 
-    def another_pool(self, today: bool = False) -> PlayerPool:
-        """Players from a start of their own, which go on past a mismatch. The caller closes it."""
-        return PlayerPool(self.summary, self.folder, self._opening._replace(today=today), None, BUDGET_BYTES // 8)
+    def another_pool(self, today: bool = False) -> WorkerPool:
+        """Workers from a start of their own, which go on past a mismatch. The caller closes it."""
+        return WorkerPool(self.summary, self.folder, self._opening._replace(today=today), None, BUDGET_BYTES // 8)
 
     def _explain(self, work: Work) -> Divergence:
         with self._explaining:
@@ -167,7 +167,7 @@ class Run:
         return divergence
 
 
-def _describe(found: Finding, mismatch: Mismatch, frame: int) -> Divergence:
+def _describe(found: TwinReport, mismatch: Mismatch, frame: int) -> Divergence:
     reason: Reason
     read = f" The game read these environment variables: {found.variables}." if found.variables else ""
     if found.twins_disagree:

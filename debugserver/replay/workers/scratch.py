@@ -1,4 +1,4 @@
-"""The folder in which players keep what their games write.
+"""The folder in which workers keep what their games write.
 
 Its owner holds a lock on it, which the system lets go of however the owner ends. So the folder of a game that was
 killed can be told from the others, and is removed when the next one is made.
@@ -16,7 +16,7 @@ from debugserver.protocol.discovery import is_held
 if sys.platform != "win32":
     import fcntl
 
-_PREFIX = "tecs-players-"
+_PREFIX = "tecs-workers-"
 _LOCK = "lock"
 # A new folder has no lock for a moment.
 _SECONDS_TO_LOCK = 60

@@ -1,6 +1,6 @@
-"""A player, as the process that calls it sees it.
+"""A worker, as the process that calls it sees it.
 
-Each player has a socket of its own, and ends when that closes. One that was started afresh also has a guard,
+Each worker has a socket of its own, and ends when that closes. One that was started afresh also has a guard,
 which kills it and all its forks if this process dies.
 """
 
@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, Self
 
 from debugserver.client.child import ChildGame
 from debugserver.protocol.errors import CommandError
-from debugserver.replay.workers.probes import Place
+from debugserver.replay.workers.probes import RunPosition
 from debugserver.replay.workers.work import Work
 
 CAN_FORK = sys.platform == "linux" and os.environ.get("TECS_REPLAY_FORKS") != "0"
@@ -39,7 +39,7 @@ _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 def connect(address: str, secret: str) -> Connection:
-    """Report to the process that has started this player."""
+    """Report to the process that has started this worker."""
     link = socket.socket(_FAMILY)
     link.connect(("127.0.0.1", int(address)) if address.isdecimal() else bytes.fromhex(address[1:]))
     link.sendall(secret.encode())
@@ -47,7 +47,7 @@ def connect(address: str, secret: str) -> Connection:
 
 
 class Opening(NamedTuple):
-    """A fresh player's first message."""
+    """A fresh worker's first message."""
 
     path: Path
     trust: bool
@@ -55,7 +55,7 @@ class Opening(NamedTuple):
     is_background: bool
 
 
-class Player:
+class Worker:
     """One thread at a time may use it."""
 
     def __init__(self, link: Connection, child: ChildGame | None) -> None:
@@ -65,7 +65,7 @@ class Player:
         self._end = weakref.finalize(self, _end, link, child, os.getpid())
         self.is_dead = False
         self.pid = 0
-        self.place = Place()
+        self.place = RunPosition()
 
     @classmethod
     def start(cls, opening: Opening, folder: Path, env: Mapping[str, str], work: Work) -> Self:
@@ -82,24 +82,24 @@ class Player:
                 if child.process.poll() is not None:
                     raise CommandError("replay_failed", str(child.explain("The replay could not start.")))
 
-            player = cls(acceptor.accept(check), child)
+            worker = cls(acceptor.accept(check), child)
             undo.pop_all()
-        player._link.send(opening)
-        return player._greet(work)
+        worker._link.send(opening)
+        return worker._greet(work)
 
-    def fork(self, work: Work) -> "Player":
+    def fork(self, work: Work) -> "Worker":
         """A copy that stands where this one does."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             with contextlib.suppress(OSError):  # The answer that does not come says so.
                 self._link.send_bytes(pickle.dumps((None, ())))
                 send_handle(self._link, theirs.fileno(), self.pid)
-            self._answer(None)  # Not cancelled halfway, which would cost this player its life.
+            self._answer(None)  # Not cancelled halfway, which would cost this worker its life.
             theirs.close()
-            return Player(Connection(ours.detach()), None)._greet(work)
+            return Worker(Connection(ours.detach()), None)._greet(work)
 
     def call(self, function: Callable[..., Any], *arguments: Any, work: Work | None = None) -> Any:
-        """Call a function there. If `work` is cancelled meanwhile, the player is lost."""
+        """Call a function there. If `work` is cancelled meanwhile, the worker is lost."""
         message = pickle.dumps((function, arguments))
         with contextlib.suppress(OSError):  # The answer that does not come says so.
             self._link.send_bytes(message)
@@ -144,7 +144,7 @@ class Player:
 
 
 class _Acceptor:
-    """Lets in one player. Nothing is unpickled from a socket that does not know the secret."""
+    """Lets in one worker. Nothing is unpickled from a socket that does not know the secret."""
 
     def __init__(self) -> None:
         self._listening = socket.socket(_FAMILY)

@@ -6,16 +6,16 @@ from typing import Any
 
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Command, Part, Read, Resume, Running
-from debugserver.core.jobs import Call, Invocation, Job
+from debugserver.core.jobs import Invocation, Job, JobCall
 from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.live.blame import Blame
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.protocol.messages import Malformed, Request
 from debugserver.recording import hooks
-from debugserver.server.dispatch.reading import Moment
+from debugserver.server.dispatch.reading import SharedCapture
 from tecs import World
 from tecs.introspect import View
 
@@ -30,7 +30,7 @@ class Executor(Part):
         self,
         world: World,
         parts: Mapping[type, object],
-        catalog: Catalog,
+        catalog: CommandRegistry,
         options: Options,
         caller: Caller,
         heartbeat: Heartbeat,
@@ -46,16 +46,16 @@ class Executor(Part):
         self.writes = 0
         """Counts the times that a command changed the world."""
         self._closed = False
-        self._moment: Moment | None = None
+        self._moment: SharedCapture | None = None
 
     def close(self) -> None:
         self._closed = True
 
-    def prepare(self, request: Request | Malformed) -> Call:
+    def prepare(self, request: Request | Malformed) -> JobCall:
         """Find a request's command and check its params. Safe on the server's thread."""
         if isinstance(request, Malformed):
-            return Call(request.id, request.error)
-        return Call(request.id, _contained(request.method, self._invocation, request))
+            return JobCall(request.id, request.error)
+        return JobCall(request.id, _contained(request.method, self._invocation, request))
 
     def run_immediate(self, work: Invocation) -> object:
         """Run a command that needs no world. Safe on the server's thread."""
@@ -110,7 +110,9 @@ class Executor(Part):
         if self._moment is None:
             job = self._caller.job
             idle_until = self._heartbeat.polling_until
-            self._moment = Moment(View(self._world), idle_until, lambda: job is not None and job.session.connected)
+            self._moment = SharedCapture(
+                View(self._world), idle_until, lambda: job is not None and job.session.connected
+            )
         return self._moment.read(work)
 
     def _take_turn(self, job: Job, work: Invocation) -> object:

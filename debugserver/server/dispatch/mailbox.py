@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from debugserver.core.declare import Part
-from debugserver.core.jobs import Job, Session
+from debugserver.core.jobs import ClientSession, Job
 from debugserver.core.options import Options
 
 
@@ -27,7 +27,7 @@ class Mailbox(Part):
     def __init__(self, options: Options) -> None:
         self._timeout = options.timeout
         self._lock = threading.Lock()
-        self._lanes: dict[Session, _Lane] = {}
+        self._lanes: dict[ClientSession, _Lane] = {}
 
     def __bool__(self) -> bool:
         return bool(self._lanes)
@@ -66,7 +66,7 @@ class Mailbox(Part):
                     del self._lanes[session]
         return overdue
 
-    def withdraw(self, session: Session, unwanted: Callable[[Job], bool]) -> list[Job]:
+    def withdraw(self, session: ClientSession, unwanted: Callable[[Job], bool]) -> list[Job]:
         with self._lock:
             lane = self._lanes.pop(session, _Lane())
             withdrawn = [job for job in lane.jobs if unwanted(job)]
@@ -75,7 +75,7 @@ class Mailbox(Part):
                 self._lanes[session] = lane
         return withdrawn
 
-    def _is_ready(self, session: Session, lane: _Lane, now: float) -> bool:
+    def _is_ready(self, session: ClientSession, lane: _Lane, now: float) -> bool:
         return not (session.congested or session.account.due_at > now or self._is_overdue(lane, now))
 
     def _is_overdue(self, lane: _Lane, now: float) -> bool:

@@ -14,7 +14,7 @@ from time import perf_counter
 
 from debugserver.core.declare import Read
 from debugserver.inspection.garbage import CollectorPaused
-from debugserver.inspection.slicing import Overdue, Task, attempt, pause
+from debugserver.inspection.slicing import Overdue, Task, attempt, yield_to_game
 from tecs import Checkpoint
 from tecs.introspect import View
 
@@ -74,7 +74,7 @@ class SlicedRead(Future[object]):
                 self.set_exception(error)
 
 
-class Moment:
+class SharedCapture:
     """The world as it stands for the calls of one job, which share a first slice and a capture."""
 
     def __init__(self, view: View, idle_until: float, is_wanted: Callable[[], bool]) -> None:
@@ -97,7 +97,7 @@ class Moment:
                 return attempt(partial(work.function, view), self._is_overdue)
 
         def read_capture() -> object:
-            with view.opened(capture, pause) as then:
+            with view.opened(capture, yield_to_game) as then:
                 return work.function(then)
 
         read = SlicedRead(read_capture)  # First, to hold the collector.

@@ -7,7 +7,7 @@ import math
 
 from debugserver.core.budget import Account, Budget
 from debugserver.core.declare import Part
-from debugserver.core.jobs import Session
+from debugserver.core.jobs import ClientSession
 from debugserver.live.heartbeat import Heartbeat
 
 # A piece of work up to this long fits in the gap between two frames. The rest costs frames, and is charged again.
@@ -22,7 +22,7 @@ class Throttle(Part):
     def open_account(self) -> Account:
         return Account(self._budget.clients)
 
-    def charge(self, session: Session, cpu_seconds: float) -> None:
+    def charge(self, session: ClientSession, cpu_seconds: float) -> None:
         """Time is free while no frame waits for it: in a frozen game, and between the frames of one that polls."""
         now = self._budget.clock.now()
         if self._heartbeat.is_ticking(now - cpu_seconds):

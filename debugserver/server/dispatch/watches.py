@@ -13,7 +13,7 @@ from operator import attrgetter
 
 from debugserver.core.budget import Account, Budget
 from debugserver.core.declare import Resume, Running
-from debugserver.core.jobs import Invocation, Session, settled
+from debugserver.core.jobs import ClientSession, Invocation, settled
 from debugserver.core.watching import WatchList
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError
@@ -35,7 +35,7 @@ _ENVELOPE_BYTES = 128
 @dataclass(eq=False, slots=True)
 class _Watch:
     id: int
-    session: Session
+    session: ClientSession
     work: Invocation
     hz: float
     account: Account
@@ -66,7 +66,7 @@ class Watches(WatchList):
         for watch in self._by_due:
             _end(watch)
 
-    def add(self, session: Session, work: Invocation, hz: float) -> int:
+    def add(self, session: ClientSession, work: Invocation, hz: float) -> int:
         """Make a watch, which lies still until it is begun."""
         for watch in [watch for watch in self._by_due if not watch.session.connected]:
             self.remove(watch.session, watch.id)
@@ -76,7 +76,7 @@ class Watches(WatchList):
         self._by_due.append(_Watch(self._last_id, session, work, hz, Account(self._pool)))
         return self._last_id
 
-    def begin(self, session: Session, id: int) -> None:
+    def begin(self, session: ClientSession, id: int) -> None:
         """Send the first update, which is part of the request and so costs the watch nothing."""
         if watch := self._take(session, id):
             watch.next_run = self._now()
@@ -85,7 +85,7 @@ class Watches(WatchList):
             finally:
                 self._schedule_next(watch, self._now())
 
-    def remove(self, session: Session, id: int) -> None:
+    def remove(self, session: ClientSession, id: int) -> None:
         if not (watch := self._take(session, id)):
             raise CommandError("unknown_watch", f"This connection has no watch {id}.")
         _end(watch)
@@ -144,7 +144,7 @@ class Watches(WatchList):
         bisect.insort(self._by_due, watch, key=attrgetter("due"))
         self.next_due = self._by_due[0].due
 
-    def _take(self, session: Session, id: int) -> _Watch | None:
+    def _take(self, session: ClientSession, id: int) -> _Watch | None:
         for index, watch in enumerate(self._by_due):
             if watch.id == id and watch.session is session:
                 return self._by_due.pop(index)

@@ -22,7 +22,7 @@ from debugserver.replay.workers import Replay, Replays
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import in_background
 from debugserver.server.replaying import remote
-from debugserver.server.replaying.current import CurrentPlayer
+from debugserver.server.replaying.current import CurrentWorker
 
 _RECENT_FRAMES = 60
 # A replay that cannot keep up goes as fast as it can, and does not make up for lost time.
@@ -30,7 +30,7 @@ _MOST_LAG_SECONDS = 0.25
 
 
 class ReplayCommands:
-    def __init__(self, run: Run, current: CurrentPlayer, caller: Caller) -> None:
+    def __init__(self, run: Run, current: CurrentWorker, caller: Caller) -> None:
         self._run = run
         self._current = current
         self._caller = caller
@@ -148,13 +148,13 @@ class ReplayCommands:
             return (yield from profiling)
 
     def diff(self, from_frame: int, to_frame: int | None = None, **rest: Any) -> Future[Diff]:
-        """Any two frames can be compared: another player takes a checkpoint at the earlier one."""
+        """Any two frames can be compared: another worker takes a checkpoint at the earlier one."""
         run = self._run
         if to_frame is None:
             self._current.check()
         old, new = run.update_of(from_frame), self._current.update if to_frame is None else run.update_of(to_frame)
 
-        probe = remote.Difference(old <= new, rest)
+        probe = remote.DiffProbe(old <= new, rest)
         return in_background(
             lambda work: Replays(run, new, work).run(probe, min(old, new), max(old, new)), self._caller.progress()
         )

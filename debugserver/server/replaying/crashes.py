@@ -4,14 +4,14 @@ from debugserver.core.ownership import is_games
 from debugserver.live.callstack import raising_line
 from debugserver.live.control import Stop
 from debugserver.live.places import describe_error
-from debugserver.recording.replay_session import Playback
+from debugserver.recording.replay_session import ReplaySession
 from debugserver.replay.workers.results import NO_BREAKPOINT
 from tecs import World
 from tecs.introspect import Monitor, System, View
 
 
-class Crashes(Monitor):
-    def __init__(self, playback: Playback) -> None:
+class CrashTracker(Monitor):
+    def __init__(self, playback: ReplaySession) -> None:
         self._playback = playback
         self.update = -1
         """That of the latest error."""

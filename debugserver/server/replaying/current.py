@@ -1,4 +1,4 @@
-"""The current player, as the proxy's thread sees it: where the user stands, and how that place is changed."""
+"""The current worker, as the proxy's thread sees it: where the user stands, and how that place is changed."""
 
 import contextlib
 import itertools
@@ -15,7 +15,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.messages import Params
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import Progress, Work, in_background
-from debugserver.replay.workers.worker import Player
+from debugserver.replay.workers.worker import Worker
 from debugserver.server.replaying import remote
 
 SLICE_SECONDS = 0.03
@@ -29,11 +29,11 @@ class _Reply(msgspec.Struct):
     error: dict[str, Any] | None = None
 
 
-class CurrentPlayer:
+class CurrentWorker:
     def __init__(self, run: Run, wake: Callable[[], None]) -> None:
         self._run = run
         self._wake = wake
-        self._player: Player | None = None
+        self._worker: Worker | None = None
         self._settings: remote.Settings = {}
         self._is_playing_on = False
         self._is_touched = False
@@ -43,20 +43,20 @@ class CurrentPlayer:
 
     @property
     def update(self) -> int:
-        return 0 if self._player is None else self._player.place.update
+        return 0 if self._worker is None else self._worker.place.update
 
     @property
     def is_open(self) -> bool:
-        return self._player is not None
+        return self._worker is not None
 
     @property
     def has_diverged(self) -> bool:
-        return self._player is not None and self._player.place.mismatch is not None
+        return self._worker is not None and self._worker.place.mismatch is not None
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        if self._player is None:
+        if self._worker is None:
             raise self.refusal or CommandError("replay_failed", "The replay has not opened.")
-        return self._player.call(function, *arguments)
+        return self._worker.call(function, *arguments)
 
     def check(self) -> None:
         if self.refusal is not None:
@@ -87,10 +87,10 @@ class CurrentPlayer:
     def advance(self, stop: int, until: str | None = None) -> remote.Halt | None:
         """Play a slice. None means that there is more to play."""
         halt: remote.Halt | None = self.call(remote.advance, stop, SLICE_SECONDS, until)
-        assert self._player is not None
-        # A command may have upset this player, so only another can prove a mismatch.
+        assert self._worker is not None
+        # A command may have upset this worker, so only another can prove a mismatch.
         if not self.has_diverged:
-            self._run.observe(self._player.place)
+            self._run.observe(self._worker.place)
         return halt
 
     def open(self, update: int, progress: Progress) -> Running[None]:
@@ -126,11 +126,11 @@ class CurrentPlayer:
     def _fall_back(self, refusal: CommandError, progress: Progress) -> Running[None]:
         if self._run.last_true >= 0:
             yield from self._take(partial(_approach, self._run, self._run.last_true), progress)
-        else:  # No frame is true. This player only answers `info`.
+        else:  # No frame is true. This worker only answers `info`.
             yield from self._take(partial(self._run.pool.reach, 0), progress)
             self.refusal = refusal
 
-    def _take(self, fetch: Callable[[Work], Player], progress: Progress) -> Running[None]:
+    def _take(self, fetch: Callable[[Work], Worker], progress: Progress) -> Running[None]:
         future = in_background(fetch, progress)
         future.add_done_callback(lambda _: self._wake())
         try:
@@ -141,8 +141,8 @@ class CurrentPlayer:
         self._replace(future.result())
 
     def _is_nearest(self, update: int) -> bool:
-        """Whether playing on is the quickest way. Only other players leave forks, so they take the long ways."""
-        if self._player is None or self._player.is_dead or self.refusal or self.has_diverged:
+        """Whether playing on is the quickest way. Only other workers leave forks, so they take the long ways."""
+        if self._worker is None or self._worker.is_dead or self.refusal or self.has_diverged:
             return False
         if self._is_touched or not self.update <= update <= self._run.last_true:
             return False
@@ -150,7 +150,7 @@ class CurrentPlayer:
         return forks is None or (forks.nearest(update).update <= self.update and update <= self._run.played)
 
     def _play_on(self, update: int, progress: Progress) -> Running[None]:
-        assert self._player is not None
+        assert self._worker is not None
         start, settings = self.update, self.call(remote.hand_over)
         work, self._is_playing_on = Work(lambda: False, progress), True
         try:
@@ -161,27 +161,27 @@ class CurrentPlayer:
             self._is_playing_on = False
             self.call(remote.take_over, settings)
         if not self.has_diverged:
-            self._run.observe(self._player.place)
+            self._run.observe(self._worker.place)
 
-    def _replace(self, player: Player) -> None:
-        if self._player is not None:
-            with self._player as old, contextlib.suppress(CommandError):  # One that died has nothing to hand over.
+    def _replace(self, worker: Worker) -> None:
+        if self._worker is not None:
+            with self._worker as old, contextlib.suppress(CommandError):  # One that died has nothing to hand over.
                 self._settings = old.call(remote.hand_over)
-        self._player, self.refusal, self._is_touched = player, None, False
-        player.call(remote.take_over, self._settings)
+        self._worker, self.refusal, self._is_touched = worker, None, False
+        worker.call(remote.take_over, self._settings)
 
 
-def _approach(run: Run, update: int, work: Work) -> Player:
+def _approach(run: Run, update: int, work: Work) -> Worker:
     run.check(update, work)
     with contextlib.ExitStack() as undo:
-        player = undo.enter_context(run.reach(max(0, update - remote.PICTURE_UPDATES), work))
-        while player.call(remote.approach, update, SLICE_SECONDS, work=work):
+        worker = undo.enter_context(run.reach(max(0, update - remote.PICTURE_UPDATES), work))
+        while worker.call(remote.approach, update, SLICE_SECONDS, work=work):
             work.check()
-        run.observe(player.place)
-        if player.place.mismatch is not None:
+        run.observe(worker.place)
+        if worker.place.mismatch is not None:
             raise run.refusal(work)
         undo.pop_all()
-    return player
+    return worker
 
 
 def _outcome_of(encoded: bytes) -> msgspec.Raw:

@@ -1,4 +1,4 @@
-"""Forking a player, which only Linux does."""
+"""Forking a worker, which only Linux does."""
 
 import contextlib
 import ctypes

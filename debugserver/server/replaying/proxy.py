@@ -1,4 +1,4 @@
-"""The proxy: an ordinary server whose commands are answered by the current player, or from the recording.
+"""The proxy: an ordinary server whose commands are answered by the current worker, or from the recording.
 
 Requests go through one queue, in order. A seek keeps its place at the head until it has arrived, so that what was
 sent after it sees the new frame.
@@ -18,7 +18,7 @@ import msgspec
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Access, Command, Resume, Running
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.messages import Params
@@ -27,7 +27,7 @@ from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import Progress, Work, in_background
 from debugserver.server.replaying import remote
 from debugserver.server.replaying.commands import ReplayCommands
-from debugserver.server.replaying.current import CurrentPlayer
+from debugserver.server.replaying.current import CurrentWorker
 from debugserver.server.service import Service
 from tecs import World
 from tecs.introspect import View
@@ -56,7 +56,7 @@ _IDLE_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class _Forwarding(Command):
-    """A command for the current player, which gets its params as they came."""
+    """A command for the current worker, which gets its params as they came."""
 
     def bind(self, given: Params) -> dict[str, Any]:
         if self.is_built_in:
@@ -77,7 +77,7 @@ class _NoWorld(World):
 
 
 class _RecordedPast(Past):
-    def __init__(self, view: View, caller: Caller, run: Run, current: CurrentPlayer) -> None:
+    def __init__(self, view: View, caller: Caller, run: Run, current: CurrentWorker) -> None:
         super().__init__(view, caller)
         self._whole = run
         self._current = current
@@ -105,7 +105,7 @@ class Proxy:
 
     def __init__(self, run: Run, update: int, announce: bool) -> None:
         self._run = run
-        self._current = current = CurrentPlayer(run, self._wake)
+        self._current = current = CurrentWorker(run, self._wake)
         self._queue: deque[Progress] = deque()
         self._own: set[str] = set()
         self._document: msgspec.Raw | None = None
@@ -116,8 +116,11 @@ class Proxy:
         self._start_own_move(current.open(update, self._tell_queue), lambda *progress: self.on_progress(*progress))
 
         built_in = built_in_commands()
-        self._described = Catalog(built_in)
-        self._catalog, self._watchable = Catalog(map(self._in_queue, built_in)), Catalog(map(self._watched, built_in))
+        self._described = CommandRegistry(built_in)
+        self._catalog, self._watchable = (
+            CommandRegistry(map(self._in_queue, built_in)),
+            CommandRegistry(map(self._watched, built_in)),
+        )
         world = _NoWorld(lambda: run.frame_at(current.update if current.is_open else update))
         options = remote.replay_options(run.summary.header.name)
         self._service = service = Service(world, options, self._catalog, lambda: None, announce)
@@ -128,7 +131,7 @@ class Proxy:
         self._caller: Caller = parts[Caller]  # type: ignore[assignment]
         self._commands = ReplayCommands(run, current, self._caller)
         parts[Past] = _RecordedPast(service.view, self._caller, run, current)
-        parts[Catalog] = self._watchable
+        parts[CommandRegistry] = self._watchable
 
     def close(self) -> None:
         self._service.close()
@@ -149,7 +152,7 @@ class Proxy:
                 on_open(refusal)
             try:
                 self._commands.play()
-            except CommandError:  # The current player has died, as the next command will say.
+            except CommandError:  # The current worker has died, as the next command will say.
                 self._commands.interrupt()
             if self._current.has_diverged and not (self._queue or self._current.refusal):
                 self._start_own_move(self._current.move(self._current.update, self._tell_queue), lambda *_: None)
@@ -228,7 +231,7 @@ class Proxy:
         return replace(command, function=take_turn, injected={}, long_running=True, immediate=False)
 
     def _watched(self, command: Command) -> Command:
-        """The command as a watch runs it: at once, wherever the current player is."""
+        """The command as a watch runs it: at once, wherever the current worker is."""
         return self._routed(command, self._current.read)
 
     def _routed(self, command: Command, pass_on: Callable[[str, Params], object]) -> Command:
@@ -247,7 +250,7 @@ class Proxy:
 
 
 def _own_command(name: str, access: Access) -> Command:
-    """Only the current player knows its params, and `_routed` gives it its function."""
+    """Only the current worker knows its params, and `_routed` gives it its function."""
     return Command(name, _refuse_edit, access, "", {}, {}, Any, long_running=False, immediate=False, is_built_in=False)
 
 

@@ -1,4 +1,4 @@
-"""What the proxy has its players do. All of it runs in their processes."""
+"""What the proxy has its workers do. All of it runs in their processes."""
 
 import contextlib
 import inspect
@@ -19,10 +19,10 @@ from debugserver.commands.status import Info, Stack, Status
 from debugserver.core.budget import Account, Budget
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Access, Part
-from debugserver.core.jobs import Job, Session
+from debugserver.core.jobs import ClientSession, Job
 from debugserver.core.options import Options
 from debugserver.core.ownership import is_games
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.live.blame import Blame
 from debugserver.live.callstack import format_frames
@@ -30,7 +30,7 @@ from debugserver.live.control import Control
 from debugserver.live.window.screen import Screen
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import Params, Request, outcome_fields
-from debugserver.replay.workers.probes import Playing, Probe, Scene, play
+from debugserver.replay.workers.probes import Playing, Probe, ReplayedGame, play
 from debugserver.server.dispatch.executor import Executor
 from debugserver.server.dispatch.mailbox import Mailbox, Outbox
 from debugserver.server.dispatch.replies import encode_outcome
@@ -69,7 +69,7 @@ class OwnCommand(NamedTuple):
     access: Access
 
 
-class _Client(Session):
+class _Client(ClientSession):
     """Stands in for a client of the proxy, for one request."""
 
     reply: bytes | None = None
@@ -101,7 +101,7 @@ def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
     )
 
 
-def run_command(scene: Scene, request: Forwarded) -> bytes | Waiting:
+def run_command(scene: ReplayedGame, request: Forwarded) -> bytes | Waiting:
     """Start a command, or go on with it, and give its encoded outcome once it has one."""
     scheduler, outbox = scene.part(Scheduler), scene.part(Outbox)
     if request.ticket not in _jobs:
@@ -124,14 +124,14 @@ def run_command(scene: Scene, request: Forwarded) -> bytes | Waiting:
     return Waiting(job.deadline.at - perf_counter(), job.deadline.error.to_wire()) if job.deadline else Waiting()
 
 
-def run_recorded(scene: Scene, name: str, params: Params) -> None:
+def run_recorded(scene: ReplayedGame, name: str, params: Params) -> None:
     """Run again a command that the live game was sent."""
     scene.part(Executor).advance(_job(scene, _RECORDED_CLIENT, name, params))
 
 
 @contextlib.contextmanager
-def acting(scene: Scene, name: str) -> Iterator[None]:
-    """Lay what happens meanwhile to a recorded command that is not run again, as a rewind is not."""
+def acting(scene: ReplayedGame, name: str) -> Iterator[None]:
+    """Attribute what happens meanwhile to a recorded command that is not run again, as a rewind is not."""
     caller, blame = scene.part(Caller), scene.part(Blame)
     caller.job = _job(scene, _RECORDED_CLIENT, name, [])
     blame.command_started(name)
@@ -142,58 +142,58 @@ def acting(scene: Scene, name: str) -> Iterator[None]:
         caller.job = None
 
 
-def _job(scene: Scene, client: str, name: str, params: Params, in_batch: bool = False) -> Job:
+def _job(scene: ReplayedGame, client: str, name: str, params: Params, in_batch: bool = False) -> Job:
     call = scene.part(Executor).prepare(Request(0, name, params))
     return Job(_Client(client, Account(scene.part(Budget).clients)), [call], in_batch, 0, perf_counter())
 
 
-def withdraw(scene: Scene, ticket: int) -> None:
+def withdraw(scene: ReplayedGame, ticket: int) -> None:
     if job := _jobs.pop(ticket, None):
         job.cancel()
         scene.part(Scheduler).poll(0)
 
 
-def info(scene: Scene) -> Info:
+def info(scene: ReplayedGame) -> Info:
     status = scene.part(Status).info()
     return msgspec.structs.replace(status, stopped=scene.crash or status.stopped)
 
 
-def stack(scene: Scene) -> Stack:
+def stack(scene: ReplayedGame) -> Stack:
     frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe()) if is_games(frame)]
     crash = scene.crash.traceback if scene.crash else None
     return Stack(format_frames(frames) or crash or "The game has ended.\n")
 
 
-def snapshot(scene: Scene, name: str) -> tuple[Path, bytes]:
+def snapshot(scene: ReplayedGame, name: str) -> tuple[Path, bytes]:
     """A save and its path, which only the proxy may write to."""
     path = scene.part(SnapshotFolder).file(name)
     with saving(name):
         return path, scene.world.save_snapshot()
 
 
-def look(scene: Scene, function: Any) -> Any:
+def look(scene: ReplayedGame, function: Any) -> Any:
     return function(scene.view)
 
 
-def own_commands(scene: Scene) -> list[OwnCommand]:
-    return [OwnCommand(each.name, each.access) for each in scene.part(Catalog) if not each.is_built_in]
+def own_commands(scene: ReplayedGame) -> list[OwnCommand]:
+    return [OwnCommand(each.name, each.access) for each in scene.part(CommandRegistry) if not each.is_built_in]
 
 
-def describe_commands(scene: Scene) -> bytes:
-    return msgspec.json.encode(scene.part(Catalog).document(scene.part(Options).name))
+def describe_commands(scene: ReplayedGame) -> bytes:
+    return msgspec.json.encode(scene.part(CommandRegistry).document(scene.part(Options).name))
 
 
-def release(scene: Scene) -> None:
-    """Forget the breakpoint at which the current player stands."""
+def release(scene: ReplayedGame) -> None:
+    """Forget the breakpoint at which the current worker stands."""
     scene.part(Control).unfreeze()
 
 
-def hold(scene: Scene) -> None:
+def hold(scene: ReplayedGame) -> None:
     """Tell a command that waits for frames that no more will come."""
     scene.part(Control).freeze()
 
 
-def approach(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
+def approach(scene: ReplayedGame, stop: int, seconds: float) -> Playing[bool]:
     """Like `play`, but keeps the last pictures before `stop`: by then the game may have cleared its screen."""
     is_near = scene.update >= stop - PICTURE_UPDATES
     if scene.has_world:
@@ -202,7 +202,7 @@ def approach(scene: Scene, stop: int, seconds: float) -> Playing[bool]:
     return scene.is_short_of(stop)
 
 
-def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playing[Halt | None]:
+def advance(scene: ReplayedGame, stop: int, seconds: float, until: str | None) -> Playing[Halt | None]:
     """Play towards an update for about so long, with breakpoints and waits awake. None means that there is more."""
     deadline = perf_counter() + seconds
     view, goal = scene.view, None if until is None else EntityFilter(scene.view, until, allow_world=True)
@@ -223,7 +223,7 @@ def advance(scene: Scene, stop: int, seconds: float, until: str | None) -> Playi
     return "frames"
 
 
-def hand_over(scene: Scene) -> Settings:
+def hand_over(scene: ReplayedGame) -> Settings:
     """Commands that wait are dropped, and start again when the proxy next asks after them."""
     for job in _jobs.values():
         job.cancel()
@@ -232,22 +232,22 @@ def hand_over(scene: Scene) -> Settings:
     return {kind: each for kind, each in settings.items() if each is not None}
 
 
-def take_over(scene: Scene, settings: Settings) -> None:
+def take_over(scene: ReplayedGame, settings: Settings) -> None:
     release(scene)
     for kind, each in settings.items():
         scene.part(kind).take_over(each)
 
 
-class Difference(Probe[Diff]):
+class DiffProbe(Probe[Diff]):
     """How the world differs between the two ends of a stretch."""
 
     def __init__(self, is_forwards: bool, params: dict[str, Any]) -> None:
         self._is_forwards = is_forwards
         self._params = params
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self._earlier = View(scene.view.open(scene.world.checkpoint()))
 
-    def end(self, scene: Scene) -> Diff:
+    def end(self, scene: ReplayedGame) -> Diff:
         old, new = (self._earlier, scene.view) if self._is_forwards else (scene.view, self._earlier)
         return compare(scene.view, old, new, **self._params)

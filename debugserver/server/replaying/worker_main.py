@@ -1,4 +1,4 @@
-"""Starts a player: it reports to the address on its standard input, and is told what to replay."""
+"""Starts a worker: it reports to the address on its standard input, and is told what to replay."""
 
 import faulthandler
 import os
@@ -13,9 +13,9 @@ _BACKGROUND_NICENESS = 15
 def main() -> None:
     with importing(for_game=True):
         from debugserver.protocol.errors import CommandError
-        from debugserver.replay.workers.probes import Place
+        from debugserver.replay.workers.probes import RunPosition
         from debugserver.replay.workers.worker import Opening, connect
-        from debugserver.server.replaying.worker_process import PlayerProcess
+        from debugserver.server.replaying.worker_process import WorkerProcess
 
     link = connect(*sys.stdin.readline().split())
     opening: Opening = link.recv()
@@ -23,16 +23,16 @@ def main() -> None:
     if opening.is_background and sys.platform != "win32":
         os.nice(_BACKGROUND_NICENESS)  # The live game comes first.
     try:
-        player = PlayerProcess(link, opening)
+        worker = WorkerProcess(link, opening)
     except CommandError as refusal:
-        link.send((Place(), None, refusal.to_wire()))
+        link.send((RunPosition(), None, refusal.to_wire()))
         return
     # What the game prints goes nowhere. Only a fatal fault is kept, to explain a death.
     faulthandler.enable(os.dup(2))
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    player.run()
+    worker.run()
 
 
 if __name__ == "__main__":

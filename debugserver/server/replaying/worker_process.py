@@ -1,4 +1,4 @@
-"""A player's own process: it runs the game from the file, and answers calls wherever it stands.
+"""A worker's own process: it runs the game from the file, and answers calls wherever it stands.
 
 It starts no thread, so that it can be forked.
 """
@@ -17,15 +17,15 @@ from typing import Any, NoReturn
 
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.live.adapters import esper
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording.file.summary import read_summary
-from debugserver.recording.replay_session import Driver, Playback
-from debugserver.replay.workers.probes import Place, Playing, Scene
+from debugserver.recording.replay_session import Driver, ReplaySession
+from debugserver.replay.workers.probes import Playing, ReplayedGame, RunPosition
 from debugserver.replay.workers.worker import Opening
 from debugserver.server.replaying import remote
-from debugserver.server.replaying.crashes import Crashes
+from debugserver.server.replaying.crashes import CrashTracker
 from debugserver.server.service import Parts
 from tecs import World
 
@@ -33,12 +33,12 @@ if sys.platform == "linux":
     from debugserver.server.replaying import forking
 
 
-class PlayerProcess(Driver):
+class WorkerProcess(Driver):
     def __init__(self, link: Connection, opening: Opening) -> None:
         self._link = link
-        self._playback = Playback(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
-        self._scene = Scene(self._playback)
-        self._crashes = Crashes(self._playback)
+        self._playback = ReplaySession(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
+        self._scene = ReplayedGame(self._playback)
+        self._crashes = CrashTracker(self._playback)
         self._parts: Parts | None = None
         self._serving = self._serve()
         self._cost = 0.0
@@ -49,12 +49,12 @@ class PlayerProcess(Driver):
         self._stand()
         self._playback.run(tempfile.gettempdir(), before=lambda: esper.install(self._playback.advancing))
 
-    def follow(self, world: World, options: Options | None, catalog: Catalog | None) -> None:
+    def follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         settings = remote.hand_over(self._scene)
         if self._parts is not None:
             self._parts.close()
         name, folder = (options.name, options.snapshot_dir) if options else (self._playback.summary.header.name, None)
-        self._parts = Parts(world, remote.replay_options(name, folder), catalog or Catalog(built_in_commands()))
+        self._parts = Parts(world, remote.replay_options(name, folder), catalog or CommandRegistry(built_in_commands()))
         self._scene.parts = self._parts.by_class
         self._crashes.follow(self._parts.view)
         remote.take_over(self._scene, settings)
@@ -111,7 +111,7 @@ class PlayerProcess(Driver):
     def _answer(self, result: object, error: CommandError | None = None) -> None:
         scene, playback = self._scene, self._playback
         can_fork = sys.platform == "linux" and forking.can_fork(playback.scratch)
-        place = Place(
+        place = RunPosition(
             scene.update,
             scene.ended,
             playback.verified_update,

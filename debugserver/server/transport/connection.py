@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from time import perf_counter, thread_time
 
-from debugserver.core.jobs import Invocation, Job, Session
+from debugserver.core.jobs import ClientSession, Invocation, Job
 from debugserver.inspection.garbage import CollectorPaused
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITING_BYTES, MAX_WAITING_REQUESTS
@@ -25,7 +25,7 @@ _LONG_MESSAGE_BYTES = 64 << 10
 _BINARY = Malformed(None, CommandError("invalid_request", "Send JSON in text frames, not binary ones."))
 
 
-class Connection(Session):
+class ClientConnection(ClientSession):
     def __init__(
         self,
         name: str,

@@ -18,7 +18,7 @@ from debugserver.server.dispatch.executor import Executor
 from debugserver.server.dispatch.mailbox import Mailbox, Outbox
 from debugserver.server.dispatch.scheduler import Scheduler
 from debugserver.server.dispatch.throttle import Throttle
-from debugserver.server.transport.connection import Connection
+from debugserver.server.transport.connection import ClientConnection
 from debugserver.server.transport.handshake import Rejection, check_handshake
 from debugserver.server.transport.websocket import WebSocket
 
@@ -49,7 +49,7 @@ class Listener:
         self._throttle = throttle
         self._heartbeat = heartbeat
         self._sockets: dict[WebSocket, None] = {}  # Oldest first.
-        self._connections: list[Connection] = []
+        self._connections: list[ClientConnection] = []
         self._clients_seen = 0
         self._timer: asyncio.TimerHandle | None = None
         self._woken_at = 0.0
@@ -82,14 +82,14 @@ class Listener:
         for socket in list(self._sockets):
             socket.abort()
 
-    def _admit(self, socket: WebSocket, request: Request) -> Connection | Rejection:
+    def _admit(self, socket: WebSocket, request: Request) -> ClientConnection | Rejection:
         self._forget_departed()
         connected = sum(connection.connected for connection in self._connections)
         if rejection := check_handshake(request, self._options.token, connected):
             return rejection
         self._clients_seen += 1
         name = f"client {self._clients_seen}"
-        connection = Connection(name, socket, self._executor, self._mailbox, self._throttle, self._wake_game)
+        connection = ClientConnection(name, socket, self._executor, self._mailbox, self._throttle, self._wake_game)
         self._connections.append(connection)
         return connection
 

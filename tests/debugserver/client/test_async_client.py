@@ -13,7 +13,7 @@ import tecs
 from debugserver import CommandError, DebugServer, NoGameError, connect
 from debugserver.core.caller import Caller
 from debugserver.core.declare import declare
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.protocol.limits import MAX_WATCHES
 from debugserver.server.debug_server import service_of
 from tests.debugserver.harness import Health
@@ -209,7 +209,7 @@ async def test_long_work_tells_its_progress_and_ends_when_its_call_is_cancelled(
         caller.progress()(1, 4, "looking")
         return work
 
-    service_of(world).parts.by_class[Catalog].add(declare(search, "debugger"))
+    service_of(world).parts.by_class[CommandRegistry].add(declare(search, "debugger"))
     call = asyncio.create_task(game.call_with_progress("search", {}, heard.put_nowait))
     assert await heard.get() == (1, 4, "looking")
     call.cancel()

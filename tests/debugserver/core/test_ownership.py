@@ -10,7 +10,7 @@ import pytest
 
 import tecs
 from debugserver.core import ownership
-from debugserver.core.ownership import Owner
+from debugserver.core.ownership import CodeOwner
 from tests.debugserver.recording.studio import Studio
 
 esper = pytest.importorskip("esper")
@@ -21,18 +21,18 @@ def test_each_judgement_has_its_reason(tmp_path):
     (tmp_path / "libs/noise-1.0.dist-info/RECORD").write_text("noise/perlin.py,sha256=x,1\n")
     shutil.copy(esper.__file__, tmp_path / "esper.py")
     expected = {
-        json.__file__: (Owner.LIBRARY, "standard library"),
-        pytest.__file__: (Owner.LIBRARY, "installed"),
-        os.path.join(os.path.dirname(tecs.__file__), "..", "tecs", "world.py"): (Owner.WORLD, "tecs"),
-        ownership.__file__: (Owner.DEBUGGER, "debugger"),
-        str(tmp_path / "libs/noise/perlin.py"): (Owner.LIBRARY, "pip"),
-        str(tmp_path / "libs/mine.py"): (Owner.GAME, "no library"),
-        str(tmp_path / "esper.py"): (Owner.VENDORED, "esper"),
-        str(tmp_path / "esper" / "examples" / "game.py"): (Owner.GAME, "no library"),
+        json.__file__: (CodeOwner.LIBRARY, "standard library"),
+        pytest.__file__: (CodeOwner.LIBRARY, "installed"),
+        os.path.join(os.path.dirname(tecs.__file__), "..", "tecs", "world.py"): (CodeOwner.WORLD, "tecs"),
+        ownership.__file__: (CodeOwner.DEBUGGER, "debugger"),
+        str(tmp_path / "libs/noise/perlin.py"): (CodeOwner.LIBRARY, "pip"),
+        str(tmp_path / "libs/mine.py"): (CodeOwner.GAME, "no library"),
+        str(tmp_path / "esper.py"): (CodeOwner.VENDORED, "esper"),
+        str(tmp_path / "esper" / "examples" / "game.py"): (CodeOwner.GAME, "no library"),
     }
     if os.name != "nt":
         (tmp_path / "opt").symlink_to(Path(json.__file__).parent)
-        expected[str(tmp_path / "opt" / "decoder.py")] = (Owner.LIBRARY, "standard library")
+        expected[str(tmp_path / "opt" / "decoder.py")] = (CodeOwner.LIBRARY, "standard library")
     for file, (owner, words) in expected.items():
         assert (ownership.judge(file).owner, words in ownership.judge(file).reason) == (owner, True), file
 

@@ -110,7 +110,7 @@ def test_a_draw_from_either_generator_shows_at_once():
     for generator in (random, world.random):
         before = Checksums(world).take(1)
         generator.random()
-        assert Checksums.differing_part(before, after := Checksums(world).take(1)) == "chance"
+        assert Checksums.differing_part(before, after := Checksums(world).take(1)) == "random"
         assert before != after
 
 

@@ -151,7 +151,7 @@ def test_a_delta_gives_the_new_content_whatever_the_edit():
     ids=["large values", "many lists", "an action", "long keys"],
 )
 def test_a_small_crafted_file_takes_little_memory(tmp_path, chunks):
-    writer = files.Writer(path := tmp_path / "crafted.replay", b"key")
+    writer = files.ChunkWriter(path := tmp_path / "crafted.replay", b"key")
     writer.write([("#header", read_summary(HERE / "samples" / "format-2-edits.replay").header)])
     for chunk in chunks():
         writer.write(chunk)

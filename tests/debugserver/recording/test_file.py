@@ -78,7 +78,7 @@ def test_what_is_no_recording_is_refused_by_name(tmp_path):
 @pytest.mark.parametrize("chunk", [[("x", [[]] * 3_000_000)], [("x", 0)] * 30_000], ids=["one value", "many entries"])
 def test_a_small_file_that_inflates_is_cut_off_in_bounded_memory(tmp_path, monkeypatch, chunk):
     monkeypatch.setattr(files, "_LARGEST_MIXED_CHUNK", 2**30)
-    writer = files.Writer(tmp_path / "bomb.replay", b"key")
+    writer = files.ChunkWriter(tmp_path / "bomb.replay", b"key")
     for entries in [[("#header", read_summary(SAMPLE).header)], chunk, chunk, chunk]:
         writer.write(entries)
     writer.close()

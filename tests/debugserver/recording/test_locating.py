@@ -13,7 +13,7 @@ import pytest
 from debugserver import CommandError
 from debugserver.recording import locating
 from debugserver.recording.diagnosis import Diagnosis
-from debugserver.recording.file.chunks import Writer
+from debugserver.recording.file.chunks import ChunkWriter
 from debugserver.recording.file.summary import read_summary
 from debugserver.recording.program import Program
 from debugserver.recording.session import versions
@@ -101,7 +101,7 @@ def test_git_has_what_the_store_lacks(edited, tmp_path, monkeypatch):
     ],
 )
 def test_a_strangers_file_starts_nothing_outside_the_current_folder(edited, tmp_path, monkeypatch, changes, kind):
-    writer = Writer(tmp_path / "made.replay", b"another key")
+    writer = ChunkWriter(tmp_path / "made.replay", b"another key")
     writer.write([("#header", msgspec.structs.replace(read_summary(edited.file).header, **changes))])
     writer.close()
     for decoy in ("this.py", "pytest.py"):

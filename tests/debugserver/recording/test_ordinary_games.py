@@ -152,10 +152,10 @@ def test_the_game_sees_the_platform_that_it_was_recorded_on(tmp_path, monkeypatc
     )
     studio.play("game.py")
     monkeypatch.setenv("TECS_DATA_DIR", str(studio.data))
-    other, reader = "darwin" if sys.platform == "win32" else "win32", files.Reader(studio.file)
+    other, reader = "darwin" if sys.platform == "win32" else "win32", files.ChunkReader(studio.file)
     header = read_summary(studio.file).header
     chunks = list(iter(reader.next_chunk, None))
-    writer = files.Writer(tmp_path / "other.replay", b"")
+    writer = files.ChunkWriter(tmp_path / "other.replay", b"")
     for chunk in [
         [("#header", type(header)(**{n: getattr(header, n) for n in header.__struct_fields__} | {"platform": other}))],
         *chunks[1:],

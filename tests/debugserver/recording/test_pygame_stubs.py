@@ -22,7 +22,7 @@ def resolve(owner):
 
 
 def classed():
-    sources = [*pygame_basics.SOURCES, *pygame_devices.CONTROLLER_SOURCES]
+    sources = [*pygame_basics.INPUTS, *pygame_devices.CONTROLLER_INPUTS]
     rows = [*((each.owner, each.names) for each in sources), *pygame_devices.RUN_FOR_REAL.items()]
     return {(resolve(owner), name) for owner, names in rows for name in names.split()}
 

@@ -11,7 +11,7 @@ from debugserver.recording import launch
 def main():
     from debugserver.protocol.errors import CommandError
     from debugserver.recording.file.summary import read_summary
-    from debugserver.recording.replay_session import Driver, Playback
+    from debugserver.recording.replay_session import Driver, ReplaySession
 
     class Plain(Driver):
         parts = None
@@ -25,14 +25,14 @@ def main():
             from debugserver.commands.builtin import built_in_commands
             from debugserver.core.jobs import Invocation
             from debugserver.core.options import Options
-            from debugserver.core.registry import Catalog
+            from debugserver.core.registry import CommandRegistry
             from debugserver.server.service import Parts
 
             world, options, catalog = self.served
             if self.parts is None or self.parts.view.world is not world:
                 options = options or Options("game", "", 0, "-", False, True, False, "raise", None, 5)
                 options = dataclasses.replace(options, frozen=False, on_error="raise", replaying=True)
-                self.catalog = catalog or Catalog(built_in_commands())
+                self.catalog = catalog or CommandRegistry(built_in_commands())
                 self.parts = Parts(world, options, self.catalog)
             command = self.catalog.find(name)
             self.parts.executor.run(Invocation(command, command.bind(params)))
@@ -53,7 +53,7 @@ def main():
     try:
         summary = read_summary(sys.argv[1])
         launch.relaunch(summary.header.hash_seed)
-        playback = Playback(summary, Plain(), trust="--trust" in sys.argv)
+        playback = ReplaySession(summary, Plain(), trust="--trust" in sys.argv)
     except CommandError as error:
         print(json.dumps({"refused": error.kind, "message": error.message, **error.data}))
     else:

@@ -8,9 +8,9 @@ from collections import Counter
 from debugserver.commands.builtin import built_in_commands
 from debugserver.core.budget import Clock
 from debugserver.core.custom import custom_command
-from debugserver.core.jobs import Job, Session
+from debugserver.core.jobs import ClientSession, Job
 from debugserver.core.options import Options
-from debugserver.core.registry import Catalog
+from debugserver.core.registry import CommandRegistry
 from debugserver.protocol.messages import Request
 from debugserver.server.service import Parts
 from tests.debugserver.harness import small_world
@@ -18,7 +18,7 @@ from tests.debugserver.harness import small_world
 MS = 0.001
 
 
-class Client(Session):
+class Client(ClientSession):
     def __init__(self, game):
         super().__init__("client", game.parts.throttle.open_account())
         self.game, self.results = game, []
@@ -55,7 +55,7 @@ class Game:
         self.spent, self.runs = Counter(), Counter()
         self.world = small_world()
         self.world.register_codec(Dear, lambda dear: self.burn(dear.ms, dear.ms) or {"hp": dear.hp}, lambda data: data)
-        catalog = Catalog(built_in_commands())
+        catalog = CommandRegistry(built_in_commands())
         catalog.add(custom_command(self.burn, "burn", read_only=True))
         catalog.add(custom_command(self.be_stopped, "be_stopped", read_only=True))
         options = Options("game", "", 0, "token", False, False, False, "raise", None, timeout)

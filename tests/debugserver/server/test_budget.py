@@ -156,7 +156,7 @@ def test_a_dear_breakpoint_checks_less_often_and_says_so_but_is_exact_in_a_step(
     game.play(frames=120)
     stop = client.call("info").stopped
     assert 700 <= stop.frame < 700 + pace.every + 2
-    assert (stop.system, stop.cause) == (None, "unknown: too dear to check after every system")
+    assert (stop.system, stop.cause) == (None, "unknown: too expensive to check after every system")
     dear.hp = 10
     game.world.add_system(lambda dt, world: setattr(dear, "hp", 0), name="smite", before="system 30")
     assert client.call("step", 5).stopped.system == "smite"

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from debugserver.inspection.slicing import Task, pause
+from debugserver.inspection.slicing import Task, yield_to_game
 from debugserver.server.dispatch import reading
 from tecs.introspect import View
 from tests.debugserver.harness import Health, eventually, kind
@@ -112,7 +112,7 @@ def test_a_task_that_is_dropped_midway_lets_go_of_what_it_was_reading():
     def read():
         scratch = Health(0)
         seen.append(weakref.ref(scratch))
-        pause()
+        yield_to_game()
 
     seen, task = [], Task(read)
     assert not task.advance(0)

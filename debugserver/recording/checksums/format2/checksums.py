@@ -12,8 +12,8 @@ from typing import Any
 
 from debugserver.core.cpython import position_of
 from debugserver.core.mirrored import MirroredWorld
-from debugserver.recording.checksums.format2.flattening import ALL, SOME, Walker, digest, digest_bytes
-from debugserver.recording.checksums.per_update import Part
+from debugserver.recording.checksums.format2.flattening import ALL, SOME, SamplingWalker, digest, digest_bytes
+from debugserver.recording.checksums.per_update import WorldPart
 from tecs import World
 from tecs.introspect import Table, View
 
@@ -24,7 +24,7 @@ _FEW, _EVERY = 32, 4
 _MOST_ONLY_SWEPT, _EXTRA_ROWS = 500, 8
 # esper's frames are often light, so its rows are read in still fewer looks, with a pause in proportion after each.
 _MIRRORED_ROWS, _MIRRORED_ROWS_PER_UPDATE = 256, 8
-_MASKS: dict[Part, int] = {"chance": 0xFF000000, "resources": 0x00FFF000, "entities": 0x00000FFF}
+_MASKS: dict[WorldPart, int] = {"random": 0xFF000000, "resources": 0x00FFF000, "entities": 0x00000FFF}
 _GLOBAL = vars(random)["_inst"]
 
 
@@ -45,16 +45,16 @@ class _Common:
         return _full_checksum(self._world)
 
     @staticmethod
-    def differing_part(one: int, other: int) -> Part:
+    def differing_part(one: int, other: int) -> WorldPart:
         return next((part for part, mask in _MASKS.items() if (one ^ other) & mask), "entities")
 
 
-class Checksums(_Common):
+class SampledChecksums(_Common):
     """The cheap checksums of one world, which must be taken at the same moments in a run and in its replay."""
 
     def __init__(self, world: World) -> None:
         self._world, self._view = world, View(world)
-        self._walker = Walker(self._view, SOME)
+        self._walker = SamplingWalker(self._view, SOME)
         self._generators = _generators(self._view)
         self._table = self._row = self._resource = 0
         self._sweep_began: int | None = None
@@ -67,7 +67,7 @@ class Checksums(_Common):
         if entities[1] <= _FEW or update % _EVERY == 0:
             resources = self._look(update, entities)
         chance = digest([update, *map(position_of, self._generators)])
-        return chance & _MASKS["chance"] | resources & _MASKS["resources"] | digest(entities) & _MASKS["entities"]
+        return chance & _MASKS["random"] | resources & _MASKS["resources"] | digest(entities) & _MASKS["entities"]
 
     def _look(self, update: int, entities: list[Any]) -> int:
         """Add the next rows to `entities`, and give a digest of the next resources."""
@@ -108,7 +108,7 @@ class MirroredChecksums(_Common):
 
     def __init__(self, world: MirroredWorld) -> None:
         self._world = world
-        self._walker = Walker(View(world), SOME)
+        self._walker = SamplingWalker(View(world), SOME)
         self._unswept: list[Any] = []
         self._sweep_began = self._next_look = 0
         self.covered = -1
@@ -117,7 +117,7 @@ class MirroredChecksums(_Common):
         entities = self._world.frame + 61 * len(self._world.originals)  # A prime, so the two seldom cancel.
         if update >= self._next_look:
             entities ^= self._look(update)
-        return digest_bytes(position_of(_GLOBAL), update) & _MASKS["chance"] | entities & _MASKS["entities"]
+        return digest_bytes(position_of(_GLOBAL), update) & _MASKS["random"] | entities & _MASKS["entities"]
 
     def _look(self, update: int) -> int:
         """A digest of the next rows."""
@@ -135,7 +135,7 @@ class MirroredChecksums(_Common):
 
 def _full_checksum(world: World) -> int:
     view = View(world)
-    walker = Walker(view, ALL)
+    walker = SamplingWalker(view, ALL)
     if isinstance(world, MirroredWorld):
         flat: list[Any] = [world.frame]
         walker.add([_GLOBAL], flat)

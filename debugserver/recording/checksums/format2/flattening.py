@@ -59,7 +59,7 @@ class _Plan(NamedTuple):
     """All of them, one by one."""
 
 
-class Walker:
+class SamplingWalker:
     def __init__(self, view: View, limits: Limits) -> None:
         self._view = view
         self._limits = limits

@@ -15,7 +15,7 @@ from debugserver.live.reload.swap import changed_functions, swap
 from debugserver.protocol.errors import CommandError
 from debugserver.replay.queries.retry.randomness import Draws, DrawTracer, Site
 from debugserver.replay.queries.when import Hit, Matcher
-from debugserver.replay.workers import Probe, Scene
+from debugserver.replay.workers import Probe, ReplayedGame
 from tecs.introspect import Monitor
 
 R = TypeVar("R")
@@ -60,23 +60,23 @@ class _FromMoment(Probe[R], Monitor, Generic[R]):
         self._called: set[str] = set()
         self._tracer: DrawTracer | None = None
 
-    def come(self, scene: Scene) -> None:
+    def come(self, scene: ReplayedGame) -> None:
         """The game is at the moment."""
 
-    def begin(self, scene: Scene) -> None:
+    def begin(self, scene: ReplayedGame) -> None:
         self._scene = scene
         if scene.update > self._after or not scene.has_world:
             self._advance()
         else:
             scene.world.add_monitor(self)
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         self._advance()  # That update ran no frame.
 
     def frame_finished(self) -> None:
         self._advance()
 
-    def trace(self, scene: Scene) -> DrawTracer | None:
+    def trace(self, scene: ReplayedGame) -> DrawTracer | None:
         """What follows the game's draws from the moment, or else from its first world, on."""
 
     def _advance(self) -> None:
@@ -102,13 +102,13 @@ class Rerun(_FromMoment[RecordedRun]):
         super().__init__(after, failure)
         self._recorded = RecordedRun()
 
-    def come(self, scene: Scene) -> None:
+    def come(self, scene: ReplayedGame) -> None:
         self._recorded.checksum = scene.checksum() if scene.has_world else None
 
-    def trace(self, scene: Scene) -> DrawTracer:
+    def trace(self, scene: ReplayedGame) -> DrawTracer:
         return DrawTracer(scene)
 
-    def end(self, scene: Scene) -> RecordedRun:
+    def end(self, scene: ReplayedGame) -> RecordedRun:
         if self._tracer is not None:
             self._tracer.switch(False)
             self._recorded.draws, self._recorded.visits = dict(self._tracer.draws), self._tracer.visits
@@ -127,7 +127,7 @@ class Setup:
     never: str | None
     overtime_from: int
     is_swapped: bool = True
-    """False if the player has run today's code from the start."""
+    """False if the worker has run today's code from the start."""
 
 
 class Attempt(_FromMoment[Ending]):
@@ -138,7 +138,7 @@ class Attempt(_FromMoment[Ending]):
         self._matcher: Matcher | None = None
         self._functions: set[str] = set()
 
-    def come(self, scene: Scene) -> None:
+    def come(self, scene: ReplayedGame) -> None:
         setup, ending = self._setup, self._ending
         is_same = (
             setup.is_swapped
@@ -156,7 +156,7 @@ class Attempt(_FromMoment[Ending]):
             self._matcher.begin(scene)
             ending.matched_already = bool(len(self._matcher.matching))
 
-    def trace(self, scene: Scene) -> DrawTracer | None:
+    def trace(self, scene: ReplayedGame) -> DrawTracer | None:
         return None if self._setup.recorded is None else DrawTracer(scene, self._setup.recorded.draws)
 
     def _swap(self) -> None:
@@ -171,11 +171,11 @@ class Attempt(_FromMoment[Ending]):
             self._ending.refusal = error.kind, f"{source_files.short(first['file'])}:{first['line']}: {first['reason']}"
             self._ending.changed = changed_functions(edits) if error.kind == "needs_restart" else []
 
-    def following(self, scene: Scene) -> None:
+    def following(self, scene: ReplayedGame) -> None:
         if self._matcher is not None:
             self._matcher.following(scene)
 
-    def entering(self, scene: Scene) -> None:
+    def entering(self, scene: ReplayedGame) -> None:
         super().entering(scene)
         setup = self._setup
         if self._matcher is not None:
@@ -191,7 +191,7 @@ class Attempt(_FromMoment[Ending]):
             if setup.site is None or self._tracer.visits[setup.site] >= setup.recorded.visits[setup.site]:
                 self._tracer.switch(False)
 
-    def end(self, scene: Scene) -> Ending:
+    def end(self, scene: ReplayedGame) -> Ending:
         ending = self._ending
         if self._tracer is not None:
             self._tracer.switch(False)

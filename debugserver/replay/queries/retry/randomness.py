@@ -20,7 +20,7 @@ from typing import Any
 from debugserver.core.cpython import position_of
 from debugserver.live.reload.versions import locate
 from debugserver.replay.queries.lines import LineTracer
-from debugserver.replay.workers import Scene
+from debugserver.replay.workers import ReplayedGame
 
 Site = tuple[str, str]
 Route = tuple[Site, ...]
@@ -31,7 +31,7 @@ Draws = dict[tuple[int, Route], deque[dict[object, Any]]]
 class DrawTracer(LineTracer):
     """It notes the draws, or repeats those that it is given. Either way it counts the visits to each site."""
 
-    def __init__(self, scene: Scene, recorded: Draws | None = None) -> None:
+    def __init__(self, scene: ReplayedGame, recorded: Draws | None = None) -> None:
         super().__init__()
         self.draws: Draws = defaultdict(deque) if recorded is None else recorded
         self.visits: Counter[Site] = Counter()
@@ -133,7 +133,7 @@ class _Numpys:
         self._generator.state = pickle.loads(state)
 
 
-def _generators(scene: Scene) -> dict[object, _Standard | _Numpys]:
+def _generators(scene: ReplayedGame) -> dict[object, _Standard | _Numpys]:
     """By a name that each has in both runs. For most, that is a hash of its state, since it has nothing else."""
     gc.unfreeze()  # The game may have hidden its objects from the collector.
     everything = gc.get_objects()
