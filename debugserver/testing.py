@@ -77,12 +77,12 @@ class LaunchedGame(SyncClient):
 
     def _glance(self) -> Any:
         """A mere warning is not worth waiting for a game that is stuck."""
-        return self._run(self._client.call("info"), patience=None if self._strict else 1)
+        return self._run(self._client.call("tecs.info"), patience=None if self._strict else 1)
 
     def _is_ticking(self) -> bool:
         """A game may load its assets for longer than a request waits."""
         try:
-            self._recording = super().call("info").get("black_box")
+            self._recording = super().call("tecs.info").get("black_box")
         except CommandError as error:
             if error.kind != "not_ticking":
                 raise
@@ -168,5 +168,5 @@ def replay(
         start_replay(path, cwd, frame=frame, trust=trust, listed=False) as child,
         LaunchedGame(child, replay_url(child)) as game,
     ):
-        game.info()  # Answered once it stands there.
+        game.call("tecs.info")  # Answered once it stands there.
         yield game

@@ -1,4 +1,10 @@
-"""`tecs-debug`: a running game's commands from the shell. Sending one loads neither NumPy nor Textual."""
+"""Every entry point. `main` is that of `tecs-debug`, and `python -m debugserver.cli` runs it.
+
+debug         `tecs-debug`; `mcp` is its bridge for assistants
+play          `tecs-play` and `blackbox()`
+replay        `tecs-replay`
+pyinstaller   the hook for a frozen build
+"""
 
 from collections.abc import Sequence
 

@@ -123,12 +123,9 @@ class _Bridge:
         return reply
 
     def _command_for(self, tool: str, trouble: str = "") -> str:
-        """A command's own name is taken too, as earlier releases listed it."""
         offered = _offered(self._catalog)
         if tool in offered:
             return offered[tool].name
-        if tool in self._catalog:
-            return tool
         message = f"There is no tool named {quoted(tool)}.{did_you_mean(tool, offered)} {trouble}"
         raise MCPError(types.INVALID_PARAMS, message.rstrip())
 

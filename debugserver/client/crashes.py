@@ -26,7 +26,8 @@ class CrashReporter:
             if error.kind == "timeout":  # Perhaps a wait for a game that has stopped.
                 self.look()
             raise
-        if method in ("info", "step"):
+        # The game may have a command of its own by that name.
+        if method.removeprefix("tecs.") in ("info", "step") and isinstance(result, dict) and "protocol" in result:
             self._check(result)
         return result
 

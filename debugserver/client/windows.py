@@ -16,9 +16,9 @@ _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 _nt = ctypes.WinDLL("ntdll")
 
 _CREATE_SUSPENDED = 0x4
-_EXTENDED_LIMITS, _KILL_ON_CLOSE = 9, 0x2000
+_EXTENDED_LIMITS, _KILL_ON_CLOSE, _SILENT_BREAKAWAY = 9, 0x2000, 0x1000
 # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set.
-_LIMITS = struct.pack("2qI2NIN2I6Q4N", 0, 0, _KILL_ON_CLOSE, *[0] * 16)
+_LIMITS = struct.Struct("2qI2NIN2I6Q4N")
 _SET_QUOTA, _TERMINATE, _SUSPEND_RESUME = 0x100, 0x1, 0x800
 _PIPE_LOCAL_INFORMATION, _PIPE_STATE_FIELD, _PIPE_CLOSING = 24, 8, 4
 
@@ -26,9 +26,10 @@ _PIPE_LOCAL_INFORMATION, _PIPE_STATE_FIELD, _PIPE_CLOSING = 24, 8, 4
 class WindowsJob:
     """Processes that Windows ends, with all that they started, when this is closed or this process ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_descendants: bool = True) -> None:
+        limits = _LIMITS.pack(0, 0, _KILL_ON_CLOSE | (0 if with_descendants else _SILENT_BREAKAWAY), *[0] * 16)
         self._handle = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
-        _checked(_kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, _LIMITS, len(_LIMITS)))
+        _checked(_kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, limits, len(limits)))
         self.popen_options: dict[str, Any] = {"creationflags": _CREATE_SUSPENDED}
 
     def adopt(self, process: subprocess.Popen[bytes]) -> None:

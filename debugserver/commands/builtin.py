@@ -1,4 +1,4 @@
-"""The list of built-in commands. A new family adds its module here, and its parts to `service.py`."""
+"""The list of built-in commands. A new family adds its module here, and its parts to `server/service.py`."""
 
 from importlib import import_module
 

@@ -1,25 +1,23 @@
-"""Commands that record the game, go back in it, and compare two of its moments."""
+"""Commands that keep checkpoints in memory, go back to one, and compare two of its moments."""
 
+from concurrent.futures import Future
 from contextlib import nullcontext
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from debugserver.commands.status import Info, Status
 from debugserver.core.declare import Read, command
-from debugserver.inspection.diff.worlds import WorldDifference
-from debugserver.inspection.query.columns import Matches, join_ids
-from debugserver.inspection.query.filters import EntityFilter
-from debugserver.inspection.query.rows import components_of
 from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.live.checkpoints import DEFAULT_BUDGET_MB, MEGABYTE, CheckpointStore, CheckpointSummary
 from debugserver.live.control import Control
 from debugserver.live.history import HistoryEvent
-from debugserver.protocol.errors import CommandError, failure
+from debugserver.protocol.errors import failure
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.roles import Filter, about
+from debugserver.replay.queries.diff import Diff, compare, find_diff
+from debugserver.replay.workers import Past
 from tecs import World
 from tecs.introspect import View
 
@@ -45,57 +43,9 @@ class Timeline(Struct, omit_defaults=True):
     omitted: Omitted = 0
 
 
-class Changed(Struct):
-    entity: int
-    path: str
-    old: Any
-    new: Any
-
-
-class ChangedResource(Struct):
-    path: str
-    old: Any
-    new: Any
-
-
-class Stacks(Struct):
-    old: list[str]
-    new: list[str]
-
-
-class Counts(Struct):
-    spawned: int
-    despawned: int
-    changed: int
-
-
-class Group(Struct):
-    """How many entities with these states and components came and went."""
-
-    states: list[str]
-    components: list[str]
-    spawned: int
-    despawned: int
-
-
-class Diff(Struct):
-    """`counts` are the lengths of the three lists before `limit`, and `total` is their sum."""
-
-    from_frame: int
-    to_frame: int
-    spawned: list[int]
-    despawned: list[int]
-    changed: list[Changed]
-    stack: Stacks
-    total: int
-    counts: Counts
-    groups: list[Group]
-    resources: list[ChangedResource]
-
-
 @command("write", "record.start", changes_world=False)
 def start(
-    recorder: CheckpointStore,
+    store: CheckpointStore,
     budget_mb: Annotated[
         float, Meta(gt=0, le=_LARGEST_BUDGET_MB), about("The memory that the checkpoints may hold.")
     ] = DEFAULT_BUDGET_MB,
@@ -106,40 +56,40 @@ def start(
     Unless `every` is given, they come as often as 5% of the game's time allows. When the budget is full the
     older ones thin out, and the first stays.
     """
-    recorder.start(int(budget_mb * MEGABYTE), every)
-    return timeline(recorder)
+    store.start(int(budget_mb * MEGABYTE), every)
+    return timeline(store)
 
 
 @command("write", "record.stop", changes_world=False)
-def stop(recorder: CheckpointStore, discard: Annotated[bool, about("Also free the checkpoints.")] = False) -> Timeline:
+def stop(store: CheckpointStore, discard: Annotated[bool, about("Also free the checkpoints.")] = False) -> Timeline:
     """Take no more checkpoints. Those already taken stay, unless discarded."""
-    recorder.stop(discard)
-    return timeline(recorder)
+    store.stop(discard)
+    return timeline(store)
 
 
 @command("read")
-def timeline(recorder: CheckpointStore) -> Timeline:
+def timeline(store: CheckpointStore) -> Timeline:
     """List the frames that have a checkpoint, and the memory that they hold."""
-    frames, moments = list(recorder.frames), [each.moment for each in recorder.recorded]
+    frames, moments = list(store.frames), [each.moment for each in store.recorded]
     checkpoints = fitting(moments, newest=True, beside=frames)
-    transitions = fitting(list(recorder.transitions), newest=True, beside=(frames, checkpoints, recorder.problem))
+    transitions = fitting(list(store.transitions), newest=True, beside=(frames, checkpoints, store.problem))
     return Timeline(
         frames=frames,
-        recording=recorder.recording,
-        every=recorder.every,
-        used_mb=recorder.used / MEGABYTE,
-        budget_mb=recorder.budget / MEGABYTE,
-        problem=recorder.problem,
+        recording=store.recording,
+        every=store.every,
+        used_mb=store.used / MEGABYTE,
+        budget_mb=store.budget / MEGABYTE,
+        problem=store.problem,
         checkpoints=checkpoints,
         transitions=transitions,
-        omitted=len(moments) - len(checkpoints) + len(recorder.transitions) - len(transitions),
+        omitted=len(moments) - len(checkpoints) + len(store.transitions) - len(transitions),
     )
 
 
 @command("write")
 def rewind(
     view: View,
-    recorder: CheckpointStore,
+    store: CheckpointStore,
     control: Control,
     status: Status,
     frame: Annotated[int, about("The frame to go back to.")],
@@ -149,7 +99,7 @@ def rewind(
     The values go back into the objects that the game holds, and `not_rewound` lists those that could not.
     Later checkpoints stay until the game runs again, so a rewind can also go forward.
     """
-    world, checkpoint = view.world, recorder.at_or_before(frame)
+    world, checkpoint = view.world, store.at_or_before(frame)
     control.freeze()
     version = view.version
     try:
@@ -165,20 +115,24 @@ def rewind(
 @command("read")
 def diff(
     world: World,
-    recorder: CheckpointStore,
+    store: CheckpointStore,
+    past: Past,
     from_frame: Annotated[int, about("The frame to compare from.")],
     to_frame: Annotated[int, about("The frame to compare with, if not the present one.")] | None = None,
     where: Filter | None = None,
     limit: Annotated[int, Meta(ge=0), about("The most to give of each list.")] = MAX_PAGE_ROWS,
-) -> Read[Diff]:
+) -> Read[Diff] | Future[Diff]:
     """Show what was spawned, despawned and changed between two frames.
 
-    Each frame stands for the newest checkpoint at or before it, and the result says which those were.
-    `where` keeps the entities that match at either end.
+    A game that is being recorded can compare any two. In any other, each frame stands for the newest checkpoint at
+    or before it, and the result says which those were. `where` keeps the entities that match at either end.
     """
-    old = recorder.at_or_before(from_frame)
-    is_now = to_frame is None or (to_frame == world.frame and to_frame not in recorder.frames)
-    new = None if to_frame is None or is_now else recorder.at_or_before(to_frame)
+    if past.file is not None and not (from_frame in store.frames and to_frame in (None, world.frame, *store.frames)):
+        end, params = None if to_frame == world.frame else to_frame, {"where": where, "limit": limit}
+        return past.ask("diff", lambda replays: find_diff(replays, from_frame, end, params))
+    old = store.at_or_before(from_frame)
+    is_now = to_frame is None or (to_frame == world.frame and to_frame not in store.frames)
+    new = None if to_frame is None or is_now else store.at_or_before(to_frame)
 
     def read(view: View) -> Diff:
         with (
@@ -188,36 +142,3 @@ def diff(
             return compare(view, before, after, where, limit)
 
     return Read(read)
-
-
-def compare(view: View, old: View, new: View, where: str | None = None, limit: int = MAX_PAGE_ROWS) -> Diff:
-    """`view` is the world that knows the names in the filter."""
-    if limit > MAX_PAGE_ROWS:
-        raise CommandError("limit", f"A diff lists at most {MAX_PAGE_ROWS:,} of each. Narrow it with `where`.")
-    matching = None if where is None else EntityFilter(view, where)
-    found = WorldDifference(old, new, matching, limit)
-    spawned, despawned = (np.sort(join_ids(part.ids for part in parts)) for parts in (found.spawned, found.despawned))
-    return Diff(
-        from_frame=old.world.frame,
-        to_frame=new.world.frame,
-        spawned=spawned[:limit].tolist(),
-        despawned=despawned[:limit].tolist(),
-        changed=[Changed(entity, each.path, each.old, each.new) for entity, each in found.changed],
-        stack=Stacks(old.world.list_states(), new.world.list_states()),
-        total=len(spawned) + len(despawned) + found.changes,
-        counts=Counts(len(spawned), len(despawned), found.changes),
-        groups=_groups(view, found.spawned, found.despawned)[:MAX_PAGE_ROWS],
-        resources=[ChangedResource(each.path, each.old, each.new) for each in found.resources()],
-    )
-
-
-def _groups(view: View, spawned: list[Matches], despawned: list[Matches]) -> list[Group]:
-    """The kinds of entity that came and went, the greatest growth first."""
-    groups: dict[frozenset[type], Group] = {}
-    for part in spawned + despawned:
-        groups.setdefault(part.table.types, Group(part.table.states, list(components_of(view, part.table)), 0, 0))
-    for part in spawned:
-        groups[part.table.types].spawned = len(part)
-    for part in despawned:
-        groups[part.table.types].despawned = len(part)
-    return sorted(groups.values(), key=lambda group: group.despawned - group.spawned)

@@ -7,13 +7,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from debugserver.core.budget import Pace
 from debugserver.core.declare import command
 from debugserver.inspection.query.names import find_entity
-from debugserver.inspection.query.targets import Target
-from debugserver.inspection.values.showing import show, show_number
+from debugserver.inspection.query.sampling import Measure
+from debugserver.inspection.values.showing import show_number
 from debugserver.live.profiling.plots import Plot, Plots, thinned
-from debugserver.protocol.errors import CommandError, invalid_param
+from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
-from tecs.introspect import MISSING, View
+from tecs.introspect import View
 
 MAX_PLOTS = 32
 
@@ -53,20 +53,12 @@ def add(
 
     A lone word is the `path`, and starts at a resource.
     """
-    if path is None and count is None and isinstance(entity, str):
-        entity, path = None, entity
-    if (path is None) == (count is None) or (count is not None and entity is not None):
-        raise invalid_param("path", "plot.add takes a path, as in `player Health.hp` or `Run.gold`, or else `count`.")
+    measure = Measure(entity, path, count)
     if len(plots.all) >= MAX_PLOTS:
         raise CommandError("limit", f"A game may have {MAX_PLOTS} plots. Remove some first.")
-    if path is not None:
-        if entity is not None:
-            find_entity(view, entity)
-        target = Target(view, entity, path)
-        path, value = target.path, target.read()
-        if value is not MISSING and value is not None and target.number() is None:
-            raise CommandError("bad_filter", f"Only a number can be plotted, and {path} is {show(view, value, 80)}.")
-    return PlotRow(*_identity(plots.add(entity, path, count)))
+    if measure.entity is not None:
+        find_entity(view, measure.entity)
+    return PlotRow(*_identity(plots.add(measure.entity, measure.check(view), count)))
 
 
 @command("debugger", "plot.remove")

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from debugserver.core.declare import command
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.sampling import Measure
 from debugserver.inspection.query.targets import Target
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
@@ -17,7 +18,7 @@ from debugserver.replay.queries.values import ALIVE, STATE
 from debugserver.replay.queries.when import Hits, find_hits
 from debugserver.replay.queries.why import Writes, find_writes
 from debugserver.replay.workers import Past, Replays
-from tecs.introspect import MISSING, View
+from tecs.introspect import View
 
 _MOST_POINTS = 200_000
 
@@ -64,15 +65,9 @@ def series(
     With no entity, the path starts at a resource.
     """
     past.require("series")
-    if path is None and count is None and isinstance(entity, str):
-        entity, path = None, entity
-    if count is not None and entity is None and path is None:
-        past.look(partial(_check_filter, count))
-    elif count is None and path is not None:
-        past.look(partial(_check_number, entity, path))
-    else:
-        raise invalid_param("path", "series needs either the param 'path', or 'count' with no entity.")
-    sampler = SeriesProbe(entity, path, count)
+    measure = Measure(entity, path, count)
+    past.look(measure.check)
+    sampler = SeriesProbe(measure)
     return past.ask("series", lambda replays: find_series(_played(replays), sampler, from_frame, to_frame, width))
 
 
@@ -97,12 +92,6 @@ def _played(replays: Replays) -> Replays:
 
 def _check_path(entity: int | str | None, path: str, view: View) -> None:
     Target(view, entity, path)
-
-
-def _check_number(entity: int | str | None, path: str, view: View) -> None:
-    target = Target(view, entity, path)
-    if (value := target.read()) is not MISSING and value is not None and target.number() is None:
-        raise invalid_param("path", f"The path {target.path} leads to a {type(value).__name__}, and not to a number.")
 
 
 def _check_filter(where: str, view: View) -> None:

@@ -9,6 +9,7 @@ from debugserver.commands.status import Info
 from debugserver.core.declare import command
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import about
+from debugserver.recording import hooks
 from debugserver.replay.workers import Past
 from debugserver.replay.workers.overview import Overview, overview_of
 from debugserver.replay.workers.results import Verdict
@@ -31,7 +32,11 @@ def seek(
     Watches, waits, traces and breakpoints stay, and notice nothing on the way.
     """
     # `tecs-replay` answers this itself.
-    message = "Only a replay can seek, and this game is live. Open its run with `tecs-replay`, or use `rewind`."
+    if hooks.box.path is None:
+        advice = "It is not being recorded, so start it with `tecs-play`. Or use `record.start`, and later `rewind`."
+    else:
+        advice = "`past.open` gives a replay of its run so far. `rewind` takes the game itself back, to a checkpoint."
+    message = f"Only a replay can seek, and this game is live. {advice}"
     raise CommandError("not_a_replay", message)
 
 

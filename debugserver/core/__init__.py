@@ -1,1 +1,1 @@
-"""What a command is: its declaration, the catalog that lists it, and the job that carries it."""
+"""What every later folder needs: declaring commands, the budget, whose code is whose, and CPython's insides."""

@@ -95,7 +95,10 @@ class Account:
 
 
 class Budget(Part):
-    """Each share is below what the manual promises. The rest covers the bookkeeping that nobody is charged for."""
+    """The pools of the game's time.
+
+    Each share is below what the manual promises. The rest covers the bookkeeping that nobody is charged for.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock

@@ -1,4 +1,4 @@
-"""All that depends on CPython's insides. Each is checked as this module loads, and has a safe way out."""
+"""All of the debugger that depends on CPython's insides. Each is checked first, and has a safe way out."""
 
 import _random
 import ctypes
@@ -8,6 +8,8 @@ import random
 import re
 import struct
 import sys
+from collections.abc import Callable, Iterable
+from typing import Any
 
 _IMMUTABLE_TYPE = 1 << 8
 # `tp_flags` is the 22nd word of a type.
@@ -86,3 +88,28 @@ def hash_seed() -> int | None:
         else:
             return (first - 2531011) * pow(214013, -1, 1 << 24) & 0xFFFFFF or 1 << 24
     return None if any(secret) else 0
+
+
+def unshared(values: Iterable[object]) -> list[bool]:
+    """For each item of a list or value of a dict, whether nothing else refers to it. False if counts cannot tell."""
+    [alone], [twice, _] = map(sys.getrefcount, [object()]), map(sys.getrefcount, [object()] * 2)
+    return [count == alone != twice for count in map(sys.getrefcount, values)]
+
+
+def running_loop() -> Callable[[], None]:
+    """A function that makes asyncio's running loop this thread's again, as it is not after a fork."""
+    events = sys.modules.get("asyncio.events")
+    loop = events._get_running_loop() if events is not None and hasattr(events, "_set_running_loop") else None
+    return lambda: events._set_running_loop(loop) if events is not None and loop is not None else None
+
+
+EVENT_LOOP_TURN = "_run_once"
+"""The method of an asyncio loop that waits and then runs what is ready. Without it a replay sleeps as the game did."""
+
+
+def stop_waiting(loop: Any) -> None:
+    """Make an asyncio loop go straight on to its next timer."""
+    selector = getattr(loop, "_selector", None)
+    if selector is not None and "select" not in vars(selector):
+        select = selector.select
+        selector.select = lambda timeout=None: select(timeout and 0)

@@ -23,8 +23,8 @@ from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
-from types import ModuleType
-from typing import Any, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
+from types import ModuleType, UnionType
+from typing import Any, Generic, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -189,8 +189,9 @@ def declare(
     result_type = _result_type(function, signature.return_annotation)
     if long_running:
         result_type = (get_args(result_type) or (Any,))[-1]
-    if get_origin(result_type) in (Future, Read):
-        result_type = get_args(result_type)[0]
+    ways = get_args(result_type) if get_origin(result_type) in (Union, UnionType) else (result_type,)
+    if all(get_origin(each) in (Future, Read) for each in ways):
+        result_type = get_args(ways[0])[0]
     description = inspect.getdoc(function) or ""
     return Command(name, function, access, description, params, injected, result_type, long_running, immediate)
 

@@ -7,7 +7,9 @@ from tecs import World
 
 
 class MirroredWorld(World):
-    """It counts frames and runs systems from the start, but holds no entities until it is *filled*.
+    """A world that shows another library's entities.
+
+    It counts frames and runs systems from the start, but holds no entities until it is *filled*.
 
     So a game that nobody looks into does not pay for a second copy of each of its changes.
     """

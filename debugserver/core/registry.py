@@ -8,17 +8,13 @@ from debugserver.core.openrpc import OpenRpc, describe
 from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
 
-# The names that no game could ever take. Never add to it: a game may already use any other.
-_RESERVED = frozenset(
-    """add archetypes breakpoint.add breakpoint.list breakpoint.remove changes components despawn diff entities entity
-    eval freeze history info logs map ping pop preview push record.start record.stop remove resource.set resources
-    rewind rpc.discover set snapshot.list snapshot.load snapshot.save spawn speed stack states step switch
-    system.disable system.enable systems timeline trace.add trace.list trace.remove unfreeze unwatch wait watch
-    watch.update""".split()  # noqa: SIM905
-)
+# The protocol's own, which a connection cannot do without.
+_PROTOCOL = ("ping", "rpc.cancel", "rpc.discover", "unwatch", "watch", "watch.update")
 
 
 class CommandRegistry(Part):
+    """Finds a command by its name. A game's own wins, and `tecs.NAME` always finds the built-in one."""
+
     def __init__(self, built_in: Iterable[Command]) -> None:
         self._commands = {command.name: command for command in built_in}
         self._prefixed = {BUILT_IN_PREFIX + name: command for name, command in self._commands.items()}
@@ -28,7 +24,7 @@ class CommandRegistry(Part):
         """Offer a game's command. A built-in one that gives way to it is listed under its prefixed name."""
         name = command.name
         other = self._commands.get(name)
-        if name in _RESERVED or (other is not None and not other.is_built_in):
+        if name in _PROTOCOL or (other is not None and not other.is_built_in):
             raise ValueError(
                 f"There is already a command named {name!r}. Give this one another name: @server.command(name=…)."
             )

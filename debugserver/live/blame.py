@@ -31,7 +31,7 @@ _END_OF_FRAME = _BETWEEN_SYSTEMS._replace(ends_frame=True)
 
 
 class Blame(Part, Monitor):
-    """It follows the world only while it has a check to call."""
+    """Tracks which actor has the world. It follows the world only while it has a check to call."""
 
     def __init__(self, view: View, caller: Caller, pacing: Pacing, profiler: Profiler) -> None:
         self._profiler = profiler

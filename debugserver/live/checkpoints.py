@@ -20,6 +20,7 @@ from debugserver.core.declare import Part
 from debugserver.live.history import History, HistoryEvent
 from debugserver.live.pacing import Pacing
 from debugserver.protocol.errors import CommandError, failure
+from debugserver.recording import hooks
 from tecs import Checkpoint, World
 from tecs.introspect import Monitor, System, Transition
 
@@ -136,14 +137,15 @@ class CheckpointStore(Part, Monitor):
             self._world.remove_monitor(self)
 
     def at_or_before(self, frame: int) -> Checkpoint:
-        """The newest checkpoint that is not after a frame, or a refusal that says what is recorded."""
+        """The newest checkpoint that is not after a frame, or a refusal that says which there are."""
         if position := bisect_right(self.frames, frame):
             return self.recorded[position - 1].checkpoint
+        past = " To look at any earlier frame, open the run with `past.open`." if hooks.box.path else ""
         if not self.frames:
-            message = "Nothing is recorded. Turn recording on with record.start."
+            message = f"There are no checkpoints. `record.start` takes them from now on.{past}"
             raise CommandError("not_recorded", message, first=None, last=None)
         first, last = self.frames[0], self.frames[-1]
-        message = f"That frame is before the recording, which runs from frame {first} to frame {last}."
+        message = f"That frame is before the checkpoints, which run from frame {first} to frame {last}.{past}"
         raise CommandError("not_recorded", message, first=first, last=last)
 
     def transition_started(self, transition: Transition) -> None:

@@ -53,7 +53,7 @@ class Pacing(Part):
 
 
 class Pacer:
-    """Ask `is_due`, and if it is, check inside a `with` block."""
+    """Decides when one monitor may check. Ask `is_due`, and if it is, check inside a `with` block."""
 
     def __init__(self, pacing: Pacing, price: float, each_system: bool, sweep: Sweep[Any] | None, paced: bool) -> None:
         self._is_paced = paced

@@ -89,10 +89,6 @@ class Catalog:
             raise CommandError("unknown_command", f"There is no command named {quoted(name)}.{hint}")
         return self._commands[name]
 
-    def built_in(self, name: str) -> str:
-        """The name under which this game offers a built-in command."""
-        return BUILT_IN_PREFIX + name if name in self and not self.command(name).built_in else name
-
     def options(self, schema: Schema) -> tuple[Schema, ...]:
         """A schema's alternatives. Each inherits what was said of the whole, such as its role."""
         shared = {key: value for key, value in schema.items() if key not in ("$ref", "anyOf")}

@@ -141,3 +141,9 @@ def _columns_taken(text: str) -> int:
         return len(text)
     visible = (each for each in text if not unicodedata.combining(each))
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in visible)
+
+
+def show_change(old: Any, new: Any) -> tuple[str, str]:
+    """Floats are rounded, unless that would hide the change."""
+    exact = show_value(old) == show_value(new)
+    return show_value(old, exact), show_value(new, exact)

@@ -1,26 +1,19 @@
-"""The black box: it records what a process takes from outside, and gives the same back in a replay.
+"""Records what a process takes from outside, and gives the same back in a replay, within one process.
 
-An *update* is one call of `update` or `step` on the *followed* world, and a file is a list of *entries*, cut into
-updates. The sources themselves are in `debugserver.patches`.
+inputs       the tables of what is recorded
+patching     how Python and pygame are wrapped
+file         the recording on disk
+checksums    how a replay knows that it is on course
+sandbox      keeps a replay from changing anything outside itself
 
-hooks           what the rest of the debugger tells the black box
-following       which of a game's worlds is followed
-session         what recording and playing back have in common
-checksums       how a playback knows that it is on course; `flattening` and `portable` read the values
-format2         the checksums of older files
-program         runs a script or module as `python` does; `launch` fixes its hash seed
-folders, runs   the user's source store and key; each game's runs
-
-recorder        records a run; `actions` adds what the debugger does to it
-journal         entries on their way to the file, through `deltas` and `outflow`
-format, file    the entries, and the bytes
-summary         what a file says, without running it
-
-playback        plays a run back in this process, steered by a `driver`; `repeating` does the actions again
-cursor          its place in the file; `stored` holds the readings
-locating        where the recorded program and its source are, and what a stranger's file may start
-recorded_code   the source that it runs
-diagnosis       what may explain a mismatch
+session                            what recording and replaying have in common
+record_session, replay_session     the two sides
+record_actions, replay_actions     what the debugger does to the game, on each side
+formats                            what a replay does differently for an older file
+hooks, following                   what the rest of the debugger tells a session; which world it follows
+program, launch                    run a script or module as `python` does, with a known hash seed
+locating, recorded_code            find the recorded program, and the source that it ran
+driver, diagnosis                  what steers a replay; what may explain a mismatch
 """
 
 SIGNATURE = b"\x89tecs replay\r\n"

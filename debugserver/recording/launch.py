@@ -14,8 +14,6 @@ from debugserver.core import cpython
 _SEED = "PYTHONHASHSEED"
 # Holds what the user had in the other variable, so that the game can be given the environment that it expects.
 _RELAUNCHED = "TECS_RELAUNCHED"
-_KILL_ON_JOB_CLOSE, _SILENT_BREAKAWAY_OK = 0x2000, 0x1000
-_EXTENDED_LIMITS = 9
 
 _seed: int | None = None
 
@@ -51,18 +49,9 @@ def relaunch(seed: int | None = None) -> None:
         os.execve(sys.executable, argv, variables)
     # On Windows `exec` would let the caller think that the game had ended.
     signal.signal(signal.SIGINT, lambda number, frame: None)
-    child = subprocess.Popen(argv, env=variables, close_fds=False)
-    _end_with_this_process(child)
+    from debugserver.client.windows import WindowsJob  # type: ignore[attr-defined, unused-ignore]
+
+    job = WindowsJob(with_descendants=False)  # What the game starts may outlive it, as under `python`.
+    child = subprocess.Popen(argv, env=variables, close_fds=False, **job.popen_options)
+    job.adopt(child)
     os._exit(ctypes.c_int(child.wait()).value)
-
-
-def _end_with_this_process(child: "subprocess.Popen[bytes]") -> None:
-    if sys.platform == "win32":
-        kernel = ctypes.WinDLL("kernel32")
-        kernel.CreateJobObjectW.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose flags come after two 64-bit times.
-        limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))()
-        limits[4] = _KILL_ON_JOB_CLOSE | _SILENT_BREAKAWAY_OK
-        kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
-        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(int(child._handle)))  # type: ignore[attr-defined]

@@ -122,7 +122,12 @@ class Program(NamedTuple):
     def _given(self, file: str) -> str:
         """The path that `python` was given, with its links, if that still leads to the script."""
         if self.typed is not None:
-            return os.getcwd() if self.typed == "." else os.path.join(os.getcwd(), self.typed)
+            is_tidied = self.typed == "." or os.name == "nt"
+            return (
+                os.path.abspath(self.typed) + os.sep * (self.typed[-1] in "/\\")
+                if is_tidied
+                else os.path.join(os.getcwd(), self.typed)
+            )
         given = self.absolute(self.script or self.name)
         script = os.path.join(given, "__main__.py") if os.path.isdir(given) else given
         return given if os.path.realpath(script) == os.path.realpath(file) else file

@@ -1,4 +1,4 @@
-"""*Actions*: what the debugger, or a signal, does to a game. They are recorded here, and done again by `repeating`.
+"""*Actions*: what the debugger, or a signal, does to a game. They are recorded here, for `replay_actions`.
 
 A command that edits the world is recorded as itself. One whose effect depends on the clock or on a client, such as
 `step` or `rewind`, is not: what it does to the world is, call by call.

@@ -67,7 +67,7 @@ def guarded(method: Callable[Concatenate[Any, P], None]) -> Callable[Concatenate
 
 
 class RecordSession(Session):
-    """It records the game. `actions.ActionRecorder` adds what the debugger does to it."""
+    """Records the game. `ActionRecordSession` adds what the debugger does to it."""
 
     def __init__(self, program: Program, name: str, is_shipped: bool) -> None:
         self._loans = WeakLoans()

@@ -1,4 +1,4 @@
-"""Does again, in a playback, what `actions` recorded."""
+"""Does again, in a replay, what `record_actions` recorded."""
 
 import contextlib
 from typing import TYPE_CHECKING

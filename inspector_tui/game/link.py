@@ -13,6 +13,7 @@ from textual.app import App
 from textual.dom import DOMNode
 
 from debugserver.client import ChildGame, Client, CommandError, NoGameError
+from debugserver.protocol.catalog import BUILT_IN_PREFIX
 from debugserver.protocol.text import printable
 from inspector_tui.game.feed import Feed, Params
 from inspector_tui.game.finding import Finder
@@ -23,7 +24,7 @@ from inspector_tui.kit.observable import Observable
 
 _SECONDS_BETWEEN_LOOKS = 0.3
 _SECONDS_TO_EXIT = 5.0
-_GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind", "tecs.seek")
+_GIVES_INFO = ("freeze", "unfreeze", "speed", "step", "rewind", "seek")
 
 
 class GameLink(Observable):
@@ -89,7 +90,7 @@ class GameLink(Observable):
             if feed.owner is not self._app:
                 feed.owner.set_class(any(each.is_old for each in self._feeds if each.owner is feed.owner), "-old")
 
-        feed = Feed(owner, method, params, hz)
+        feed = Feed(owner, BUILT_IN_PREFIX + method, params, hz)
         feed.aged.subscribe(owner, mark)
         self._feeds.append(feed)
         return feed
@@ -112,7 +113,10 @@ class GameLink(Observable):
         self.start()
 
     async def ask(self, method: str, /, **params: Any) -> Any:
-        """Run a command that changes nothing on screen."""
+        """Run a built-in command that changes nothing on screen."""
+        return await self._ask(BUILT_IN_PREFIX + method, params)
+
+    async def _ask(self, method: str, params: Params) -> Any:
         # A suspended game would run the command whenever it woke, long after the user had moved on.
         if self._client is None or (self.outage and (self.outage.is_suspended or self.outage.is_gone)):
             raise NoGameError(f"Not sent. {self.outage.reason if self.outage else 'There is no game yet.'}")
@@ -120,7 +124,12 @@ class GameLink(Observable):
             return await self._client.call_with_progress(method, params, take)
 
     async def call(self, method: str, /, **params: Any) -> Any:
-        result = await self.ask(method, **params)
+        """Run a built-in command, whatever names the game has taken."""
+        return await self.call_as_typed(BUILT_IN_PREFIX + method, method, params)
+
+    async def call_as_typed(self, typed: str, method: str, params: Params) -> Any:
+        """`method` is the built-in command that the typed name stands for, or empty for the game's own."""
+        result = await self._ask(typed, params)
         if method in _GIVES_INFO:
             self.info.put(result)
         # The user wants to see what a command did at once, not at the next update.

@@ -49,7 +49,7 @@ class PastModel:
             self.close()
             target = self._children.enter_context(start_replay(self._file, listed=False))
         else:
-            target = (await self._link.ask("tecs.past.open"))["url"]
+            target = (await self._link.ask("past.open"))["url"]
         self._live, self._past = live, Finder(target)
         self._link.switch(self._past, is_same_run=True)
         self._arrived.clear()

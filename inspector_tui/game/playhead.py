@@ -34,9 +34,9 @@ class Playhead(Observable):
         self._goal: Params | None = None
         self._goal_position = 0
         self._sender: Worker[None] | None = None
-        self._overview = link.feed(app, "tecs.overview", lambda: {"width": _STRETCHES} if past.exists else None, hz=1)
+        self._overview = link.feed(app, "overview", lambda: {"width": _STRETCHES} if past.exists else None, hz=1)
         self._timeline = link.feed(app, "timeline", lambda: {} if self._has_checkpoints() else None, hz=1)
-        self._frames = link.feed(app, "tecs.frames", self._frames_params, hz=1)
+        self._frames = link.feed(app, "frames", self._frames_params, hz=1)
         for feed in (link.info, self._overview, self._timeline, self._frames, history):
             feed.subscribe(app, self._take)
         for source in (states, self._overview):
@@ -174,7 +174,7 @@ class Playhead(Observable):
             self.notify()
 
     async def _reach(self, goal: Params) -> bool:
-        task = asyncio.create_task(self._link.call("tecs.seek" if self._link.replay else "rewind", **goal))
+        task = asyncio.create_task(self._link.call("seek" if self._link.replay else "rewind", **goal))
         try:
             while not (await asyncio.wait([task], timeout=_SECONDS_BEFORE_OVERTAKING))[0]:
                 self.is_slow = True

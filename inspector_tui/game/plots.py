@@ -44,7 +44,7 @@ class PlotSet(Observable):
         """Some pane would show them, if there were any."""
         self._link, self._app = link, app
         self._is_whole = False
-        self.feed = link.feed(app, "tecs.plots", self._params, hz=4)
+        self.feed = link.feed(app, "plots", self._params, hz=4)
         self.feed.subscribe(app, self._take_samples)
         link.info.subscribe(app, self._notice_replay)
         link.attached.subscribe(app, self._start_over)
@@ -56,7 +56,7 @@ class PlotSet(Observable):
             self.plots.append(self._whole(subject))
             self.notify()
         else:
-            self._link.send("tecs.plot.add", **subject)
+            self._link.send("plot.add", **subject)
 
     def remove(self, plot: PlotData) -> None:
         if plot.fetch:
@@ -64,7 +64,7 @@ class PlotSet(Observable):
             self.plots.remove(plot)
             self.notify()
         else:
-            self._link.send("tecs.plot.remove", id=plot.id)
+            self._link.send("plot.remove", id=plot.id)
 
     def _params(self) -> Params | None:
         return {"width": _LIVE_POINTS} if self.is_in_view and self._link.info.result and not self._link.replay else None
@@ -92,7 +92,7 @@ class PlotSet(Observable):
     def _whole(self, subject: Params) -> PlotData:
         async def fetch() -> None:
             try:
-                result = await self._link.ask("tecs.series", **subject, to_frame=last, width=_MOST_POINTS)
+                result = await self._link.ask("series", **subject, to_frame=last, width=_MOST_POINTS)
                 plot.frames, plot.values, plot.note = result["frames"], result["values"], "It was never a number."
             except (CommandError, NoGameError) as error:
                 plot.note = str(error)

@@ -17,7 +17,7 @@ from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, MUTED, code, fit, line, lines, place, spread
-from inspector_tui.widgets.changes import cause_of, old_to_new
+from inspector_tui.widgets.changes import cause_of, change_text
 
 Row = dict[str, Any]
 
@@ -135,7 +135,7 @@ class _Search(Asked):
 
 class WritesPane(_Search):
     HELP_TITLE = "Why"
-    METHOD, FIELD, IF_NONE = "tecs.why", "writes", "Nothing changed it in the recorded run before this frame."
+    METHOD, FIELD, IF_NONE = "why", "writes", "Nothing changed it in the recorded run before this frame."
 
     def explain(self, target: Subject) -> None:
         self.ask(line("Why ", (str(target), "$text-primary")), target.params | {"limit": _FIRST_LIMIT})
@@ -147,8 +147,8 @@ class WritesPane(_Search):
     def lines_of(self, index: int, row: Row) -> list[Content]:
         frame = line((f" {row['frame']:>7,}  ", MUTED))
         change = fit(
-            old_to_new(self._game, row),
-            min(_WIDEST_CHANGE, max(old_to_new(self._game, each).cell_length for each in self.found)),
+            change_text(self._game, row),
+            min(_WIDEST_CHANGE, max(change_text(self._game, each).cell_length for each in self.found)),
         )
         cause = line(row["cause"].removeprefix("system ")).truncate(self.width // 3, ellipsis=True)
         where = line(cause, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
@@ -172,7 +172,7 @@ class WritesPane(_Search):
 
 
 class HitsPane(_Search):
-    METHOD, FIELD, IF_NONE = "tecs.when", "hits", "It never started to match in the recorded run before this frame."
+    METHOD, FIELD, IF_NONE = "when", "hits", "It never started to match in the recorded run before this frame."
 
     def search(self, where: str) -> None:
         self.ask(line("When ", (where, "$text-primary")), {"where": where, "limit": _FIRST_LIMIT})
@@ -184,7 +184,7 @@ class HitsPane(_Search):
 
 
 class ProfilePane(Asked):
-    METHOD, FIELD, IF_NONE = "tecs.profile", "functions", "It did not run in those frames."
+    METHOD, FIELD, IF_NONE = "profile", "functions", "It did not run in those frames."
 
     def measure(self, system: str) -> None:
         self.ask(line("Profile of ", (system, "$text-primary")), {"system": system})

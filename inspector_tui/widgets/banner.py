@@ -13,7 +13,7 @@ from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.text import BAD, line, lines, rough
 from inspector_tui.widgets.band import Band, News
 from inspector_tui.widgets.breakpoints import describe
-from inspector_tui.widgets.changes import old_to_new
+from inspector_tui.widgets.changes import change_text
 from inspector_tui.widgets.entities import show_entities
 
 
@@ -65,7 +65,7 @@ class Banner(Band):
         known = (self._game.breakpoints.result or {}).get("breakpoints", [])
         fired = next((each for each in known if each["id"] == self.stop["breakpoint"]), None)
         if self.stop["on"] == "change":
-            return f"{self.stop['path']} {old_to_new(self._game, self.stop).plain}"
+            return f"{self.stop['path']} {change_text(self._game, self.stop).plain}"
         if self.stop["on"] == "slow":
             return f"a frame took {rough(self.stop['ms'])} ms"
         return str(self.stop["error"] or describe(fired or {"on": self.stop["on"]}))

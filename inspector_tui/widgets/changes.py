@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
-from debugserver.protocol.display import show_value
+from debugserver.protocol.display import show_change, show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
 from inspector_tui.game.runs import Change, ChangeRun
@@ -20,13 +20,13 @@ _NARROWEST_CHANGE = 21
 _FEWEST_LINES = 3
 
 
-def old_to_new(game: Game, change: Mapping[str, Any], with_old: bool = True) -> Content:
-    def shown(value: Any) -> str:
-        return format_id(value) if type(value) is int and change["path"] in game.reference_paths else show_value(value)
-
-    old, new = shown(change["old"]), shown(change["new"])
-    if old == new and type(change["old"]) is type(change["new"]) is float:  # They differ beyond the usual digits.
-        old, new = repr(change["old"]), repr(change["new"])
+def change_text(game: Game, change: Mapping[str, Any], with_old: bool = True) -> Content:
+    values = change["old"], change["new"]
+    is_id = [type(each) is int and change["path"] in game.reference_paths for each in values]
+    old, new = (
+        format_id(each) if as_id else text
+        for each, text, as_id in zip(values, show_change(*values), is_id, strict=True)
+    )
     return line(old if with_old else "", (" → ", MUTED), new)
 
 
@@ -87,7 +87,7 @@ class ChangesPane(Tail[ChangeRun | str]):
         room = self.width - frame.cell_length - tail.cell_length
         what = self._what(change)
         if what.cell_length > room and change["kind"] == "set":
-            what = line((change["path"], "$text-primary"), old_to_new(self._game, change, with_old=False))
+            what = line((change["path"], "$text-primary"), change_text(self._game, change, with_old=False))
         return frame + what.truncate(room, ellipsis=True) + tail
 
     def _what(self, change: Change) -> Content:
@@ -106,9 +106,9 @@ class ChangesPane(Tail[ChangeRun | str]):
             case "more":
                 return line(path, (" changed in more places", MUTED))
         return (
-            old_to_new(self._game, change)
+            change_text(self._game, change)
             if change["path"] == self._path
-            else line(path, " ", old_to_new(self._game, change))
+            else line(path, " ", change_text(self._game, change))
         )
 
     @key("enter", "details", "Show a change in full", when=lambda self: self.current)

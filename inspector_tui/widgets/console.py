@@ -95,7 +95,8 @@ The answer stays until your next key. Each command starts with a colon.
         if words[0] in ("watch", "unwatch"):
             raise CommandError("bad_value", "The panes are live already. To watch a command, use tecs-debug watch.")
         method, params = parse_words(words, catalog)
-        return report(built_in_name(method, catalog), await link.call(method, **params), width).split("\n")
+        name = built_in_name(method, catalog)
+        return report(name, await link.call_as_typed(method, name, params), width).split("\n")
 
 
 def _help(catalog: Catalog, names: list[str], width: int) -> list[str]:

@@ -11,7 +11,7 @@ from inspector_tui.game.game import NO_STATE, Game
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import BAD, GOOD, MUTED, line
-from inspector_tui.widgets.changes import old_to_new
+from inspector_tui.widgets.changes import change_text
 from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.timeline import TimelinePane
 
@@ -83,13 +83,13 @@ class DiffPane(LineList):
             kind = line(" ".join(group["components"]), "  ", self._states(group["states"], NO_STATE))
             yield Line(line(came, went, "  ", kind), ("group", index))
         for each in result["resources"]:
-            yield Line(line(" ", (each["path"], "$text-primary"), " ", old_to_new(self._game, each)), each["path"])
+            yield Line(line(" ", (each["path"], "$text-primary"), " ", change_text(self._game, each)), each["path"])
         for each in result["changed"]:
             text = line(
                 (f" {format_id(each['entity'])} ", MUTED),
                 (each["path"], "$text-primary"),
                 " ",
-                old_to_new(self._game, each),
+                change_text(self._game, each),
             )
             yield Line(text, (each["entity"], each["path"]), each["entity"])
         for name, style in (("spawned", GOOD), ("despawned", BAD)):

@@ -15,7 +15,7 @@ from inspector_tui.kit.text import MUTED, line, spread
 
 Edit = dict[str, Any]
 
-_UNDOABLE = ("set", "resource.set", "add", "remove", "spawn", "despawn", "reparent", "tecs.redo", "tecs.undo")
+_UNDOABLE = ("set", "resource.set", "add", "remove", "spawn", "despawn", "reparent", "redo", "undo")
 
 
 class EditsPane(Tail[Edit]):
@@ -25,7 +25,7 @@ class EditsPane(Tail[Edit]):
     def __init__(self, link: GameLink) -> None:
         super().__init__()
         self._link = link
-        self._feed = link.feed(self, "tecs.edits", hz=2)
+        self._feed = link.feed(self, "edits", hz=2)
 
     def on_mount(self) -> None:
         self._link.attached.subscribe(self, self.follow)
@@ -63,22 +63,22 @@ class EditsPane(Tail[Edit]):
         edits=True,
     )
     def undo(self) -> None:
-        self._link.send("tecs.undo", lambda edit: say(self, f"Undone: {edit['command']}"))
+        self._link.send("undo", lambda edit: say(self, f"Undone: {edit['command']}"))
 
     @key(
         "U",
-        lambda self: "redo" if self.has_focus or self._link.last_command == "tecs.undo" else "",
+        lambda self: "redo" if self.has_focus or self._link.last_command == "undo" else "",
         "Redo the edit that was undone last",
         anywhere=True,
         edits=True,
     )
     def redo(self) -> None:
-        self._link.send("tecs.redo", lambda edit: say(self, f"Redone: {edit['command']}"))
+        self._link.send("redo", lambda edit: say(self, f"Redone: {edit['command']}"))
 
     @key("s", "export", "Export the edits as a script", when=lambda self: self.count)
     def export(self) -> None:
         def fetch(name: str) -> None:
-            self._link.send("tecs.edits.export", partial(self._write, name.strip()))
+            self._link.send("edits.export", partial(self._write, name.strip()))
 
         ask(self, Question("export to", fetch, text="edits.tecs"))
 

@@ -20,7 +20,7 @@ from inspector_tui.kit.prompt import Question, ask
 from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import RowList
 from inspector_tui.kit.text import MUTED, NOTABLE, fit, line
-from inspector_tui.widgets.changes import cause_of, old_to_new
+from inspector_tui.widgets.changes import cause_of, change_text
 
 _MOST_CHARACTERS_DRAWN = 400
 _VALUE_CELLS = 9
@@ -93,7 +93,7 @@ class FieldList(RowList[Leaf], Pointer):
         if change is None or change["frame"] > self._link.status("frame", 0):
             return Content()
         is_roomy = self.width >= _ROOM_FOR_OLD_VALUES
-        was = old_to_new(self._game, change) + " " if is_roomy and change["kind"] == "set" else ""
+        was = change_text(self._game, change) + " " if is_roomy and change["kind"] == "set" else ""
         return line("  ", was, cause_of(change), f", frame {change['frame']:,}" if is_roomy else "").stylize(MUTED)
 
     def _just_changed(self, path: str) -> bool:

@@ -50,7 +50,7 @@ class VerdictPane(Band):
     def retry(self) -> None:
         async def run() -> None:
             try:
-                self._tell_outcome(await self._link.ask("tecs.retry", frame=frame))
+                self._tell_outcome(await self._link.ask("retry", frame=frame))
             except (CommandError, NoGameError) as error:
                 self.tell(News("-notable", "NOT RETRIED", str(error), "", _HINTS))
             self._retrying = None
@@ -79,7 +79,7 @@ class VerdictPane(Band):
     def reload(self) -> None:
         async def run() -> None:
             try:
-                changed = (await self._link.call("tecs.reload"))["changed"]
+                changed = (await self._link.call("reload"))["changed"]
             except (CommandError, NoGameError) as error:
                 first, _, rest = str(error).partition("\n")
                 self.tell(News("-bad", "NOT RELOADED", first, rest or "The old code runs on.", _HINTS))

@@ -24,8 +24,8 @@ class FramesPane(LineList):
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game = game
-        self._recent = game.link.feed(self, "tecs.frames", lambda: {"width": max(1, self.width - _AXIS_CELLS)}, hz=2)
-        self._worst = game.link.feed(self, "tecs.frames", lambda: {"slowest": True, "limit": _MOST_FRAMES}, hz=1)
+        self._recent = game.link.feed(self, "frames", lambda: {"width": max(1, self.width - _AXIS_CELLS)}, hz=2)
+        self._worst = game.link.feed(self, "frames", lambda: {"slowest": True, "limit": _MOST_FRAMES}, hz=1)
 
     def on_mount(self) -> None:
         for feed in (self._recent, self._worst):

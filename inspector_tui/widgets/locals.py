@@ -28,7 +28,7 @@ class Locals(Answer, Pointer):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self.stop: dict[str, Any] = {}
-        self._dead = game.link.feed(self, "tecs.references", lambda: {} if self._is_now() else None, hz=None)
+        self._dead = game.link.feed(self, "references", lambda: {} if self._is_now() else None, hz=None)
 
     def on_mount(self) -> None:
         self._dead.subscribe(self, self._start_over)

@@ -30,7 +30,7 @@ class Picture(Pane):
     def __init__(self, link: GameLink, hz: float) -> None:
         super().__init__()
         self._link = link
-        self.feed = link.feed(self, "tecs.screenshot", self._params, hz=hz)
+        self.feed = link.feed(self, "screenshot", self._params, hz=hz)
         self._rows: list[tuple[bytes, bytes]] = []
         self._area = Region()
 
@@ -104,7 +104,7 @@ class ScreenView(Picture, Grabber, can_focus=True):
     def _send(self, verb: str, **params: object) -> None:
         async def run() -> None:
             try:
-                await self._link.ask(f"tecs.input.{verb}", **params)
+                await self._link.ask(f"input.{verb}", **params)
             except (CommandError, NoGameError) as error:
                 say(self, str(error), error=True)
 

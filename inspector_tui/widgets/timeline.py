@@ -122,7 +122,7 @@ class TimelinePane(Tail[TimelineRow]):
     def placeholder(self) -> Content:
         if self._link.status("read_only"):
             return self._feed.if_empty("A read-only game cannot be recorded.")
-        return self._feed.if_empty("Nothing is recorded. Press r to record. You can then rewind, and compare moments.")
+        return self._feed.if_empty("There are no checkpoints. Press r to take them. You can then rewind.")
 
     def heading(self) -> Content:
         result = self._feed.result

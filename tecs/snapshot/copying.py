@@ -9,11 +9,12 @@ import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain, compress, repeat
-from sys import getrefcount, getsizeof
+from sys import getsizeof
 from typing import Any, Self
 
+from tecs.cpython import OWN_REFERENCES, getrefcount
 from tecs.snapshot import containers, following, hooks
-from tecs.snapshot.origins import OWN_REFERENCES, Targets, referred
+from tecs.snapshot.origins import Targets, referred
 from tecs.values import Models
 from tecs.values.attributes import (
     Key,

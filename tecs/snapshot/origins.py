@@ -10,12 +10,13 @@ import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, compress
 from operator import call, not_
-from sys import getrefcount, getsizeof
+from sys import getsizeof
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs.cpython import OWN_REFERENCES, getrefcount
 from tecs.values import PLAIN_TYPES, Kind, Models
 from tecs.values.attributes import attributes_of
 
@@ -24,8 +25,6 @@ _LEAVES = PLAIN_TYPES | {type}
 
 Targets = dict[int, Any]
 """By the id of a copy."""
-
-OWN_REFERENCES = max(map(getrefcount, [object()])) - 1  # What asking for the count adds to it.
 
 
 def addresses_of(objects: Collection[Any]) -> Addresses:

@@ -2,12 +2,12 @@
 
 from itertools import compress
 from operator import itemgetter
-from sys import getrefcount
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs.cpython import getrefcount
 from tecs.storage.archetype import ID, Archetype, Columns, Key
 from tecs.storage.index import SLOT_MASK, SMALL, IdArray, Ids, Index
 

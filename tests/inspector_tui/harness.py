@@ -140,4 +140,4 @@ class User:
     def _region(self, within):
         if within is None:
             return self.app.screen.size.region
-        return max((pane.region for pane in self.app.screen.query(within)), key=bool)
+        return max((pane.region for pane in self.app.screen.query(f"{within}, {within}Pane")), key=bool)

@@ -15,13 +15,13 @@ def watches(monkeypatch):
     watch_updates, open_watches = Client.watch_updates, []
 
     async def noted(self, method, params, hz):
-        open_watches.append((method, params))
+        open_watches.append((method.removeprefix("tecs."), params))
         updates = watch_updates(self, method, params, hz)
         try:
             async for update in updates:
                 yield update
         finally:
-            open_watches.remove((method, params))
+            open_watches.remove((method.removeprefix("tecs."), params))
             await updates.aclose()
 
     monkeypatch.setattr(Client, "watch_updates", noted)
@@ -47,13 +47,13 @@ async def test_hidden_tabs_watch_nothing(watches, user):
     always = "info states preview history breakpoint.list"
     tabs = {
         "2": "map entity trace.list",
-        "3": "systems tecs.frames tecs.frames",
+        "3": "systems frames frames",
         "4": "timeline",
         "5": "resources trace.list",
         "6": "logs",
-        "7": "tecs.screenshot",
-        "8": "tecs.plots",
-        "9": "tecs.edits",
+        "7": "screenshot",
+        "8": "plots",
+        "9": "edits",
         "1": "entities entity trace.list",
     }
     for key, own in tabs.items():

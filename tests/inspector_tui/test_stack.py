@@ -64,7 +64,7 @@ async def test_a_world_with_nothing_in_it_says_what_to_do(serve, start):
         "p": "world.create_state",
         "2": "numeric x and y",
         "3": "world.add_system",
-        "4": "Press r to record",
+        "4": "Press r to take them",
         "5": "world.resources.add",
         "6": "Nothing is logged yet",
     }.items():

@@ -66,9 +66,9 @@ async def test_every_command_is_a_tool_that_works():
         assert refused.is_error
         assert "Did you mean 'pause'" in refused.content[0].text
 
-        names = ("trace_list", "trace_list_2", "trace.list", "_" * 64)
+        names = ("trace_list", "trace_list_2", "_" * 64)
         texts = [(await client.call_tool(name)).content[0].text for name in names]
-        assert texts == ['"own"', '{"traces": []}', '{"traces": []}', '"odd"']
+        assert texts == ['"own"', '{"traces": []}', '"odd"']
         with pytest.raises(mcp.MCPError, match="Did you mean 'push'"):
             await client.call_tool("psuh")
 

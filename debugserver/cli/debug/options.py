@@ -36,7 +36,7 @@ class CliOptions:
         if command in catalog or not self.wait:
             return catalog
         with contextlib.suppress(CommandError):
-            game.info()  # Answered once the game updates.
+            game.call("tecs.info")  # Answered once the game updates.
         return game.catalog()
 
 

@@ -39,7 +39,7 @@ def run(options: CliOptions) -> None:
     batches = _read(sys.stdin.fileno(), name) if path == "-" else ["".join(_read(path, name))]
     results: list[Any] = []
     with options.connect() as game:
-        crashes = CrashReporter(game.info, options.strict, output.print_warning)
+        crashes = CrashReporter(partial(game.call, "tecs.info"), options.strict, output.print_warning)
         try:
             for line in _parse(batches, name, game, options):
                 with _at(line.place):

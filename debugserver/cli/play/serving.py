@@ -15,7 +15,7 @@ from tecs.introspect import Monitor
 
 
 class Serving(Follower):
-    """Mixed in before a recorder, or used by itself."""
+    """Gives the followed world a server. Mixed in before a recorder, or used by itself."""
 
     arguments: Arguments
     title: str

@@ -1,8 +1,4 @@
-"""`tecs-replay`: a server for a recorded run.
-
-The *proxy* is an ordinary server with no game in it, so its address, connections and watches outlast any seek. It
-passes commands on to the *current worker*, which stands where the user does, and which a seek may replace.
-"""
+"""`tecs-replay`: the command line of a server for a recorded run."""
 
 from collections.abc import Sequence
 from typing import NoReturn

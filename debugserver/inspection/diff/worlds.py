@@ -53,7 +53,10 @@ class _Side:
 
 
 class WorldDifference:
-    """It counts every change, and keeps the first `limit` in the order of the entities' ids."""
+    """Where two worlds differ.
+
+    It counts every change, and keeps the first `limit` in the order of the entities' ids.
+    """
 
     def __init__(self, old: View, new: View, where: EntityFilter | None, limit: int) -> None:
         self._old, self._new, self._limit = old, new, limit

@@ -21,7 +21,10 @@ def root_of(view: View, entity: int, cls: type) -> Any:
 
 
 class Target:
-    """It holds nothing of the game's, so it stays right as the world changes. Each method may read another view."""
+    """One value that a client has named.
+
+    It holds nothing of the game's, so it stays right as the world changes. Each method may read another view.
+    """
 
     def __init__(self, view: View, entity: int | str | None, path: str, lenient: bool = False) -> None:
         """With no entity, the path starts at a resource. The entity need not be alive, and a key is followed."""

@@ -13,6 +13,7 @@ from debugserver.inspection.diff.sensors import Sensors, is_simple, settle
 from debugserver.inspection.diff.sweeps import Sweep
 from debugserver.inspection.query.columns import Ids, Matches, join_ids
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.sampling import newly_matching
 from debugserver.inspection.query.targets import Target
 from debugserver.inspection.values.chunks import paced
 from debugserver.live.pacing import Pacing
@@ -41,9 +42,7 @@ class MatchCondition:
 
     def check(self) -> Hit | None:
         before, self._matching = self._matching, self._select()
-        if not len(self._matching) or np.array_equal(before, self._matching):
-            return None
-        fresh = self._matching[~np.isin(self._matching, before)]
+        fresh = newly_matching(before, self._matching)
         return {"entity": int(fresh[0]) or None} if len(fresh) else None
 
     def first_among(self, ids: Ids) -> int | None:

@@ -4,6 +4,6 @@ changes    what every change can do: apply itself, and give the change that take
 fields     changing a field of one entity or resource
 many       changing a field of all the entities that match a filter
 entities   giving and taking components, entities and parents
-journal    the edits so far, for `undo` and `redo`
+undo_stack the edits so far, for `undo` and `redo`
 script     edits as lines of script
 """

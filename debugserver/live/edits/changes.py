@@ -1,4 +1,4 @@
-"""A *change* is one thing to do to a world. Applying it gives its inverse, so undo and redo are the same act."""
+"""An operation is one thing to do to a world. Applying it gives its inverse, so undo and redo are the same act."""
 
 import abc
 from collections.abc import Sequence

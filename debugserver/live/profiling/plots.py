@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from debugserver.core.declare import Part
-from debugserver.inspection.query.filters import EntityFilter
-from debugserver.inspection.query.targets import Target
+from debugserver.inspection.query.sampling import Measure
 from debugserver.live.guard import guarded
 from debugserver.live.pacing import Pacer, Pacing
 from debugserver.protocol.errors import CommandError
@@ -33,10 +32,7 @@ class Plot:
 
     def connect(self, view: View) -> None:
         """Check its names against the world, or refuse."""
-        if self.count is not None:
-            self.read = EntityFilter(view, self.count).count
-        elif self.path is not None:
-            self.read = Target(view, self.entity, self.path).number
+        self.read = Measure(self.entity, self.path, self.count).reader(view)
 
     def sample(self, frame: int) -> None:
         while self.frames and self.frames[-1] >= frame:  # A rewind has undone those frames.

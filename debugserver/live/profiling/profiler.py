@@ -11,7 +11,7 @@ from tecs.introspect import Monitor, System
 
 
 class Profile(Monitor):
-    """It has ended when `frames_left` is 0."""
+    """One run of the profiler. It has ended when `frames_left` is 0."""
 
     def __init__(self, frames: int) -> None:
         self.profiler = cProfile.Profile()

@@ -3,7 +3,6 @@
 A *swap* gives live functions their new code, and adds what is new to the modules and classes that exist.
 It is planned in full before anything changes, and what it cannot do is a *refusal*, which names a line.
 
-sources     the source that the game runs, and which files have been edited since
 syntax      comparing syntax
 versions    one text of a file, its functions, and which of them is which in the next
 heap        the functions, classes and running calls that exist
@@ -13,5 +12,5 @@ scopes      planning for the statements of modules and classes
 fields      planning for the fields that classes declare
 constants   which expressions are safe to evaluate again
 swap        all of that, in order
-saves       noticing new imports, and files as they are saved
+file_watcher   noticing new imports, and files as they are saved
 """

@@ -6,11 +6,10 @@ import numpy as np
 
 from debugserver.inspection.query.columns import Ids, join_ids
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.sampling import newly_matching
 from debugserver.live.traces.log import PacedCheck
 from debugserver.protocol.errors import CommandError
 from tecs.introspect import View
-
-_FEW = 500
 
 
 class TraceFilter:
@@ -35,10 +34,7 @@ class TraceFilter:
                 self._filter = EntityFilter(self._view, self.text)
         ids = join_ids([]) if self._filter is None else self._filter.ids()
         known = self.entities.keys() | self.dismissed
-        if len(ids) <= _FEW:
-            others = np.array(sorted(set(ids.tolist()) - known), np.int64)
-        else:
-            others = ids[~np.isin(ids, list(known))]
+        others = newly_matching(np.fromiter(known, np.int64, len(known)), ids)
         found = np.sort(others)[:room].tolist() if room else []
         self.untraced = len(others) - len(found)
         were_living = np.isin(found, self._living).tolist() if found else []

@@ -53,7 +53,10 @@ class _Rig(NamedTuple):
 
 
 class Controls(Part, Monitor):
-    """It patches nothing, and does not follow the world, until it is first used."""
+    """Delivers injected input, frame by frame.
+
+    It patches nothing, and does not follow the world, until it is first used.
+    """
 
     def __init__(self, view: View) -> None:
         self._view, self._world = view, view.world

@@ -76,7 +76,7 @@ def _describe_change(change: Result) -> str:
 def _timeline(result: Result, width: int) -> Lines:
     frames = result["frames"]
     if not frames and not result["problem"]:
-        return ["Nothing is recorded. `record.start` begins."]
+        return ["There are no checkpoints. `record.start` begins."]
     pace = f", every {result['every']:,} frames" if result["recording"] and result["every"] else ""
     shown = frames if len(frames) <= _MOST_ITEMS else [frames[0], "…", *frames[1 - _MOST_ITEMS :]]
     about = {

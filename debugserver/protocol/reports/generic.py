@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from debugserver.protocol.display import block, is_tagged, pairs, show_cell, show_value, table
+from debugserver.protocol.display import block, is_tagged, pairs, show_cell, show_change, show_value, table
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.text import printable
 
@@ -71,9 +71,7 @@ def place(result: Result) -> str:
 
 
 def old_to_new(change: Result) -> str:
-    """Floats are rounded, unless that would hide the change."""
-    exact = show_value(change["old"]) == show_value(change["new"])
-    return f"{show_value(change['old'], exact)} → {show_value(change['new'], exact)}"
+    return " → ".join(show_change(change["old"], change["new"]))
 
 
 def paced(monitor: Result) -> str:

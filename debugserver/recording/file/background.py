@@ -11,7 +11,10 @@ _MOST_WAITING = 2**27
 
 
 class BackgroundWriter:
-    """Its methods raise what the writer does, also for an earlier chunk. The thread lasts only while it has work."""
+    """Writes chunks in order, and large ones on a thread.
+
+    Its methods raise what the writer does, also for an earlier chunk. The thread lasts only while it has work.
+    """
 
     def __init__(self, writer: ChunkWriter) -> None:
         self._writer = writer

@@ -22,7 +22,7 @@ _MOST_BYTES_FOR_DELTAS = 2**26
 
 
 class EntryBuffer:
-    """Its methods raise what the writer does."""
+    """Collects entries into chunks. Its methods raise what the writer does."""
 
     def __init__(self, writer: ChunkWriter) -> None:
         self.due_at = 0.0

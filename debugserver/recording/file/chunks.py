@@ -51,7 +51,10 @@ def refusal(path: Path, problem: str) -> CommandError:
 
 
 class ChunkWriter:
-    """Its methods raise `OSError` for a full disk, and `ValueError` for what the format cannot hold."""
+    """Appends chunks to a file.
+
+    Its methods raise `OSError` for a full disk, and `ValueError` for what the format cannot hold.
+    """
 
     def __init__(self, path: Path, key: bytes, scrub: Callable[[bytes], bytes] = bytes) -> None:
         self._scrub = scrub

@@ -3,10 +3,11 @@
 Each is a *loan*, with a number. A replay lends its own objects in the same order, so the number stands for one.
 """
 
-import sys
 import weakref
 from collections import deque
 from typing import Any
+
+from debugserver.core.cpython import unshared
 
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _MOST_HELD = 10_000
@@ -85,10 +86,7 @@ class WeakLoans(Loans):
 
     def _sweep(self) -> None:
         held = self.objects
-        held[0] = object()  # It shows what the count of references is when only this dict has one.
-        counts = dict(zip(list(held), map(sys.getrefcount, held.values()), strict=True))
-        del held[0]
-        for key, count in counts.items():
-            if count == counts[0] or len(held) > _MOST_HELD:
+        for key, is_unshared in zip(list(held), unshared(held.values()), strict=True):
+            if is_unshared or len(held) > _MOST_HELD:
                 self._end(key)
         self._sweep_at = len(held) + max(_FEWEST_TO_SWEEP, len(held) // 4)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
+from debugserver.core import cpython
 from debugserver.recording.inputs.credentials import if_prompt_asks_for_one
 from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, give_up, listener, nothing, run_anyway
 from debugserver.recording.patching.callers import games_line, is_tools, steers_game
@@ -156,19 +157,18 @@ def _never_waiting(events: ModuleType) -> None:
 
     def wrapper(inner: Callable[..., None]) -> Callable[..., None]:
         def run_once(loop: Any) -> None:
-            selector = loop._selector
-            if "select" not in vars(selector) and not is_tools(sys._getframe(1)):
-                select = selector.select
-                selector.select = lambda timeout=None: select(timeout and 0)
+            if not is_tools(sys._getframe(1)):
+                cpython.stop_waiting(loop)
             inner(loop)
 
         return run_once
 
-    wrap(events.BaseEventLoop, "_run_once", Layer.BLACK_BOX, wrapper)
+    if hasattr(events.BaseEventLoop, cpython.EVENT_LOOP_TURN):
+        wrap(events.BaseEventLoop, cpython.EVENT_LOOP_TURN, Layer.BLACK_BOX, wrapper)
 
 
 class _StandardInput:
-    """In the place of `sys.stdin`, whose class is that of every text file."""
+    """Stands in for `sys.stdin`, whose class is that of every text file."""
 
     def __init__(self, tape: Tape, stream: Any) -> None:
         self._tape, self._stream = tape, stream

@@ -12,9 +12,10 @@ import inspect
 import sys
 import weakref
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
-from debugserver.core.cpython import put
+from debugserver.core.cpython import put, unshared
 from debugserver.recording.formats import CURRENT, Format
 from debugserver.recording.inputs import tape
 from debugserver.recording.patching.callers import Role, roles, steers_game
@@ -138,11 +139,8 @@ def _hold(instance: object) -> None:
     """Format 2 kept such an instance alive instead, so that no other took its address."""
     global _sweep_at
     if len(_held) >= _sweep_at:
-        _held.append(object())  # It shows what the count of references is when only this list has one.
-        counts = [*map(sys.getrefcount, _held)]
-        for each, references in zip(_held, counts, strict=True):
-            if references == counts[-1]:
-                _serials.pop(address_of(each), None)
+        for each in list(compress(_held, unshared(_held))):
+            _serials.pop(address_of(each), None)
         _held[:] = [each for each in _held if address_of(each) in _serials]
         _sweep_at = max(_FEWEST_TO_SWEEP, 2 * len(_held))
     _held.append(instance)

@@ -5,6 +5,7 @@ import random
 import sys
 from typing import Any
 
+from debugserver.core.cpython import running_loop
 from debugserver.recording.sandbox.overlay import Overlay
 
 
@@ -12,14 +13,12 @@ def survive(overlay: Overlay) -> None:
     kept: list[Any] = []
 
     def before() -> None:
-        events = sys.modules.get("asyncio.events")
-        kept[:] = [random.getstate(), events, events and events._get_running_loop()]
+        kept[:] = [random.getstate(), running_loop()]
 
     def in_child() -> None:
-        state, events, loop = kept
+        state, resume_loop = kept
         random.setstate(state)
-        if loop is not None:
-            events._set_running_loop(loop)
+        resume_loop()
         overlay.forked()
 
     if sys.platform != "win32":

@@ -1,12 +1,6 @@
-"""The questions that can be put to a recorded run. Each is a probe, and a search that sends it into the past.
+"""The questions that can be put to a recorded run. Each is a probe, and a function that sends it into the past.
 
-lines       following the game's own code, line by line
-values      what `why` is asked about, and how it has changed
-watchers    who made each of those changes; `assignments` hears of them without tracing
-writes      `why`
-matches     `when`
-series      `series`
-draws       giving edited code the same random numbers as the recorded code had
-attempts    the probes of `retry`
-retry       its verdict
+why, when, series, diff, retry    one for each command
+lines                             following the game's own code, line by line
+values, watchers, assignments     for `why`: how the value has changed, and who changed it
 """

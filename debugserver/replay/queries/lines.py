@@ -23,7 +23,7 @@ _WRAPPERS = ("debugserver/live/adapters/", *PATCHES)
 
 
 class LineTracer:
-    """Override what you need. Nothing that these methods call is traced."""
+    """Follows the game's code, line by line. Override what you need. Nothing that these methods call is traced."""
 
     def __init__(self) -> None:
         self.is_on = False

@@ -1,12 +1,13 @@
 """`series`: a number in each frame of a run."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
 
 from debugserver.inspection.query.names import entity_id
-from debugserver.inspection.query.targets import Target
+from debugserver.inspection.query.sampling import Measure
 from debugserver.inspection.values.showing import show_number
 from debugserver.live.profiling.plots import thinned
 from debugserver.protocol.errors import CommandError
@@ -26,15 +27,16 @@ class Series(Struct):
 
 
 class SeriesProbe(Probe[tuple[Samples, bool]]):
-    """It samples a path, or else how many entities match `count`. It also says whether the entity ever lived."""
+    """The probe of `series`.
 
-    def __init__(self, entity: int | str | None, path: str | None, count: str | None) -> None:
-        self.entity = entity
-        self._saw_entity = entity is None
-        self._path = path
-        self._count = count
+    It samples a path, or else how many entities match `count`. It also says whether the entity ever lived.
+    """
+
+    def __init__(self, measure: Measure) -> None:
+        self.entity, self._measure = measure.entity, measure
+        self._saw_entity = measure.entity is None
         self._world: World | None = None
-        self._source: Target | PastFilter | None = None
+        self._read: Callable[[], int | float | None] | None = None
         self._samples: Samples = {}
 
     def begin(self, scene: ReplayedGame) -> None:
@@ -53,16 +55,15 @@ class SeriesProbe(Probe[tuple[Samples, bool]]):
         return self._samples, self._saw_entity
 
     def _sample(self, scene: ReplayedGame) -> int | float | None:
-        if self._source is None or self._world is not scene.world:
-            self._world, self._source = scene.world, None
-            with contextlib.suppress(CommandError):  # The game has yet to use the component.
-                view = scene.view
-                self._source = (
-                    PastFilter(view, self._count) if self._count else Target(view, self.entity, self._path or "")
-                )
-        if isinstance(self._source, PastFilter):
-            return self._source.current().count()
-        return None if self._source is None else self._source.number()
+        if self._read is None or self._world is not scene.world:
+            self._world, self._read = scene.world, None
+            if self._measure.count is not None:  # It counts from before the game has used all that it names.
+                matching = PastFilter(scene.view, self._measure.count)
+                self._read = lambda: matching.current().count()
+            else:
+                with contextlib.suppress(CommandError):  # The game has yet to use the component.
+                    self._read = self._measure.reader(scene.view)
+        return None if self._read is None else self._read()
 
 
 def find_series(replays: Replays, sampler: SeriesProbe, first: int | None, last: int | None, width: int) -> Series:

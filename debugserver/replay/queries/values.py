@@ -37,7 +37,10 @@ def never_lived(reference: int | str | None) -> CommandError:
 
 
 class WatchedValue:
-    """It may be made before the game has used the component, or has spawned the entity."""
+    """The value that `why` is asked about.
+
+    It may be made before the game has used the component, or has spawned the entity.
+    """
 
     def __init__(self, view: View, reference: int | str | None, path: str) -> None:
         self._view = view

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from debugserver.inspection.query.columns import Ids, join_ids
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.sampling import newly_matching
 from debugserver.live.blame import Actor, Blame
 from debugserver.replay.workers import Probe, ReplayedGame, Replays
 from tecs.introspect import Monitor, View
@@ -64,7 +65,10 @@ class PastFilter:
 
 
 class Matcher(Probe[list[Hit]], Monitor):
-    """It gives the newest hits, oldest first. It looks after every system, since a match may not last the frame."""
+    """The probe of `when`.
+
+    It gives the newest hits, oldest first. It looks after every system, since a match may not last the frame.
+    """
 
     def __init__(self, where: str, limit: int, first: bool = False) -> None:
         self._where = where
@@ -111,9 +115,9 @@ class Matcher(Probe[list[Hit]], Monitor):
     def _check(self, actor: Actor) -> None:
         assert self._filter is not None
         before, self.matching = self.matching, self._filter.current().ids()
-        if len(self.matching) and not np.array_equal(before, self.matching) and not (self._wants_first and self.hits):
+        if len(fresh := newly_matching(before, self.matching)) and not (self._wants_first and self.hits):
             frame = self._filter.view.world.frame - actor.ends_frame
-            for entity in np.setdiff1d(self.matching, before)[: self._limit][::-1].tolist():
+            for entity in np.sort(fresh)[: self._limit][::-1].tolist():
                 self.hits.append(Hit(frame, self._update, actor.system, entity or None, actor.cause))
                 if self._wants_first:
                     self._scene.stop()

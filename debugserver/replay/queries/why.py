@@ -62,7 +62,7 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
 
 
 class _WriteSearch(Probe[_Found], LineTracer, Monitor):
-    """With no turns to trace, it is the first pass."""
+    """The probe of `why`. With no turns to trace, it is the first pass."""
 
     def __init__(self, entity: int | str | None, path: str, limit: int, traced: Collection[Turn] = ()) -> None:
         super().__init__()

@@ -30,7 +30,10 @@ _PROPORTIONAL_SIZE = re.compile(rb"^Pss: +(\d+) kB", re.MULTILINE)
 
 
 class Forks:
-    """Safe on any thread. The first fork stands before the game's first line, and outlives the rest."""
+    """The idle workers that are kept along a run.
+
+    Safe on any thread. The first fork stands before the game's first line, and outlives the rest.
+    """
 
     def __init__(self, first: Worker, budget: int) -> None:
         self._lock = threading.Lock()

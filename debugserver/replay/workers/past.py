@@ -26,7 +26,7 @@ _FOLLOW_SECONDS = 2.0
 
 
 class Past(Part):
-    """That of a live game, whose file grows. `tecs-replay` has a subclass."""
+    """Answers questions about a live game by replaying its recording so far. `tecs-replay` has a subclass."""
 
     def __init__(self, view: View, caller: Caller) -> None:
         self._view = view

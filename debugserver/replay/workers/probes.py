@@ -89,7 +89,10 @@ class ReplayedGame:
 
 
 class Probe(Generic[R]):
-    """It is pickled into a worker, and its result is pickled back. Each method runs on the game's own stack."""
+    """Code that runs in a worker and brings back an answer.
+
+    It is pickled into a worker, and its result is pickled back. Each method runs on the game's own stack.
+    """
 
     def begin(self, scene: ReplayedGame) -> None:
         """The worker stands at the first update."""

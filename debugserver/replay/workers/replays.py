@@ -21,7 +21,7 @@ _MOST_AT_ONCE = 8
 
 
 class Replays:
-    """Each method blocks, and raises `Cancelled` once nobody waits for the answer."""
+    """Runs one question's probes. Each method blocks, and raises `Cancelled` once nobody waits for the answer."""
 
     def __init__(self, run: Run, now: int, work: Work) -> None:
         self._run = run

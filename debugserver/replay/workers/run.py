@@ -23,7 +23,7 @@ _NO_FRAMES = "The run has no frames, so there is nothing to compare a replay wit
 
 
 class Run:
-    """Safe on any thread."""
+    """One recorded run, and what replaying it has shown. Safe on any thread."""
 
     def __init__(self, path: Path, folder: Path | None, *, trust: bool = False, is_live: bool = False) -> None:
         """The game is run from `folder`, or else from where it was recorded."""

@@ -56,7 +56,7 @@ class Opening(NamedTuple):
 
 
 class Worker:
-    """One thread at a time may use it."""
+    """A process that replays a run. One thread at a time may use it."""
 
     def __init__(self, link: Connection, child: ChildGame | None) -> None:
         self._link = link
@@ -93,7 +93,7 @@ class Worker:
         with ours, theirs:
             with contextlib.suppress(OSError):  # The answer that does not come says so.
                 self._link.send_bytes(pickle.dumps((None, ())))
-                send_handle(self._link, theirs.fileno(), self.pid)
+                send_handle(self._link, theirs.fileno(), self.pid)  # type: ignore[arg-type, unused-ignore]
             self._answer(None)  # Not cancelled halfway, which would cost this worker its life.
             theirs.close()
             return Worker(Connection(ours.detach()), None)._greet(work)

@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from debugserver.commands import snapshots
-from debugserver.commands.checkpoints import Diff
 from debugserver.commands.running import Ending, Stepped
 from debugserver.commands.status import Info, Stack
 from debugserver.core.caller import Caller
@@ -18,6 +17,7 @@ from debugserver.core.declare import Resume, Running
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.recording.file import folders
+from debugserver.replay.queries.diff import Diff, find_diff
 from debugserver.replay.workers import Replay, Replays
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import in_background
@@ -148,15 +148,11 @@ class ReplayCommands:
             return (yield from profiling)
 
     def diff(self, from_frame: int, to_frame: int | None = None, **rest: Any) -> Future[Diff]:
-        """Any two frames can be compared: another worker takes a checkpoint at the earlier one."""
-        run = self._run
         if to_frame is None:
             self._current.check()
-        old, new = run.update_of(from_frame), self._current.update if to_frame is None else run.update_of(to_frame)
-
-        probe = remote.DiffProbe(old <= new, rest)
+        run, now = self._run, self._current.update
         return in_background(
-            lambda work: Replays(run, new, work).run(probe, min(old, new), max(old, new)), self._caller.progress()
+            lambda work: find_diff(Replays(run, now, work), from_frame, to_frame, rest), self._caller.progress()
         )
 
     def play(self) -> None:

@@ -13,7 +13,6 @@ from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 
-from debugserver.commands.checkpoints import Diff, compare
 from debugserver.commands.snapshots import SnapshotFolder, saving
 from debugserver.commands.status import Info, Stack, Status
 from debugserver.core.budget import Account, Budget
@@ -30,12 +29,11 @@ from debugserver.live.control import Control
 from debugserver.live.window.screen import Screen
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import Params, Request, outcome_fields
-from debugserver.replay.workers.probes import Playing, Probe, ReplayedGame, play
+from debugserver.replay.workers.probes import Playing, ReplayedGame, play
 from debugserver.server.dispatch.executor import Executor
 from debugserver.server.dispatch.mailbox import Mailbox, Outbox
 from debugserver.server.dispatch.replies import encode_outcome
 from debugserver.server.dispatch.scheduler import Scheduler
-from tecs.introspect import View
 
 Settings = dict[type, Any]
 Halt = Literal["frames", "until", "breakpoint"]
@@ -236,18 +234,3 @@ def take_over(scene: ReplayedGame, settings: Settings) -> None:
     release(scene)
     for kind, each in settings.items():
         scene.part(kind).take_over(each)
-
-
-class DiffProbe(Probe[Diff]):
-    """How the world differs between the two ends of a stretch."""
-
-    def __init__(self, is_forwards: bool, params: dict[str, Any]) -> None:
-        self._is_forwards = is_forwards
-        self._params = params
-
-    def begin(self, scene: ReplayedGame) -> None:
-        self._earlier = View(scene.view.open(scene.world.checkpoint()))
-
-    def end(self, scene: ReplayedGame) -> Diff:
-        old, new = (self._earlier, scene.view) if self._is_forwards else (scene.view, self._earlier)
-        return compare(scene.view, old, new, **self._params)

@@ -268,7 +268,7 @@ def test_nothing_follows_the_world_until_it_is_switched_on_or_once_it_is_off():
         always = set(world.monitors)
         switch_everything_on(game)
         added = {type(monitor).__name__ for monitor in world.monitors - always}
-        assert added == {"Blame", "Breakpoints", "Recorder", "Traces"}
+        assert added == {"Blame", "Breakpoints", "CheckpointStore", "Traces"}
         game.trace.remove(1)
         game.breakpoint.remove(1)
         game.breakpoint.remove(2)

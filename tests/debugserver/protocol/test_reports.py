@@ -97,7 +97,7 @@ TOUR = [
     ("watch states", "watch 1"),
     ("unwatch 1", "watch 1"),
     ("speed 2", "speed 2.0"),
-    ("timeline", "Nothing is recorded. `record.start` begins."),
+    ("timeline", "There are no checkpoints. `record.start` begins."),
     ("record.start every=2", "recording yes, every 2 frames"),
     ("trace.list", "No traces. `trace.add` starts one."),
     ("trace.add player", "1 player yes"),

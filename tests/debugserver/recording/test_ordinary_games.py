@@ -54,7 +54,7 @@ GAMES = {
         from pygame._sdl2 import controller
         pygame.init(), controller.init()
         show(attempt(controller.Controller, 0))
-        if os.path.exists("/proc/self/maps"):
+        if sys.platform == "linux":
             def plug():
                 sdl = next(line.split()[-1] for line in open("/proc/self/maps") if "libSDL2-2" in line)
                 ctypes.CDLL(sdl).SDL_JoystickAttachVirtual(1, 6, 15, 1)

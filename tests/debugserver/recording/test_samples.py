@@ -24,7 +24,8 @@ def studio_of(root, name):
 @pytest.mark.parametrize("name", ["format-2-edits", "format-2-reload", "format-2-window", "format-2-sources"])
 def test_the_game_prints_what_it_printed_then(tmp_path, name):
     replayed = studio_of(tmp_path, name).replay("--trust")
-    assert replayed.lines == (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines()
+    lines = [line.replace("saves\\\\", "saves/") for line in replayed.lines]  # Windows prints a path in its own way.
+    assert lines == (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines()
     assert replayed.mismatch is None
 
 

@@ -184,7 +184,7 @@ def yields():
 def takes_anything(*values): ...
 def takes_a_thread(thread: threading.Thread): ...
 def takes_the_unknown(thing: "Unknown"): ...  # noqa: F821
-def freeze(): ...
+def ping(): ...
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def freeze(): ...
         (takes_anything, "values"),
         (takes_a_thread, "thread"),
         (takes_the_unknown, "thing"),
-        (freeze, "already a command named 'freeze'"),
+        (ping, "already a command named 'ping'"),
     ],
 )
 def test_a_function_that_cannot_be_a_command_is_refused_when_it_is_added(server, function, named):

@@ -235,7 +235,7 @@ class Mirror(Monitor):
 
 
 class _MirrorWorld(MirroredWorld):
-    """It takes its ids from esper, and refuses what esper could not hold."""
+    """The world that shows an esper game. It takes its ids from esper, and refuses what esper could not hold."""
 
     def __init__(self, mirror: Mirror) -> None:
         super().__init__(seed=0)

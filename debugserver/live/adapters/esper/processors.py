@@ -7,7 +7,10 @@ from tecs.introspect import Host, System
 
 
 class Processors:
-    """It holds none of them, or one that the game had removed would go on hearing events."""
+    """Runs esper's processors as systems.
+
+    It holds none of them, or one that the game had removed would go on hearing events.
+    """
 
     def __init__(self, host: Host) -> None:
         self._host = host

@@ -8,7 +8,10 @@ from debugserver.live.adapters.esper.mirror import Mirror
 
 
 class Worlds:
-    """It is the one that was processed or switched to last, and until there is one, the one being changed."""
+    """Chooses the esper world to show.
+
+    It is the one that was processed or switched to last, and until there is one, the one being changed.
+    """
 
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror

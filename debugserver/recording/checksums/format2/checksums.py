@@ -102,7 +102,7 @@ class SampledChecksums(_Common):
 
 
 class MirroredChecksums(_Common):
-    """The same for a mirrored world, which has no stack and no resources of the game's."""
+    """The checksums of a mirrored world, which has no stack and no resources of the game's."""
 
     _world: MirroredWorld
 

@@ -1,1 +1,1 @@
-"""TODO"""
+"""`retry`: the `attempts` with today's code, their `randomness`, and the `verdict`."""

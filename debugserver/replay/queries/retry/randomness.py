@@ -29,7 +29,10 @@ Draws = dict[tuple[int, Route], deque[dict[object, Any]]]
 
 
 class DrawTracer(LineTracer):
-    """It notes the draws, or repeats those that it is given. Either way it counts the visits to each site."""
+    """Follows the game's random draws.
+
+    It notes the draws, or repeats those that it is given. Either way it counts the visits to each site.
+    """
 
     def __init__(self, scene: ReplayedGame, recorded: Draws | None = None) -> None:
         super().__init__()

@@ -121,7 +121,7 @@ def test_a_misspelt_question_is_refused(game):
     assert refusal(game.why, entity="plaier", path="Health.hp").kind == "unknown_entity"
     assert refusal(game.why, path="alive").kind == "invalid_params"
     assert refusal(game.when, "Helth").kind == "unknown_component"
-    assert refusal(game.series, "player", "Body.bag").kind == "invalid_params"
+    assert refusal(game.series, "player", "Body.bag").kind == "bad_filter"
     assert refusal(game.series, "plaier", "Health.hp").kind == "unknown_entity"
     assert refusal(game.series, "player", "Health.hp", from_frame=100).kind == "not_recorded"
 

@@ -7,6 +7,7 @@ import pytest
 
 import tecs
 from debugserver import CommandError, DebugServer, connect_sync, testing
+from tests.debugserver.recording.studio import Studio
 
 GAME = Path(__file__).with_name("served.py")
 
@@ -59,3 +60,13 @@ def test_a_game_with_no_black_box_says_how_to_get_one(command, kind):
         game.call(command)
     assert raised.value.kind == kind
     assert "tecs-" in raised.value.message
+
+
+def test_a_recorded_game_compares_any_two_frames_and_says_how_to_go_back(tmp_path):
+    game = "import time, tecs\nworld = tecs.World()\nworld.add_system(lambda dt, world: world.spawn(), name='grow')\n"
+    with Studio(tmp_path, game=game + "while True: world.update(0), time.sleep(0.002)").launch("game.py") as live:
+        live.step(9)
+        assert [live.diff(*frames)["counts"]["spawned"] for frames in ([3], [3, 5], [3, 9])] == [6, 2, 6]
+        for command in (live.rewind, live.seek):
+            with pytest.raises(CommandError, match=r"past\.open"):
+                command(3)
