@@ -2,6 +2,8 @@
 
 import base64
 import contextlib
+import math
+import re
 import shutil
 import subprocess
 import tempfile
@@ -12,12 +14,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from debugserver.client import ChildGame, CommandError, NoGameError, SyncClient
 from debugserver.client.child import StrPath
 from debugserver.client.crashes import CrashReporter
 from debugserver.client.replaying import replay_url, start_replay
 
-__all__ = ["LaunchedGame", "launch", "replay"]
+__all__ = ["LaunchedGame", "launch", "monkey", "replay"]
 
 T = TypeVar("T")
 
@@ -170,3 +174,30 @@ def replay(
     ):
         game.call("tecs.info")  # Answered once it stands there.
         yield game
+
+
+def monkey(
+    argv: Sequence[StrPath],
+    seconds: float,
+    *,
+    never: str | None = None,
+    seed: int | None = None,
+    cwd: StrPath | None = None,
+) -> dict[str, Any]:
+    """Play a game with random input for `seconds`, and give what `tecs-play --monkey` prints in a pipe.
+
+    `argv` is the script and its arguments, with or without `tecs-play` or `python` before them. Shrinking what it
+    finds takes up to as long again. `assert not found["failures"]` is the usual test.
+    """
+    from debugserver.replay.monkey.search import Search  # It loads the recorder, which a client has no other use for.
+
+    if isinstance(argv, str):
+        raise TypeError(f"Give the command as a list, such as ['game.py'], not {argv!r}.")
+    words = list(map(str, argv))
+    words = words[bool(words and re.fullmatch(r"(tecs-play|python[\d.]*)(\.exe)?", Path(words[0]).name)) :]
+    if not (words[1:] if words[:1] == ["-m"] else words and Path(cwd or "", words[0]).exists()):
+        raise NoGameError(f"{words} does not start with a script that exists, or with -m and a module.")
+    if not 0 < seconds < math.inf or not 0 <= (seed or 0) < 2**32:
+        raise ValueError("seconds must be above 0, and seed from 0 to 4294967295.")
+    found: dict[str, Any] = msgspec.to_builtins(Search(words, seconds, never, seed, Path(cwd or "")).run())
+    return found

@@ -31,14 +31,15 @@ class Host:
 
     # Frames
 
-    def allow_frames(self, count: int, dt: float | None = None) -> None:
+    def allow_frames(self, count: int, dt: float | None = None, at_once: bool = False) -> None:
         """Let the game's own loop run `count` frames of a frozen world, one in each update that begins from now on.
 
+        With `at_once`, an update that is between frames now runs the first.
         Setting `world.frozen` cancels those that are left.
         """
         loop = self.world._loop
         loop.allowed_dt = loop.timestep if dt is None else check_seconds("dt", dt)
-        loop.allowed = count
+        loop.allowed, loop.allowed_next = count, not at_once
 
     def take_over(self, name: str) -> None:
         """Make the library of this name the one that runs a new world's frames and gives out its ids."""

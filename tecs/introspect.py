@@ -23,7 +23,7 @@ from tecs.snapshot import checkpoints
 from tecs.snapshot.checkpoints import Checkpoint
 from tecs.states import Effect, State, Transition, TransitionKind
 from tecs.storage import table as storage
-from tecs.storage.index import SLOT_MASK, IdArray
+from tecs.storage.index import GENERATION, ID_LIMIT, SLOT_MASK, IdArray
 from tecs.storage.moving import REMOVED
 from tecs.storage.views import PackedColumn
 from tecs.values import MISSING, PLAIN_TYPES, Codec, Kind, Model, Models, Untyped, class_attribute, hints_of
@@ -118,6 +118,10 @@ class View:
     def was_spawned(self, kind: type) -> bool:
         """Whether an entity has ever had this type, which registering it or querying for it does not imply."""
         return kind in self.world._store.archetypes.carried
+
+    def is_reused_id(self, value: object) -> bool:
+        """Whether this is an id of a later generation, living or dead. Few other numbers that large fit a slot in use."""
+        return type(value) is int and GENERATION < value < ID_LIMIT and 0 < value & SLOT_MASK < self.world._index.used
 
     def is_transient(self, kind: type) -> bool:
         """Whether saves leave this type out, and checkpoints keep it by reference."""

@@ -51,6 +51,8 @@ class Loop:
         self.allowed = 0
         """How many frames the game's loop may run while the world is frozen."""
         self.allowed_dt = self.timestep
+        self.allowed_next = False
+        """Whether those frames wait for the next update, so that the game's loop turns first."""
         self.speed = 1.0
         self.host: str | None = None
         """The library that runs the frames, in place of `update`."""
@@ -70,16 +72,15 @@ class Loop:
             dt = check_seconds("dt", dt)
         if self.host:
             raise self._hosted()
-        # Frames allowed during this update wait for the next, so that the game's loop turns before each.
-        allowed = self.allowed
-        ready = self._prepare(world, retry=not self.frozen or allowed > 0)
+        self.allowed_next = False
+        ready = self._prepare(world, retry=not self.frozen or self.allowed > 0)
         for notify in self._monitors.between_frames:
             notify()
         if ready and not self.frozen:
             speed = self.speed
             self._most_steps = FIXED_STEPS if speed <= 1 else math.ceil(min(FIXED_STEPS * speed, MAX_FIXED_STEPS))
             self._frame(world, self._run_frame, dt * speed)
-        elif ready and allowed and self.allowed:
+        elif ready and self.allowed and not self.allowed_next:
             self.allowed -= 1
             self._most_steps = FIXED_STEPS
             self._frame(world, self._run_frame, self.allowed_dt)

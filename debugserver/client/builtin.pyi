@@ -77,6 +77,7 @@ class _Stop(TypedDict):
     old: Any
     new: Any
     ms: float | None
+    ids: list[str] | None
 
 class _Owner(TypedDict):
     entity: int | None
@@ -502,6 +503,7 @@ class _Write(TypedDict):
     old: Any
     new: Any
     locals: dict[str, Any] | None
+    ids: list[str] | None
     entity: int | None
     path: str
     cause: str
@@ -790,13 +792,14 @@ class SyncCommands:
         """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
         resources."""
     def freeze(self) -> _Info:
-        """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
+        """Stop the world's time. It stays frozen when this client leaves."""
     def unfreeze(self) -> _Info:
         """Let the world's time run again."""
     def speed(self, factor: float) -> _Info:
         """Slow the world down or speed it up, by scaling each frame's `dt`."""
     def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> _Stepped:
-        """Freeze the world, and run some frames as fast as possible."""
+        """Freeze the world, and run some frames as fast as possible, each as a turn of the game's own
+        loop."""
     def changes(
         self,
         since: int | None = ...,
@@ -1058,13 +1061,14 @@ class AsyncCommands:
         """Wait until `state` is on top and `where` holds: an entity matches it, or it is true of the
         resources."""
     def freeze(self) -> Coroutine[Any, Any, _Info]:
-        """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
+        """Stop the world's time. It stays frozen when this client leaves."""
     def unfreeze(self) -> Coroutine[Any, Any, _Info]:
         """Let the world's time run again."""
     def speed(self, factor: float) -> Coroutine[Any, Any, _Info]:
         """Slow the world down or speed it up, by scaling each frame's `dt`."""
     def step(self, frames: int = ..., dt: float | None = ..., until: str | None = ...) -> Coroutine[Any, Any, _Stepped]:
-        """Freeze the world, and run some frames as fast as possible."""
+        """Freeze the world, and run some frames as fast as possible, each as a turn of the game's own
+        loop."""
     def changes(
         self,
         since: int | None = ...,

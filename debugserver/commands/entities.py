@@ -6,16 +6,16 @@ from msgspec import Meta, Struct
 
 from debugserver.core.declare import command
 from debugserver.inspection.query.listing import Listing
-from debugserver.inspection.query.names import component_named, entity_id, find_entity
+from debugserver.inspection.query.names import entity_id, find_entity
 from debugserver.inspection.query.referrers import Reference, find_references
-from debugserver.inspection.query.rows import EntityRow, entity_row, entity_rows, select
+from debugserver.inspection.query.rows import EntityRow, check_values_entry, entity_row, entity_rows, fill_paths, select
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_PAGE_ROWS
 from debugserver.protocol.roles import ComponentName, EntityRef, Filter, StateName, about, role
 from tecs.introspect import View
 
-Values = Annotated[list[ComponentName], about("The components whose values to fill in.")]
+Values = Annotated[list[ComponentName], about("The components or paths whose values to fill in.")]
 Sort = Annotated[str, role("path", "A path, `id` or `state`. With `-` in front, the largest is first.")]
 Offset = Annotated[int, Meta(ge=0, le=2**53, description="How many rows to skip.")]
 PageSize = Annotated[int, Meta(ge=0, description=f"The most rows to give, up to {MAX_PAGE_ROWS:,}.")]
@@ -55,13 +55,14 @@ def entities(
     Without `sort`, an entity keeps its place among the others for as long as it lives.
     """
     _check_page_size(limit, "Use offset to fetch the rest.")
-    filled = {component_named(view, name) for name in set(values or ())}
+    named = {text: check_values_entry(view, text) for text in values or ()}
     listing = Listing(view, select(view, where, state), sort, tree)
     middle = None if around is None else entity_id(view, around)
     if middle is not None and view.world.is_alive(middle) and (place := listing.place_of(middle)) is not None:
         offset = max(0, place - limit // 2)
     depths = listing.page(offset, offset + limit)
-    rows = entity_rows(view, list(depths), filled)
+    rows = entity_rows(view, list(depths), {each for each in named.values() if isinstance(each, type)})
+    fill_paths(view, rows, {text: each for text, each in named.items() if not isinstance(each, type)})
     for row in rows if tree else ():
         row.depth = depths[row.id]
     kept = fitting(rows)

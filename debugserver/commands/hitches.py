@@ -15,6 +15,7 @@ from debugserver.core.options import Options
 from debugserver.core.ownership import is_debuggers
 from debugserver.inspection.query.names import find
 from debugserver.live.control import Control
+from debugserver.live.loop import GameLoop
 from debugserver.live.profiling.profiler import Profiler
 from debugserver.live.profiling.timings import FrameTime, Timings
 from debugserver.live.window.controls import Controls
@@ -93,6 +94,7 @@ def profile(
     profiler: Profiler,
     control: Control,
     controls: Controls,
+    loop: GameLoop,
     options: Options,
     caller: Caller,
     frames: Annotated[int, Meta(ge=1, le=FRAMES_KEPT), about("How many frames to profile.")] = 60,
@@ -110,7 +112,9 @@ def profile(
     running, interruptions = profiler.start(frames, chosen), control.interruptions
     try:
         if control.frozen:
-            yield from run_frames(view, controls, frames, None, lambda: control.interruptions != interruptions or None)
+            yield from run_frames(
+                view, controls, loop, frames, None, lambda: control.interruptions != interruptions or None
+            )
         while running.frames_left and not control.frozen:
             yield Resume.ON_CHANGE
     finally:

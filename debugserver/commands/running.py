@@ -10,6 +10,7 @@ from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.live.control import Control
+from debugserver.live.loop import GameLoop
 from debugserver.live.window.controls import Controls
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_STEP_FRAMES
@@ -32,7 +33,7 @@ class Stepped(Info, kw_only=True):
 
 @command("write")
 def freeze(control: Control, status: Status) -> Info:
-    """Stop the world's time. The game still draws, and stays frozen when this client leaves."""
+    """Stop the world's time. It stays frozen when this client leaves."""
     control.freeze()
     return status.info()
 
@@ -51,7 +52,8 @@ def speed(
     factor: Annotated[float, Meta(gt=0, le=_LARGEST_FACTOR), about("1 is normal, and 0.5 is half speed.")],
 ) -> Info:
     """Slow the world down or speed it up, by scaling each frame's `dt`."""
-    _refuse_if_hosted(view, "speed")
+    if view.host:
+        raise CommandError("not_supported", f"speed does not work here: an {view.host} game keeps its own time.")
     view.world.speed = factor
     return status.info()
 
@@ -64,22 +66,21 @@ def step(
     status: Status,
     caller: Caller,
     controls: Controls,
+    loop: GameLoop,
     frames: Annotated[int, Meta(ge=1), about("How many frames to run.")] = 1,
     dt: Annotated[float, Meta(ge=0, le=_LARGEST_FACTOR), about("Seconds in a frame, if not the timestep.")]
     | None = None,
     until: Filter | None = None,
 ) -> Running[Stepped]:
-    """Freeze the world, and run some frames as fast as possible.
+    """Freeze the world, and run some frames as fast as possible, each as a turn of the game's own loop.
 
     It stops early after a frame that leaves `until` true, at a breakpoint, on `freeze` or
     `unfreeze`, or when this client leaves.
     """
     if frames > MAX_STEP_FRAMES:
         raise CommandError("limit", f"One step runs at most {MAX_STEP_FRAMES:,} frames. Take several.")
-    if dt is not None:
-        _refuse_if_hosted(view, "step dt=")
     goal = None if until is None else EntityFilter(view, until, allow_world=True)
-    world.frozen = True
+    control.frozen = True
     interruptions = control.interruptions
 
     def interruption() -> Ending | None:
@@ -90,21 +91,22 @@ def step(
     def goal_reached() -> Ending | None:
         return "until" if goal is not None and goal.holds() else None
 
-    ended_by = (yield from run_frames(view, controls, frames, dt, interruption, goal_reached)) or "frames"
+    ended_by = (yield from run_frames(view, controls, loop, frames, dt, interruption, goal_reached)) or "frames"
     return Stepped(*structs.astuple(status.info()), ended_by=ended_by)
 
 
 def run_frames(
     view: View,
     controls: Controls,
+    loop: GameLoop,
     frames: int,
     dt: float | None,
     interruption: Callable[[], T | None],
     goal_reached: Callable[[], T | None] = lambda: None,
 ) -> Running[T | None]:
     """Run frames of a frozen world, until one of the two functions gives a reason to stop."""
-    if view.host:
-        return (yield from _let_host_run(view, frames, lambda: interruption() or goal_reached()))
+    if loop.runs_steps:
+        return (yield from _let_loop_run(view, controls, loop, frames, dt, interruption, goal_reached))
     for left in reversed(range(frames)):
         yield from controls.before_frame()
         if reason := interruption():
@@ -117,20 +119,28 @@ def run_frames(
     return reason
 
 
-def _let_host_run(view: View, frames: int, reason_to_stop: Callable[[], T | None]) -> Running[T | None]:
-    """Only the game's own loop can run an esper game's frames."""
-    host = Host(view.world)
-    host.allow_frames(frames)
-    try:
-        while view.frames_allowed:
+def _let_loop_run(
+    view: View,
+    controls: Controls,
+    loop: GameLoop,
+    frames: int,
+    dt: float | None,
+    interruption: Callable[[], T | None],
+    goal_reached: Callable[[], T | None],
+) -> Running[T | None]:
+    while loop.is_stepping:  # Another client's.
+        yield Resume.NEXT_UPDATE
+        if reason := interruption():
+            return reason
+    with loop.stepping(dt):
+        while (done := loop.frames_run) < frames:
+            if not view.frames_allowed:
+                Host(view.world).allow_frames(frames - done, dt, not controls.needs_turn())
             yield Resume.NEXT_UPDATE
-            if view.frames_allowed < frames and (reason := reason_to_stop()):
+            if reason := interruption():
                 return reason
-    finally:
-        host.allow_frames(0)
+            if loop.error is not None:
+                raise loop.error
+            if loop.frames_run > done and (reason := goal_reached()):
+                return reason
     return None
-
-
-def _refuse_if_hosted(view: View, what: str) -> None:
-    if view.host:
-        raise CommandError("not_supported", f"{what} does not work here: an {view.host} game keeps its own time.")

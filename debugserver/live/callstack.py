@@ -13,6 +13,7 @@ from debugserver.core.caller import Caller
 from debugserver.core.declare import Command
 from debugserver.core.ownership import CodeOwner, is_games, owner_of
 from debugserver.inspection.values.showing import MAX_STRING, show, show_text
+from debugserver.protocol.errors import without_our_loop
 from debugserver.recording.program import without_tools
 from tecs.introspect import View
 
@@ -51,7 +52,7 @@ def format_error(error: BaseException) -> str:
     start = without_tools(error.__traceback__)
     while start is not None and start.tb_next is not None and not is_games(start.tb_frame):
         start = start.tb_next
-    parts = traceback.format_exception(type(error), error, start)
+    parts = without_our_loop(traceback.TracebackException(type(error), error, start)).format()
     text = "".join(part if len(part) <= _LONGEST_PART else part[:_LONGEST_PART] + "…\n" for part in parts)
     return show_text(text if len(text) <= MAX_STRING else "…" + text[1 - MAX_STRING :])
 
@@ -69,6 +70,11 @@ def format_frames(frames: list[FrameType]) -> str | None:
 
 def show_locals(view: View, frames: list[FrameType]) -> dict[str, Any]:
     return show_variables(view, variables_of(frames))
+
+
+def ids_among(view: View, shown: dict[str, Any]) -> list[str]:
+    """The names of the variables that people should read as `7v3`."""
+    return [name for name, value in shown.items() if view.is_reused_id(value)]
 
 
 def show_variables(view: View, variables: dict[str, object]) -> dict[str, Any]:

@@ -26,7 +26,8 @@ class Stop(msgspec.Struct, frozen=True):
     """Why a breakpoint froze the world.
 
     `file`, `line` and `code` are the game's innermost line. `owners` has those of `locals` that are a component or
-    a resource. `path`, `old` and `new` are for a `change`, and `ms` is the time of a `slow` frame.
+    a resource, and `ids` names those that are an entity's id. `path`, `old` and `new` are for a `change`,
+    and `ms` is the time of a `slow` frame.
     """
 
     breakpoint: int
@@ -47,6 +48,7 @@ class Stop(msgspec.Struct, frozen=True):
     old: Any = None
     new: Any = None
     ms: float | None = None
+    ids: list[str] | None = None
 
 
 class Control(Part, Monitor):
@@ -76,10 +78,15 @@ class Control(Part, Monitor):
 
     @frozen.setter
     def frozen(self, frozen: bool) -> None:
-        if self._holds:
-            self._is_held = frozen
-        else:
+        self._is_held = frozen
+        if not self._holds:
             self._world.frozen = frozen
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it is frozen, and not by the game itself."""
+        self._is_held &= self.frozen
+        return self._is_held
 
     @property
     def stopped(self) -> Stop | None:
@@ -103,6 +110,7 @@ class Control(Part, Monitor):
 
     def frame_started(self) -> None:
         self._stop = None
+        self._is_held &= self.frozen
 
     def loaded(self) -> None:
         self._stop, self.not_rewound = None, []

@@ -10,7 +10,7 @@ from typing import Any
 
 from debugserver.core.ownership import is_games
 from debugserver.inspection.values.showing import show_text
-from debugserver.live.callstack import format_error, show_locals, variables_of
+from debugserver.live.callstack import format_error, ids_among, show_locals, variables_of
 from debugserver.live.control import Owner
 from debugserver.live.reload.versions import locate
 from tecs import Packed, Tag
@@ -37,6 +37,7 @@ def describe_place(view: View, places: list[tuple[FrameType, int]]) -> dict[str,
     values = {name: value for name, value in variables_of([frame for frame, _ in places]).items() if name in variables}
     return {
         "locals": variables,
+        "ids": ids_among(view, variables),
         "file": file if file.startswith("<") else os.path.abspath(file),
         "line": line,
         "code": show_text((text or linecache.getline(file, line)).strip(), _LONGEST_SUMMARY),

@@ -5,6 +5,7 @@ A *code* is JSON-RPC's number for a failure. A *kind* is the word that scripts b
 """
 
 import difflib
+import re
 import traceback
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -27,6 +28,12 @@ _LONGEST_TEXT = 20_000
 
 class NoGameError(ConnectionError):
     """No game could be reached, or the connection to it was lost."""
+
+
+_OUR_LOOP = re.compile(
+    r"/tecs/(loop\.py|world\.py:(update|step)$)|/debugserver/(server/dispatch/|live/adapters/|core/declare\.py"
+    r"|commands/running\.py|recording/(record_actions|patching/worlds)\.py)"
+)
 
 
 class CommandError(Exception):
@@ -60,9 +67,16 @@ def invalid_param(param: str, message: str) -> CommandError:
 
 def failure(kind: str, context: str, error: BaseException) -> CommandError:
     """Report an exception from the game's code as "context: ValueError: …", with its traceback."""
-    trace = traceback.TracebackException.from_exception(error)
+    trace = without_our_loop(traceback.TracebackException.from_exception(error))
     summary = "".join(trace.format_exception_only()).strip()
     return CommandError(kind, f"{context}: {_shorten(summary)}", traceback=_shorten("".join(trace.format())))
+
+
+def without_our_loop(trace: traceback.TracebackException) -> traceback.TracebackException:
+    """Leave out the calls by which a frame or a command comes to the game's code."""
+    kept = [each for each in trace.stack if not _OUR_LOOP.search(f"{each.filename}:{each.name}".replace("\\", "/"))]
+    trace.stack[:] = kept or trace.stack
+    return trace
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -16,6 +16,9 @@ from tecs.introspect import View
 
 
 class Follower(hooks.Hooks):
+    drives_loop = False
+    """Whether the debugger may rest the game's loop, as under `tecs-play`."""
+
     def __init__(self) -> None:
         self.world: World | None = None
         self.is_served = False

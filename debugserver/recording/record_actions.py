@@ -170,6 +170,8 @@ class ActionRecordSession(RecordSession):
             else:
                 action = self._act(kind, args, kwargs)
             self._has_stepped = self._has_stepped or kind == "step"
+            if kind == "allow_frames" and not args[0]:  # The step has ended, and its loop may now rest.
+                self._flush()
             barriers = self._barriers
             with self._as(paused=False, in_command=False):
                 result = inner(owner, *args, **kwargs)

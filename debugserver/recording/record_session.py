@@ -86,9 +86,9 @@ class RecordSession(Session):
         self.withheld: dict[str, None] = {}
         """What has been kept out of the file, in words."""
 
-    def start(self, place: Callable[[], Path]) -> None:
+    def start(self, place: Callable[[], Path], seed: int | None = None) -> None:
         """Record from now on, in the file that `place` gives."""
-        seed, program = int.from_bytes(os.urandom(7)), self.program
+        seed, program = int.from_bytes(os.urandom(7)) if seed is None else seed, self.program
         try:
             path = place().absolute()
             self._key = folders.secret_key(create=True) or os.urandom(32)

@@ -119,10 +119,13 @@ class DebugServer:
         """
         return hooks.box.poll(lambda: self._poll(timeout))
 
-    def _poll(self, timeout: float) -> bool:
+    def _poll_unasked(self) -> None:
+        hooks.box.poll(lambda: self._poll(0, by_game=False))
+
+    def _poll(self, timeout: float, by_game: bool = True) -> bool:
         service = self._service
         if service is not None and not service.view.busy:
-            return service.scheduler.poll(timeout)
+            return service.scheduler.poll(timeout, by_game=by_game)
         if service is not None:
             _warn_of_poll_in_frame()
         # A game that paces itself by `poll` must not spin when it ships without the server.
@@ -189,7 +192,7 @@ class DebugServer:
 
     def _serve_on_game_loop(self) -> None:
         if self._service is not None and _is_game_thread(self._service):
-            self.poll()
+            self._poll_unasked()
 
     def _serve_until(self, future: Future[Any]) -> None:
         if (service := self._service) is not None and _is_game_thread(service) and not service.view.busy:

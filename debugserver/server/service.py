@@ -27,6 +27,7 @@ from debugserver.live.edits.undo_stack import UndoStack
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.live.history import History
 from debugserver.live.logs import LogCapture
+from debugserver.live.loop import GameLoop
 from debugserver.live.pacing import Pacing
 from debugserver.live.profiling.collector import CollectorTimer
 from debugserver.live.profiling.plots import Plots
@@ -85,6 +86,7 @@ class Parts:
         history = add(History(view, caller))
         recorder = add(CheckpointStore(world, history, pacing))
         timings = add(Timings(world, collector, pacing, options))
+        self.loop = loop = add(GameLoop(view, control, timings))
         profiler = add(Profiler(world))
         add(Plots(view, pacing))
         add(LogCapture(world, options))
@@ -107,7 +109,9 @@ class Parts:
         self.executor = executor = add(Executor(world, self.by_class, catalog, options, caller, heartbeat, blame))
         self.throttle = add(Throttle(budget, heartbeat))
         watches = add(Watches(executor, outbox, heartbeat, budget), WatchList)
-        self.scheduler = add(Scheduler(world, executor, mailbox, outbox, watches, self.throttle, heartbeat, pacing))
+        self.scheduler = add(
+            Scheduler(world, executor, mailbox, outbox, watches, self.throttle, heartbeat, pacing, loop)
+        )
 
     def _add(self, part: P, known_as: type | None = None) -> P:
         self.by_class[known_as or type(part)] = part

@@ -68,7 +68,8 @@ class Locals(Answer, Pointer):
     def _draw(self, leaf: Leaf, width: int) -> Content:
         path = fit(line((leaf.path, "$text-primary" if self._column_of(leaf) >= 0 else "")), width)
         owner = line((str(self._target_of(leaf) or ""), MUTED))
-        value = (f"{format_id(leaf.value)} (dead)", BAD) if self._is_dead(leaf) else show_value(leaf.value)
+        text = format_id(leaf.value) if leaf.path in (self.stop.get("ids") or ()) else show_value(leaf.value)
+        value = (f"{format_id(leaf.value)} (dead)", BAD) if self._is_dead(leaf) else text
         return spread(line("   ", path, "  ", value), owner, self.width)
 
     def _is_dead(self, leaf: Leaf) -> bool:

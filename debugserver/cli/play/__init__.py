@@ -15,8 +15,12 @@ from debugserver.recording import launch
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = parse(sys.argv[1:] if argv is None else argv)
-    if arguments.record and argv is None:
-        launch.relaunch()
+    if arguments.monkey is not None:
+        from debugserver.cli.play.monkey import report
+
+        sys.exit(report(arguments))
+    if (arguments.record or arguments.seed is not None) and argv is None:
+        launch.relaunch(arguments.seed)
     with importing(for_game=True):
         import debugserver.cli.play.serving  # noqa: F401
         from debugserver.cli.play.running import play

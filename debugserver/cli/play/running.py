@@ -15,7 +15,8 @@ from debugserver.live.adapters import esper
 from debugserver.recording import hooks
 from debugserver.recording.file import runs
 from debugserver.recording.following import Follower
-from debugserver.recording.patching import hidden_threads, recursion
+from debugserver.recording.patching import hidden_threads, recursion, seeding
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.program import Program, without_tools
 from debugserver.recording.record_actions import ActionRecordSession
 from debugserver.recording.record_session import RecordSession, warn
@@ -35,12 +36,15 @@ def play(arguments: Arguments) -> None:
     title = arguments.name or program.title
     box = Played(program, title, is_shipped=False)
     box.arguments, box.title = arguments, title
+    clock.install()
+    if arguments.seed is not None:
+        seeding.install(arguments.seed)
     if not arguments.record:
         box.stand_by()
     elif arguments.output is None:
-        box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP))
+        box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP), arguments.seed)
     else:
-        box.start(lambda: _made(Path(str(arguments.output))))
+        box.start(lambda: _made(Path(str(arguments.output))), arguments.seed)
     esper.install(box.advancing)
     hidden_threads.hide_ours()
     keep = None if arguments.output else KEEP
@@ -77,6 +81,10 @@ def ship(directory: str | None, keep: int) -> None:
         atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), keep, now=True))
 
 
+def quoted_for_shell(word: str) -> str:
+    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word)
+
+
 def _made(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
@@ -90,7 +98,7 @@ def _finish(box: RecordSession, ending: BaseException | None, keep: int | None, 
     if keep is not None:
         runs.prune(path, keep)
     left_out = f"\n  It leaves out {', '.join(box.withheld)}." if box.withheld else ""
-    file = subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
+    file = quoted_for_shell(str(path))
     message = (
         f"this run is recorded in {path}\n"
         "  It holds your keystrokes and other input, the game's options, and the saves and settings that it read."

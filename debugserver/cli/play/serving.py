@@ -8,6 +8,7 @@ from debugserver.core.registry import CommandRegistry
 from debugserver.live.reload.file_watcher import SaveWatcher
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.following import Follower
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.record_session import warn
 from debugserver.server.debug_server import DebugServer, service_of
 from tecs import World
@@ -17,6 +18,7 @@ from tecs.introspect import Monitor
 class Serving(Follower):
     """Gives the followed world a server. Mixed in before a recorder, or used by itself."""
 
+    drives_loop = True
     arguments: Arguments
     title: str
     _server: DebugServer | None = None
@@ -39,14 +41,15 @@ class Serving(Follower):
 
     def _follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         super()._follow(world, options, catalog)
+        clock.follow(world)
         if self._server is not None:
             self._server.close()
-        if options is None:
-            self._attach(world)
-        if self.arguments.reload:
+        if self.arguments.reload:  # Before the server, which may rest the loop.
             if self._reloader is not None:
                 self._reloader.close()
             self._reloader = _Reloader(world)
+        if options is None:
+            self._attach(world)
 
     def _attach(self, world: World) -> None:
         self._is_attaching = True
@@ -68,7 +71,11 @@ class _Reloader(Monitor):
         self._world.remove_monitor(self)
 
     def between_frames(self) -> None:
-        if self._watcher.saved() and (service := service_of(self._world)) is not None:
+        if (service := service_of(self._world)) is None:
+            return
+        if self.between_frames not in service.parts.loop.while_resting:
+            service.parts.loop.while_resting.append(self.between_frames)
+        if self._watcher.saved():
             outcome = service.run("tecs.reload", {})
             if isinstance(outcome, CommandError):
                 warn(f"not reloaded: {outcome.message}")

@@ -20,7 +20,8 @@ def hook(api: Any) -> None:
     sources = {}
     for node in api.module_graph.iter_graph():
         file = str(getattr(node, "filename", None))
-        if file.endswith((".py", ".pyw")) and os.path.isfile(file) and ownership.is_recorded(file):
+        is_demo = str(node.identifier).startswith("debugserver.")
+        if file.endswith((".py", ".pyw")) and not is_demo and os.path.isfile(file) and ownership.is_recorded(file):
             is_script = type(node).__name__ == "Script"
             inside = node.identifier.replace(".", "/") + ("/__init__" if Path(file).stem == "__init__" else "")
             path = Path(os.path.relpath(file, os.path.dirname(script))).as_posix()

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from debugserver.inspection.query.names import check_state
-from debugserver.inspection.query.objects import MEMBERSHIPS, ORDERINGS, SIMPLE, Comparer, plain
+from debugserver.inspection.query.objects import MEMBERSHIPS, ORDERINGS, SIMPLE, Comparer, length_of, plain
 from debugserver.inspection.query.paths import CheckedPath, values_at
-from debugserver.inspection.query.syntax import STATE, Comparison, Constant
+from debugserver.inspection.query.syntax import STATE, Comparison, Constant, Operand
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import class_of, hint_text, is_reference, sole
 from debugserver.inspection.values.scalars import read_flags
@@ -54,6 +54,20 @@ def check_values(view: View, node: Comparison, path: CheckedPath) -> None:
             return
     left, right = (sample, constant.value) if is_left else (constant.value, sample)
     raise _mismatch(node, type(left), type(right), advice or "")
+
+
+def check_length(view: View, path: CheckedPath) -> None:
+    """Refuse `len` of what is a number, or has no length in any entity."""
+    if _family(path.hint) == "number":
+        raise CommandError("bad_filter", f"{path.path} is a number, which has no len.")
+    sample = None
+    for value in paced(values_at(view, path, few=False)):
+        if length_of(value) is not None:
+            return
+        sample = sample if value is None or value is MISSING else value
+    if sample is not None:
+        message = f"{path.path} ({hint_text(type(sample))}) has no len here. Text, collections and arrays have one."
+        raise CommandError("bad_filter", message)
 
 
 def check_equality(view: View, node: Comparison, path: CheckedPath) -> None:
@@ -146,7 +160,7 @@ def _mismatch(node: Comparison, left_hint: Any, right_hint: Any, advice: str = "
 def state_constant(view: View, node: Comparison) -> Any:
     """What `state` is compared with, once every name in it is known to be a state's."""
     other = node.right if node.left == STATE else node.left
-    if isinstance(other, Path):
+    if not isinstance(other, Constant):
         raise CommandError("bad_filter", f'A state\'s name goes in quotes: state == "{other}".')
     is_membership = node.operator in MEMBERSHIPS
     if is_membership and other is node.left and isinstance(other.value, str):
@@ -199,5 +213,5 @@ def _family(hint: Any) -> str | None:
     return "text" if cls is str else None
 
 
-def _text(side: Path | Constant) -> str:
+def _text(side: Operand) -> str:
     return repr(side.value) if isinstance(side, Constant) else str(side)

@@ -3,7 +3,7 @@
 A filter is checked once and becomes a predicate on some rows of one table. Components, states and
 resources are settled for a whole table without reading a row, and fields are read a column at a time.
 
-A filter that names only resources is *about the world*: it holds or not, whatever entities there are.
+A filter that names only resources and counts is *about the world*: it holds or not, whatever entities there are.
 """
 
 import contextlib
@@ -97,8 +97,9 @@ class EntityFilter:
         compiled = Compiled(self._view, parse_filter(self.text), self._lenient)
         if compiled.is_about_world and not self._allow_world:
             message = (
-                f"The filter {quoted(self.text)} names only resources, so it picks no entities. It can go in `wait`"
-                " with no `count`, `step until=`, `when` or a `match` breakpoint. `resources` shows the values."
+                f"The filter {quoted(self.text)} names only resources and counts, so it picks no entities. It can go"
+                " in `wait` with no `count`, `step until=`, `when` or a `match` breakpoint."
+                " `resources` shows the values."
             )
             raise CommandError("bad_filter", message)
         return compiled

@@ -8,6 +8,7 @@ library's values, such as a date.
 import datetime
 import math
 import operator
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -301,3 +302,11 @@ def _split(items: Iterable[Any]) -> tuple[set[Any], list[Any]]:
         else:
             inert.add(key)
     return inert, others
+
+
+def length_of(value: Any) -> int | None:
+    """As the built-in class gives it, since a subclass's own `__len__` would be the game's code."""
+    for kind in (list, dict, str, tuple, set, frozenset, deque, bytes, bytearray, np.ndarray):
+        if issubclass(type(value), kind):
+            return None if kind is np.ndarray and not value.ndim else int(kind.__len__(value))
+    return None

@@ -7,20 +7,36 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from debugserver.inspection.query.columns import Matches, Rows
+from debugserver.inspection.query.columns import Cells, Matches, Rows
 from debugserver.inspection.query.comparisons import Mask, Side, compare, truth
 from debugserver.inspection.query.filter_checks import (
     check_equality,
+    check_length,
     check_members,
     check_types,
     check_values,
     state_constant,
 )
 from debugserver.inspection.query.names import entity_id
-from debugserver.inspection.query.objects import MEMBERSHIPS, holds
+from debugserver.inspection.query.objects import MEMBERSHIPS, holds, length_of
 from debugserver.inspection.query.paths import CheckedPath, check_path, declared_fields
 from debugserver.inspection.query.reading import Reading
-from debugserver.inspection.query.syntax import ID, PARENT, STATE, And, Comparison, Condition, Constant, Not, Or
+from debugserver.inspection.query.syntax import (
+    ID,
+    PARENT,
+    STATE,
+    And,
+    Comparison,
+    Condition,
+    Constant,
+    Count,
+    Length,
+    Not,
+    Operand,
+    Or,
+)
+from debugserver.inspection.slicing import yield_to_game
+from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import is_reference, sole
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import Path
@@ -58,9 +74,11 @@ class Compiled:
         self.is_partial = False
         self._paths: dict[Path, CheckedPath] = {}
         self._names_state = False
+        self._counted: list[Compiled] = []
         self.test = self._test(condition)
         paths = self._paths.values()
-        self.is_about_world = {path.start for path in paths} == {"resource"} and not self._names_state
+        starts = {*(path.start for path in paths), *["resource"] * len(self._counted)}
+        self.is_about_world = starts == {"resource"} and not self._names_state
         self.unspawned = {path.cls for path in paths if path.start == "component" and not view.was_spawned(path.cls)}
 
     def _test(self, node: Condition) -> Predicate:
@@ -115,7 +133,9 @@ class Compiled:
         left, right = (self._operand(side, is_entity) for side in (node.left, node.right))
         return partial(_compare, left, node.operator, right)
 
-    def _hint(self, node: Path | Constant) -> Any:
+    def _hint(self, node: Operand) -> Any:
+        if isinstance(node, Count | Length):
+            return int
         if isinstance(node, Constant):
             return type(node.value)
         path, models = self._checked(node), self._view.models
@@ -126,7 +146,17 @@ class Compiled:
             raise CommandError("bad_filter", f"{node} is a whole {path.last.start}. Compare {advice}.")
         return path.hint
 
-    def _operand(self, node: Path | Constant, is_entity: bool) -> _Operand:
+    def _operand(self, node: Operand, is_entity: bool) -> _Operand:
+        if isinstance(node, Count):
+            self._counted.append(counted := Compiled(self._view, node.condition, self._lenient))
+            self.is_partial |= counted.is_partial
+            if counted.is_about_world:
+                raise CommandError("bad_filter", "count() counts entities, and its filter names none. Try len().")
+            return partial(_count, counted.test)
+        if isinstance(node, Length):
+            if not self._lenient:
+                check_length(self._view, self._checked(node.path))
+            return partial(_length, self._checked(node.path))
         if isinstance(node, Path):
             path = self._checked(node)
             return lambda batch: batch.read(path)
@@ -152,12 +182,14 @@ def _cheapest_first(nodes: Iterable[Condition]) -> list[Condition]:
     return sorted(nodes, key=_reads_rows)
 
 
-def _reads_rows(node: Condition) -> bool:
+def _reads_rows(node: Condition | Operand) -> bool:
     match node:
         case And() | Or():
             return any(map(_reads_rows, node.operands))
         case Not():
             return _reads_rows(node.operand)
+        case Length():
+            return True
         case Comparison():
             return _reads_rows(node.left) or _reads_rows(node.right)
     return isinstance(node, Path) and (node in (ID, PARENT) or bool(node.steps))
@@ -196,6 +228,27 @@ def _is_there(path: CheckedPath, batch: Batch) -> Mask:
 def _is_true(path: CheckedPath, batch: Batch) -> Mask:
     side = batch.read(path)
     return False if side is None else truth(batch.reading.comparer, side)
+
+
+def _count(test: Predicate, batch: Batch) -> Constant:
+    reading = batch.reading
+    if test not in reading.counts:
+        total = 0
+        for table in reading.view.tables():
+            mask = test(rows := Batch(reading, table))
+            total += len(rows) * mask if isinstance(mask, bool) else int(np.count_nonzero(mask))
+            yield_to_game()
+        reading.counts[test] = total
+    return Constant(reading.counts[test])
+
+
+def _length(path: CheckedPath, batch: Batch) -> Side | None:
+    side = batch.read(path)
+    if side is None or isinstance(side, Constant):
+        return None if side is None or (length := length_of(side.value)) is None else Constant(length)
+    found = (-1 if (length := length_of(value)) is None else length for value in paced(side.tolist()))
+    lengths = np.fromiter(found, np.int64)
+    return Cells(lengths, present=lengths >= 0 if side.present is None else side.present & (lengths >= 0))
 
 
 def _compare(left: _Operand, symbol: str, right: _Operand, batch: Batch) -> Mask:

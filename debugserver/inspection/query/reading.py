@@ -38,6 +38,7 @@ class Reading:
     def __init__(self, view: View) -> None:
         self.view = view
         self.comparer = Comparer(view.models)
+        self.counts: dict[object, int] = {}
         self._everyone: dict[CheckedPath, tuple[Ids, Any, Cells] | None] = {}
 
     def constant(self, path: CheckedPath) -> Constant | None:

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import chain, compress, islice, repeat
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
-from debugserver.inspection.query.columns import Matches
+from debugserver.inspection.query.columns import Matches, matches_of
 from debugserver.inspection.query.filters import EntityFilter
-from debugserver.inspection.query.names import check_state
+from debugserver.inspection.query.names import check_state, component_named
+from debugserver.inspection.query.paths import CheckedPath, check_path
+from debugserver.inspection.query.reading import Reading
 from debugserver.inspection.query.references import ReferenceFinder
+from debugserver.inspection.query.syntax import parse_path
 from debugserver.inspection.query.targets import root_of
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.foreign import describe
@@ -93,6 +96,28 @@ def entity_rows(view: View, entities: Sequence[int], filled: Collection[type]) -
         for row in rows:
             row.parent, row.children = view.world.parent(row.id), view.child_count(row.id)
     return rows
+
+
+def check_values_entry(view: View, text: str) -> type | CheckedPath:
+    """What one of `values` names: a whole component, or a path."""
+    if text in view.types() or not ("." in text or "[" in text):
+        return component_named(view, text)
+    return check_path(view, parse_path(text, "bad_filter"), "entity")
+
+
+def fill_paths(view: View, rows: list[EntityRow], paths: dict[str, CheckedPath]) -> None:
+    """Add to each row's values what the paths lead to, under their text. A row that lacks one is left without."""
+    if not paths:
+        return
+    reading, by_id = Reading(view), {row.id: row for row in rows}
+    found: list[tuple[int, str, object]] = []
+    for text, path in paths.items():
+        for part in paced(matches_of(view, np.array(list(by_id), np.int64))):
+            if (cells := reading.cells(part, path)) is not None:
+                present = repeat(True) if cells.present is None else cells.present
+                found += compress(zip(part.ids.tolist(), repeat(text), cells.tolist()), present)
+    for (entity, text, _), value in zip(found, show_all(view, [value for *_, value in found]), strict=True):
+        by_id[entity].values[text] = value
 
 
 class Linker:

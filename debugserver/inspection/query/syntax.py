@@ -24,10 +24,31 @@ class Constant:
 
 
 @dataclass(frozen=True)
+class Count:
+    """`count(FILTER)`: how many entities of the whole world match."""
+
+    condition: "Condition"
+
+    def __str__(self) -> str:
+        return "count(…)"
+
+
+@dataclass(frozen=True)
+class Length:
+    path: Path
+
+    def __str__(self) -> str:
+        return f"len({self.path})"
+
+
+Operand = Path | Constant | Count | Length
+
+
+@dataclass(frozen=True)
 class Comparison:
-    left: Path | Constant
+    left: Operand
     operator: str
-    right: Path | Constant
+    right: Operand
 
 
 @dataclass(frozen=True)
@@ -156,23 +177,30 @@ def _condition(node: ast.expr) -> Condition:
     operand = _operand(node)
     if isinstance(operand, Constant) and not isinstance(operand.value, bool):
         raise _UnsupportedError("a value by itself is not a condition")
+    if isinstance(operand, Count | Length):
+        return Comparison(operand, ">", Constant(0))
     return operand
 
 
-def _comparison(left: Path | Constant, node: ast.cmpop, right: Path | Constant) -> Comparison:
+def _comparison(left: Operand, node: ast.cmpop, right: Operand) -> Comparison:
     operator = _OPERATORS[type(node)]
     if operator in ("is", "is not") and not (_is_singleton(left) or _is_singleton(right)):
         raise _UnsupportedError("'is' goes only with None, True and False; use == for other values")
     return Comparison(left, operator, right)
 
 
-def _is_singleton(operand: Path | Constant) -> bool:
+def _is_singleton(operand: Operand) -> bool:
     return isinstance(operand, Constant) and (operand.value is None or isinstance(operand.value, bool))
 
 
-def _operand(node: ast.expr) -> Path | Constant:
-    if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-        return _path(node)
+def _operand(node: ast.expr) -> Operand:
+    match node:
+        case ast.Name() | ast.Attribute() | ast.Subscript():
+            return _path(node)
+        case ast.Call(func=ast.Name(id="count"), args=[inner], keywords=[]):
+            return Count(_condition(inner))
+        case ast.Call(func=ast.Name(id="len"), args=[inner], keywords=[]):
+            return Length(_path(inner))
     return Constant(_constant(node))
 
 
@@ -208,7 +236,7 @@ def _path(node: ast.expr) -> Path:
 def _unsupported(node: ast.expr) -> _UnsupportedError:
     match node:
         case ast.Call():
-            return _UnsupportedError("calls are not supported")
+            return _UnsupportedError("calls are not supported, except count(FILTER) and len(PATH)")
         case ast.BinOp(op=ast.BitAnd() | ast.BitOr()) | ast.UnaryOp(op=ast.Invert()):
             return _UnsupportedError("write 'and', 'or' and 'not' in place of &, | and ~")
         case ast.BinOp() | ast.UnaryOp(op=ast.USub() | ast.UAdd()):

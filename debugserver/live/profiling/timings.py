@@ -123,6 +123,10 @@ class Timings(Part, Monitor):
         self._in_frame = True
         self.frame = self._world.frame
 
+    def skip_wait(self) -> None:
+        """The time since the last update is no part of the next frame."""
+        self._count_from(perf_counter())
+
     def _count_from(self, now: float) -> None:
         self._counted_to, self._outside = now, 0.0
 

@@ -16,7 +16,8 @@ import msgspec
 from debugserver.core.declare import Part, Resume, Running
 from debugserver.live.window.keys import KeyNames
 from debugserver.protocol.errors import CommandError
-from debugserver.recording.patching.display import find_pygame
+from debugserver.recording.patching.display import find_pygame, has_window
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.virtual_devices import Button, Devices, Point, VirtualKey
 from tecs.introspect import Monitor, View
 
@@ -124,7 +125,7 @@ class Controls(Part, Monitor):
         return self._planned(at)
 
     def before_frame(self) -> Running[None]:
-        """For `step`: while input is in play, let the game's own loop turn, and read it."""
+        """For a step that runs its own frames: while input is in play, let the game's own loop turn, and read it."""
         has_read = self._handed_over and not self._is_due()
         # One turn more after the last input, or what the loop kept of it would count again.
         was_in_play, self._in_play = self._in_play, bool(self._cues or self._presses)
@@ -139,6 +140,12 @@ class Controls(Part, Monitor):
         finally:
             self._step_waits = False
 
+    def needs_turn(self) -> bool:
+        """Whether the game's loop has input to read before the next frame."""
+        self._catch_up()
+        is_held = self._rig is not None and self._presses and not self._handed_over and has_window()
+        return self._is_due() or bool(is_held and self._rig and self._rig.pygame.key.get_repeat()[0])
+
     def after_step(self) -> Running[None]:
         """What the loop does after the last frame is then done too, whenever the next command comes."""
         if self._in_play:
@@ -147,7 +154,11 @@ class Controls(Part, Monitor):
 
     def update_finished(self) -> None:
         self._catch_up()
-        if self._step_waits or self._view.frames_allowed or not self._world.frozen:
+        # Under a seed, it must not matter where one step ends and the next begins.
+        is_stepping = self._view.frames_allowed or (
+            clock.is_fixed and clock.step_dt is not None and not self._view.host
+        )
+        if self._step_waits or is_stepping or not self._world.frozen:
             self._step_waits = False
             self._hand_over()
 

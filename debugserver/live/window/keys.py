@@ -1,6 +1,7 @@
 """Keys by name, on a US keyboard.
 
 A name is what `pygame.key.name` gives (`left ctrl`), a constant with or without its `K_` (`LCTRL`), or one character.
+`mouse left`, `mouse middle` and `mouse right` are names too.
 A *chord* is names joined by `+`, which go down in that order.
 """
 
@@ -9,7 +10,7 @@ import string
 from typing import Any
 
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
-from debugserver.recording.patching.virtual_devices import VirtualKey
+from debugserver.recording.patching.virtual_devices import Button, VirtualKey
 
 _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 _UNSHIFTED = {shifted: plain for plain, shifted in _SHIFTED.items()}
@@ -29,6 +30,7 @@ _USUAL_NAMES = {
     "meta": "LMETA",
     "cmd": "LMETA",
 }
+_MOUSE = {"mouse left": 1, "mouse middle": 2, "mouse right": 3}
 _FIRST_KEY_WITHOUT_TEXT = 1 << 30
 
 
@@ -43,10 +45,13 @@ class KeyNames:
             **{name: constants[constant] for name, constant in _USUAL_NAMES.items()},
         }
 
-    def chord(self, text: str) -> tuple[VirtualKey, ...]:
-        keys = []
+    def chord(self, text: str) -> tuple[Button, ...]:
+        keys: list[Button] = []
         # A plus that follows nothing or another plus, or stands in brackets, is a key.
         for name in re.split(r"(?<=[^+\[])\+(?=.)", text):
+            if button := _MOUSE.get(re.sub("[_-]", " ", name.strip().lower())):
+                keys.append(button)
+                continue
             code = self._code(name)
             if code < _FIRST_KEY_WITHOUT_TEXT and chr(code) in _UNSHIFTED:
                 keys.append(self._key(self._codes["shift"]))
@@ -68,7 +73,10 @@ class KeyNames:
         for spelling in (folded, re.sub("[_-]", " ", folded)):
             if spelling in self._codes:
                 return int(self._codes[spelling])
-        hint = did_you_mean(folded, self._codes) or " Names are pygame's, such as a, space, left, f1 and ctrl+s."
+        hint = (
+            did_you_mean(folded, [*self._codes, *_MOUSE])
+            or " Names are pygame's, such as a, space, left, f1 and ctrl+s."
+        )
         raise CommandError("unknown_key", f"No key is named {quoted(name)}.{hint}")
 
     def _key(self, code: int) -> VirtualKey:

@@ -3,8 +3,8 @@
 Commands run in the middle of the game's loop, where its surface may be half drawn. So a picture is copied at a *flip*,
 which is a call of `pygame.display.flip` or `update`, and only while somebody wants one.
 
-A *held* game, as a frozen esper game is, will not flip again. Its surface is what it last showed, unless it *draws
-early*: between a flip and the place where it is held. Only such a game is copied at every flip.
+A *held* game will not flip again: a frozen one on esper, or under a seed. Its surface is what it last showed, unless it
+*draws early*: between a flip and the place where it is held. Only such a game is copied at every flip.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from debugserver.core.options import Options
 from debugserver.live.window.pictures import Pixels
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.patching.display import before_each, before_each_flip, find_pygame, uses_opengl
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.wrapping import Undo, when_imported
 from tecs.introspect import Monitor, View
 
@@ -41,8 +42,8 @@ class Screen(Part, Monitor):
         self._shown: Shown | None = None
         self._in_frame = self._draws_early = False
         self._sample: tuple[Any, bytes] | None = None
-        self._is_hosted = view.host is not None
-        if self._is_hosted:
+        self._is_holdable = view.host is not None or clock.is_fixed
+        if self._is_holdable:
             self._follow_flips()
 
     def frame_started(self) -> None:
@@ -79,11 +80,11 @@ class Screen(Part, Monitor):
         if uses_opengl(pygame):
             message = "The game draws with OpenGL, so its picture is not in the display surface, where this looks."
             raise CommandError("not_supported", message)
-        is_held = self._view.host and self._world.frozen and not self._view.frames_allowed
+        is_held = self._is_holdable and self._world.frozen and not self._view.frames_allowed
         if not (self._keeping or self._replaying or is_held):
             yield from self._await_flip()
         shown = self._shown or self._copy(find_pygame())
-        if not (self._waiting or self._keeping or self._view.host):
+        if not (self._waiting or self._keeping or self._is_holdable):
             self._shown = None
         return shown
 
@@ -117,9 +118,9 @@ class Screen(Part, Monitor):
 
     def _flip(self, pygame: Any) -> None:
         self._shown = None
-        is_hosted = self._is_hosted
-        wants_copy = self._waiting or self._keeping or self._draws_early or (is_hosted and self._world.frozen)
-        wants_sample = is_hosted and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1
+        will_hold = self._is_holdable and self._world.frozen and not self._view.frames_allowed
+        wants_copy = self._waiting or self._keeping or self._draws_early or will_hold
+        wants_sample = self._is_holdable and self._world.frame % _FRAMES_BETWEEN_SAMPLES == 1
         if not (wants_copy or wants_sample) or pygame.display.get_surface() is None or uses_opengl(pygame):
             return
         if wants_copy:

@@ -31,7 +31,8 @@ def _why(result: Result, width: int) -> Lines:
     newest = (result["writes"][0]["locals"] if lines else None) or {}
     # An object that shows only its type, such as the world, explains nothing.
     telling = {name: value for name, value in newest.items() if not _is_opaque(value)}
-    return joined(lines or ["Nothing changed it."], local_values(telling, width), _searched(result, bool(lines)))
+    ids = (result["writes"][0].get("ids") if lines else None) or []
+    return joined(lines or ["Nothing changed it."], local_values(telling, ids, width), _searched(result, bool(lines)))
 
 
 def _is_opaque(value: object) -> bool:

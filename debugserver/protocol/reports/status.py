@@ -3,6 +3,7 @@
 import textwrap
 
 from debugserver.protocol.display import block, pairs, show_cell, show_value
+from debugserver.protocol.ids import format_id
 from debugserver.protocol.reports.generic import (
     Lines,
     Report,
@@ -61,12 +62,12 @@ def stopped(title: str, stop: Result, width: int) -> Lines:
     return joined(
         section(title, facts(about, width - 2)),
         section("traceback", block(textwrap.dedent(stop["traceback"])) if stop["traceback"] else []),
-        local_values(stop["locals"] or {}, width),
+        local_values(stop["locals"] or {}, stop.get("ids") or [], width),
     )
 
 
-def local_values(values: Result, width: int) -> Lines:
-    texts = [(name, show_value(value)) for name, value in values.items()]
+def local_values(values: Result, ids: list[str], width: int) -> Lines:
+    texts = [(name, format_id(value) if name in ids else show_value(value)) for name, value in values.items()]
     shortened = [(name, text[:_LONGEST_LOCAL] + "…" * (len(text) > _LONGEST_LOCAL)) for name, text in texts]
     return section("locals", pairs(shortened, width - 2))
 
@@ -84,4 +85,17 @@ def diverged(divergence: Result | None, width: int) -> Lines:
     return section("Diverged", facts(about, width - 2))
 
 
-REPORTS: dict[str, Report] = dict.fromkeys(["info", "freeze", "unfreeze", "speed", "step", "rewind", "seek"], _info)
+def _step(result: Result, width: int) -> Lines:
+    if result["stopped"] or (result.get("replay") or {}).get("divergence"):
+        return _info(result, width)
+    endings = {"until": " The condition holds.", "client": " Another client ended the step."}
+    replay = result.get("replay")
+    doubt = " This frame is unverified." if replay and result["frame"] > replay["verified_to"] else ""
+    count, ending = result["entities"], endings.get(result["ended_by"], "")
+    return [f"Frame {result['frame']:,}, with {count:,} {'entity' if count == 1 else 'entities'}.{ending}{doubt}"]
+
+
+REPORTS: dict[str, Report] = {
+    **dict.fromkeys(["info", "freeze", "unfreeze", "speed", "rewind", "seek"], _info),
+    "step": _step,
+}

@@ -99,6 +99,10 @@ class RecordedAction(Struct, frozen=True, array_like=True):
     arguments: list[Any]
 
 
+HANG = "hang"
+"""The text of the `stop` mark with which the monkey ends a run whose last frame never did."""
+
+
 class TimelineMark(Struct, frozen=True):
     """Something to show on a timeline. `text` is a command's name or what a stop was on, and `data` the new stack."""
 

@@ -88,13 +88,13 @@ def _open_key(name: str, call: InputCall) -> str | None:
 
 
 def _content(call: InputCall, path: str) -> bytes | None:
-    status = original(os, "stat")(path)
+    status = original(os, "stat")(place := call.tape.place_of(path))
     if not stat.S_ISREG(status.st_mode):
         return None
     if status.st_size > LARGEST_FILE:
         call.tape.use_asset(path)
         return None
-    with io.FileIO(path) as file:
+    with io.FileIO(place) as file:
         return file.readall()
 
 

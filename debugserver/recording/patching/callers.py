@@ -61,6 +61,16 @@ def steers_game(frame: FrameType | None) -> bool:
     return False
 
 
+def steers_game_through_recorder(frame: FrameType | None) -> bool:
+    """Like `steers_game`, for a layer beneath the recorder, which passes on the game's calls."""
+    while frame is not None:
+        role = roles[frame.f_code.co_filename]
+        if role is not _LIBRARY and not frame.f_code.co_qualname.startswith("RecordSession.read"):
+            return role is _GAME or role is _LOADER
+        frame = frame.f_back
+    return False
+
+
 def is_games_thread(frame: FrameType | None) -> bool:
     """Like `steers_game`, on a thread of the game's, which may run a library's function directly."""
     while frame is not None and roles[frame.f_code.co_filename] is _LIBRARY:

@@ -19,6 +19,19 @@ def find_pygame() -> Any:
     return pygame
 
 
+def has_window() -> bool:
+    display = getattr(sys.modules.get("pygame"), "display", None)
+    return display is not None and display.get_surface() is not None
+
+
+def has_events(kinds: list[str]) -> bool:
+    """Keep the window alive, and tell whether an event of one of these kinds waits for the game."""
+    pygame: Any = sys.modules.get("pygame")
+    if not (hasattr(pygame, "display") and pygame.display.get_init()):
+        return False
+    return bool(original(pygame.event, "peek")([getattr(pygame, kind) for kind in kinds]))
+
+
 def uses_opengl(pygame: Any) -> bool:
     flags = pygame.display.get_surface().get_flags()
     if not flags & pygame.OPENGL or flags & pygame.SCALED:

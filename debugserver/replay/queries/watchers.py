@@ -17,7 +17,7 @@ from debugserver.core.ownership import is_debuggers, is_games
 from debugserver.inspection.query.columns import Ids
 from debugserver.inspection.values.showing import show_text
 from debugserver.live.blame import Actor, Blame
-from debugserver.live.callstack import show_locals
+from debugserver.live.callstack import ids_among, show_locals
 from debugserver.live.reload.versions import locate
 from debugserver.replay.queries.assignments import Assignments
 from debugserver.replay.queries.lines import caller_of_world
@@ -44,6 +44,7 @@ class Write(Struct):
     old: Any
     new: Any
     locals: dict[str, Any] | None
+    ids: list[str] | None
     entity: int | None
     path: str
     cause: str
@@ -61,6 +62,7 @@ class _SourceLine(NamedTuple):
     line: int | None = None
     code: str | None = None
     locals: dict[str, Any] | None = None
+    ids: list[str] | None = None
 
 
 class _Origin(NamedTuple):
@@ -229,4 +231,5 @@ class Watcher(Monitor):
             return _SourceLine()
         code = frames[0].f_code
         line, text = locate(code, line)
-        return _SourceLine(code.co_filename, line, show_text(text, _LONGEST_LINE), show_locals(self.view, frames))
+        shown = show_locals(self.view, frames)
+        return _SourceLine(code.co_filename, line, show_text(text, _LONGEST_LINE), shown, ids_among(self.view, shown))

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from typing import TypeVar
 
 from debugserver.live.control import Stop
+from debugserver.recording.file.entries import HANG
 from debugserver.replay.workers.probes import Probe
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import Work
@@ -31,6 +32,7 @@ class Replays:
         self.updates = run.updates
         self.frame_at = run.frame_at
         self.update_of = run.update_of
+        self.ends_in_hang = any(mark.kind == "stop" and mark.text == HANG for mark in run.summary.marks[-1:])
 
     def crash(self) -> tuple[Stop | None, int]:
         """The error at which the run ends, and the update in which it was raised."""
@@ -59,7 +61,7 @@ class Replays:
         running: deque[tuple[int, int, Future[R]]] = deque()
         try:
             while True:
-                for first, last in islice(stretches, min(_MOST_AT_ONCE, _cores()) + 1 - len(running)):
+                for first, last in islice(stretches, min(_MOST_AT_ONCE, cores()) + 1 - len(running)):
                     work = self._work if (first, last) == (start, stop) else self._work.silenced()
                     running.append((first, last, work.branch(partial(self._run_probe, probe, first, last))))
                 if not running:
@@ -89,5 +91,5 @@ class Replays:
         return result
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

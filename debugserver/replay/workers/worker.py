@@ -70,7 +70,7 @@ class Worker:
     @classmethod
     def start(cls, opening: Opening, folder: Path, env: Mapping[str, str], work: Work) -> Self:
         """A new process, which stands before the game's first line."""
-        with _Acceptor() as acceptor, contextlib.ExitStack() as undo:
+        with Acceptor() as acceptor, contextlib.ExitStack() as undo:
             argv = [sys.executable, "-P", "-m", "debugserver.server.replaying.worker_main"]
             child = undo.enter_context(ChildGame(argv, env={**env, "PYTHONUNBUFFERED": ""}, cwd=folder))
             assert child.process.stdin
@@ -143,7 +143,7 @@ class Worker:
         return result
 
 
-class _Acceptor:
+class Acceptor:
     """Lets in one worker. Nothing is unpickled from a socket that does not know the secret."""
 
     def __init__(self) -> None:

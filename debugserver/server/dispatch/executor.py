@@ -45,6 +45,8 @@ class Executor(Part):
         self._blame = blame
         self.writes = 0
         """Counts the times that a command changed the world."""
+        self.edits = 0
+        """The same, without those that ran frames."""
         self._closed = False
         self._moment: SharedCapture | None = None
 
@@ -148,6 +150,7 @@ class Executor(Part):
             self._moment = None
         if command.changes_world and (not isinstance(outcome, CommandError) or outcome.kind in _FAILURES):
             self.writes += 1
+            self.edits += not command.long_running
         return outcome
 
     def _then_barrier(self, name: str, action: Callable[..., object], *arguments: Any) -> object:

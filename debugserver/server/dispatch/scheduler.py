@@ -14,9 +14,11 @@ from functools import partial
 
 from msgspec import UNSET
 
+from debugserver.core.budget import FRAME_SECONDS
 from debugserver.core.declare import Part, Resume
 from debugserver.core.jobs import Job, cancelled, settled
 from debugserver.live.heartbeat import Heartbeat
+from debugserver.live.loop import GameLoop
 from debugserver.live.pacing import Pacer, Pacing
 from debugserver.protocol.errors import CommandError
 from debugserver.server.dispatch.executor import Executor
@@ -51,7 +53,9 @@ class Scheduler(Part, Monitor):
         throttle: Throttle,
         heartbeat: Heartbeat,
         pacing: Pacing,
+        loop: GameLoop,
     ) -> None:
+        self._loop = loop
         self._world = world
         self._executor = executor
         self._mailbox = mailbox
@@ -67,7 +71,7 @@ class Scheduler(Part, Monitor):
         self._reads: deque[tuple[Job, SlicedRead]] = deque()
         self._serving = threading.Lock()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
-        self._stopped = False
+        self._stopped = self._has_rested = False
         self._polls = 0
         """Since the last update."""
         self.last_service = -math.inf
@@ -88,17 +92,33 @@ class Scheduler(Part, Monitor):
             self._serving.release()
 
     def between_frames(self) -> None:
-        self._polls = 0
+        edits, self._polls, self._loop.is_idle = self._executor.edits, 0, False
         if self._after_update:
             self._loop_has_turned()
         if self._mailbox or self._busy or self._waiting or self._reads or self._watches.next_due <= self._now():
             self._serve(BUDGET_SECONDS)
+        if self._loop.is_resting():
+            self._rest(edits)
 
-    def poll(self, timeout: float, done: Callable[[], bool] = lambda: False) -> bool:
+    def _rest(self, edits: int) -> None:
+        """Serve a frozen game here, until its loop has a reason to turn. Each turn would have to be replayed."""
+        began, seconds = self._now(), 0.0
+        is_new, self._has_rested = not self._has_rested, True  # Its window is still empty.
+        while self._loop.is_resting() and not (self._after_update or self._stopped or self._serving.locked()):
+            if self._loop.wants_turn(is_new or self._executor.edits != edits, seconds):
+                return
+            self._sleep(min(self.due_at(now := self._now()) - now, FRAME_SECONDS))
+            self._heartbeat.beat()
+            self._serve(SLICE_SECONDS)
+            seconds = self._now() - began
+
+    def poll(self, timeout: float, done: Callable[[], bool] = lambda: False, by_game: bool = True) -> bool:
         """Serve for `timeout` seconds, or until `done()`. Return whether the world changed."""
         writes, now = self._executor.writes, self._now()
         deadline = now + timeout
         self._polls += 1
+        self._loop.is_polled |= by_game
+        self._loop.is_idle = now - self._heartbeat.updated_at > _NOT_UPDATING_SECONDS
         self._heartbeat.polling_until = deadline if timeout > 0 else -math.inf
         try:
             while True:

@@ -6,9 +6,9 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from debugserver.live.adapters.esper.held_time import HeldTime
 from debugserver.live.adapters.esper.turns import Turns
 from debugserver.recording.patching.display import wrap_everywhere
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.wrapping import Layer, Undo, Wrapper, when_imported, wrap
 from tecs import World
 from tecs.introspect import View
@@ -47,9 +47,8 @@ class _Patches:
                 self.undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
 
     def _start(self) -> Turns:
-        held_time = HeldTime()
-        self.undo.callback(held_time.install())
-        turns = Turns(self._on_world, held_time)
+        self.undo.callback(clock.install())
+        turns = Turns(self._on_world)
 
         def watch(pygame: Any) -> Undo:
             actions = (

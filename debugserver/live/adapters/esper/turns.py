@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from debugserver.live.adapters.esper.database import is_understood
-from debugserver.live.adapters.esper.held_time import HeldTime
 from debugserver.live.adapters.esper.mirror import Mirror
 from debugserver.live.adapters.esper.worlds import Worlds
 from debugserver.recording import hooks
+from debugserver.recording.patching.display import has_events
+from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.wrapping import original
 from tecs import World
 from tecs.introspect import Monitor
@@ -25,13 +26,12 @@ _IDLE_READINGS = 8
 
 
 class Turns:
-    def __init__(self, on_world: Callable[[World], object], held_time: HeldTime) -> None:
+    def __init__(self, on_world: Callable[[World], object]) -> None:
         self.mirror = Mirror()
         if hooks.box.replaying:
             self.mirror.world.fill()
         self.worlds = Worlds(self.mirror)
         self._on_world: Callable[[World], object] | None = on_world
-        self._held_time = held_time
         self._busy = False
         """Whether a frame is running, or clients are being served."""
         self._served = False
@@ -97,9 +97,14 @@ class Turns:
             self.mirror.audit()
             if (on_world := self._on_world) is not None:
                 self._on_world = None
+                clock.follow(self.mirror.world)
                 on_world(self.mirror.world)
             if not self._serve():
                 self._hold()
+            elif self.mirror.world.frozen and not hooks.box.replaying:
+                clock.hold()
+            if not self.mirror.world.frozen:
+                clock.release()
         finally:
             self._busy, self._served, self._readings = False, True, 0
 
@@ -114,12 +119,12 @@ class Turns:
             while not self._serve():
                 pass
             return
-        closer = _Closer(self.mirror.world, self._held_time)
+        closer = _Closer(self.mirror.world)
         self.mirror.world.add_monitor(closer)
+        clock.hold()
         try:
-            with self._held_time.hidden():
-                while not self._serve():
-                    original(time, "sleep")(_HOLD_SECONDS)
+            while not self._serve():
+                original(time, "sleep")(_HOLD_SECONDS)
         finally:
             self.mirror.world.remove_monitor(closer)
 
@@ -134,9 +139,9 @@ class Turns:
 class _Closer(Monitor):
     """Ends a hold when the player closes the window, since only the game knows how to end."""
 
-    def __init__(self, world: World, held_time: HeldTime) -> None:
-        self._world, self._held_time = world, held_time
+    def __init__(self, world: World) -> None:
+        self._world = world
 
     def update_finished(self) -> None:
-        if self._held_time.is_closing():
+        if has_events(["QUIT"]):
             self._world.frozen = False

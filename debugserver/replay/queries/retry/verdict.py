@@ -41,6 +41,8 @@ class Retry:
         self._chosen = chosen = None if frame is None else replays.update_of(frame) - 1
         hit = None if never is None else first_hit(replays, never, -1 if chosen is None else chosen)
         failures = [] if crash is None else [crash_update - (crash.frame == replays.frame_at(crash_update))]
+        if replays.ends_in_hang:
+            failures.append(replays.updates - 2)
         if hit is not None:
             failures.append(hit.update - (hit.frame == replays.frame_at(hit.update)))
         self._failure = max(-1, min(failures)) if failures else None
@@ -74,7 +76,7 @@ class Retry:
     def _attempt(self) -> Retried:
         replays, start = self._replays, max(0, self._after) if self._replays.updates else -1
         setup = self._setup(None)
-        if replays.updates:
+        if replays.updates and not replays.ends_in_hang:
             setup.recorded = replays.run(Rerun(self._after, setup.failure), start, max(setup.failure, self._after) + 2)
         ending = replays.run(Attempt(setup), start, start if self._is_from_start else self._stop, free=True)
         refusal, self._changed = ending.refusal, ending.changed
