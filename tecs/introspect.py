@@ -120,7 +120,7 @@ class View:
         return kind in self.world._store.archetypes.carried
 
     def is_reused_id(self, value: object) -> bool:
-        """Whether this is an id of a later generation, living or dead. Few other numbers that large fit a slot in use."""
+        """Whether this is an id of a later generation, living or dead. Few other large numbers fit a slot in use."""
         return type(value) is int and GENERATION < value < ID_LIMIT and 0 < value & SLOT_MASK < self.world._index.used
 
     def is_transient(self, kind: type) -> bool:

@@ -503,10 +503,10 @@ class _Write(TypedDict):
     old: Any
     new: Any
     locals: dict[str, Any] | None
-    ids: list[str] | None
     entity: int | None
     path: str
     cause: str
+    ids: list[str] | None
 
 class _Hits(TypedDict):
     hits: list[_Hit]

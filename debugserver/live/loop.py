@@ -14,6 +14,8 @@ from tecs.introspect import Host, Monitor, System, View
 
 # A resting loop still turns now and then, for whatever else it keeps alive.
 _LONGEST_REST_SECONDS = 2.0
+# To read it, to act on it, and to show that.
+_TURNS_FOR_INPUT = 3
 _INPUT = """QUIT KEYDOWN KEYUP MOUSEBUTTONDOWN MOUSEBUTTONUP MOUSEMOTION JOYBUTTONDOWN JOYBUTTONUP JOYHATMOTION
     VIDEOEXPOSE VIDEORESIZE""".split()  # noqa: SIM905
 
@@ -27,7 +29,7 @@ class GameLoop(Part, Monitor):
         self.is_idle = False
         """Whether an event loop is serving commands, and no update has come for a while."""
         self.is_stepping = self._in_frame = self._holds_clock = False
-        self.frames_run = 0
+        self.frames_run = self._turns_owed = 0
         self.error: Exception | None = None
         """What a system raised in the step."""
         self.while_resting: list[Callable[[], None]] = []
@@ -75,9 +77,12 @@ class GameLoop(Part, Monitor):
         """Asked while it rests. Under a seed, a turn would change the run, since drawing may use `random`."""
         for action in self.while_resting:
             action()
-        if clock.is_fixed:
-            return seconds > 0 and has_events(["QUIT"])
-        return is_edited or seconds > _LONGEST_REST_SECONDS or (seconds > 0 and has_events(_INPUT))
+        if seconds > 0 and has_events(["QUIT"] if clock.is_fixed else _INPUT):
+            self._turns_owed = _TURNS_FOR_INPUT
+        if seconds > 0 and self._turns_owed:
+            self._turns_owed -= 1
+            return True
+        return not clock.is_fixed and (is_edited or seconds > _LONGEST_REST_SECONDS)
 
     def _hold_clock(self, holds: bool) -> None:
         if holds != self._holds_clock and not self._view.host:

@@ -4,6 +4,7 @@ It follows real time until it is *held*, as a frozen game's is, or *fixed* by a 
 it. It goes on from wherever it stands, so no clock leaps. It lies beneath the recorder, which keeps what it says.
 """
 
+import atexit
 import contextlib
 import datetime
 import inspect
@@ -79,6 +80,7 @@ class GameClock(Monitor):
         for owner, name in ((datetime.datetime, "now"), (datetime.datetime, "utcnow"), (datetime.date, "today")):
             self._add(owner, name, partial(self._making_date, name))
         self._undo.callback(when_imported("pygame", self._patch))
+        atexit.register(self._uninstall)  # Or the world would outlive Python's clean-up.
         return self._uninstall
 
     def _uninstall(self) -> None:

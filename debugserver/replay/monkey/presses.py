@@ -14,7 +14,7 @@ _HOLDS = (1, 1, 3, 10, 30, 90, 400)
 
 
 class Press(Struct, frozen=True, omit_defaults=True):
-    """A key or a mouse button, named as for `input.press`, that goes down in `frame` and stays for `frames`."""
+    """A key or a mouse button, named as for `input.key`, that goes down in `frame` and stays for `frames`."""
 
     key: str
     frame: int

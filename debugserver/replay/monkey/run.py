@@ -11,7 +11,6 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -304,19 +303,14 @@ class Run(Monitor):
         outcome, never = self._outcome, self._never
         outcome.fault, outcome.frame = fault, outcome.frames if self._world is None else self._world.frame
         self._note_states()
-        if self._world is not None and never is not None and never.is_partial and fault is None:
-            outcome.bad_filter = _refusal(partial(EntityFilter, View(self._world), never.text, allow_world=True))
+        if self._world is not None and never is not None and fault is None:
+            try:  # The game has shown what it has, so a misspelling can be told.
+                EntityFilter(View(self._world), never.text, allow_world=True)
+            except CommandError as error:
+                outcome.bad_filter = error
         self._report(outcome)
         _exit(0)
         raise AssertionError
-
-
-def _refusal(action: Callable[[], object]) -> CommandError | None:
-    try:
-        action()
-    except CommandError as error:
-        return error
-    return None
 
 
 def _redirect_streams(output: str) -> None:

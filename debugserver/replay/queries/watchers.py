@@ -33,7 +33,10 @@ _TAGS = {"pause": Paused, "resume": Paused, "disable": Disabled, "enable": Disab
 
 
 class Write(Struct):
-    """`file`, `line`, `code` and `locals` are null where no line of the game's made it. `cause` says what did."""
+    """`file`, `line`, `code` and `locals` are null where no line of the game's made it. `cause` says what did.
+
+    `ids` names the locals that are an entity's id.
+    """
 
     frame: int
     update: int
@@ -44,10 +47,10 @@ class Write(Struct):
     old: Any
     new: Any
     locals: dict[str, Any] | None
-    ids: list[str] | None
     entity: int | None
     path: str
     cause: str
+    ids: list[str] | None = None
 
 
 class FoundWrite(NamedTuple):
@@ -143,10 +146,12 @@ class Watcher(Monitor):
             self._is_looking = False
 
     def _report(self, change: ValueChange, origin: _Origin) -> None:
-        turn, (frame, actor, (file, line, code, variables)) = self._tracing.turn, origin
+        turn, (frame, actor, (file, line, code, variables, ids)) = self._tracing.turn, origin
         entity, path, old, new, _ = change
         update = max(0, turn[0])
-        write = Write(frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause)
+        write = Write(
+            frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause, ids
+        )
         self.keep(FoundWrite(write, turn, threading.get_ident() != self._thread))
 
     def check(self, actor: Actor) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 import tecs
 from debugserver import DebugServer
+from debugserver.protocol.reports import report
 from tests.debugserver.harness import Enemy, Health, Position, eventually
 
 
@@ -286,3 +287,22 @@ def test_closing_the_server_detaches_everything():
     assert (world.monitors, world.frozen) == (set(), False)
     with pytest.raises(ZeroDivisionError):
         world.update(0.1)
+
+
+def test_a_stop_says_which_locals_are_ids_and_its_report_spells_them(world, game):
+    world.despawn(2)
+    world.commit()
+    reused = world.spawn(Enemy())
+
+    def fail(dt, world):
+        target, date = reused, 1_700_000_000
+        raise ValueError(target + date)
+
+    world.add_system(fail)
+    game.breakpoint.add(on="error")
+    stepped = game.step()
+    assert "target" in stepped["stopped"]["ids"]
+    lines = [line.split() for line in report("step", stepped, 100).splitlines()]
+    assert ["target", "2v1"] in lines
+    assert ["date", "1700000000"] in lines
+    assert report("step", {**stepped, "stopped": None}, 100) == "Frame 1, with 3 entities."

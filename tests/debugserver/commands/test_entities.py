@@ -116,3 +116,12 @@ def test_a_games_own_name_component_labels_its_entity(world, game):
     for index, name in enumerate(names):
         world.register(type(name), name=f"Name{index}")
     assert [game.entity(world.spawn(name))["name"] for name in names] == ["Ada", "Bo", "Cy"]
+
+
+def test_values_takes_paths_too(world, game):
+    world.spawn(Boss())
+    rows = game.entities(values=["Health.hp", "Enemy"])["entities"]
+    assert [row["values"] for row in rows][::3] == [{"Health.hp": 10}, {}]
+    assert rows[1]["values"] == {"Enemy": {}, "Health.hp": 3}
+    with pytest.raises(CommandError, match="hp"):
+        game.entities(values=["Health.hpp"])

@@ -404,3 +404,32 @@ def test_an_equality_that_can_never_hold_is_refused_with_its_likely_meaning(worl
     world.spawn(Loose())
     with pytest.raises(CommandError, match=advice):
         game.entities(where)
+
+
+def test_count_is_of_the_whole_world(world, game, matching):
+    assert matching("Enemy and count(Enemy) == 2") == [WEAK, STRONG]
+    assert matching("EntityKey and count(Health.hp < 10 and not EntityKey) > 2") == []
+    world.add_system(lambda dt, world: world.despawn(WEAK) if world.frame == 3 else None)
+    stepped = game.step(100, until="count(Enemy) == 1")
+    assert (stepped["frame"], stepped["ended_by"]) == (4, "until")
+    with pytest.raises(CommandError, match="picks no entities"):
+        matching("count(Enemy) == 1")
+    with pytest.raises(CommandError, match="Enemy"):
+        game.step(until="count(Enmy) == 0")
+
+
+def test_len_is_the_built_in_classes_and_runs_none_of_the_games_code(world, matching):
+    class Loud(list):
+        def __len__(self):
+            raise AssertionError
+
+    pack = dataclasses.make_dataclass("Pack", ["things", "owner"])
+    ids = [world.spawn(pack(things, object())) for things in ([], Loud([1, 2]), {"a": 1}, "abc", None)]
+    world.commit()
+    assert matching("len(Pack.things) >= 2") == [ids[1], ids[3]]
+    assert matching("len(Pack.things) == 0") == [ids[0]]
+    assert sorted(matching("len(Pack.things)")) == ids[1:4]
+    for text in ("len(Health.hp) > 0", "len(Pack.owner) > 0", "len(Pack.things) < 'a'", "len(1) > 0", "len() > 0"):
+        with pytest.raises(CommandError) as refusal:
+            matching(text)
+        assert refusal.value.kind == "bad_filter"

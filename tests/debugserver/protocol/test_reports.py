@@ -120,7 +120,7 @@ TOUR = [
     ("snapshot.load one", None),
     ("eval 'print(1); [None]'", "[null]"),
     ("rpc.cancel 1", "cancelled no"),
-    ("step", "ended_by frames"),
+    ("step", "Frame 5, with 3 entities."),
     ("frames limit=1", None),
     ("profile 2", "own_ms total_ms calls function place"),
     ("plots", "No plots. `plot.add` starts one."),

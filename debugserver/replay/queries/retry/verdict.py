@@ -76,7 +76,7 @@ class Retry:
     def _attempt(self) -> Retried:
         replays, start = self._replays, max(0, self._after) if self._replays.updates else -1
         setup = self._setup(None)
-        if replays.updates and not replays.ends_in_hang:
+        if replays.updates:
             setup.recorded = replays.run(Rerun(self._after, setup.failure), start, max(setup.failure, self._after) + 2)
         ending = replays.run(Attempt(setup), start, start if self._is_from_start else self._stop, free=True)
         refusal, self._changed = ending.refusal, ending.changed
