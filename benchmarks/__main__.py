@@ -13,6 +13,7 @@ SUITES = (
     "values",
     "stalls",
     "window",
+    "playing",
     "recording",
     "replay",
     "asking",

@@ -21,6 +21,7 @@ from debugserver.core.custom import custom_command
 from debugserver.core.options import OnError, Options, program_name
 from debugserver.core.registry import CommandRegistry
 from debugserver.recording import hooks
+from debugserver.recording.patching.game_clock import clock
 from debugserver.server.service import Service
 from tecs import World
 
@@ -129,7 +130,7 @@ class DebugServer:
         if service is not None:
             _warn_of_poll_in_frame()
         # A game that paces itself by `poll` must not spin when it ships without the server.
-        if timeout > 0:
+        if timeout > 0 and not clock.wait(timeout):
             time.sleep(timeout)
         return False
 

@@ -60,7 +60,7 @@ class GameClock(Monitor):
         self._zeros: dict[str, float] = {}
         self._latest: dict[str, float] = {}
         self._ticks: dict[int, _Tick] = {}
-        self._timers = Timers(self.now, self._wait)
+        self._timers = Timers(self.now, self.wait)
         self._undo = contextlib.ExitStack()
         self._unneeded: list[tuple[object, str, Wrapper]] | None = []
         """Wrappers that would change nothing, until the time is first pinned."""
@@ -161,7 +161,7 @@ class GameClock(Monitor):
     def update_finished(self) -> None:
         self._waits = self._readings = 0
 
-    def _wait(self, seconds: float) -> bool:
+    def wait(self, seconds: float) -> bool:
         """Stand in for a wait of the game's. False if it must really wait."""
         if self._pinned is None or threading.get_ident() != self._thread:
             return False
@@ -225,7 +225,7 @@ class GameClock(Monitor):
         def sleep(*args: Any, **named: Any) -> Any:
             length: Any = (*args, *named.values(), None)[0]
             is_valid = isinstance(length, float | int if unit == 1 else int) and 0 <= length < threading.TIMEOUT_MAX
-            if is_valid and steers_game_through_recorder(sys._getframe(1)) and self._wait(length / unit):
+            if is_valid and steers_game_through_recorder(sys._getframe(1)) and self.wait(length / unit):
                 return None if unit == 1 else length
             return inner(*args, **named)
 
@@ -237,7 +237,7 @@ class GameClock(Monitor):
             period = 1 / rate if isinstance(rate, float | int) and rate > 0 else 0.0
             began = self.now() if last is None else last.at
             told: int | None = None
-            if not self._wait(began + period - self.now()):
+            if not self.wait(began + period - self.now()):
                 real = inner(clock, *args, **named)
                 if (last.holds if last else 0) != self._holds:
                     # pygame saw a long frame and did not wait.

@@ -47,7 +47,9 @@ if "serve" in sys.argv:
     DebugServer(world).start()
 pygame.time.set_timer(pygame.USEREVENT, 1000)
 while world.frame < int(os.environ.get("FRAMES", 10**9)):
-    seen.timers += sum(event.type == pygame.USEREVENT for event in pygame.event.get())
+    if pygame.QUIT in (kinds := [event.type for event in pygame.event.get()]):
+        break
+    seen.timers += kinds.count(pygame.USEREVENT)
     seen.told = clock.tick(int(os.environ.get("RATE", 60)))
     time.sleep(float(os.environ.get("NAP", 0)))
     screen.fill("black")
@@ -111,7 +113,7 @@ def test_a_frozen_loop_turns_for_an_edit_and_not_for_a_look_and_its_clocks_stand
     with studio.launch("game.py") as game:
         game.step(3)
         before = seen(game)
-        with pytest.raises(CommandError, match="0.5"):
+        with pytest.raises(CommandError, match=r"0\.5"):
             game.wait(where="Seen.turns < 0", timeout=0.5)
         assert seen(game)["turns"] <= before["turns"] + 2
         game.resource.set("Seen.turns", 100)
