@@ -47,7 +47,8 @@ def report(arguments: Arguments) -> int:
 def _lines(findings: Findings, never: str | None) -> list[str]:
     count, states = len(findings.failures), findings.states
     found = f"{count} failure{'s' * (count != 1)}" if count else "no failure"
-    lines = [f"Found {found} in {findings.runs:,} runs and {findings.frames:,} frames, with --seed {findings.seed}."]
+    runs = f"{findings.runs:,} run{'s' * (findings.runs != 1)}"
+    lines = [f"Found {found} in {runs} and {findings.frames:,} frames, with --seed {findings.seed}."]
     lines += [f"States reached: {', '.join(states.reached)}"] * bool(states.reached)
     lines += [f"States missed: {', '.join(states.missed)}"] * bool(states.missed)
     return [*lines, *findings.notes, *(line for each in findings.failures for line in _told(each, never))]

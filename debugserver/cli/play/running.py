@@ -15,7 +15,8 @@ from debugserver.live.adapters import esper
 from debugserver.recording import hooks
 from debugserver.recording.file import runs
 from debugserver.recording.following import Follower
-from debugserver.recording.patching import hidden_threads, recursion, seeding
+from debugserver.recording.formats import CURRENT
+from debugserver.recording.patching import hashes, hidden_threads, recursion, seeding
 from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.program import Program, without_tools
 from debugserver.recording.record_actions import ActionRecordSession
@@ -41,6 +42,8 @@ def play(arguments: Arguments) -> None:
         seeding.install(arguments.seed)
     if not arguments.record:
         box.stand_by()
+        if arguments.seed is not None:
+            hashes.install(CURRENT)
     elif arguments.output is None:
         box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP), arguments.seed)
     else:

@@ -86,7 +86,7 @@ def _number(instance: object, key: int) -> int:
         is_numbered = _learn(cls)
     if not is_numbered:
         return key
-    if tape.current is not None and tape.current.is_active and steers_game(sys._getframe(1)):
+    if (tape.current is None or tape.current.is_active) and steers_game(sys._getframe(1)):
         serial = _count = _count + 1
     else:
         serial = _spare = _spare + 1

@@ -40,10 +40,13 @@ def generate(
 
 
 def simpler(presses: Sequence[Press], frames: int) -> Iterator[list[Press]]:
-    """Inputs with fewer presses, the boldest first. The run fails within `frames`."""
+    """Inputs with fewer presses, the boldest first. The run fails after `frames`."""
     if not presses:
         return
     yield []
+    last = [press for press in presses if press.frame + press.frames >= frames]
+    if len(last) < len(presses):
+        yield last
     firsts = {press.key: press for press in reversed(presses)}
     if len(presses) > 1:
         yield from ([structs.replace(first, frames=2 * frames)] for first in firsts.values())

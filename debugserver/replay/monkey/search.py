@@ -207,6 +207,8 @@ class Search:
             raise NoGameError(
                 f"The game ended before its first frame, so the monkey could not play it.\n{said}".strip()
             )
+        if total.window == Outcome().window:
+            self._notes["The game opened no pygame window, so it was played with no input."] = None
         if never is not None and not total.has_world:
             raise CommandError("not_supported", "The game has no world, so --never could not be checked.")
 

@@ -28,12 +28,16 @@ class Seen:
     luck: list = field(default_factory=list)
     fails: bool = False
 
+class Thing:
+    def __init__(self, number):
+        self.number = number
+
 def look(dt, world):
     seen.dt, seen.ticks, seen.seconds = dt, pygame.time.get_ticks(), time.monotonic()
     seen.held += pygame.key.get_pressed()[pygame.K_a]
     seen.clicks += pygame.mouse.get_pressed()[2]
     seen.luck[:] = [random.random(), numpy.random.rand(), random.Random().random(), str(uuid.uuid4())]
-    seen.luck += [list({*"abcdef"})]
+    seen.luck += [list({*"abcdef"}), [each.number for each in {Thing(number) for number in range(9)}]]
     seen.luck += [str(datetime.datetime.now()), time.time(), numpy.random.default_rng().random(), time.strftime("%X")]
     if seen.fails:
         raise ValueError("in a system")

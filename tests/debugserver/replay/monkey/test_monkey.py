@@ -68,7 +68,7 @@ def mend(studio, bug):
 def test_it_finds_the_crash_in_slimes_and_leaves_a_replay_to_ask(tmp_path):
     studio = Studio(tmp_path)
     shutil.copytree(ROOT / "examples" / "slimes", studio.folder, dirs_exist_ok=True)
-    [failure] = monkey(studio, "--output", tmp_path / "found", seconds=6, script="main.py")["failures"]
+    [failure] = monkey(studio, "--output", tmp_path / "found", "--seed", 5, seconds=3, script="main.py")["failures"]
     assert (failure["kind"], failure["file"]) == ("crash", "rules.py")
     assert failure["error"].startswith("ZeroDivisionError")
     assert failure["replay"].startswith(str(tmp_path / "found"))

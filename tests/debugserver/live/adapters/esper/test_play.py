@@ -129,7 +129,7 @@ def test_a_game_is_played_edited_rewound_and_replayed_to_its_crash(tmp_path, mon
         assert (hero["name"], hero["values"]["Body"]) == ("hero", {"x": 2, "speed": 1})
         causes = {change["path"]: change["cause"] for change in game.changes()["changes"]}
         assert causes == {"Body.speed": "the game, outside any system", "Body.x": "system Movement"}
-        for refused in (lambda: game.speed(2), lambda: game.step(dt=1), lambda: game.push("menu"), game.pop):
+        for refused in (lambda: game.speed(2), lambda: game.push("menu"), game.pop):
             with pytest.raises(CommandError) as caught:
                 refused()
             assert caught.value.kind == "not_supported"
@@ -142,3 +142,21 @@ def test_a_game_is_played_edited_rewound_and_replayed_to_its_crash(tmp_path, mon
     with replay(tmp_path / "run.replay", cwd=tmp_path, frame=7) as past:
         assert past.entity(1)["values"]["Body"] == {"x": 60, "speed": 30}
         assert past.why(1, "Body.x")["writes"][0]["code"] == "body.x += body.speed"
+
+
+def test_a_step_takes_no_waits_and_moves_an_esper_games_clocks_by_dt(tmp_path):
+    (tmp_path / "game.py").write_text("""
+import esper, pygame
+class Told:
+    ms = total = 0
+pygame.init()
+screen, clock = pygame.display.set_mode((8, 8)), pygame.time.Clock()
+esper.create_entity(told := Told())
+while pygame.QUIT not in [event.type for event in pygame.event.get()]:
+    told.ms, told.total = clock.tick(1), pygame.time.get_ticks()
+    esper.process()
+    pygame.display.flip()
+""")
+    with launch([sys.executable, "-m", "debugserver.play", "--seed", "1", "game.py"], cwd=tmp_path) as game:
+        game.step(501, dt=0.1)
+        assert game.entity(1)["values"]["Told"] == {"ms": 100, "total": 50_000}
