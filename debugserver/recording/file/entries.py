@@ -100,7 +100,7 @@ class RecordedAction(Struct, frozen=True, array_like=True):
 
 
 HANG = "hang"
-"""The text of the `stop` mark with which the monkey ends a run whose last frame never did."""
+"""The text of the `stop` mark by which the monkey says that a run's last frame never ended."""
 
 
 class TimelineMark(Struct, frozen=True):

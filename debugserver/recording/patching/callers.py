@@ -65,7 +65,7 @@ def steers_game_through_recorder(frame: FrameType | None) -> bool:
     """Like `steers_game`, for a layer beneath the recorder, which passes on the game's calls."""
     while frame is not None:
         role = roles[frame.f_code.co_filename]
-        if role is not _LIBRARY and not frame.f_code.co_qualname.startswith("RecordSession.read"):
+        if role is not _LIBRARY and not frame.f_code.co_qualname.endswith(("Session.read", "Session.read_on_thread")):
             return role is _GAME or role is _LOADER
         frame = frame.f_back
     return False

@@ -1,14 +1,14 @@
 """Random input for one run, and simpler input that may fail in the same way."""
 
 import random
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
 MOUSE_BUTTONS = ("mouse left", "mouse right")
 USUAL_KEYS = ("left", "right", "up", "down", "w", "a", "s", "d", "space", "return", "escape")
 
+_RAREST = 0.05
 _GAPS = (2, 6, 20, 60, 200)
 _HOLDS = (1, 1, 3, 10, 30, 90, 400)
 
@@ -24,11 +24,14 @@ class Press(Struct, frozen=True, omit_defaults=True):
 
 
 def generate(
-    rng: random.Random, keys: Sequence[str], quits: Counter[str], window: tuple[int, int], frames: int
+    rng: random.Random, keys: Sequence[str], quits: Mapping[str, float], window: tuple[int, int], frames: int
 ) -> list[Press]:
-    """Each run has its own choice of keys and its own pace, since a key that undoes another hides what that does."""
+    """Each run has its own choice of keys and its own pace, since a key that undoes another hides what that does.
+
+    `quits` has, for each key, the share of its presses on which the game has ended.
+    """
     share, gap = rng.choice((0.3, 0.6, 1.0)), rng.choice(_GAPS)
-    chosen = [key for key in keys if rng.random() < share / (1 + quits[key]) ** 2] or [rng.choice(keys)]
+    chosen = [key for key in keys if rng.random() < share * max(_RAREST, 1 - quits.get(key, 0))] or [rng.choice(keys)]
     presses, free_at, frame = [], dict.fromkeys(chosen, 0), 1
     while (frame := frame + int(rng.expovariate(1 / gap))) < frames:
         for key in rng.sample(chosen, min(len(chosen), rng.choice((1, 1, 2, 3)))):

@@ -2,8 +2,10 @@
 
 import _thread
 import faulthandler
+import mmap
 import os
 import re
+import struct
 import sys
 import threading
 import time
@@ -25,6 +27,7 @@ from debugserver.live.window.keys import KeyNames
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.entries import HANG
 from debugserver.recording.formats import CURRENT
+from debugserver.recording.inputs.tape import Input, InputCall
 from debugserver.recording.patching import hashes, seeding
 from debugserver.recording.patching.display import before_each, before_each_flip, has_window
 from debugserver.recording.patching.game_clock import clock
@@ -38,12 +41,16 @@ from debugserver.replay.monkey.presses import MOUSE_BUTTONS, Press
 from tecs import World
 from tecs.introspect import Monitor, Transition, View
 
-RECORDING, OUTPUT = "run.replay", "output.txt"
+RECORDING, OUTPUT, PROGRESS = "run.replay", "output.txt", "progress"
+COUNTS = struct.Struct("qq")
+"""An outcome's `frames` and `frame`, kept in the file `PROGRESS` for a run that dies in C."""
 
 NO_END = "A frame did not end"
 
 _LOADING_SECONDS = 60
 _LOOK_SECONDS = 0.05
+_ALARM_LATE_SECONDS = 0.5
+_MOST_FLUSHES = 64
 # A loop that reads events and shows nothing, waiting for a key, has had a frame after this many readings.
 _IDLE_READINGS = 8
 
@@ -62,7 +69,8 @@ class Plan(NamedTuple):
     """After so long it ends, at the end of a frame."""
     patience: float
     """How long a frame lasts before it is a hang."""
-    is_recorded: bool = False
+    expected: "tuple[Kind, int] | None" = None
+    """The failure that is to be recorded, and after how many frames it comes."""
 
 
 class Fault(NamedTuple):
@@ -101,7 +109,8 @@ class Outcome:
 class _Session(ActionRecordSession):
     """Follows the game's world, and gives it no server."""
 
-    run: "Run"
+    run: "Playthrough"
+    _is_near_end = False
 
     def server_starting(self, world: World, options: Options, catalog: CommandRegistry) -> None:
         super().server_starting(world, options, catalog)
@@ -114,11 +123,26 @@ class _Session(ActionRecordSession):
         self.run.read_source(file, text := super().source_of(module, file))
         return text
 
-    def note_hang(self) -> None:
-        self._mark("stop", HANG)
+    def expect(self, kind: Kind) -> None:
+        """Write each thing at once from now on, since a fault in C leaves no chance to."""
+        self._is_near_end = True
+        if kind == "hang":
+            self._mark("stop", HANG)
+        self.flush()
+
+    def read(self, spec: Input, key: str, call: InputCall) -> Any:
+        result = super().read(spec, key, call)
+        if self._is_near_end and self.points < _MOST_FLUSHES:
+            self.flush()
+        return result
+
+    def between_frames(self) -> None:
+        super().between_frames()
+        if self._is_near_end:
+            self.flush()
 
 
-class Run(Monitor):
+class Playthrough(Monitor):
     def __init__(self, plan: Plan, scratch: str, report: Callable[[Outcome], None]) -> None:
         self._plan, self._scratch, self._report = plan, scratch, report
         self._outcome = Outcome()
@@ -139,13 +163,16 @@ class Run(Monitor):
         self._thread = threading.get_ident()
         self._ends_at = _now() + plan.seconds
         self._ending = threading.Lock()
+        with open(os.path.join(scratch, PROGRESS), "w+b") as file:
+            file.truncate(COUNTS.size)
+            self._counts = mmap.mmap(file.fileno(), COUNTS.size)
 
     def play(self) -> NoReturn:
         plan, box = self._plan, self._box
         _redirect_streams(os.path.join(self._scratch, OUTPUT))
         seeding.install(plan.seed)
         clock.is_racing = True
-        if plan.is_recorded:
+        if plan.expected is not None:
             box.start(lambda: Path(self._scratch, RECORDING), plan.seed)
         else:
             box.stand_by()
@@ -222,6 +249,11 @@ class Run(Monitor):
     def _next_frame(self) -> None:
         frame = self._outcome.frames = self._outcome.frames + 1
         self._readings = 0
+        COUNTS.pack_into(self._counts, 0, frame, frame if self._world is None else self._world.frame)
+        if frame == 1:
+            self._set_alarm()
+        if self._plan.expected is not None and frame == self._plan.expected[1]:
+            self._box.expect(self._plan.expected[0])
         if frame >= self._plan.frames or _now() > self._ends_at:
             self._end(None)
         if not ((self._down or frame in self._starts or self._rig is None) and has_window()):
@@ -275,11 +307,16 @@ class Run(Monitor):
         self._outcome.refusal = what
         self._end(None)
 
+    def _set_alarm(self) -> float:
+        """For a hang in C, which lets no other thread run. Gives the patience."""
+        patience = self._plan.patience if self._outcome.frames else _LOADING_SECONDS
+        faulthandler.dump_traceback_later(patience + _ALARM_LATE_SECONDS, exit=True, file=2)
+        return patience
+
     def _watch(self) -> None:
         frames, since, places = -1, _now(), None
         while True:
-            patience = self._plan.patience if self._outcome.frames else _LOADING_SECONDS
-            faulthandler.dump_traceback_later(patience + 1, exit=True, file=2)  # For code that never lets this run.
+            patience = self._set_alarm()
             _sleep(_LOOK_SECONDS)
             if frames != self._outcome.frames:
                 frames, since, places = self._outcome.frames, _now(), None
@@ -288,7 +325,6 @@ class Run(Monitor):
                 seen = dict(reversed(list(traceback.walk_stack(top))))
                 places = {call: min(line, seen[call]) for call, line in (places or seen).items() if call in seen}
                 if _now() - since > patience:
-                    self._box.note_hang()
                     self._box.flush()
                     self._end(self._fault("hang", NO_END, [*places.items()]))
 

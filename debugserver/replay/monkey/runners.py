@@ -15,7 +15,8 @@ from pathlib import Path
 from debugserver.client.child import ChildGame
 from debugserver.core.ownership import is_recorded
 from debugserver.protocol.errors import NoGameError
-from debugserver.replay.monkey.run import NO_END, OUTPUT, Fault, Outcome, Plan, Run
+from debugserver.replay.monkey.run import COUNTS, NO_END, OUTPUT, PROGRESS, Fault, Outcome, Plan, Playthrough
+from debugserver.replay.workers.work import Cancelled
 from debugserver.replay.workers.worker import CAN_FORK, Acceptor, connect
 
 _LOOK_SECONDS = 0.05
@@ -26,10 +27,6 @@ with importing(for_game=True):
     from debugserver.replay.monkey.runners import serve
 serve()
 """
-
-
-class Cancelled(Exception):
-    pass
 
 
 class Runner:
@@ -58,7 +55,7 @@ class Runner:
                 self.close()
                 raise
             output = _end_of(Path(scratch, OUTPUT))
-            outcome = outcome or Outcome(self._death(output), frames=plan.frames)
+            outcome = outcome or Outcome(self._death(output), *COUNTS.unpack(Path(scratch, PROGRESS).read_bytes()))
             outcome.output = output
             yield outcome, Path(scratch)
 
@@ -119,4 +116,4 @@ def serve() -> None:
                     os.waitpid(child, 0)
                     link.send(None)
                     continue
-            Run(plan, scratch, link.send).play()
+            Playthrough(plan, scratch, link.send).play()

@@ -24,8 +24,9 @@ from debugserver.recording.locating import describe_source
 from debugserver.replay.monkey import presses
 from debugserver.replay.monkey.presses import Press
 from debugserver.replay.monkey.run import RECORDING, Fault, Kind, Outcome, Plan
-from debugserver.replay.monkey.runners import Cancelled, Runner
+from debugserver.replay.monkey.runners import Runner
 from debugserver.replay.workers.replays import cores
+from debugserver.replay.workers.work import Cancelled
 
 FRAMES_IN_RUN = 3600
 HANG_SECONDS = 5.0
@@ -48,7 +49,7 @@ class Failure(Struct):
     replay: str | None
 
 
-class States(Struct):
+class StatesReached(Struct):
     reached: list[str]
     missed: list[str]
 
@@ -59,7 +60,7 @@ class Findings(Struct):
     runs: int
     frames: int
     failures: list[Failure]
-    states: States
+    states: StatesReached
     seed: int
     notes: list[str]
 
@@ -96,6 +97,7 @@ class Search:
         self._total = Outcome()
         self._runs = 0
         self._quits: Counter[str] = Counter()
+        self._pressed: Counter[str] = Counter()
         self._notes: dict[str, None] = {}
         self._is_filter_understood = False
         self._cases: dict[tuple[object, ...], _Case] = {}
@@ -129,7 +131,7 @@ class Search:
         if not (failures or was_interrupted):
             self._check_it_played()
         total = self._total
-        states = States(sorted(total.reached), sorted(total.created - total.reached))
+        states = StatesReached(sorted(total.reached), sorted(total.created - total.reached))
         return Findings(self._runs, total.frames, failures, states, self._seed, list(self._notes))
 
     @contextlib.contextmanager
@@ -164,10 +166,12 @@ class Search:
     def _keep_playing(self) -> None:
         while (left := self._end - monotonic()) > 0:
             with self._lock:
-                rng = random.Random(f"{self._seed} {next(self._numbers)}")
-                keys = sorted(self._total.keys.difference(presses.MOUSE_BUTTONS))
-                keys = sorted({*self._total.keys, *(() if keys and rng.random() < 0.9 else presses.USUAL_KEYS)})
-                inputs = presses.generate(rng, keys, self._quits, self._total.window, FRAMES_IN_RUN)
+                rng = random.Random(f"{self._seed} {(number := next(self._numbers))}")
+                # A game may name its keys in another way, as in a file of settings.
+                is_named = self._total.keys.difference(presses.MOUSE_BUTTONS) and number % 10
+                keys = sorted(self._total.keys.union(() if is_named else presses.USUAL_KEYS))
+                quits = {key: count / (self._pressed[key] + 1) for key, count in self._quits.items()}
+                inputs = presses.generate(rng, keys, quits, self._total.window, FRAMES_IN_RUN)
             plan = self._plan._replace(seed=rng.getrandbits(32), presses=inputs, seconds=left)
             self._note(plan, self._play(plan))
 
@@ -175,7 +179,7 @@ class Search:
         with self._lock:
             total = self._total
             self._runs += 1
-            total.frames += outcome.frames if outcome.sources else 0
+            total.frames += outcome.frames
             total.window, total.output = max(total.window, outcome.window), outcome.output
             for name in ("created", "reached", "keys", "sources"):
                 getattr(total, name).update(getattr(outcome, name))
@@ -184,6 +188,7 @@ class Search:
             self._is_filter_understood |= outcome.bad_filter is None and outcome.fault is None and outcome.frames > 0
             if outcome.refusal is not None:
                 self._notes[f"Some runs ended early. {outcome.refusal}"] = None
+            self._pressed.update(press.key for press in plan.presses if press.frame <= outcome.frames)
             if outcome.has_quit:
                 last = range(outcome.frames - _QUITTING_FRAMES, outcome.frames + 1)
                 self._quits.update(press.key for press in plan.presses if press.frame in last)
@@ -234,7 +239,8 @@ class Search:
     def _record(self, shrunk: _Case, whole: _Case) -> Failure | None:
         for case in [shrunk] if shrunk is whole else [shrunk, whole]:
             frames = case.outcome.frames + _FIRST_FRAMES
-            plan = case.plan._replace(frames=frames, seconds=float("inf"), patience=HANG_SECONDS, is_recorded=True)
+            plan = case.plan._replace(frames=frames, seconds=float("inf"), patience=HANG_SECONDS)
+            plan = plan._replace(expected=(case.fault.kind, case.outcome.frames))
             with contextlib.suppress(Cancelled), self._playing(plan) as (outcome, scratch):
                 if (again := _case(plan, outcome)) and again.fault.likeness == case.fault.likeness:
                     return _failure(again, self._keep(again, scratch / RECORDING))

@@ -32,7 +32,7 @@ class Replays:
         self.updates = run.updates
         self.frame_at = run.frame_at
         self.update_of = run.update_of
-        self.ends_in_hang = any(mark.kind == "stop" and mark.text == HANG for mark in run.summary.marks[-1:])
+        self.ends_in_hang = any(mark.kind == "stop" and mark.text == HANG for mark in run.summary.marks)
 
     def crash(self) -> tuple[Stop | None, int]:
         """The error at which the run ends, and the update in which it was raised."""

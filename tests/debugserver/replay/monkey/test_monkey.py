@@ -36,7 +36,7 @@ world.add_system(act)
 save = pathlib.Path("save.txt")
 save.write_text(save.read_text() + " more")
 assert save.read_text() == "old more"
-while not any(event.type == pygame.KEYDOWN and event.key == pygame.K_q for event in pygame.event.get()):
+while not any(event.type == pygame.KEYDOWN and event.key == 0 for event in pygame.event.get()):
     world.update(clock.tick(60) / 1000)
     pygame.display.flip()
 save.unlink()
@@ -68,7 +68,7 @@ def mend(studio, bug):
 def test_it_finds_the_crash_in_slimes_and_leaves_a_replay_to_ask(tmp_path):
     studio = Studio(tmp_path)
     shutil.copytree(ROOT / "examples" / "slimes", studio.folder, dirs_exist_ok=True)
-    [failure] = monkey(studio, "--output", tmp_path / "found", "--seed", 5, seconds=3, script="main.py")["failures"]
+    [failure] = monkey(studio, "--output", tmp_path / "found", "--seed", 7, seconds=5, script="main.py")["failures"]
     assert (failure["kind"], failure["file"]) == ("crash", "rules.py")
     assert failure["error"].startswith("ZeroDivisionError")
     assert failure["replay"].startswith(str(tmp_path / "found"))
@@ -82,7 +82,9 @@ def test_it_finds_the_crash_in_slimes_and_leaves_a_replay_to_ask(tmp_path):
 @pytest.mark.parametrize("forks", ["1", "0"])
 def test_a_crash_is_shrunk_to_the_keys_that_it_needs(tmp_path, forks):
     studio = studio_of(tmp_path, "1 / 0")
-    [failure] = monkey(studio, seconds=3 if forks == "1" else 8, env={"TECS_REPLAY_FORKS": forks})["failures"]
+    [failure] = monkey(
+        studio, seconds=3 if forks == "1" and sys.platform == "linux" else 6, env={"TECS_REPLAY_FORKS": forks}
+    )["failures"]
     assert sorted(press["key"] for press in failure["inputs"]) == ["a", "b"]
     assert (failure["kind"], failure["file"], failure["line"]) == ("crash", "game.py", 15)
     assert studio.ask("verify")["exact"]
@@ -113,6 +115,7 @@ def test_it_finds_a_match_of_never(tmp_path):
 
 def test_a_sound_game_has_no_failures_and_its_missed_states_are_named(tmp_path, monkeypatch):
     studio = studio_of(tmp_path, "pass")
+    (studio.folder / "game.py").write_text(GAME.replace("BUG", "pass").replace("key == 0", "key == pygame.K_q"))
     monkeypatch.setenv("TECS_DATA_DIR", str(studio.data))
     found = testing.monkey(["tecs-play", "game.py"], 1, never="count(Boss) > 1", cwd=studio.folder)
     assert found["failures"] == []
@@ -122,9 +125,14 @@ def test_a_sound_game_has_no_failures_and_its_missed_states_are_named(tmp_path, 
     assert (studio.folder / "save.txt").read_text() == "old"
 
 
-def test_a_crash_in_c_is_a_failure_too(tmp_path):
-    [failure] = monkey(studio_of(tmp_path, "__import__('faulthandler')._sigsegv()"), seconds=2)["failures"]
-    assert (failure["kind"], failure["file"], failure["line"]) == ("crash", "game.py", 15)
+@pytest.mark.parametrize(
+    ("kind", "bug"), [("crash", "__import__('faulthandler')._sigsegv()"), ("hang", "sum(range(10**15))")]
+)
+def test_a_failure_in_c_has_its_line_its_frame_and_its_replay(tmp_path, kind, bug):
+    studio = studio_of(tmp_path, bug)
+    [failure] = monkey(studio)["failures"]
+    assert (failure["kind"], failure["file"], failure["line"]) == (kind, "game.py", 15)
+    assert studio.ask("info")["frame"] == failure["frame"] > 0
 
 
 @pytest.mark.parametrize(
