@@ -107,8 +107,17 @@ EVENT_LOOP_TURN = "_run_once"
 """The method of an asyncio loop that waits and then runs what is ready. Without it a replay sleeps as the game did."""
 
 
-def stop_waiting(loop: Any) -> None:
-    """Make an asyncio loop go straight on to its next timer."""
+def clock_resolution(platform: str, python: str) -> float:
+    """That of `time.monotonic` on a machine. An asyncio loop runs a timer that much before it is due."""
+    if platform != "win32":
+        return 1e-9
+    return 1 / 64 if python.startswith(("3.11.", "3.12.")) else 1e-7
+
+
+def stop_waiting(loop: Any, resolution: float | None) -> None:
+    """Make an asyncio loop go straight on to its next timer, and judge which are due as another machine would."""
+    if resolution is not None:
+        loop._clock_resolution = resolution
     selector = getattr(loop, "_selector", None)
     if selector is not None and "select" not in vars(selector):
         select = selector.select

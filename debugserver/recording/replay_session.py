@@ -12,6 +12,7 @@ from typing import Any, Literal, NoReturn
 
 import msgspec
 
+from debugserver.core.cpython import clock_resolution
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
 from debugserver.protocol.errors import CommandError
@@ -56,6 +57,8 @@ class ReplaySession(Session):
             Loans(summary.format.most_loans),
             [summary.header.home, summary.header.folder],
         )
+        if summary.header.platform != sys.platform:
+            self.clock_resolution = clock_resolution(summary.header.platform, summary.header.python)
         self.summary = summary
         self.home = Path(self.program.home)
         self.strict = not todays_code

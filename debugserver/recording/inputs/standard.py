@@ -118,7 +118,7 @@ def install(tape: Tape, seed: int) -> None:
     if sys.stdin is not None:
         sys.stdin = _StandardInput(tape, sys.stdin)
     if tape.replaying:
-        when_imported("asyncio.base_events", _never_waiting)
+        when_imported("asyncio.base_events", functools.partial(_never_waiting, tape))
 
 
 def watch_environment(tape: Tape, seen: Callable[[str, str], None]) -> None:
@@ -152,13 +152,13 @@ def _leaving(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
     return leave
 
 
-def _never_waiting(events: ModuleType) -> None:
+def _never_waiting(tape: Tape, events: ModuleType) -> None:
     """An event loop's clock is replayed, so it need not sleep until its next timer."""
 
     def wrapper(inner: Callable[..., None]) -> Callable[..., None]:
         def run_once(loop: Any) -> None:
             if not is_tools(sys._getframe(1)):
-                cpython.stop_waiting(loop)
+                cpython.stop_waiting(loop, tape.clock_resolution)
             inner(loop)
 
         return run_once

@@ -135,6 +135,8 @@ class Tape:
         self.loans = loans
         self.signal_handlers: dict[int, Any] = {}
         """The game's own."""
+        self.clock_resolution: float | None = None
+        """In a replay on another platform, that of the recorded machine."""
         self.place_of: Callable[[str], str] = str
         """Where the file at a path really is, for a game that is recorded in a sandbox."""
 
