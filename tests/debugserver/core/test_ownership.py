@@ -66,7 +66,7 @@ esper.process()
 def test_a_reload_in_an_oddly_spelt_folder_is_replayed(tmp_path):
     game = """
 import sys, time, tecs
-sys.path.insert(0, "./../game/../shared")
+sys.path.insert(0, "./../game/../common")
 import rules
 world = tecs.World()
 world.add_system(rules.act)
@@ -75,8 +75,8 @@ while world.frame < 4:
     time.sleep(0.002)
 """
     studio = Studio(tmp_path, game=game)
-    (tmp_path / "shared").mkdir()
-    (rules := tmp_path / "shared" / "rules.py").write_text("def act(dt, world):\n    world.spawn()\n")
+    (tmp_path / "common").mkdir()
+    (rules := tmp_path / "common" / "rules.py").write_text("def act(dt, world):\n    world.spawn()\n")
     with studio.launch("game.py") as live:
         live.step(1)
         rules.write_text("def act(dt, world):\n    world.spawn(), world.spawn()\n")
