@@ -4,7 +4,6 @@ import os
 import random
 import sys
 import threading
-from collections import defaultdict
 from collections.abc import Callable
 
 from debugserver.recording.patching.callers import steers_game_through_recorder
@@ -13,15 +12,15 @@ from debugserver.recording.patching.wrapping import Layer, when_imported, wrap
 
 
 def install(seed: int) -> None:
-    streams: dict[bool, random.Random] = defaultdict(lambda: random.Random(f"urandom {seed} {len(streams)}"))
-    streams[True]  # The main thread has its own, whatever the others take.
+    # The main thread has its own, whatever the others take.
+    main, others = (random.Random(f"urandom {seed} {number}") for number in range(2))
 
     def seeded(inner: Callable[[int], bytes]) -> Callable[[int], bytes]:
         def urandom(size: int) -> bytes:
             real = inner(size)
             if not steers_game_through_recorder(sys._getframe(1)):
                 return real
-            return streams[threading.current_thread() is threading.main_thread()].randbytes(size)
+            return (main if threading.current_thread() is threading.main_thread() else others).randbytes(size)
 
         return urandom
 
