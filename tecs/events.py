@@ -81,13 +81,15 @@ class Observer:
 Subscription = tuple[Observer, Callable[[Any], object]]
 """An entity's observer with its callback, which a checkpoint may bind to a copy of its object."""
 
+_ByKind = dict[type, dict[Observer, None]]
+"""The observers of one address, in the order in which they registered."""
+
 
 class Events:
     def __init__(self) -> None:
-        # Tuples, so that an observer may observe or cancel while an event is being delivered.
-        self.world: dict[type, tuple[Observer, ...]] = {}
-        self.entities: dict[int, dict[type, tuple[Observer, ...]]] = {}
-        self.shelved: dict[int, dict[type, tuple[Observer, ...]]] = {}
+        self.world: _ByKind = {}
+        self.entities: dict[int, _ByKind] = {}
+        self.shelved: dict[int, _ByKind] = {}
         """Those of dead entities that may be revived."""
 
     def observe(self, address: int, kind: type, callback: Callable[[Any], object]) -> Observer:
@@ -96,14 +98,16 @@ class Events:
         return observer
 
     def observers(self, address: int, kind: type) -> tuple[Observer, ...]:
-        return self._at(address).get(kind, ())
+        """A copy, so that an observer may observe or cancel while an event is being delivered."""
+        by_kind = self.world if address == WORLD else self.entities.get(address)
+        return tuple(by_kind[kind]) if by_kind and kind in by_kind else ()
 
     def discard(self, observer: Observer) -> None:
-        by_kind = self._at(observer._address)
-        if rest := tuple(other for other in by_kind.get(observer._kind, ()) if other is not observer):
-            by_kind[observer._kind] = rest
-            return
-        by_kind.pop(observer._kind, None)
+        by_kind = self.world if observer._address == WORLD else self.entities.get(observer._address, {})
+        group = by_kind.get(observer._kind, {})
+        group.pop(observer, None)
+        if not group:
+            by_kind.pop(observer._kind, None)
         if not by_kind:
             self.entities.pop(observer._address, None)
 
@@ -122,10 +126,7 @@ class Events:
             else:
                 self.observe(observer._address, observer._kind, callback)
 
-    def _at(self, address: int) -> dict[type, tuple[Observer, ...]]:
-        return self.world if address == WORLD else self.entities.get(address, {})
-
     def _add(self, observer: Observer) -> None:
         address = observer._address
         by_kind = self.world if address == WORLD else self.entities.setdefault(address, {})
-        by_kind[observer._kind] = (*by_kind.get(observer._kind, ()), observer)
+        by_kind.setdefault(observer._kind, {})[observer] = None
