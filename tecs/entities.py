@@ -15,11 +15,11 @@ from tecs.components import Registry, StateTag, Tag, TagType, as_kind, kind_of
 from tecs.errors import ArgumentError, HierarchyError, MissingComponentError, namesake
 from tecs.events import Events
 from tecs.monitor import Monitors
-from tecs.packed import Packed
+from tecs.packed import Packed, packed_fields
 from tecs.states import StateStack
 from tecs.storage.archetype import ID
 from tecs.storage.caches import MAX_STAND_INS
-from tecs.storage.index import ID_LIMIT, NOWHERE, SLOT_MASK, SMALL, IdArray, as_id, unknown_entity
+from tecs.storage.index import ID_LIMIT, NOWHERE, SLOT_MASK, SMALL, IdArray, Place, as_id, unknown_entity
 from tecs.storage.keys import Keys
 from tecs.storage.moving import REMOVED
 from tecs.storage.spawning import archetype_for, bulk_columns, learn_shape
@@ -66,8 +66,12 @@ class Entities:
         It gets the tag of `state`, or none for `state=None`. By default it gets its parent's, or the top state's.
         """
         if parent is not None:
-            return self._spawn_child(components, state, self._living(parent))
-        tag = self._states.top_tag if state is _TOP else self._state_tag(state)
+            if type(parent) is not int or (place := self._index.place_of(parent)) is NOWHERE:
+                place = self._index.place_of(parent := self._living(parent))
+            if state is _TOP:
+                components += self._staging.state_tags(parent, place)
+                state = None
+        tag = self._states.top_tag if state is _TOP else None if state is None else self._state_tag(state)
         try:
             # Nested dicts find the shape without building a key.
             node = self._shapes[tag]
@@ -103,15 +107,11 @@ class Entities:
         segment.log.append(entity)
         if key is not None:
             self._keys.holders[key.value] = entity
+        if parent is not None:
+            self._family.attach(entity, parent)
+            if index.dooming or len(self._staging.segments) > 1:
+                self._staging.adopted([entity], parent)
         return entity
-
-    def _spawn_child(self, components: tuple[object, ...], state: str | _Default | None, parent: int) -> int:
-        if state is _TOP:
-            components, state = (*components, *self._staging.state_tags(parent)), None
-        child = self.spawn(*components, state=state)
-        self._family.attach(child, parent)
-        self._staging.adopted([child], parent)
-        return child
 
     def spawn_many(
         self, count: int, *components: object, state: str | _Default | None = _TOP, parent: AnyId | None = None
@@ -128,7 +128,7 @@ class Entities:
         if parent is not None:
             parent = self._living(parent)
             if state is _TOP:
-                components, state = (*components, *self._staging.state_tags(parent)), None
+                components, state = (*components, *self._staging.state_tags(parent, self._index.place_of(parent))), None
         tag = self._state_tag(state)
         kinds, columns = bulk_columns(count, components)
         archetype = archetype_for(self._store.archetypes, kinds, tag)
@@ -165,13 +165,16 @@ class Entities:
     def set(self, entity: AnyId, component: object) -> None:
         """Replace a component at once, or add it at the next barrier."""
         given: Any = component if type(component) is TagType else type(component)
-        is_tag, index, staging = self._plain.get(given), self._index, self._staging
+        is_tag, index = self._plain.get(given), self._index
         if is_tag is not None and type(entity) is int and (slot := entity & SLOT_MASK) < index.used:
-            # Adding to a living entity, inlined: the calls would triple its cost.
+            # Index.place_of and Staging.edit, inlined: the calls would triple the cost of adding.
             home = index.homes[slot]
-            if home and index.ids[slot] == entity and not index.doomed[slot]:
-                if not is_tag and (given in index.places[home].archetype.kinds or len(staging.segments) > 1):
-                    return self._put(entity, given, component, {given: component})
+            if home and index.ids[slot] == entity:
+                place, staging = index.places[home], self._staging
+                if not is_tag and (given in place.cells or len(staging.segments) > 1):
+                    return self._put(entity, place, given, component)
+                if index.doomed[slot]:
+                    return None
                 edits = staging.open.edits
                 if given not in edits:
                     edits[given], staging.dirty = {}, True
@@ -187,29 +190,36 @@ class Entities:
             self._plain[kind] = True
             self._staging.edit(entity, kind, None)
         elif issubclass(kind, Packed):
-            values = {field: field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__}
-            self._put(entity, kind, tuple(values.values()), values)
+            values = [field.scalar(getattr(component, field.name)) for field in kind.__packed_fields__]
+            self._put(entity, self._index.place_of(entity), kind, tuple(values))
         else:
             if type(component) is EntityKey:
                 self._keys.reassign(entity, component)
             elif type(component) is kind:
                 self._plain[kind] = False
-            self._put(entity, kind, component, {kind: component})
+            self._put(entity, self._index.place_of(entity), kind, component)
 
-    def _put(self, entity: int, kind: type, staged: object, cells: dict[Any, Any]) -> None:
-        """Write `cells` if the entity has this kind, and otherwise stage it."""
+    def _put(self, entity: int, place: Place, kind: type, value: Any) -> None:
+        """Write an object, or a packed component's values, if the entity has this kind. Otherwise stage it."""
         if self._staging.dirty:
             self._staging.forget_edits(entity, kind)
-        place = self._index.place_of(entity)
-        if kind in place.archetype.kinds:
-            row = self._index.rows[entity & SLOT_MASK]
-            for key, value in cells.items():
-                place.cells[key][row] = value
-            self._caches.replaced(entity, kind, place, row)
-            for notify in self._monitors.replaced:
-                notify(entity, kind)
+        row, cells = self._index.rows[entity & SLOT_MASK], place.cells
+        if kind in cells:
+            cells[kind][row] = value
+        elif kind in place.archetype.kinds:
+            for field, cell in zip(packed_fields(kind), value, strict=True):
+                cells[field][row] = cell
         else:
-            self._staging.edit(entity, kind, staged)
+            self._staging.edit(entity, kind, value)
+            return
+        caches = self._caches
+        caches.replacements += 1
+        if kind in caches.found:
+            caches.found[kind].pop(entity, None)
+        if kind in caches.copies:
+            caches.patch(kind, value, place, row)
+        for notify in self._monitors.replaced:
+            notify(entity, kind)
 
     def remove(self, entity: AnyId, kind: type) -> None:
         """Remove a component at the next barrier. Does nothing if it is absent or the entity is dead."""

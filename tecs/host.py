@@ -147,7 +147,8 @@ class Host:
             world.set(entity, component)
             return
         world._registry.meet(kind)
-        world._put(world._living(entity), kind, component, {kind: component})
+        entity = world._living(entity)
+        world._put(entity, world._index.place_of(entity), kind, component)
         if type(component) is not kind:
             world._registry.mixed.add(kind)
 

@@ -77,7 +77,7 @@ class Table:
     @property
     def states(self) -> list[str]:
         """The states whose tags these entities have: usually one or none."""
-        return sorted(tag.state for tag in self._table.archetype.state_tags)
+        return [tag.state for tag in self._table.archetype.state_tags]
 
     @property
     def ids(self) -> IdArray:

@@ -9,7 +9,7 @@ from tecs.errors import QueryError
 from tecs.packed import Packed, packed_fields
 from tecs.storage.archetype import ID, Archetype
 from tecs.storage.caches import MAX_ROWS, ReadyRows
-from tecs.storage.store import Store
+from tecs.storage.store import Store, Tables
 from tecs.storage.table import StoredTable
 from tecs.storage.views import PackedColumn, view_maker
 
@@ -19,6 +19,8 @@ Kinds = Iterable[type] | type
 
 # After this many, the rows are likely to stay long enough to repay making them once.
 _REPEATS = 3
+# Replacing a component in a ready row costs what the loop saves on this many.
+_PATCH_COST = 16
 
 _flatten = chain.from_iterable
 
@@ -51,10 +53,12 @@ class Query(Generic[*Fetched]):
         self._any_of = frozenset(any_of)
         self._only_objects = bool(fetch) and not any(issubclass(kind, Tag | Packed) for kind in fetch)
         self._matches: dict[Archetype, bool] = {}
-        self._tables: list[StoredTable] = []
-        self._layout = self._version = -1
+        self._tables = store.select(self._match)
+        self._labels = self._version = -1
         self._repeats = 0
         """How many loops in a row have found the world's structure as the one before did."""
+        self._replacements = 0
+        """The world's count of them at the first of those loops."""
 
     def __iter__(self) -> Iterator[tuple[int, *Fetched]]:
         if self in self._ready:
@@ -64,15 +68,17 @@ class Query(Generic[*Fetched]):
         parts: list[Iterable[Any]] = []
         for table in self._current():
             parts.append(zip(*(table.loops.get(fetch) or self._row_columns(table))))  # noqa: B905 (twice the cost)
-        self._repeats = self._repeats + 1 if self._version == store.version else 0
-        self._version = store.version
+        if self._version == store.version and self._repeats < _REPEATS:
+            self._repeats += 1
+        else:
+            self._version, self._repeats, self._replacements = store.version, 0, store.caches.replacements
         if self._repeats == _REPEATS and self._only_objects and store.caches.exposed.isdisjoint(fetch):
             sizes = [table.size for table in self._tables]
-            if sum(sizes) <= MAX_ROWS:
+            patches = (store.caches.replacements - self._replacements) // _REPEATS
+            if patches * _PATCH_COST <= sum(sizes) <= MAX_ROWS:
                 parts = [rows := list(chain(*parts))]
                 starts = dict(zip(self._tables, accumulate(sizes, initial=0), strict=False))
-                store.caches.ready[self] = ReadyRows(fetch, starts, rows, [rows], _Alarm(self, store.version))
-                self._repeats = 0
+                store.caches.keep(self, fetch, starts, ReadyRows(rows, [rows], _Alarm(self, store.version)))
         return chain(*parts, self._unchanged(store.version))
 
     def chunks(self) -> Iterator[tuple[Any, ...]]:
@@ -108,16 +114,15 @@ class Query(Generic[*Fetched]):
                 parts.append(f"{label}=[{', '.join(sorted(kind.__name__ for kind in kinds))}]")
         return f"query({', '.join(parts)})"
 
-    def _current(self) -> list[StoredTable]:
+    def _current(self) -> Tables:
         store = self._store
-        if self._layout != store.layout:
-            self._layout = store.layout
+        if self._labels != store.labels:
+            self._labels = store.labels
             known = self._matches
-            self._tables = [
-                table
-                for table in store.tables
-                if (known[table.archetype] if table.archetype in known else self._match(table.archetype))
-            ]
+            self._tables.clear()
+            for table in store.tables:
+                if known[table.archetype] if table.archetype in known else self._match(table.archetype):
+                    self._tables[table] = None
         return self._tables
 
     def _match(self, archetype: Archetype) -> bool:

@@ -110,8 +110,14 @@ class World(Entities):
 
         Nothing is excluded unless you say so: pass `exclude=tecs.INACTIVE` to skip paused entities.
         """
+        given = (
+            fetch,
+            tuple(include) if type(include) is list else include,
+            tuple(exclude) if type(exclude) is list else exclude,
+            tuple(any_of) if type(any_of) is list else any_of,
+        )
         try:
-            return self._queries[fetch, include, exclude, any_of]
+            return self._queries[given]
         except (KeyError, TypeError):
             key = (as_kinds(fetch), as_kinds(include), as_kinds(exclude), as_kinds(any_of))
         for kinds in key:
@@ -119,6 +125,8 @@ class World(Entities):
                 self._registry.meet(kind)
         if key not in self._queries:
             self._queries[key] = Query(self._store, *key)
+        if all(isinstance(kinds, tuple | type) for kinds in given):
+            self._queries[given] = self._queries[key]
         return self._queries[key]
 
     # Systems and frames
@@ -224,7 +232,7 @@ class World(Entities):
         """Call the observers of this event at this address now, in the order in which they registered."""
         if isinstance(event, type):
             raise ArgumentError(f"{event.__name__} is a class. Emit an instance: {event.__name__}(...).")
-        for observer in self._events.observers(as_id(address), type(event)):
+        for observer in self._events.observers(address if type(address) is int else as_id(address), type(event)):
             observer(event)
 
     # The state stack

@@ -61,7 +61,7 @@ def capture(world: "World") -> Image:
     tables = []
     for table in world._store.tables:
         tags = table.archetype.state_tags
-        tables.append(TableImage(table.archetype.kinds - tags, sorted(tag.state for tag in tags), table.columns()))
+        tables.append(TableImage(table.archetype.kinds.difference(tags), [tag.state for tag in tags], table.columns()))
     loop, resources = world._loop, world.resources
     children, parents = world._family.pairs()
     return Image(

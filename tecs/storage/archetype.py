@@ -1,6 +1,7 @@
 """Archetypes: the sets of component kinds that entities have."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, Final
 
 from tecs.components import Registry, StateTag, Tag
@@ -23,7 +24,7 @@ class Archetype:
         self.kinds = kinds
         self.objects = tuple(kind for kind in kinds if not issubclass(kind, Tag | Packed))
         self.fields = tuple(field for kind in kinds for field in packed_fields(kind))
-        self.state_tags = frozenset(kind for kind in kinds if issubclass(kind, StateTag))
+        self.state_tags = tuple(sorted((kind for kind in kinds if issubclass(kind, StateTag)), key=attrgetter("state")))
         self.neighbours: dict[type, Archetype] = {}
 
 

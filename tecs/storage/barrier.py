@@ -51,7 +51,10 @@ class Barrier:
         self.running = True
         runaway = False
         try:
-            while not (segment := staging.segments[0]).is_empty():
+            segment = staging.open
+            if segment.edits and not segment.log and len(staging.segments) == 1:
+                self._edit(segment)  # No observer hears of edits, so the segment can stay open.
+            while (segment := staging.segments[0]).log or segment.edits or segment.policy:
                 staging.round = segment.round
                 runaway |= segment.round > MAX_ROUNDS
                 if segment is staging.open:
@@ -87,10 +90,7 @@ class Barrier:
         for table in segment.tables:
             store.adopt(table)
         if segment.edits:
-            if EntityKey in segment.edits:
-                self._keys.doubt(segment.edits[EntityKey])
-            apply_edits(store, segment.edits)
-            segment.edits.clear()
+            self._edit(segment)
         dying = self._dying(segment) if segment.despawns or segment.bulk_despawns else []
         if len(dying):
             self._tell_monitors(dying, None)
@@ -102,6 +102,12 @@ class Barrier:
             self._remove(dying)
         if segment.policy:
             self._enforce(segment.policy)
+
+    def _edit(self, segment: Segment) -> None:
+        edits, segment.edits = segment.edits, {}
+        if EntityKey in edits:
+            self._keys.doubt(edits[EntityKey])
+        apply_edits(self._store, edits)
 
     def _dying(self, segment: Segment) -> Ids:
         """The entities despawned by id, less those that an earlier policy has taken."""

@@ -14,8 +14,6 @@ _MAX_KINDS = 128
 
 
 class ReadyRows(NamedTuple):
-    fetch: tuple[type, ...]
-    starts: dict[StoredTable, int]
     rows: list[tuple[Any, ...]]
     parts: list[Iterable[Any]]
     """What a loop goes through: `rows`, and once they are out of date, `alarm` too."""
@@ -28,15 +26,26 @@ class Caches:
         """By kind and entity, what `get` has given for the living, None included."""
         self.ready: dict[object, ReadyRows] = {}
         """By query, its rows, until any table's change."""
+        self.copies: dict[type, list[tuple[dict[StoredTable, int], list[tuple[Any, ...]], int]]] = {}
+        """By kind, the ready rows that hold it: where each table starts, the rows, and its position in a row."""
+        self.replacements = 0
+        """Counts the components that `set` has replaced."""
         self.exposed: set[type] = set()
         """The kinds whose columns the game has been given and may write into, which are never cached."""
 
-    def replaced(self, entity: int, kind: type, table: Any, row: int) -> None:
-        if kind in self.found:
-            self.found[kind].pop(entity, None)
-        for fetch, starts, rows, _, _ in self.ready.values():
-            if kind in fetch and table in starts:  # In place, since a loop may be on its way to this row.
-                rows[starts[table] + row] = (entity, *[table.lists[each][row] for each in fetch])
+    def keep(self, query: object, fetch: tuple[type, ...], starts: dict[StoredTable, int], ready: ReadyRows) -> None:
+        self.ready[query] = ready
+        for position, kind in enumerate(fetch, 1):
+            self.copies.setdefault(kind, []).append((starts, ready.rows, position))
+
+    def patch(self, kind: type, component: object, table: Any, row: int) -> None:
+        """Put a component into the ready rows that hold the one that it has replaced."""
+        for starts, rows, position in self.copies[kind]:
+            if table in starts:  # In place, since a loop may be on its way to this row.
+                row_at = starts[table] + row
+                cells = [*rows[row_at]]
+                cells[position] = component
+                rows[row_at] = tuple(cells)
 
     def lose(self, ids: Ids, kinds: Collection[type]) -> None:
         """Forget what `get` gave for these entities and kinds, or all of it where that is less work."""
@@ -63,3 +72,4 @@ class Caches:
         for ready in self.ready.values():
             ready.parts.append(ready.alarm)
         self.ready.clear()
+        self.copies.clear()

@@ -127,7 +127,8 @@ class Family:
 
     def attach(self, child: int, parent: int) -> None:
         """Make an entity that has no parent the last child of another."""
-        self._fit()
+        if len(self._parents) < self._index.used:
+            self._fit()
         slot, above = child & SLOT_MASK, parent & SLOT_MASK
         nexts, previous = self._nexts, self._previous
         first = self._firsts[above] = self._firsts[above] or slot

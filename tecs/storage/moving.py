@@ -11,6 +11,7 @@ from tecs.packed import packed_fields
 from tecs.storage.archetype import Archetype, Columns
 from tecs.storage.index import NOWHERE, SLOT_MASK, SMALL, Index
 from tecs.storage.store import Store
+from tecs.storage.table import FEW
 
 REMOVED: Final = object()
 
@@ -25,16 +26,39 @@ def apply_edits(store: Store, edits: Edits) -> None:
     """Entities that go the same way move together."""
     if len(edits) == 1:
         [(kind, values)] = edits.items()
+        if len(values) <= 2:  # Grouping two cannot change their order.
+            _toggle_each(store, kind, values)
+            return
         moves = _by_table(store, kind, values)
     else:
         moves = _by_entity(store, edits)
     for (table, target), entities in moves.items():
+        if store.caches.found:
+            store.caches.lose(entities, table.archetype.kinds ^ target.kinds)
         added: Columns = {}
         for kind in target.kinds - table.archetype.kinds:
             added[kind] = column = list(map(edits[kind].__getitem__, entities))
             for position, field in enumerate(packed_fields(kind)):
                 added[field] = [each[position] for each in column]
-        store.move(table, target, entities, added)
+        if len(entities) > FEW:
+            store.move(table, target, entities, added)
+            continue
+        for position, entity in enumerate(entities):
+            store.move_one(table, target, entity, {key: column[position] for key, column in added.items()})
+
+
+def _toggle_each(store: Store, kind: type, values: dict[int, Any]) -> None:
+    for entity, value in values.items():
+        table: Any = store.index.place_of(entity)
+        source = table.archetype
+        if (value is REMOVED) is (kind in source.kinds) and table is not NOWHERE:
+            target = source.neighbours.get(kind) or store.archetypes.toggled(source, kind)
+            added: Columns = {kind: value}
+            if target.fields and len(target.fields) > len(source.fields):
+                added = dict(zip(packed_fields(kind), value, strict=True))
+            if kind in store.caches.found:
+                store.caches.found[kind].pop(entity, None)
+            store.move_one(table, target, entity, added)
 
 
 def _by_table(store: Store, kind: type, values: dict[int, Any]) -> _Moves:

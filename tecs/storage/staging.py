@@ -15,7 +15,7 @@ import numpy as np
 
 from tecs.components import StateTag
 from tecs.storage.family import Family
-from tecs.storage.index import NO_IDS, NOWHERE, SLOT_MASK, IdArray, Ids, Index
+from tecs.storage.index import NO_IDS, NOWHERE, SLOT_MASK, IdArray, Ids, Index, Place
 from tecs.storage.moving import REMOVED, Edits
 from tecs.storage.spawning import Nursery, Shape
 from tecs.storage.table import StoredTable
@@ -51,9 +51,6 @@ class Segment:
         self.log: list[int | IdArray] = []
         """The spawned ids, and the despawned ones negated, in call order. It is read only for observers."""
         self.policy: Policy | None = None
-
-    def is_empty(self) -> bool:
-        return not (self.log or self.edits or self.policy)
 
 
 class Staging:
@@ -215,11 +212,14 @@ class Staging:
                 return None
         return edits
 
-    def state_tags(self, entity: int) -> list[type[StateTag]]:
-        """The state tags that an entity will have, or die with."""
+    def state_tags(self, entity: int, place: Place) -> tuple[type[StateTag], ...]:
+        """The state tags that an entity in this place will have, or die with."""
+        staged = self.open.edits
+        if len(self.segments) == 1 and not (staged and any(issubclass(kind, StateTag) for kind in staged)):
+            return place.archetype.state_tags
         *_, (_, edits) = self._future(entity)
         tags = [kind for kind, value in edits.items() if issubclass(kind, StateTag) and value is not REMOVED]
-        return sorted(tags, key=lambda tag: tag.state)
+        return tuple(sorted(tags, key=lambda tag: tag.state))
 
     def _future(self, entity: int) -> Iterator[tuple[Segment, Edit]]:
         """Each segment that covers an entity, with its state tags and its edits up to that one's policy."""

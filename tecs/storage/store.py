@@ -1,5 +1,6 @@
 """The published entities: every table, and the changes of structure that a barrier makes to them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,12 @@ from tecs.components import Registry
 from tecs.storage.archetype import ID, Archetype, Archetypes, Columns
 from tecs.storage.caches import Caches
 from tecs.storage.index import SLOT_MASK, SMALL, IdArray, Ids, Index
-from tecs.storage.table import FEW, Rows, StoredTable
+from tecs.storage.table import Rows, StoredTable
+
+Tables = dict[StoredTable, None]
+
+_SPARE_ROWS = 64
+"""An emptied table is kept for its archetype's next entity, unless it has room for more rows than this."""
 
 
 class Store:
@@ -21,35 +27,54 @@ class Store:
     def __init__(self, registry: Registry) -> None:
         self.index = Index()
         self.archetypes = Archetypes(registry)
-        self.tables: dict[StoredTable, None] = {}
+        self.tables: Tables = {}
         self._table_of: dict[Archetype, StoredTable] = {}
+        self._spares: dict[Archetype, StoredTable] = {}
+        self._selections: list[tuple[Callable[[Archetype], bool], Tables]] = []
+        self._selecting: dict[Archetype, list[Tables]] = {}
+        """For each archetype that has had a table, the selections that it belongs in."""
         self.version = 0
         """Changes whenever rows do."""
-        self.layout = 0
-        """Changes whenever a table comes, goes or is relabelled."""
+        self.labels = 0
+        """Changes whenever a table is relabelled."""
         self.caches = Caches()
+
+    def select(self, matches: Callable[[Archetype], bool]) -> Tables:
+        """An empty selection, which matching tables will join and leave as they come and go.
+
+        The caller fills it, and does so again whenever `labels` changes.
+        """
+        selection: Tables = {}
+        self._selections.append((matches, selection))
+        for archetype, selections in self._selecting.items():
+            if matches(archetype):
+                selections.append(selection)
+        return selection
 
     def tagged(self, tag: type) -> list[StoredTable]:
         return [table for table in self.tables if tag in table.archetype.kinds]
 
     def append(self, archetype: Archetype, columns: Columns) -> None:
-        self._table_for(archetype).extend(columns)
+        (self._table_of.get(archetype) or self._open(archetype)).extend(columns)
         self._changed()
 
-    def _table_for(self, archetype: Archetype) -> StoredTable:
-        table = self._table_of.get(archetype)
-        if table is None:
+    def _open(self, archetype: Archetype) -> StoredTable:
+        if table := self._spares.pop(archetype, None):
+            table.number = self.index.open(table)
+        else:
             table = StoredTable(self.index, archetype)
-            self._add(table)
+        self._add(table)
         return table
 
     def adopt(self, table: StoredTable) -> None:
         """Publish a table that was built aside."""
         if table.archetype in self._table_of:
             self.append(table.archetype, table.columns())
+            self.index.close(table.number)
             table.close()
         else:
             self._add(table)
+            self._changed()
 
     def toggle(self, table: StoredTable, tag: type) -> None:
         """Add a tag to a whole table, or take it away."""
@@ -66,17 +91,18 @@ class Store:
         del self._table_of[table.archetype]
         table.archetype = archetype
         self._add(table)
+        self._changed()
+        self.labels += 1
+
+    def move_one(self, table: StoredTable, target: Archetype, entity: int, added: Columns) -> None:
+        """Move an entity to another archetype. `added` has the cells that it lacks."""
+        table.hand_over(entity, self._table_of.get(target) or self._open(target), added)
+        if not table.size:
+            self._drop(table)
+        self._changed()
 
     def move(self, table: StoredTable, target: Archetype, entities: list[int], added: Columns) -> None:
         """Move entities of one table to another archetype. `added` has the columns that they lack."""
-        if self.caches.found:
-            self.caches.lose(entities, table.archetype.kinds ^ target.kinds)
-        if len(entities) <= FEW:
-            table.hand_over(entities, self._table_for(target), added)
-            self._changed()
-            if not table.size:
-                self._drop(table)
-            return
         row_of = self.index.rows
         rows = [row_of[entity & SLOT_MASK] for entity in entities]
         added[ID] = entities
@@ -114,6 +140,7 @@ class Store:
         self.caches.lose(table.ids, self.caches.found)
         self.index.release_many(table.ids)
         self._drop(table)
+        self._changed()
 
     def clear(self) -> None:
         """Forget every table. The caller resets the index."""
@@ -132,16 +159,24 @@ class Store:
             self._drop(table)
         else:
             table.delete(rows)
-            self._changed()
+        self._changed()
 
     def _add(self, table: StoredTable) -> None:
+        archetype = table.archetype
         self.tables[table] = None  # A relabelled table keeps its position, so a pause keeps the draw order.
-        self._table_of[table.archetype] = table
-        self._changed()
-        self.layout += 1
+        self._table_of[archetype] = table
+        if archetype not in self._selecting:
+            self._selecting[archetype] = [selection for matches, selection in self._selections if matches(archetype)]
+        for selection in self._selecting[archetype]:
+            selection[table] = None
 
     def _drop(self, table: StoredTable) -> None:
-        del self.tables[table], self._table_of[table.archetype]
-        table.close()
-        self._changed()
-        self.layout += 1
+        archetype = table.archetype
+        del self.tables[table], self._table_of[archetype]
+        for selection in self._selecting[archetype]:
+            selection.pop(table, None)
+        self.index.close(table.number)
+        if table.size or len(table.cells[ID]) > _SPARE_ROWS:
+            table.close()
+        else:
+            self._spares[archetype] = table

@@ -33,7 +33,7 @@ class StoredTable:
         self.chunks: dict[object, tuple[Any, ...]] = {}
         """What each query's `chunks()` yields for this table, until its rows change."""
         self.loops: dict[tuple[type, ...], tuple[list[Any], ...]] = {}
-        """What `loop_columns` gave, which changes along with the rows."""
+        """What `loop_columns` gave, which changes along with the rows. `_id_list` is kept only for these."""
         if columns is None:
             columns = {ID: np.empty(8, np.int64)}
             columns.update({field: np.empty(8, field.dtype) for field in archetype.fields})
@@ -65,13 +65,10 @@ class StoredTable:
 
     def loop_columns(self, kinds: tuple[type, ...]) -> tuple[list[Any], ...]:
         """The ids and some object columns. The ids are kept as Python ints from now on, so a loop makes none."""
-        if not self._id_list:
+        if not self.loops:
             self._id_list = self.ids.tolist()
         columns = self.loops[kinds] = (self._id_list, *[self.lists[kind] for kind in kinds])
         return columns
-
-    def _lists(self) -> list[list[Any]]:
-        return [*self.lists.values(), self._id_list] if self._id_list else [*self.lists.values()]
 
     def columns(self) -> Columns:
         """Every row, not copied."""
@@ -86,28 +83,28 @@ class StoredTable:
             columns.update({field: self.arrays[field][picked] for field in target.fields if field not in columns})
         return columns
 
-    def hand_over(self, entities: list[int], other: "StoredTable", added: Columns) -> None:
-        """Move a few entities to the end of another table, a cell at a time."""
-        homes, rows, cells = self._index.homes, self._index.rows, self.cells
-        other._make_room(len(entities))
-        for position, entity in enumerate(entities):
-            slot = entity & SLOT_MASK
-            row, end = rows[slot], other.size
-            for key, column in other.lists.items():
-                column.append(cells[key][row] if key in cells else added[key][position])
-            for key in other.arrays:
-                other.cells[key][end] = cells[key][row] if key in cells else added[key][position]
-            if other._id_list:
-                other._id_list.append(entity)
-            other.size = end + 1
-            self.delete_row(row)
-            homes[slot], rows[slot] = other.number, end
+    def hand_over(self, entity: int, other: "StoredTable", added: Columns) -> None:
+        """Move one entity to the end of another table. `added` has the cells that it lacks."""
+        index, slot, cells = self._index, entity & SLOT_MASK, self.cells
+        row, end = index.rows[slot], other.size
+        other._make_room(1)
+        for key, column in other.lists.items():
+            column.append(added[key] if key in added else cells[key][row])
+        other.cells[ID][end] = entity
+        for key in other.archetype.fields:
+            other.cells[key][end] = added[key] if key in added else cells[key][row]
+        if other.loops:
+            other._id_list.append(entity)
+        other.size = end + 1
+        index.homes[slot], index.rows[slot] = other.number, end
+        self.delete_row(row)
 
     def _make_room(self, count: int) -> None:
         if self.size + count > len(self.arrays[ID]):
             self._reallocate(max(self.size + count, self.size * 5 // 4 + 16))
-        self.chunks.clear()
-        if getrefcount(self._id_list) > 2 + len(self.loops):
+        if self.chunks:
+            self.chunks.clear()
+        if self.loops and getrefcount(self._id_list) > 2 + len(self.loops):
             # A loop still holds the list. If that grew, the loop might never end and raise.
             self._id_list, self.loops = [], {}
 
@@ -122,15 +119,16 @@ class StoredTable:
             column += columns[key]
         self._index.settle(ids if len(ids) <= SMALL else self.arrays[ID][start:end], self.number, start)
         self.size = end
-        if self._id_list:
+        if self.loops:
             self._id_list += ids if isinstance(ids, list) else ids.tolist()
 
     def delete_row(self, row: int) -> None:
         last = self.size = self.size - 1
-        id_list = self._id_list
         if row == last:
-            for column in self._lists():
+            for column in self.lists.values():
                 column.pop()
+            if self.loops:
+                self._id_list.pop()
         else:
             cells = self.cells
             for column in self.lists.values():
@@ -138,8 +136,8 @@ class StoredTable:
             for key in self.arrays:
                 cells[key][row] = cells[key][last]
             self._index.rows[cells[ID][row] & SLOT_MASK] = row
-            if id_list:
-                id_list[row] = id_list.pop()
+            if self.loops:
+                self._id_list[row] = self._id_list.pop()
         if self.chunks:
             self.chunks.clear()
 
@@ -158,7 +156,7 @@ class StoredTable:
         for array in self.arrays.values():
             array[holes] = array[fillers]
         hole_list, staying = holes.tolist(), stays.tobytes()
-        for column in self._lists():
+        for column in [*self.lists.values(), self._id_list] if self.loops else self.lists.values():
             for hole, filler in zip(hole_list, compress(column[size:], staying), strict=True):
                 column[hole] = filler
             del column[size:]
@@ -170,6 +168,5 @@ class StoredTable:
 
     def close(self) -> None:
         """Let go of the rows now, since an idle query may refer to this table for a long time."""
-        self._index.close(self.number)
         self.size, self._id_list = 0, []
         self.arrays, self.lists, self.cells, self.chunks, self.loops = {}, {}, {}, {}, {}

@@ -9,6 +9,17 @@ POLICIES = {
 }
 
 
+def move_row(tables, entity, kind):
+    """Add or remove a kind, in lists of ids by set of kinds. The last row fills the hole, and an empty table goes."""
+    [kinds] = [kinds for kinds, ids in tables.items() if entity in ids]
+    ids = tables[kinds]
+    ids[ids.index(entity)] = ids[-1]
+    ids.pop()
+    tables.setdefault(kinds ^ {kind}, []).append(entity)
+    if not ids:
+        del tables[kinds]
+
+
 class Naive:
     """An entity is a dict from a component's class, or a state's name, to one plain value."""
 

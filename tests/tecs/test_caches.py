@@ -72,3 +72,36 @@ def test_a_repeated_loop_still_notices_a_commit(world):
     warmed(world, 3)
     with pytest.raises(tecs.QueryError):
         spawn_in_a_loop()
+
+
+def test_a_replacement_shows_in_each_place_of_a_ready_row(world):
+    entity = world.spawn(tecs.Name("a"), Label("old"))
+    world.commit()
+    query = world.query(Label, tecs.Name, Label)
+    for _ in range(9):
+        list(query)
+    world.set(entity, Label("new"))
+    assert list(query) == [(entity, Label("new"), tecs.Name("a"), Label("new"))]
+
+
+def test_a_loop_notices_that_its_table_was_emptied_and_filled_again(world):
+    def blink_in_a_loop():
+        for entity, _ in world.query(Label):
+            world.remove(entity, Label)
+            world.commit()
+            world.set(entity, Label("new"))
+            world.commit()
+
+    ids = [world.spawn(Label("old"))]
+    world.commit()
+    with pytest.raises(tecs.QueryError):
+        blink_in_a_loop()
+    assert texts(world, ids) == {"new"}
+
+
+def test_what_a_removed_components_finalizer_stages_is_published_by_the_same_barrier(world):
+    first, second = warmed(world, 2)
+    weakref.finalize(world.get(first, Label), world.remove, second, Label)
+    world.remove(first, Label)
+    world.commit()
+    assert texts(world, [first, second]) == {None}

@@ -156,3 +156,15 @@ def test_whatever_observers_do_each_entity_is_heard_once_after_its_spawn_with_it
         if count % 20 == 0:
             world.commit()
     assert sorted(died + world.query().entities()) == sorted(born)
+
+
+def test_children_keep_their_rows_together_after_those_of_plain_spawns(world):
+    world.push_state("game")
+    parent = world.spawn(Health())
+    first, plain, second = (
+        world.spawn(Health(), parent=parent),
+        world.spawn(Health()),
+        world.spawn(Health(), parent=parent),
+    )
+    world.commit()
+    assert world.query(Health).entities() == [parent, plain, first, second]

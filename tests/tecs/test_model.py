@@ -14,7 +14,7 @@ import tecs
 from tecs import Disabled, EntityKey, Paused
 from tecs.introspect import View
 from tecs.storage.index import SMALL
-from tests.tecs.naive import POLICIES, Naive
+from tests.tecs.naive import POLICIES, Naive, move_row
 from tests.tecs.parts import Enemy, Health, Position
 
 FIELD = {Position: "x", Health: "hp", EntityKey: "value"}
@@ -157,6 +157,37 @@ class Machine(RuleBasedStateMachine):
             self.world.remove(entity, self.tags.get(kind, kind))
             self.model.remove(entity, kind)
 
+    @rule(kind=st.sampled_from([Position, Health, Enemy, "game"]), seed=seeds)
+    def toggle_a_few_at_each_barrier(self, kind, seed):
+        """Which takes the short barrier, and empties and refills tables."""
+        world, chance, real = self.world, random.Random(seed), self.tags.get(kind, kind)
+        self.commit()
+        tables = self.tables()
+        living = list(self.model.entities)
+        few = chance.sample(living, min(3, len(living)))
+        for number in range(6 if few else 0):
+            for entity in chance.sample(few, min(len(few), 1 + number % 2)):
+                move_row(tables, entity, real)
+                if world.has(entity, real):
+                    world.remove(entity, real)
+                    self.model.remove(entity, kind)
+                else:
+                    world.set(entity, self.component(kind, value := self.value(kind, number)))
+                    self.model.set(entity, kind, value)
+            self.commit()
+            assert list(self.tables().items()) == list(tables.items())
+
+    def tables(self):
+        return {table.types: table.ids.tolist() for table in View(self.world).tables()}
+
+    @rule(count=counts, seed=seeds)
+    def replace_in_ready_rows(self, count, seed):
+        self.commit()
+        for _ in range(9):
+            list(self.world.query(Health))
+        self.set(Health, count, seed)
+        self.commit()
+
     @rule(state=states, count=counts, seed=seeds)
     def set_state(self, state, count, seed):
         for entity in filter(self.world.is_alive, self.pick(seed, count)):
@@ -232,7 +263,11 @@ class Machine(RuleBasedStateMachine):
         assert {e: h.hp for e, h in world.query(Health)} == {e: h[Health] for e, h in entities.items() if Health in h}
         chunked = {e: x for ids, p in world.query(Position).chunks() for e, x in zip(ids, p.x, strict=True)}
         assert chunked == {e: has[Position] for e, has in entities.items() if Position in has}
-        assert len(View(world).tables()) == len({frozenset(has) for has in entities.values()})
+        tables = self.tables()
+        for kind in (Health, Enemy, Paused):
+            in_order = [entity for types, ids in tables.items() if kind in types for entity in ids]
+            assert [entity for entity, _ in world.query(kind)] == in_order
+        assert len(tables) == len({frozenset(has) for has in entities.values()})
         if self.events is not None:
             assert sorted((event.entity, event.state) for event in self.events) == sorted(self.model.dead.items())
             self.events.clear()

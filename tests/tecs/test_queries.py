@@ -66,3 +66,12 @@ def test_a_commit_that_changes_nothing_leaves_a_loop_alone(world):
     entity = world.spawn(Health())
     world.commit()
     assert len([(world.remove(entity, Enemy), world.commit()) for _ in world.query(Health)]) == 1
+
+
+def test_a_filter_is_read_anew_at_each_call_however_it_is_written(world):
+    kinds = [Enemy]
+    query = world.query(Health, include=kinds)
+    for _ in range(2):
+        assert all(world.query(Health, include=each) is query for each in (kinds, (Enemy,), Enemy, iter(kinds)))
+    kinds.append(Position)
+    assert world.query(Health, include=kinds) is world.query(Health, include=(Enemy, Position)) is not query
