@@ -8,5 +8,5 @@ signals                         Ctrl-C and its like
 
 tape                            what an `Input` is, and how a session hears of a call
 plain, loans                    values as a file holds them; objects that pass through queues and events
-thread_writes                   the attributes that other threads write
+thread_writes, thread_time      the attributes that other threads write; their sleeps, which a replay shortens
 """

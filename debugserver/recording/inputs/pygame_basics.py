@@ -44,7 +44,7 @@ def _replay_event(call: InputCall, plain: list[Any]) -> Any:
             attributes[name] = thaw(value, call.tape.loans)
         except Unrecordable:
             attributes[name] = None
-            if name != "window" and plain[0] >= pygame.USEREVENT and (real := _from_thread(plain[0])) is not None:
+            if name != "window" and plain[0] >= pygame.USEREVENT and (real := _from_thread(call, plain[0])) is not None:
                 return real
     if plain[0] == pygame.WINDOWSIZECHANGED and attributes.get("window") is not None:
         pygame_devices.resize(attributes["window"], (attributes["x"], attributes["y"]))
@@ -54,10 +54,10 @@ def _replay_event(call: InputCall, plain: list[Any]) -> Any:
     return pygame.event.Event(plain[0], attributes)
 
 
-def _from_thread(kind: int) -> Any:
+def _from_thread(call: InputCall, kind: int) -> Any:
     """An event that holds what cannot be recorded, such as a picture. The thread that posted it runs again."""
     events = _pygame().event
-    await_thread(lambda: events.peek(kind))
+    await_thread(call.tape, lambda: events.peek(kind))
     first, *rest = events.get(kind) or [None]
     for each in rest:
         events.post(each)

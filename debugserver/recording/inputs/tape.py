@@ -132,6 +132,8 @@ class Tape:
         """Whether another thread may hand things to the game's."""
         self.thread_writes = frozenset[str]()
         """The names of the attributes that other threads write."""
+        self.has_unrecorded = False
+        """In a replay, whether the game has used something that cannot be recorded."""
         self.loans = loans
         self.signal_handlers: dict[int, Any] = {}
         """The game's own."""
@@ -162,6 +164,7 @@ class Tape:
 
     def note_unrecorded(self, what: str) -> None:
         """The game is using something that cannot be recorded. Safe on any thread."""
+        self.has_unrecorded = True
 
     def use_asset(self, path: str) -> None:
         """The game is loading a file whose content is not recorded."""

@@ -6,25 +6,21 @@ import math
 import queue
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from debugserver.recording.inputs import thread_time
 from debugserver.recording.inputs.plain import Unrecordable, freeze_unless_large, has_loan, thaw
 from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, also_run, give_up, nothing, run_anyway
 from debugserver.recording.inputs.thread_writes import attributes_written_by
 from debugserver.recording.patching.callers import is_tools
-from debugserver.recording.patching.wrapping import Layer, original, wrap
-
-PATIENCE_SECONDS = 10
+from debugserver.recording.patching.wrapping import Layer, wrap
 
 
-def await_thread(arrived: Callable[[], object]) -> None:
+def await_thread(tape: Tape, arrived: Callable[[], object]) -> None:
     """Give the game's other threads time to do what they had done by now in the recorded run."""
-    deadline = original(time, "monotonic")() + PATIENCE_SECONDS
-    while not arrived() and threading.active_count() > 1 and original(time, "monotonic")() < deadline:
-        original(time, "sleep")(0.001)
+    thread_time.wait_for(tape, lambda: arrived() or threading.active_count() == 1)
 
 
 def _if_threads(name: str, call: InputCall) -> str | None:
@@ -36,9 +32,10 @@ def _replay_item(call: InputCall, plain: Any) -> Any:
     try:
         item = thaw(plain, call.tape.loans)
     except Unrecordable:  # Such as a picture from a thread that loads them, which runs in a replay too.
-        return inbox.get(timeout=PATIENCE_SECONDS)
+        thread_time.wait_for(call.tape, inbox.qsize)
+        return inbox.get(timeout=thread_time.PATIENCE_SECONDS)
     if has_loan(plain):  # It is the game's own object, which that thread may still be filling.
-        await_thread(inbox.qsize)
+        await_thread(call.tape, inbox.qsize)
     with contextlib.suppress(queue.Empty):  # Or a bounded queue would fill, and block whoever puts.
         inbox.get_nowait()
     return item
@@ -69,12 +66,12 @@ def _queue_sources(owner: str) -> Iterator[Input]:
     yield Input(owner, "task_done", replay=also_run, stand_in=nothing, key=_if_threads, is_handover=True)
 
 
-def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float], object]) -> Input:
+def _progress(owner: str, names: str, finished: bool, has_finished: Callable[[Any], bool]) -> Input:
     """A question about another thread's work. That thread runs in a replay too, and must have got as far."""
 
     def replay(call: InputCall, answer: bool) -> bool:
-        if answer is finished:
-            wait(call.args[0], PATIENCE_SECONDS)
+        if answer is finished and not has_finished(subject := call.args[0]):
+            thread_time.wait_for(call.tape, lambda: has_finished(subject), subject)
         return answer
 
     def waits(call: InputCall) -> float:
@@ -84,15 +81,10 @@ def _progress(owner: str, names: str, finished: bool, wait: Callable[[Any, float
     return Input(owner, names, replay=replay, stand_in=run_anyway, waits=waits)
 
 
-def _wait_for_future(future: Any, seconds: float) -> None:
-    with contextlib.suppress(Exception):
-        future.exception(seconds)
-
-
 INPUTS = [
-    _progress("threading:Thread", "is_alive", False, lambda thread, seconds: thread.ident and thread.join(seconds)),
-    _progress("threading:Event", "is_set wait", True, threading.Event.wait),
-    _progress("concurrent.futures:Future", "done", True, _wait_for_future),
+    _progress("threading:Thread", "is_alive", False, lambda thread: not thread.is_alive()),
+    _progress("threading:Event", "is_set wait", True, threading.Event.is_set),
+    _progress("concurrent.futures:Future", "done", True, lambda future: future.done()),
     *_queue_sources("queue:Queue"),
     *_queue_sources("queue:SimpleQueue"),
 ]
@@ -103,6 +95,8 @@ def install(tape: Tape) -> None:
     wrap(ThreadPoolExecutor, "submit", Layer.BLACK_BOX, functools.partial(_submitting, tape))
     for owner, name in ((queue.Queue, "put"), (queue.SimpleQueue, "put"), (queue.SimpleQueue, "put_nowait")):
         wrap(owner, name, Layer.BLACK_BOX, functools.partial(_lending, tape))
+    if tape.replaying:
+        thread_time.install(tape)
 
 
 def _starting(tape: Tape, inner: Callable[..., None]) -> Callable[..., None]:
