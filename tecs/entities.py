@@ -171,9 +171,9 @@ class Entities:
             home = index.homes[slot]
             if home and index.ids[slot] == entity:
                 place, staging = index.places[home], self._staging
-                if not is_tag and (given in place.cells or len(staging.segments) > 1):
+                if not is_tag and (given in place.cells or len(staging.segments) > 1 or index.doomed[slot]):
                     return self._put(entity, place, given, component)
-                if index.doomed[slot]:
+                if is_tag and index.doomed[slot]:
                     return None
                 edits = staging.open.edits
                 if given not in edits:

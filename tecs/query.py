@@ -58,7 +58,7 @@ class Query(Generic[*Fetched]):
         self._repeats = 0
         """How many loops in a row have found the world's structure as the one before did."""
         self._replacements = 0
-        """The world's count of them at the first of those loops."""
+        """How many components the world had replaced by the first of those loops."""
 
     def __iter__(self) -> Iterator[tuple[int, *Fetched]]:
         if self in self._ready:

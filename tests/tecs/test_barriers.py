@@ -148,3 +148,14 @@ def test_defer_waits_for_the_update_or_the_barrier_and_otherwise_runs_at_once(wo
     world.add_system(lambda dt, world: calls.append("last"))
     world.update(0)
     assert calls == ["at once", "in", "after", "last", 1]
+
+
+def test_setting_a_component_on_a_despawned_entity_drops_the_one_that_was_staged(world):
+    """So the entity does not move before it goes, which shows in the order of the rows that stay."""
+    ids = [world.spawn(Position()) for _ in range(4)]
+    world.commit()
+    world.set(ids[1], Health())
+    world.despawn_many(ids[:2])
+    world.set(ids[1], Health())
+    world.commit()
+    assert world.query().entities() == [ids[3], ids[2]]
