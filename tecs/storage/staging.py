@@ -124,9 +124,14 @@ class Staging:
         index.doomed[slot] = index.dooming = self.dirty = True
         self.open.despawns.append(entity)
         self.open.log.append(-entity)
-        if self.family.links and self.family.count(entity):
+        if self.family.links and self.family.count(entity) and not self._is_doomed_below(entity):
             self._doom(self.family.trees([entity]), BY_ID)
         return True
+
+    def _is_doomed_below(self, entity: int) -> bool:
+        """Whether every descendant is known to be marked. Unless a child is late, a mark covers a whole tree."""
+        doomed = self._index.doomed
+        return not self.late and all(doomed[child & SLOT_MASK] for child in self.family.children(entity))
 
     def despawn_many(self, ids: IdArray) -> None:
         ids = self._index.living(ids)

@@ -168,3 +168,12 @@ def test_children_keep_their_rows_together_after_those_of_plain_spawns(world):
     )
     world.commit()
     assert world.query(Health).entities() == [parent, plain, first, second]
+
+
+def test_despawning_from_the_leaves_up_takes_the_children_that_were_skipped(world):
+    root = world.spawn()
+    first, second = world.spawn(parent=root), world.spawn(parent=root)
+    leaf, skipped = world.spawn(parent=first), world.spawn(parent=second)
+    assert [world.despawn(entity) for entity in (leaf, first, root, skipped)] == [True, True, True, False]
+    world.commit()
+    assert len(world) == 0
