@@ -60,6 +60,8 @@ class Contender(Protocol):
     def pause(self) -> None: ...
     def resume(self) -> None: ...
     def pop(self) -> None: ...
+    def shield(self, handle: Any) -> None: ...
+    def unshield(self, handle: Any) -> None: ...
 
     def toggle(self, handles: list[Any]) -> int:
         """Add a component to each, and take it off again. Return how many had it in between."""
@@ -114,6 +116,14 @@ class Objects:
         self.world.commit()
 
     pop = resume
+
+    def shield(self, handle: Any) -> None:
+        self.world.set(handle, Shield(1))
+        self.world.commit()
+
+    def unshield(self, handle: Any) -> None:
+        self.world.remove(handle, Shield)
+        self.world.commit()
 
     def toggle(self, handles: list[Any]) -> int:
         world = self.world
@@ -210,6 +220,12 @@ class Esper:
             esper.delete_entity(entity, True)
         esper.get_component(InGame)  # Its query cache lets go of the components only now.
 
+    def shield(self, handle: Any) -> None:
+        esper.add_component(handle, Shield(1))
+
+    def unshield(self, handle: Any) -> None:
+        esper.remove_component(handle, Shield)
+
     def toggle(self, handles: list[Any]) -> int:
         for handle in handles:
             esper.add_component(handle, Shield(1))
@@ -300,6 +316,12 @@ class Snecs:
         for entity in [entity for entity, _ in self.having(SnecsInGame)]:
             snecs.delete_entity_immediately(entity, self.world)
 
+    def shield(self, handle: Any) -> None:
+        snecs.add_component(handle, SnecsShield(1), self.world)
+
+    def unshield(self, handle: Any) -> None:
+        snecs.remove_component(handle, SnecsShield, self.world)
+
     def toggle(self, handles: list[Any]) -> int:
         for handle in handles:
             snecs.add_component(handle, SnecsShield(1), self.world)
@@ -360,6 +382,12 @@ class Tcod:
     def pop(self) -> None:
         for entity in self.tagged("game"):
             entity.clear()
+
+    def shield(self, handle: Any) -> None:
+        handle.components[Shield] = Shield(1)
+
+    def unshield(self, handle: Any) -> None:
+        del handle.components[Shield]
 
     def toggle(self, handles: list[Any]) -> int:
         for handle in handles:
