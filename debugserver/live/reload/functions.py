@@ -35,11 +35,7 @@ class FunctionPlanner:
         self._old = old
         self._new = new
         self.successors = versions.pair(old.outermost, new.outermost)
-        self.changed = {
-            before: after
-            for before, after in self.successors.items()
-            if behaviour(before.node) != behaviour(after.node)
-        }
+        self.changed = {before: after for before, after in self.successors.items() if not before.behaves_as(after)}
         self.living: defaultdict[Definition | None, list[FunctionType]] = defaultdict(list)
         for function in plan.heap.functions[self._file]:
             self.living[versions.definition_of(function.__code__)].append(function)
@@ -153,7 +149,7 @@ class FunctionPlanner:
         for name in new.keys() - stale:
             if names_in(new[name]) & self._plan.rebound and same(scope.value_of(old[name]), values.get(name, ABSENT)):
                 stale.add(name)
-        if stale or outline(before.node.args) != outline(after.node.args):
+        if stale or (before in self.changed and outline(before.node.args) != outline(after.node.args)):
             self._plan.add(self._file, line, self._set_defaults, function, after, scope, values, stale)
 
     def _swap(self, function: FunctionType, code: CodeType, is_changed: bool) -> None:

@@ -11,13 +11,14 @@ from msgspec import to_builtins
 
 from debugserver.core import ownership, source_files
 from debugserver.core.ownership import CodeOwner
+from debugserver.inspection.garbage import CollectorPaused
 from debugserver.live.reload import versions
 from debugserver.live.reload.constants import Namespace
 from debugserver.live.reload.functions import FunctionPlanner
 from debugserver.live.reload.heap import Heap
 from debugserver.live.reload.plan import Refusal, RefusedError, SwapPlan, summary
 from debugserver.live.reload.scopes import Statements
-from debugserver.live.reload.syntax import behaviour, names_in, other_statements, outline
+from debugserver.live.reload.syntax import names_in, other_statements, outline
 from debugserver.live.reload.versions import Version
 from debugserver.protocol.errors import CommandError
 
@@ -29,7 +30,25 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
     """
     if not edits:
         return []
-    new = _parsed(edits)
+    with CollectorPaused():
+        new = _parsed(edits)
+        plan, functions = _planned(new)
+    if plan.refusals:
+        raise _error("needs_restart", sorted(plan.refusals))
+    if failure := plan.carry_out():
+        step, error = failure
+        is_refused = isinstance(error, RefusedError)
+        refusal = Refusal(step.file, step.line, str(error) if is_refused else summary(error))
+        raise _error("needs_restart" if is_refused else "bad_source", [refusal])
+    for file, version in new.items():
+        versions.replace(version, functions[file].successors if file in functions else {})
+        lines = [f"{line}\n" for line in source_files.lines_of(version.source)]
+        # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
+        linecache.cache[file] = (len(version.source), None, lines, file)
+    return list(dict.fromkeys(plan.changed))
+
+
+def _planned(new: dict[str, Version]) -> tuple[SwapPlan, dict[str, FunctionPlanner]]:
     imported = source_files.modules()
     plan = SwapPlan(Heap([module for _, module in imported]))
     by_path = [(str(each.__file__), each) for each in plan.heap.modules.values()][len(imported) :]
@@ -50,19 +69,7 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
     for each in functions.values():
         each.plan()
     _check_unused(plan, removed, new)
-    if plan.refusals:
-        raise _error("needs_restart", sorted(plan.refusals))
-    if failure := plan.carry_out():
-        step, error = failure
-        is_refused = isinstance(error, RefusedError)
-        refusal = Refusal(step.file, step.line, str(error) if is_refused else summary(error))
-        raise _error("needs_restart" if is_refused else "bad_source", [refusal])
-    for file, version in new.items():
-        versions.replace(version, functions[file].successors if file in functions else {})
-        lines = [f"{line}\n" for line in source_files.lines_of(version.source)]
-        # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
-        linecache.cache[file] = (len(version.source), None, lines, file)
-    return list(dict.fromkeys(plan.changed))
+    return plan, functions
 
 
 def check_unread() -> None:
@@ -87,11 +94,7 @@ def changed_functions(edits: Mapping[str, bytes]) -> list[str]:
     for file, after in _parsed(edits).items():
         before = versions.current(file)
         kept = {new: old for old, new in versions.pair(before.outermost, after.outermost).items()}
-        changed += [
-            each.name
-            for each in after.definitions
-            if each not in kept or behaviour(kept[each].node) != behaviour(each.node)
-        ]
+        changed += [each.name for each in after.definitions if each not in kept or not kept[each].behaves_as(each)]
         if outline(other_statements(before.tree.body)) != outline(other_statements(after.tree.body)):
             changed.append("<module>")
     return changed

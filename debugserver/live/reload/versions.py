@@ -16,7 +16,7 @@ from types import CodeType
 from typing import Any
 
 from debugserver.core import source_files
-from debugserver.live.reload.syntax import Function, behaviour, body_of, decorators_of, is_future, outline
+from debugserver.live.reload.syntax import Def, Function, behaviour, body_of, decorators_of, is_future, outline
 
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 
@@ -31,6 +31,8 @@ class Definition:
     """The innermost statement that it is, or is part of."""
     owner: ast.ClassDef | None
     """The class whose method it is."""
+    lines: list[str]
+    """Those of the whole file."""
     children: list["Definition"] = field(default_factory=list)
     code: CodeType | None = None
     """None where the compiler found that it can never be reached."""
@@ -41,6 +43,12 @@ class Definition:
     def first_line(self) -> int:
         return min(node.lineno for node in (self.node, *decorators_of(self.node)))
 
+    def behaves_as(self, other: "Definition") -> bool:
+        one, another = (each.lines[each.node.lineno - 1 : each.node.end_lineno] for each in (self, other))
+        # A lambda shares its lines, so they do not say which it is.
+        is_copy = one == another and isinstance(self.node, Def) and isinstance(other.node, Def)
+        return is_copy or behaviour(self.node) == behaviour(other.node)
+
 
 class Version:
     def __init__(self, file: str, source: bytes) -> None:
@@ -49,6 +57,7 @@ class Version:
         self.source = source
         with warnings.catch_warnings(action="ignore"):  # The game has had them once.
             self.tree = ast.parse(source, file)
+        self._lines = source_files.lines_of(source)
         self.definitions: list[Definition] = []
         self.outermost: list[Definition] = []
         for statement in self.tree.body:
@@ -73,10 +82,15 @@ class Version:
     def _collect(
         self, node: ast.AST, prefix: str, parent: Definition | None, statement: ast.stmt, owner: ast.ClassDef | None
     ) -> None:
-        statement = node if isinstance(node, ast.stmt) else statement
+        may_have_lambda = True
+        if isinstance(node, ast.stmt):  # Its text is quicker to search than its syntax.
+            statement, text = node, "\n".join(self._lines[node.lineno - 1 : node.end_lineno])
+            may_have_lambda = "lambda" in text or bool(decorators_of(node))
+            if not may_have_lambda and "def" not in text:
+                return
         inside: list[Any] = []
         if isinstance(node, Function):
-            found = Definition(node, prefix + getattr(node, "name", "<lambda>"), parent, statement, owner)
+            found = Definition(node, prefix + getattr(node, "name", "<lambda>"), parent, statement, owner, self._lines)
             self.definitions.append(found)
             (parent.children if parent else self.outermost).append(found)
             for child in (inside := body_of(node)):
@@ -84,6 +98,8 @@ class Version:
         elif isinstance(node, ast.ClassDef):
             for child in (inside := node.body):
                 self._collect(child, f"{prefix}{node.name}.", parent, statement, node)
+        if inside and not may_have_lambda:
+            return
         skipped = set(inside)
         for other in ast.iter_child_nodes(node):
             if other not in skipped:
@@ -135,7 +151,11 @@ def locate(code: CodeType, line: int) -> tuple[int, str]:
 def pair(old: list[Definition], new: list[Definition]) -> dict[Definition, Definition]:
     """Which definitions are the same function, at every depth. Where that is not clear, they are not."""
     pairs: dict[Definition, Definition] = {}
-    for key in _LIKENESSES:
+    if not (old and new):
+        return pairs
+    is_ambiguous = any(len({each.name for each in side}) < len(side) for side in (old, new))
+    # The strictest likeness only tells namesakes apart, and takes long.
+    for key in _LIKENESSES[0 if is_ambiguous else 1 :]:
         groups: defaultdict[Hashable, tuple[list[Definition], list[Definition]]] = defaultdict(lambda: ([], []))
         taken = {*pairs, *pairs.values()}
         for side, definitions in enumerate((old, new)):

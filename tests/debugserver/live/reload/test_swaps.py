@@ -247,3 +247,27 @@ def test_a_module_from_outside_the_games_folder_is_not_read(project, tmp_path_fa
     game = project.start("from far_library import answer\n")
     library.write_text("def answer():\n    return 2\n")
     assert (project.reload(), game.answer()) == ([], 1)
+
+
+def test_a_lambda_changes_wherever_it_stands(project):
+    game = project.start("""
+        kept = []
+        def keep(function):
+            kept.append(function)
+            return lambda decorated: decorated
+        @keep(lambda: 100)
+        class Thing:
+            pass
+        @keep(lambda: 101)
+        def act(choose=lambda: 102):
+            return choose()
+    """)
+    project.reload(": 10", ": 20")
+    assert [*(each() for each in game.kept), game.act()] == [200, 201, 202]
+
+
+def test_a_function_that_has_only_moved_is_not_listed_and_the_collector_runs_on(project):
+    game = project.start("def first():\n    return 1\ndef second():\n    return 2\n")
+    assert project.reload("return 1", "one = 1\n    return one") == ["first"]
+    assert game.second.__code__.co_firstlineno == 4
+    assert gc.isenabled()
