@@ -1,10 +1,12 @@
 """Whose code a file is. Everything that needs to know asks here, and `judge` also says why."""
 
+import contextlib
 import enum
 import functools
 import io
 import json
 import os
+import stat
 import sys
 import sysconfig
 from types import FrameType
@@ -38,7 +40,19 @@ class Judgement(NamedTuple):
 
 
 def _spellings(path: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(os.path.normcase(each) for each in (os.path.abspath(path), os.path.realpath(path))))
+    return tuple(dict.fromkeys(os.path.normcase(each) for each in (os.path.abspath(path), _resolved(path))))
+
+
+_resolved_folder = functools.cache(os.path.realpath)
+
+
+def _resolved(path: str) -> str:
+    """`realpath`, which looks at each folder once for all the files in it."""
+    folder, name = os.path.split(path)
+    with contextlib.suppress(OSError):
+        if os.name == "posix" and os.path.isabs(folder) and stat.S_ISREG(os.lstat(path).st_mode):
+            return os.path.join(_resolved_folder(folder), name)
+    return os.path.realpath(path)
 
 
 def _folders(*paths: str) -> tuple[str, ...]:
@@ -173,26 +187,32 @@ def _if_claimed(path: str) -> Judgement | None:
 
 
 def _if_installed(path: str) -> Judgement | None:
-    parts = path.split(os.sep)
-    for count in reversed(range(1, len(parts))):
+    parent, _, name = path.rpartition(os.sep)
+    for folder, reason in _installations_around(parent):
+        if reason or path.removeprefix(folder).replace(os.sep, "/") in _installed_in(folder):
+            return Judgement(CodeOwner.LIBRARY, reason or f"pip installed it in {folder}", _module(path, folder))
+    return Judgement(CodeOwner.LIBRARY, "Python runs it as it starts", "site") if name in _START_UP_MODULES else None
+
+
+@functools.cache
+def _installations_around(parent: str) -> list[tuple[str, str]]:
+    """The folders that hold libraries, from this one outwards. With each is why all in it counts, if it does."""
+    parts, found = parent.split(os.sep), list[tuple[str, str]]()
+    for count in range(len(parts), 0, -1):
         folder = os.sep.join(parts[:count]) + os.sep
         if parts[count - 1] in _INSTALL_FOLDERS:
-            return Judgement(CodeOwner.LIBRARY, f"it is installed in {folder}", _module(path, folder))
+            return [*found, (folder, f"it is installed in {folder}")]
         if folder in _STANDARD:
-            return Judgement(CodeOwner.LIBRARY, "it is in Python's standard library", _module(path, folder))
-        if "/".join(parts[count:]) in _installed_in(folder):
-            return Judgement(CodeOwner.LIBRARY, f"pip installed it in {folder}", _module(path, folder))
-    return (
-        Judgement(CodeOwner.LIBRARY, "Python runs it as it starts", "site") if parts[-1] in _START_UP_MODULES else None
-    )
+            return [*found, (folder, "it is in Python's standard library")]
+        if _installed_in(folder):
+            found.append((folder, ""))
+    return found
 
 
 def _if_copied(path: str) -> Judgement | None:
-    if path.endswith((f"{os.sep}esper.py", os.path.join(os.sep + "esper", "__init__.py"))) and (
-        b"class Processor" in _read(path)
-    ):
+    if path.endswith((f"{os.sep}esper.py", f"{os.sep}esper{os.sep}__init__.py")) and b"class Processor" in _read(path):
         return Judgement(CodeOwner.VENDORED, "it is a copy of esper", "esper")
-    if os.path.join(os.path.dirname(path), "") in _LAUNCHERS and b"sys.exit(" in _read(path) and "." not in path[-4:]:
+    if path[: path.rfind(os.sep) + 1] in _LAUNCHERS and b"sys.exit(" in _read(path) and "." not in path[-4:]:
         return Judgement(CodeOwner.VENDORED, "it is a launcher that pip wrote")
     return None
 

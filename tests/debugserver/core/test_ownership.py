@@ -33,6 +33,8 @@ def test_each_judgement_has_its_reason(tmp_path):
     if os.name != "nt":
         (tmp_path / "opt").symlink_to(Path(json.__file__).parent)
         expected[str(tmp_path / "opt" / "decoder.py")] = (CodeOwner.LIBRARY, "standard library")
+        (tmp_path / "linked.py").symlink_to(json.__file__)
+        expected[str(tmp_path / "linked.py")] = (CodeOwner.LIBRARY, "standard library")
     for file, (owner, words) in expected.items():
         assert (ownership.judge(file).owner, words in ownership.judge(file).reason) == (owner, True), file
 
