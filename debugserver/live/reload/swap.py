@@ -5,7 +5,7 @@ import gc
 import linecache
 import os
 from collections.abc import Mapping
-from types import FunctionType
+from types import FunctionType, ModuleType
 
 from msgspec import to_builtins
 
@@ -31,8 +31,10 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
     if not edits:
         return []
     with CollectorPaused():
+        imported = source_files.modules()
+        plan = SwapPlan(Heap([module for _, module in imported]))  # First, or it would search the new syntax too.
         new = _parsed(edits)
-        plan, functions = _planned(new)
+        functions = _plan_files(plan, imported, new)
     if plan.refusals:
         raise _error("needs_restart", sorted(plan.refusals))
     if failure := plan.carry_out():
@@ -42,15 +44,15 @@ def swap(edits: Mapping[str, bytes]) -> list[str]:
         raise _error("needs_restart" if is_refused else "bad_source", [refusal])
     for file, version in new.items():
         versions.replace(version, functions[file].successors if file in functions else {})
-        lines = [f"{line}\n" for line in source_files.lines_of(version.source)]
+        lines = [f"{line}\n" for line in version.lines]
         # With no time of its own, the entry outlasts the next edit, so a traceback quotes the code that ran.
         linecache.cache[file] = (len(version.source), None, lines, file)
     return list(dict.fromkeys(plan.changed))
 
 
-def _planned(new: dict[str, Version]) -> tuple[SwapPlan, dict[str, FunctionPlanner]]:
-    imported = source_files.modules()
-    plan = SwapPlan(Heap([module for _, module in imported]))
+def _plan_files(
+    plan: SwapPlan, imported: list[tuple[str, ModuleType]], new: dict[str, Version]
+) -> dict[str, FunctionPlanner]:
     by_path = [(str(each.__file__), each) for each in plan.heap.modules.values()][len(imported) :]
     modules = [*by_path, *imported]
     for file in new.keys() - {file for file, _ in modules}:
@@ -69,7 +71,7 @@ def _planned(new: dict[str, Version]) -> tuple[SwapPlan, dict[str, FunctionPlann
     for each in functions.values():
         each.plan()
     _check_unused(plan, removed, new)
-    return plan, functions
+    return functions
 
 
 def check_unread() -> None:

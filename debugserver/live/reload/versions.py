@@ -57,7 +57,7 @@ class Version:
         self.source = source
         with warnings.catch_warnings(action="ignore"):  # The game has had them once.
             self.tree = ast.parse(source, file)
-        self._lines = source_files.lines_of(source)
+        self.lines = source_files.lines_of(source)
         self.definitions: list[Definition] = []
         self.outermost: list[Definition] = []
         for statement in self.tree.body:
@@ -84,13 +84,13 @@ class Version:
     ) -> None:
         may_have_lambda = True
         if isinstance(node, ast.stmt):  # Its text is quicker to search than its syntax.
-            statement, text = node, "\n".join(self._lines[node.lineno - 1 : node.end_lineno])
+            statement, text = node, "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
             may_have_lambda = "lambda" in text or bool(decorators_of(node))
             if not may_have_lambda and "def" not in text:
                 return
         inside: list[Any] = []
         if isinstance(node, Function):
-            found = Definition(node, prefix + getattr(node, "name", "<lambda>"), parent, statement, owner, self._lines)
+            found = Definition(node, prefix + getattr(node, "name", "<lambda>"), parent, statement, owner, self.lines)
             self.definitions.append(found)
             (parent.children if parent else self.outermost).append(found)
             for child in (inside := body_of(node)):
