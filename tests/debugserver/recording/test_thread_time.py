@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from debugserver import testing
 from tests.debugserver.recording.studio import Studio, lines_of
 
 START = """
@@ -101,3 +102,33 @@ def test_idle_time_is_skipped_with_the_same_result(tmp_path, name):
 def test_no_thread_is_hurried_where_that_would_show(tmp_path, name):
     played, replayed = played_and_replayed(tmp_path, BUSY[name])
     assert replayed == played
+
+
+def test_a_game_with_a_metronome_is_the_same_wherever_a_seek_goes(tmp_path):
+    game = """
+        import dataclasses
+        @dataclasses.dataclass
+        class Heard:
+            beats: int = 0
+        world.spawn(tecs.EntityKey("heard"), heard := Heard())
+        def tick():
+            while not threading.Event().wait(0.05):
+                done.set()
+        start(tick)
+        for _ in range(120):
+            if done.is_set():
+                done.clear()
+                heard.beats += 1
+            print(heard.beats)
+            world.update(1 / 60)
+            time.sleep(0.01)
+    """
+    studio = Studio(tmp_path, game=START + textwrap.dedent(game))
+    beats = lines_of(studio.play("game.py").stdout)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in studio.env.items():
+            patch.setenv(name, value)
+        with testing.replay(studio.file, studio.folder) as replay:
+            for update in (119, 110, 100, 20, 115):
+                replay.seek(update=update)
+                assert replay.entity("heard")["values"]["Heard"]["beats"] == int(beats[update])
