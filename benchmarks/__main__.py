@@ -17,6 +17,8 @@ SUITES = (
     "recording",
     "replay",
     "asking",
+    "answers",
+    "chores",
     "mirror",
     "inspector",
 )
