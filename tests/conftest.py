@@ -22,5 +22,6 @@ def _private_directories(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "data"))
     monkeypatch.setenv("TECS_DATA_DIR", str(home / "data" / "tecs"))
+    monkeypatch.setenv("TECS_REPLAY_KEEP", "0")
     monkeypatch.delenv("TECS_URL", raising=False)
     monkeypatch.delenv("TECS_FROZEN", raising=False)

@@ -29,8 +29,8 @@ def run(quick: bool = False) -> None:
         shutil.copy(GAME, folder)
         variables = {"SDL_VIDEODRIVER": "dummy", "TECS_DATA_DIR": temporary, "TECS_RUNTIME_DIR": temporary}
         with patch.dict(os.environ, variables):
-            own = _play(folder, frames // 10) * 10
-            _play(folder, frames, "-m", "debugserver.play", "--output", "run.replay")
+            own = play(folder, frames // 10) * 10
+            play(folder, frames, "-m", "debugserver.play", "--output", "run.replay")
             # Opened at the start, so that the time to play it has none of Python's start-up in it.
             with testing.replay(folder / "run.replay", folder, frame=0) as game:
                 rows = [*_replaying(game, frames, own), *_seeking(game, frames, 4 if quick else SEEKS)]
@@ -38,7 +38,7 @@ def run(quick: bool = False) -> None:
     print_table(f"A replay of {frames:,} frames of a game with 200 entities", rows)
 
 
-def _play(folder: Path, frames: int, *wrapper: str) -> float:
+def play(folder: Path, frames: int, *wrapper: str) -> float:
     """The CPU time that the game's frames took."""
     played = subprocess.run([sys.executable, *wrapper, GAME.name, str(frames)], cwd=folder, capture_output=True)
     assert b"ZeroDivisionError" in played.stderr, played.stderr.decode()
@@ -66,7 +66,7 @@ def _seeking(game: testing.LaunchedGame, frames: int, count: int) -> list[Row]:
     pid, largest, anywhere = game.info()["pid"], 0, []
     for frame in random.Random(1).sample(range(frames), count):
         anywhere.append(seek(frame))
-        largest = max(largest, _memory(pid))
+        largest = max(largest, sum(family(pid)))
     back = [seek(frames // 2 - step) for step in range(count)]
     median, megabytes = statistics.median(anywhere), largest / 1e6
     game.seek()
@@ -78,10 +78,10 @@ def _seeking(game: testing.LaunchedGame, frames: int, count: int) -> list[Row]:
     ]
 
 
-def _memory(pid: int) -> int:
-    """That of a process and its descendants, with shared pages counted once. It needs Linux."""
+def family(pid: int) -> list[int]:
+    """The memory of a process and of each descendant, with shared pages counted once. It needs Linux."""
     with contextlib.suppress(OSError, TypeError):
         own = int(re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)[1]) * 1024
         children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
-        return own + sum(_memory(int(child)) for child in children.split())
-    return 0
+        return [own, *(size for child in children.split() for size in family(int(child)))]
+    return []

@@ -663,7 +663,7 @@ class _SyncRecordCommands:
         """Take no more checkpoints. Those already taken stay, unless discarded."""
 
 class _SyncPastCommands:
-    def open(self) -> _Opened:
+    def open(self, idle: float = ...) -> _Opened:
         """Start a replay of the run so far, which can be explored while the game plays on."""
 
 class _SyncSnapshotCommands:
@@ -920,7 +920,7 @@ class _AsyncRecordCommands:
         """Take no more checkpoints. Those already taken stay, unless discarded."""
 
 class _AsyncPastCommands:
-    def open(self) -> Coroutine[Any, Any, _Opened]:
+    def open(self, idle: float = ...) -> Coroutine[Any, Any, _Opened]:
         """Start a replay of the run so far, which can be explored while the game plays on."""
 
 class _AsyncSnapshotCommands:

@@ -14,10 +14,19 @@ REFUSAL_PREFIX = "tecs-replay refused: "
 
 
 def start_replay(
-    path: StrPath, cwd: StrPath | None = None, frame: int | None = None, trust: bool = False, listed: bool = True
+    path: StrPath,
+    cwd: StrPath | None = None,
+    frame: int | None = None,
+    trust: bool = False,
+    listed: bool = True,
+    idle: float | None = None,
 ) -> ChildGame:
-    """Serve a recording, running its game from `cwd`. Unless it is `listed`, only its URL leads to it."""
+    """Serve a recording, running its game from `cwd`. Unless it is `listed`, only its URL leads to it.
+
+    It ends once it has had no client for `idle` seconds.
+    """
     flags = [*([] if frame is None else [f"--frame={frame}"]), *(["--trust"] if trust else [])]
+    flags += [] if idle is None else [f"--idle={idle}"]
     argv = [sys.executable, "-P", "-m", "debugserver.cli.replay", "--child", *flags, os.path.abspath(path)]
     env = {} if listed else {"TECS_RUNTIME_DIR": str(runtime_directory().absolute() / "unlisted")}
     return ChildGame(argv, env=env, cwd=cwd)

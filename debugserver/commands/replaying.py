@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from debugserver.client.kept import DEFAULT_SECONDS
 from debugserver.commands.status import Info
 from debugserver.core.declare import command
 from debugserver.protocol.errors import CommandError
@@ -55,9 +56,12 @@ def overview(
 
 
 @command("debugger", "past.open")
-def open_past(past: Past) -> Future[Opened]:
+def open_past(
+    past: Past,
+    idle: Annotated[float, Meta(ge=1), about("It ends after so many seconds with no client.")] = DEFAULT_SECONDS,
+) -> Future[Opened]:
     """Start a replay of the run so far, which can be explored while the game plays on.
 
-    It listens on the game's machine, and lasts until the game ends or this is called again.
+    It listens on the game's machine, and lasts until it is idle, the game ends, or this is called again.
     """
-    return past.study("past.open", lambda run, _: Opened(past.open_beside(run)))
+    return past.study("past.open", lambda run, _: Opened(past.open_beside(run, idle)))

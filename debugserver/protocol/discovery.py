@@ -54,8 +54,8 @@ def running_games(directory: Path | None = None) -> list[RunningGame]:
 class RuntimeFile:
     """Announces one game until it is removed."""
 
-    def __init__(self, game: RunningGame) -> None:
-        directory = runtime_directory().absolute()
+    def __init__(self, game: RunningGame, directory: Path | None = None) -> None:
+        directory = directory or runtime_directory().absolute()
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         # mkstemp makes the file private to the user from its first moment.
         descriptor, path = tempfile.mkstemp(".json", f"{game.pid}-", directory)

@@ -48,6 +48,10 @@ class RecordedCode:
         linecache.cache[file] = (len(text), None, [f"{line}\n" for line in reloading.lines_of(text)], file)
         return text
 
+    def texts(self) -> list[bytes]:
+        """Every version of every file that the run imported."""
+        return [*map(self._text_of, dict.fromkeys(self._summary.imports))]
+
     def edits(self, sources: list[SourceFile]) -> dict[str, bytes]:
         """What a recorded `reload` found."""
         spellings = {os.path.realpath(file): file for file in reloading.running}

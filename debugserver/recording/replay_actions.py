@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from debugserver.recording.driver import Driver
-from debugserver.recording.file.entries import RecordedAction
+from debugserver.recording.file.entries import RecordedAction, runs_code
 from debugserver.recording.inputs import signals
 from debugserver.recording.patching import hashes
 from tecs import Checkpoint, World
@@ -14,8 +14,6 @@ from tecs.introspect import Host
 
 if TYPE_CHECKING:
     from debugserver.recording.replay_session import ReplaySession
-
-_RUN_CODE = ("eval", "reload")
 
 
 class ActionReplayer:
@@ -53,8 +51,7 @@ class ActionReplayer:
                 self._change(world, action)
 
     def _command(self, name: str, is_built_in: bool, params: bytes) -> None:
-        # A file's word that a command is the game's own counts for nothing: the name may still find the built-in.
-        if name.removeprefix("tecs.") in _RUN_CODE:
+        if runs_code(name):
             self._playback.require_trust(f"The recorded run had the command {name}, which runs code.")
         if self._playback.strict or not (is_built_in and name == "reload"):
             self._driver.execute(f"tecs.{name}" if is_built_in else name, msgspec.json.decode(params))

@@ -63,6 +63,7 @@ class ReplaySession(Session):
         self.home = Path(self.program.home)
         self.strict = not todays_code
         """Make it False once the code is not the recorded code. The game may then end otherwise, or not at all."""
+        self.takes_checksums = True
         self.mismatch: Mismatch | None = None
         self.verified_update = -1
         """The last update that checksums have shown to be as recorded. It is one past the last once all are."""
@@ -70,7 +71,7 @@ class ReplaySession(Session):
         """The update, system and line at which the game last read each environment variable."""
         self._driver = driver
         self._is_trusted = trust or summary.local
-        self._code = RecordedCode(self.program, summary, todays_code)
+        self.code = RecordedCode(self.program, summary, todays_code)
         self._diagnosis = Diagnosis(self.program, summary, todays_code)
         self.cursor = Cursor(summary)
         self._last: dict[str, tuple[Any, int]] = {}
@@ -93,10 +94,10 @@ class ReplaySession(Session):
         self._sandbox = sandbox = Sandbox(scratch, self._diagnosis.note_refusal, self.require_trust)
         pygame_basics.silence(sandbox.overlay.folder)
         self.program.claim()
-        self._code.claim()
+        self.code.claim()
         sandbox.install()
         imports.install(self._source_of)
-        imports.RecordedModules(self._code.modules())
+        imports.RecordedModules(self.code.modules())
         after_fork.survive(sandbox.overlay)
         hooks.box = self
         sys.breakpointhook = self._breakpoint
@@ -249,11 +250,11 @@ class ReplaySession(Session):
         self._end(None)
 
     def _source_of(self, module: str, file: str) -> bytes:
-        return self._code.load(module, file, as_recorded=self.strict)
+        return self.code.load(module, file, as_recorded=self.strict)
 
     def _replay_edits(self, call: InputCall, plain: Any) -> dict[str, bytes]:
         try:
-            return self._code.edits(msgspec.convert(plain, list[entries.SourceFile]))
+            return self.code.edits(msgspec.convert(plain, list[entries.SourceFile]))
         except CommandError as refusal:
             self._halt("code_changed", refusal.message)
 
@@ -300,7 +301,7 @@ class ReplaySession(Session):
         self.update += 1
         self.points = self._failures = self._spare = 0
         with self.pause():
-            checksum = self._checksums.take(self.update)
+            checksum = self._checksums.take(self.update) if self.takes_checksums else recorded or 0
         if recorded is None:
             if self.strict:
                 self._diverge("ending", "The game plays on where the recorded run ended.")

@@ -96,7 +96,7 @@ class Parts:
         add(Traces(view, blame, pacing, options))
 
         # What commands keep from one call to the next.
-        add(Past(view, caller))
+        self.past = add(Past(view, caller))
         add(Status(view, options, control, heartbeat, timings, recorder))
         add(Switches(view))
         add(SnapshotFolder(options))
@@ -148,7 +148,7 @@ class Service:
             listener = Listener(
                 options, parts.executor, parts.scheduler, parts.mailbox, parts.outbox, parts.throttle, parts.heartbeat
             )
-            listener.on_work = on_work
+            listener.on_work, listener.on_tick = on_work, parts.past.attend
             self._thread = ServerThread(listening, listener)
             parts.outbox.wake = partial(self._thread.call, listener.deliver)
             self._thread.start()

@@ -10,6 +10,9 @@ from debugserver.client.replaying import start_replay
 from inspector_tui.game.finding import Finder
 from inspector_tui.game.link import GameLink
 
+# So that the replay does not outlast an inspector that has left it, or was killed.
+_IDLE_SECONDS = 5
+
 
 class PastModel:
     def __init__(self, link: GameLink, owner: DOMNode) -> None:
@@ -49,7 +52,7 @@ class PastModel:
             self.close()
             target = self._children.enter_context(start_replay(self._file, listed=False))
         else:
-            target = (await self._link.ask("past.open"))["url"]
+            target = (await self._link.ask("past.open", idle=_IDLE_SECONDS))["url"]
         self._live, self._past = live, Finder(target)
         self._link.switch(self._past, is_same_run=True)
         self._arrived.clear()

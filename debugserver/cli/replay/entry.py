@@ -3,29 +3,25 @@
 import argparse
 import contextlib
 import json
+import math
 import os
 import signal
 import sys
-import threading
-from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from debugserver.cli.debug import entry
 from debugserver.cli.debug.options import UsageError, parse_options
 from debugserver.cli.debug.output import progress_line
-from debugserver.client import Progress
+from debugserver.client import Progress, kept
 from debugserver.client.replaying import REFUSAL_PREFIX
-from debugserver.commands.builtin import built_in_commands
 from debugserver.protocol.errors import CommandError
+from debugserver.protocol.startup import importing
 from debugserver.protocol.text import printable_lines
 from debugserver.recording.file.folders import newest_run
-from debugserver.replay.workers.run import Run
-from debugserver.server.replaying.proxy import Proxy
 
 _INTERRUPTED = 130
-_LOOK_SECONDS = 0.1
 
 _DESCRIPTION = """Run a recorded game again from this folder, with no window, and stand at its crash or its end.
 With a command, answer it as tecs-debug would, and exit. With none, serve until interrupted, as a game does."""
@@ -52,12 +48,8 @@ def run(argv: Sequence[str] | None) -> NoReturn:
             sys.exit(entry.run(words))
         if words and not parse_options(words).words:
             raise UsageError(f"{words[0]} goes with a command.")
-        with contextlib.closing(Run(path or _newest(), Path.cwd(), trust=options.trust)) as recorded:
-            update = recorded.updates if options.frame is None else recorded.update_of(options.frame)
-            if recorded.summary.damage:
-                _say(f"The file stops short, so the replay ends early: {recorded.summary.damage}")
-            with contextlib.closing(Proxy(recorded, update, announce=not words)) as proxy:
-                sys.exit(_answer(proxy, words) if words else _serve(proxy, options.child))
+        path = path or _newest()
+        sys.exit(_answer(path, options, words) if words else _serve(path, options))
     except CommandError as refusal:
         if options.child:
             print(REFUSAL_PREFIX + json.dumps(refusal.to_wire()), flush=True)
@@ -85,18 +77,25 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
     # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--idle", type=float, default=math.inf, help=argparse.SUPPRESS)
     return parser
 
 
 def _take_file(words: list[str]) -> Path | None:
     """Remove the file from the words, if the first that is no option is one."""
     word = next(iter(parse_options(words).words), None)
-    if word is None or any(word == command.name for command in built_in_commands()):
-        return None
-    if not (word.endswith(".replay") or os.path.dirname(word) or os.path.isfile(word)):
+    if word is None or not (word.endswith(".replay") or os.path.dirname(word) or _is_recording(word)):
         return None
     words.remove(word)
     return Path(word)
+
+
+def _is_recording(word: str) -> bool:
+    if not os.path.isfile(word):
+        return False
+    from debugserver.commands.builtin import built_in_commands  # Slow to import.
+
+    return all(word != command.name for command in built_in_commands())
 
 
 def _newest() -> Path:
@@ -106,38 +105,57 @@ def _newest() -> Path:
     raise CommandError("no_black_box", message)
 
 
-def _answer(proxy: Proxy, words: list[str]) -> int:
-    opened: Future[CommandError | None] = Future()
-    server = threading.Thread(target=proxy.serve, args=(opened.set_result,), daemon=True)
-    server.start()
-    try:
-        # The game's own commands are known only once it has run.
+def _answer(path: Path, options: argparse.Namespace, words: list[str]) -> int:
+    call = kept.Call(options.frame, needs_world=parse_options(words).words[0] != "overview")
+    with contextlib.ExitStack() as stack:
         with progress_line() as show:
-            proxy.on_progress = lambda *progress: show(Progress(*progress))
-            while not wait([opened], _LOOK_SECONDS).done:  # Windows feels no Ctrl-C in an endless wait.
-                pass
-        if refusal := opened.result():
-            raise refusal
-        return entry.run(["--url", proxy.url, *words])
-    finally:
-        proxy.stop()
-        server.join(1)
+            serving = kept.serving if kept.keep_seconds() and call.needs_world else _serving_here
+            opened = stack.enter_context(serving(path, options.trust, call, lambda *each: show(Progress(*each))))
+        _tell_of_damage(opened.damage)
+        return entry.run(["--url", opened.url, *words])
 
 
-def _serve(proxy: Proxy, is_child: bool) -> int:
-    opening = contextlib.ExitStack()
-    show = opening.enter_context(progress_line())
-    proxy.on_progress = lambda *progress: show(Progress(*progress))
+@contextlib.contextmanager
+def _serving_here(
+    path: Path, trust: bool, call: kept.Call, progress: Callable[[int, int, str], None]
+) -> Iterator[kept.Opened]:
+    with importing(for_game=False):  # A kept replay's callers do without these.
+        from debugserver.replay.workers.run import Run
+        from debugserver.server.replaying.keeper import serving
 
-    def on_open(refusal: CommandError | None) -> None:
-        opening.close()
-        if refusal is not None and not is_child:
-            raise refusal
-        _say(proxy.describe())
+    recorded = Run(path, Path.cwd(), trust=trust)
+    with contextlib.closing(recorded), serving(recorded, call, progress, lambda: True) as opened:
+        yield opened
 
-    _say(f"Serving at {proxy.url}")
-    proxy.serve(on_open)
+
+def _serve(path: Path, options: argparse.Namespace) -> int:
+    with importing(for_game=False):
+        from debugserver.replay.workers.run import Run
+        from debugserver.server.replaying.proxy import Proxy
+
+    with contextlib.ExitStack() as stack:
+        recorded = stack.enter_context(contextlib.closing(Run(path, Path.cwd(), trust=options.trust)))
+        update = recorded.updates if options.frame is None else recorded.update_of(options.frame)
+        _tell_of_damage(recorded.summary.damage)
+        proxy = stack.enter_context(contextlib.closing(Proxy(recorded, update, announce=True)))
+        opening = stack.enter_context(contextlib.ExitStack())
+        show = opening.enter_context(progress_line())
+        proxy.on_progress = lambda *progress: show(Progress(*progress))
+
+        def on_open(refusal: CommandError | None) -> None:
+            opening.close()
+            if refusal is not None and not options.child:
+                raise refusal
+            _say(proxy.describe())
+
+        _say(f"Serving at {proxy.url}")
+        proxy.serve(on_open, options.idle)
     return entry.DONE
+
+
+def _tell_of_damage(damage: str | None) -> None:
+    if damage:
+        _say(f"The file stops short, so the replay ends early: {damage}")
 
 
 def _say(text: str) -> None:

@@ -126,6 +126,11 @@ class End(Struct, frozen=True):
     system: str | None = None
 
 
+def runs_code(command: str) -> bool:
+    """A file's word that a command is the game's own counts for nothing: the name may still find the built-in."""
+    return command.removeprefix("tecs.") in ("eval", "reload")
+
+
 def ticks_of(seconds: float) -> int:
     """A frame's time on a scale of logarithms: eight steps to each doubling, from a microsecond."""
     return round(8.0 * math.log2(seconds * 1e6)) if seconds > 1e-6 else 0

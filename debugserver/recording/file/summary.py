@@ -26,7 +26,7 @@ _MOST_KEPT = MOST_THREAD_READINGS = 100_000
 # About how much memory a playback needs for each of these, apart from its value.
 _ENTRY_BYTES, _KEY_BYTES, _UPDATE_BYTES, _OBJECT_BYTES = 48, 800, 32, 72
 _SIMPLE = bytes(range(0x80))
-_FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY, entries.UNRECORDED)
+_FOR_WHOLE_RUN = (entries.HEADER, entries.MARK, entries.SOURCE, entries.LIBRARY, entries.UNRECORDED, entries.ASSET)
 
 
 class Summary:
@@ -46,6 +46,9 @@ class Summary:
         self.imports: list[SourceFile] = []
         self.sources: dict[str, SourceFile] = {}
         """Each of the game's files, as it was first imported."""
+        self.assets: set[str] = set()
+        self.code_commands = 0
+        """How many commands brought code of their own."""
         self.libraries: dict[str, str] = {}
         self.unrecorded: dict[str, tuple[int, str]] = {}
         """What the game used that cannot be recorded, each with the update and line of its first use."""
@@ -80,6 +83,11 @@ class Summary:
         """Why the file could not be read to its end."""
         return self._refused or self._reader.damage
 
+    @property
+    def code_version(self) -> int:
+        """It grows whenever the run takes in more code."""
+        return len(self.imports) + self.code_commands
+
     def update_of(self, frame: int) -> int | None:
         """The newest update that was entered at a frame."""
         try:
@@ -105,7 +113,7 @@ class Summary:
             if (
                 self.length > _FREE_ENTRIES + _MOST_ENTRIES_PER_BYTE * reader.offset
                 or len(self.frames) > _MOST_UPDATES
-                or len(self.imports) + len(self.libraries) + len(self.restored) > _MOST_KEPT
+                or len(self.imports) + len(self.libraries) + len(self.restored) + len(self.assets) > _MOST_KEPT
             ):
                 self._refused = f"The file holds more than a replay can take, by byte {reader.offset:,}."
 
@@ -193,6 +201,8 @@ class Summary:
         elif key == entries.SOURCE:
             self.imports.append(source := msgspec.convert(value, SourceFile))
             self.sources.setdefault(source.path, source)
+        elif key == entries.ASSET:
+            self.assets.add(str(value[0]))
         elif key == entries.LIBRARY:
             self.libraries.update([msgspec.convert(value, tuple[str, str])])
         elif key == entries.UNRECORDED:
@@ -202,6 +212,8 @@ class Summary:
             action = msgspec.convert(value, RecordedAction)
             if action.kind == "restore":
                 self.restored.add(action.arguments[0])
+            elif action.kind == "command":
+                self.code_commands += entries.runs_code(str(action.arguments[0]))
             elif action.kind == "signal":
                 self._signal = (self.length, len(self.frames))
         elif key == entries.END:

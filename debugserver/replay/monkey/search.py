@@ -25,8 +25,7 @@ from debugserver.replay.monkey import presses
 from debugserver.replay.monkey.presses import Press
 from debugserver.replay.monkey.run import RECORDING, Fault, Kind, Outcome, Plan
 from debugserver.replay.monkey.runners import Runner
-from debugserver.replay.workers.replays import cores
-from debugserver.replay.workers.work import Cancelled
+from debugserver.replay.workers.work import Cancelled, cores
 
 FRAMES_IN_RUN = 3600
 HANG_SECONDS = 5.0

@@ -22,6 +22,8 @@ MOST_FORKS = 96
 CLOSEST_SECONDS = 0.04
 
 _NEWEST_SPARED = 6
+# A short run needs few: one for so many updates, or for each second that it takes to play.
+_UPDATES_PER_FORK = 240
 # The workers that are running take as much memory as forks do.
 _AT_WORK = 2
 # Weighing a process takes the kernel about a millisecond, so the sum is estimated between two weighings.
@@ -41,6 +43,7 @@ class Forks:
         self._newest: list[Worker] = []
         self._budget = budget
         self._room = MOST_FORKS
+        self._most = MOST_FORKS
         self._added = 0
         self._copies: weakref.WeakSet[Worker] = weakref.WeakSet()
 
@@ -83,9 +86,10 @@ class Forks:
         place = worker.place
         if place.ended or not place.can_fork or place.mismatch or worker not in self._copies:
             return
+        self._most = _NEWEST_SPARED + max(updates // _UPDATES_PER_FORK, int(place.cost))
         before = self.nearest(place.update)
         each = (place.cost - before.cost) / max(1, place.update - before.update)
-        spacing = min(each * updates / self._room, each * (goal - place.update))
+        spacing = min(each * updates / min(self._most, self._room), each * (goal - place.update))
         if place.cost - before.cost < max(CLOSEST_SECONDS, spacing) or place.update == before.update:
             return
         fork = worker.fork(work)
@@ -106,7 +110,7 @@ class Forks:
             if len(weights) > _NEWEST_SPARED or sum(weights) + _AT_WORK * weights[-1] > self._budget:
                 spare = (self._budget - sum(weights)) // max(1, median_low(weights)) - _AT_WORK
                 self._room = max(2, min(MOST_FORKS, len(weights) + spare))
-        while len(self._kept) > self._room:
+        while len(self._kept) > min(self._most, self._room):
             self._kept.pop(min(range(1, len(self._kept)), key=self._missed)).close()
 
     def _missed(self, index: int) -> tuple[bool, float]:
@@ -114,7 +118,7 @@ class Forks:
         kept = self._kept
         if index == len(kept) - 1:
             return True, float("inf")
-        is_spared = kept[index] in self._newest[-(self._room // 4 + 1) :]
+        is_spared = kept[index] in self._newest[-(min(self._most, self._room) // 4 + 1) :]
         return is_spared, kept[index + 1].place.cost - kept[index - 1].place.cost
 
 

@@ -57,8 +57,13 @@ def overview_of(run: Run, width: int) -> Overview:
         marks=[Stretch(update, run.frame_at(update), run.seconds_at(update)) for update in starts],
         transitions=_thinned(stacks, updates),
         stops=_thinned([RunPoint(mark.update, mark.frame) for mark in marks if mark.kind == "stop"], updates),
-        crash=RunPoint(updates, run.frame_at(updates)) if run.crash or run.recorded_crash else None,
+        crash=RunPoint(updates, run.frame_at(updates)) if run.recorded_crash or _ends_frozen_by_error(run) else None,
     )
+
+
+def _ends_frozen_by_error(run: Run) -> bool:
+    last = next((mark for mark in reversed(run.summary.marks) if mark.kind in ("stop", "load")), None)
+    return last is not None and last.text == "error" and not any(run.summary.seconds[last.update + 1 :])
 
 
 def _thinned(moments: list[M], updates: int) -> list[M]:

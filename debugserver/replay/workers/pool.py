@@ -14,8 +14,9 @@ from debugserver.replay.workers import probes
 from debugserver.replay.workers.forks import BUDGET_BYTES, CLOSEST_SECONDS, Forks
 from debugserver.replay.workers.probes import Probe, RunPosition
 from debugserver.replay.workers.scratch import Scratch
+from debugserver.replay.workers.spares import Spares
 from debugserver.replay.workers.work import Cancelled, Work
-from debugserver.replay.workers.worker import CAN_FORK, Opening, Worker
+from debugserver.replay.workers.worker import CAN_FORK, HAS_SHORTCUTS, Opening, Worker
 
 R = TypeVar("R")
 
@@ -23,6 +24,8 @@ Observer = Callable[[RunPosition], None]
 
 _HANG_SECONDS, _HANG_FACTOR = 5.0, 100
 _UPDATES_PER_SLICE = 2000
+# How many updates are drawn before one whose picture is wanted, and how that grows if they did not make a whole one.
+_PICTURE_LEAD, _LEAD_GROWTH = 3, 20
 
 
 class Hung(Exception):
@@ -35,7 +38,8 @@ class Hung(Exception):
 class WorkerPool:
     """All the workers that come of one start of the game. Safe on any thread.
 
-    `observe` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked.
+    `observe` hears where each stands for as long as it follows the recording. Without one, mismatches are overlooked,
+    and everything is drawn.
     """
 
     def __init__(
@@ -50,6 +54,10 @@ class WorkerPool:
         self._starting = threading.Lock()
         self._workers: weakref.WeakSet[Worker] = weakref.WeakSet()
         self._is_closed = False
+        self._skips_drawing = HAS_SHORTCUTS and observe is not None
+        self._spares = Spares(self._advance_spare)
+        self._can_fork = CAN_FORK
+        """Where a worker was last wanted. It cannot while the game has a second thread."""
         self.forks: Forks | None = None
 
     def close(self) -> None:
@@ -61,25 +69,47 @@ class WorkerPool:
                 self.forks.close()
         self._scratch.close()
 
-    def reach(self, update: int, work: Work) -> Worker:
+    def reach(self, update: int, work: Work, with_picture: bool = False) -> Worker:
         """A worker of the caller's own. It stands at the update, unless the run ends or diverges before."""
-        work = self._until_closed(work)
-        worker = self._take(update, work)
+        work, nearest = self._until_closed(work), self.forks.nearest(update) if self.forks else RunPosition()
+        lead = _PICTURE_LEAD if with_picture and self._skips_drawing else 0
+        if lead and nearest.has_picture and update - nearest.update < _PICTURE_LEAD * _LEAD_GROWTH:
+            lead = update - nearest.update
+        while True:
+            worker = self._advance(self._take(update - lead, work), update, work, drawn_from=update - lead)
+            self._can_fork = CAN_FORK and worker.place.can_fork
+            if not with_picture or worker.place.has_picture or worker.place.mismatch:
+                return worker
+            worker.close()  # The game drew over an earlier picture, as a pause screen does.
+            lead = max(lead, _PICTURE_LEAD) * _LEAD_GROWTH
+
+    def stay_behind(self, update: int) -> None:
+        """Get ready for steps back from an update."""
+        if not self._can_fork and HAS_SHORTCUTS:
+            self._spares.stay_behind(update)
+
+    def _advance(self, worker: Worker, update: int, work: Work, drawn_from: int) -> Worker:
         try:
             start = worker.place.update
             while worker.place.update < update:
                 work.report(worker.place.update - start, update - start, "replaying")
-                is_short = self._play(worker, update, work, self._opening.today)
+                draws = worker.place.update >= drawn_from
+                stop = update if draws else drawn_from
+                is_short = self._play(worker, stop, work, self._opening.today, draws)
                 self._tell(worker)
                 if self.forks is not None:
                     self.forks.offer(worker, update, len(self._summary.frames), work)
-                if not is_short:
+                if not is_short and (worker.place.update < stop or worker.place.ended):
                     break
                 work.check()
         except BaseException:
             worker.close()
             raise
         return worker
+
+    def _advance_spare(self, worker: Worker | None, update: int, work: Work) -> Worker:
+        work = self._until_closed(work)
+        return self._advance(worker or self._new(update, work), update, work, drawn_from=update)
 
     def run_probe(self, worker: Worker, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
         """Run a probe from where a worker stands, which leaves the worker of no further use.
@@ -90,7 +120,7 @@ class WorkerPool:
         if is_free:
             worker.call(probes.set_free)
         worker.call(probes.begin_probe, probe, work=work)
-        while self._play(worker, stop, work, is_free):
+        while self._play(worker, stop, work, is_free, draws=is_free or probe.needs_picture):
             work.check()
             work.report(worker.place.update - start, stop - start, "searching")
         if not is_free:
@@ -98,14 +128,18 @@ class WorkerPool:
         result: R = worker.call(probes.end_probe, work=work)
         return result
 
-    def _play(self, worker: Worker, stop: int, work: Work, may_hang: bool) -> bool:
+    def _play(self, worker: Worker, stop: int, work: Work, may_hang: bool, draws: bool) -> bool:
         """Play a slice, and say whether there is more."""
         patience = self._patience(worker.place.update) if may_hang else math.inf
         deadline = monotonic() + patience
         try:
             return bool(
                 worker.call(
-                    probes.play, stop, CLOSEST_SECONDS, work=work.also_cancelled_by(lambda: monotonic() > deadline)
+                    probes.play,
+                    stop,
+                    CLOSEST_SECONDS,
+                    draws or not self._skips_drawing,
+                    work=work.also_cancelled_by(lambda: monotonic() > deadline),
                 )
             )
         except Cancelled:
@@ -132,7 +166,13 @@ class WorkerPool:
             work.check()
             if CAN_FORK and self.forks is None:
                 self.forks = Forks(self._start(work), self._budget)
-        worker = self._start(work) if self.forks is None else self.forks.copy(update, work)
+        nearest = -1 if self.forks is None else self.forks.nearest(update).update
+        return self._spares.take(nearest, update, work) or self._new(update, work)
+
+    def _new(self, update: int, work: Work) -> Worker:
+        return self._own(self._start(work) if self.forks is None else self.forks.copy(update, work))
+
+    def _own(self, worker: Worker) -> Worker:
         self._workers.add(worker)
         if self._is_closed:
             worker.close()

@@ -11,6 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from debugserver.live.control import Stop
 from debugserver.recording.replay_session import Mismatch, ReplaySession
 from debugserver.recording.session import AnyChecksums
+from debugserver.replay.workers.drawing import Drawing
 from tecs import World
 from tecs.introspect import View
 
@@ -33,6 +34,8 @@ class RunPosition(NamedTuple):
     can_fork: bool = False
     crash_update: int = -1
     """The update in which `crash` was raised."""
+    has_picture: bool = True
+    """False if it has skipped drawing, and has not drawn a whole picture since."""
 
 
 class ReplayedGame:
@@ -40,6 +43,7 @@ class ReplayedGame:
 
     def __init__(self, playback: ReplaySession) -> None:
         self.playback = playback
+        self.drawing = Drawing(playback)
         self.parts: Mapping[type, object] = {}
         """Empty until the game has a world."""
         self.update = -1
@@ -94,6 +98,9 @@ class Probe(Generic[R]):
     It is pickled into a worker, and its result is pickled back. Each method runs on the game's own stack.
     """
 
+    needs_picture = False
+    """Whether it may look at what the game draws."""
+
     def begin(self, scene: ReplayedGame) -> None:
         """The worker stands at the first update."""
 
@@ -108,11 +115,12 @@ class Probe(Generic[R]):
         raise NotImplementedError
 
 
-def play(scene: ReplayedGame, stop: int, seconds: float) -> Playing[bool]:
+def play(scene: ReplayedGame, stop: int, seconds: float, draws: bool = True) -> Playing[bool]:
     """Play towards an update for about so long, and say whether there is more to play."""
     scene.playback.summary.refresh()
     deadline = perf_counter() + seconds
     while scene.is_short_of(stop) and perf_counter() < deadline:
+        scene.drawing.skip(not draws)
         yield
         if scene.probe is not None and scene.is_short_of(stop):
             scene.probe.entering(scene)

@@ -1,7 +1,6 @@
 """What a question may do with the past."""
 
 import contextlib
-import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -13,7 +12,7 @@ from debugserver.live.control import Stop
 from debugserver.recording.file.entries import HANG
 from debugserver.replay.workers.probes import Probe
 from debugserver.replay.workers.run import Run
-from debugserver.replay.workers.work import Work
+from debugserver.replay.workers.work import Work, cores
 from debugserver.replay.workers.worker import CAN_FORK
 
 R = TypeVar("R")
@@ -84,12 +83,8 @@ class Replays:
     def _run_probe(self, probe: Probe[R], start: int, stop: int, work: Work, is_free: bool = False) -> R:
         run = self._run
         run.check(start if is_free else stop, work)
-        with run.reach(start, work) as worker:
+        with run.reach(start, work, with_picture=is_free or probe.needs_picture) as worker:
             result = run.pool.run_probe(worker, probe, stop, work, is_free)
         if worker.place.mismatch is not None and not is_free:
             raise run.refusal(work)
         return result
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

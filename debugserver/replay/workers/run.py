@@ -34,11 +34,16 @@ class Run:
         self._lock = threading.Lock()
         self._explaining = threading.Lock()
         self._verified = -1
+        self._code_when_skipped: int | None = None
         self.played = -1
         self._mismatch: Mismatch | None = None
         self.divergence: Divergence | None = None
         self.crash: Stop | None = None
         self.crash_update = -1
+        self.cost = 0.0
+        """The CPU time that it has taken to play as far as `played`."""
+        self.standing: dict[int, Worker] = {}
+        """The workers that a kept replay's last callers left unchanged, by where they stand."""
 
     def close(self) -> None:
         self.pool.close()
@@ -46,12 +51,14 @@ class Run:
     def refresh(self) -> None:
         """Read what a live game has added."""
         with self._lock:
-            rewinds = len(self.summary.restored)
-            self.summary.refresh()
-            # Workers take only the checkpoints that they know to be needed.
-            if len(self.summary.restored) != rewinds and self.pool.forks is not None:
-                self.pool.forks.forget()
-                self.played = -1
+            summary, forks = self.summary, self.pool.forks
+            rewinds = len(summary.restored)
+            summary.refresh()
+            # Workers take only the checkpoints that they know to be needed. And new code may read what was not drawn.
+            is_stale = self._code_when_skipped not in (None, summary.code_version)
+            if forks is not None and (len(summary.restored) != rewinds or is_stale):
+                forks.forget()
+                self.played, self._code_when_skipped = -1, None
 
     @property
     def updates(self) -> int:
@@ -101,10 +108,10 @@ class Run:
             raise CommandError("not_recorded", message, first=first, last=last)
         return update
 
-    def reach(self, update: int, work: Work) -> Worker:
+    def reach(self, update: int, work: Work, with_picture: bool = False) -> Worker:
         """A worker of the caller's own that stands at an update, or the refusal of one that is past a mismatch."""
         self.check(update, work)
-        worker = self.pool.reach(update, work)
+        worker = self.pool.reach(update, work, with_picture)
         if worker.place.mismatch is not None:
             worker.close()
             raise self.refusal(work)
@@ -143,11 +150,13 @@ class Run:
 
     def observe(self, place: RunPosition) -> None:
         with self._lock:
+            if not place.has_picture and self._code_when_skipped is None:
+                self._code_when_skipped = self.summary.code_version
             if place.mismatch is not None:
                 if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
                     self._mismatch, self.divergence = place.mismatch, None
             else:
-                self.played = max(self.played, place.update)
+                self.played, self.cost = max(self.played, place.update), max(self.cost, place.cost)
                 if place.update >= self.updates:
                     self.crash, self.crash_update = place.crash, place.crash_update
             self._verified = max(self._verified, place.verified)

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, InvalidStateError
@@ -68,3 +69,7 @@ def in_background(function: Callable[[Work], T], progress: Progress | None = Non
 
     threading.Thread(target=run, name="tecs past", daemon=True).start()
     return future
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -26,6 +26,8 @@ from debugserver.replay.workers.probes import RunPosition
 from debugserver.replay.workers.work import Work
 
 CAN_FORK = sys.platform == "linux" and os.environ.get("TECS_REPLAY_FORKS") != "0"
+HAS_SHORTCUTS = os.environ.get("TECS_REPLAY_SHORTCUTS") != "0"
+"""Whether workers may skip drawing, wait behind the user, and follow a live game unasked."""
 
 # Only a Unix socket can carry the socket of a fork.
 if sys.platform == "linux":
@@ -86,6 +88,10 @@ class Worker:
             undo.pop_all()
         worker._link.send(opening)
         return worker._greet(work)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._is_busy or self.is_dead)
 
     def fork(self, work: Work) -> "Worker":
         """A copy that stands where this one does."""

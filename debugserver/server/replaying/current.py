@@ -20,6 +20,7 @@ from debugserver.server.replaying import remote
 
 SLICE_SECONDS = 0.03
 
+_MOST_STANDING = 2
 _WATCH = "a watch"
 _tickets = itertools.count()
 
@@ -38,6 +39,8 @@ class CurrentWorker:
         self._is_playing_on = False
         self._is_touched = False
         """One of the game's own commands has run in it, and may have done more than read."""
+        self.is_set_up = False
+        """A client may have left something in it, such as a breakpoint."""
         self.refusal: CommandError | None = None
         """Why the world cannot be shown until the next seek."""
 
@@ -52,6 +55,18 @@ class CurrentWorker:
     @property
     def has_diverged(self) -> bool:
         return self._worker is not None and self._worker.place.mismatch is not None
+
+    def close(self) -> None:
+        """Leave the worker for the run's next proxy, if it is as a new one would be."""
+        worker, self._worker = self._worker, None
+        if worker is not None:
+            is_changed = self.is_set_up or self._is_touched or self.refusal or worker.place.mismatch
+            if is_changed or not worker.is_idle:
+                worker.close()
+            else:  # One that is pushed out ends as it is freed.
+                self._run.standing = dict(
+                    [*self._run.standing.items(), (worker.place.update, worker)][-_MOST_STANDING:]
+                )
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._worker is None:
@@ -173,8 +188,12 @@ class CurrentWorker:
 
 def _approach(run: Run, update: int, work: Work) -> Worker:
     run.check(update, work)
+    if standing := run.standing.pop(update, None):
+        with contextlib.suppress(CommandError):  # It may have died.
+            standing.call(remote.hand_over)
+            return standing
     with contextlib.ExitStack() as undo:
-        worker = undo.enter_context(run.reach(max(0, update - remote.PICTURE_UPDATES), work))
+        worker = undo.enter_context(run.reach(max(0, update - remote.PICTURE_UPDATES), work, with_picture=True))
         while worker.call(remote.approach, update, SLICE_SECONDS, work=work):
             work.check()
         run.observe(worker.place)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from time import perf_counter
 from typing import Any, TypeVar
 
 import msgspec
@@ -52,6 +53,8 @@ _ABOUT_THE_CONNECTION = ("watch", "unwatch")
 _AT_ONCE = ("ping", "rpc.cancel")
 _PLAYING_SECONDS = 1 / 120
 _IDLE_SECONDS = 0.05
+# A worker that is nearer than this could not draw the picture of the frame before.
+_STEP_BACK_UPDATES = 6
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,8 @@ class _RecordedPast(Past):
 class Proxy:
     """Serves one run on the thread that calls `serve`. The caller closes the run."""
 
-    def __init__(self, run: Run, update: int, announce: bool) -> None:
+    def __init__(self, run: Run, update: int | None, announce: bool) -> None:
+        """With no update, the game is not run, and only what the file says can be asked."""
         self._run = run
         self._current = current = CurrentWorker(run, self._wake)
         self._queue: deque[Progress] = deque()
@@ -113,7 +117,8 @@ class Proxy:
         self.on_progress: Progress = lambda *_: None
         """Hears how far the opening is."""
         self._own_move: Running[None] | None = None
-        self._start_own_move(current.open(update, self._tell_queue), lambda *progress: self.on_progress(*progress))
+        if update is not None:
+            self._start_own_move(current.open(update, self._tell_queue), lambda *progress: self.on_progress(*progress))
 
         built_in = built_in_commands()
         self._described = CommandRegistry(built_in)
@@ -121,7 +126,7 @@ class Proxy:
             CommandRegistry(map(self._in_queue, built_in)),
             CommandRegistry(map(self._watched, built_in)),
         )
-        world = _NoWorld(lambda: run.frame_at(current.update if current.is_open else update))
+        world = _NoWorld(lambda: run.frame_at(current.update if current.is_open else update or 0))
         options = remote.replay_options(run.summary.header.name)
         self._service = service = Service(world, options, self._catalog, lambda: None, announce)
         self.url = service.url
@@ -135,16 +140,25 @@ class Proxy:
 
     def close(self) -> None:
         self._service.close()
+        if self._own_move is not None:
+            with contextlib.suppress(CommandError):
+                self._own_move.close()
+        self._current.close()
 
     def stop(self) -> None:
         """End `serve`. Safe on any thread."""
         self._is_stopped = True
         self._wake()
 
-    def serve(self, on_open: Callable[[CommandError | None], None]) -> None:
-        """`on_open` hears when the replay stands where it was asked to, or why it cannot."""
+    def serve(self, on_open: Callable[[CommandError | None], None], idle: float | None = None) -> None:
+        """`on_open` hears when the replay stands where it was asked to, or why it cannot.
+
+        `idle` is for a replay that is moved about in. It ends after so many seconds with no client.
+        """
         is_opening = True
-        while not self._is_stopped:
+        while not self._is_stopped and (idle is None or perf_counter() - self._service.parts.past.attended_at < idle):
+            if idle is not None and self._current.is_open and not self._queue:
+                self._run.pool.stay_behind(max(0, self._current.update - _STEP_BACK_UPDATES))
             refusal = self._do_own_move()
             if is_opening and self._own_move is None:
                 is_opening = False
@@ -211,6 +225,8 @@ class Proxy:
         """The command as a client calls it."""
         if command.name in _AT_ONCE:
             return command
+        if command.name == "overview" and command.is_built_in:  # It is read from the file, so need not wait.
+            return command
         if command.name == "rpc.discover":
             return replace(command, function=self._discover, injected={})
         command = self._routed(command, lambda name, params: self._current.command(name, params, self._caller))
@@ -220,6 +236,7 @@ class Proxy:
             try:
                 while self._queue[0] is not place:
                     yield Resume.ON_CHANGE
+                self._current.is_set_up |= command.access != "read" and command.name != "verify"
                 outcome = command.run(self._parts, arguments)
                 if command.name in _MOVES:
                     outcome = yield from outcome

@@ -120,6 +120,7 @@ class WorkerProcess(Driver):
             self._cost,
             can_fork,
             self._crashes.update,
+            scene.drawing.has_picture,
         )
         message = pickle.dumps((place, result, error and error.to_wire()))
         try:

@@ -55,6 +55,7 @@ class Listener:
         self._woken_at = 0.0
         self.on_work: Callable[[], None] = lambda: None
         """Wakes a game that is neither ticking nor polling."""
+        self.on_tick: Callable[[bool], None] = lambda has_clients: None
 
     def new_socket(self) -> WebSocket:
         for oldest in [each for each in self._sockets if each.deadline is not None][: 1 - MAX_HALF_OPEN]:
@@ -127,6 +128,7 @@ class Listener:
             connection.expire_waits(now)
         self._forget_departed()
         self.deliver()
+        self.on_tick(any(connection.connected for connection in self._connections))
 
     def _end_stranded(self) -> None:
         if (idle := self._heartbeat.idle_seconds()) <= self._options.timeout:

@@ -128,6 +128,8 @@ class Setup:
     overtime_from: int
     is_swapped: bool = True
     """False if the worker has run today's code from the start."""
+    is_compared: bool = True
+    """Whether it matters where it leaves the recorded course."""
 
 
 class Attempt(_FromMoment[Ending]):
@@ -146,6 +148,7 @@ class Attempt(_FromMoment[Ending]):
             or (setup.recorded is not None and setup.recorded.checksum == scene.checksum())
         )
         ending.came_to_moment = is_same and scene.diverged_at is None
+        scene.playback.takes_checksums = setup.is_compared
         if setup.is_swapped:
             self._swap()
         if ending.refusal or not ending.came_to_moment:

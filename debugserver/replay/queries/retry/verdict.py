@@ -96,7 +96,7 @@ class Retry:
         if outcome == "fixed":
             # The edit may break what came before the moment, or fail on the numbers that it would really draw.
             never = self._never if self._chosen is None else None
-            whole = replace(setup, after=-1, recorded=None, never=never, is_swapped=False)
+            whole = replace(setup, after=-1, recorded=None, never=never, is_swapped=False, is_compared=False)
             ending = replays.run(Attempt(whole), -1, self._stop, free=True, today=True)
             if failed := self._failure_in(ending):
                 outcome, note = (
