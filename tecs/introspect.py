@@ -32,6 +32,7 @@ from tecs.world import World
 
 __all__ = [
     "ENTITY",
+    "GENERATION",
     "MISSING",
     "PLAIN_TYPES",
     "Codec",

@@ -12,6 +12,7 @@ from benchmarks.report import Row, duration, print_table
 from debugserver.recording.file.summary import read_summary
 
 GAME = Path(__file__).with_name("game.py")
+PLAIN = GAME.with_name("plain.py")
 PLAY = ["-m", "debugserver.play"]
 # These start the server and publish the entities.
 FIRST_FRAMES = 5
@@ -21,16 +22,17 @@ def run(quick: bool = False) -> None:
     frames, rows = 20 if quick else 420, []
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "run.replay"
-        for entities in (200,) if quick else (200, 100_000):
-            plain = _play(folder, [], frames, entities)
-            served = _play(folder, [*PLAY, "--no-record"], frames, entities)
-            recorded = _play(folder, [*PLAY, "--output", str(file)], frames, entities)
+        games = [(GAME, 200, "entities"), (PLAIN, 10 if quick else 10_000, "tiles and no ECS")]
+        for game, entities, noun in games if quick else [*games, (GAME, 100_000, "entities")]:
+            plain = _play(folder, [], game, frames, entities)
+            served = _play(folder, [*PLAY, "--no-record"], game, frames, entities)
+            recorded = _play(folder, [*PLAY, "--output", str(file)], game, frames, entities)
             summary = read_summary(file)
             assert (len(summary.frames), summary.end and summary.end.kind) == (frames, "exit")
             share, whole = (fmean(recorded) - fmean(other) for other in (served, plain))
             delay = max(recorded) - median(served)
             size = file.stat().st_size / 1000 * 3600 / frames
-            where = f"{entities:,} entities"
+            where = f"{entities:,} {noun}"
             rows += [
                 Row(f"Recording, beside `--no-record`, {where}", f"{duration(share)} a frame", "", None),
                 Row(
@@ -45,9 +47,9 @@ def run(quick: bool = False) -> None:
     print_table(f"Recording {frames} frames at 60 Hz, in CPU time of the game's thread", rows)
 
 
-def _play(folder: str, wrapper: list[str], frames: int, entities: int) -> list[float]:
+def _play(folder: str, wrapper: list[str], game: Path, frames: int, entities: int) -> list[float]:
     variables = {**os.environ, "SDL_VIDEODRIVER": "dummy", "TECS_DATA_DIR": folder, "TECS_RUNTIME_DIR": folder}
-    command = [sys.executable, *wrapper, str(GAME), str(frames), str(entities)]
+    command = [sys.executable, *wrapper, str(game), str(frames), str(entities)]
     played = subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True)
     seconds: list[float] = json.loads(played.stdout.splitlines()[-1])
     return seconds[FIRST_FRAMES:]

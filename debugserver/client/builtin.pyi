@@ -245,6 +245,15 @@ class _Resource(TypedDict):
 class _Previous(TypedDict):
     previous: Any
 
+class _VariableList(TypedDict):
+    variables: list[_ShownVariable]
+    omitted: int
+
+class _ShownVariable(TypedDict):
+    scope: str
+    name: str
+    value: Any
+
 class _Edits(TypedDict):
     edits: list[_Edit]
     omitted: int
@@ -607,7 +616,8 @@ class _SyncRpcCommands:
 
 class _SyncResourceCommands:
     def set(self, path: str, value: Any) -> _Previous:
-        """Change one field of a resource. The value must be of the field's type."""
+        """Change one field of a resource, or a variable. The value must be of the type that is
+        there."""
 
 class _SyncEditsCommands:
     def __call__(self) -> _Edits:
@@ -759,6 +769,8 @@ class SyncCommands:
         """The tables that entities are stored in, the largest first."""
     def resources(self, name: str | None = ...) -> _ResourceList:
         """Every resource with its value, or just one."""
+    def variables(self, name: str | None = ...) -> _VariableList:
+        """The game's globals, and the locals of the functions that its loop runs in."""
     def undo(self, skip: int = ...) -> _Edit:
         """Take back the newest edit that stands. The objects that were there come back, and so do
         ids."""
@@ -858,7 +870,8 @@ class _AsyncRpcCommands:
 
 class _AsyncResourceCommands:
     def set(self, path: str, value: Any) -> Coroutine[Any, Any, _Previous]:
-        """Change one field of a resource. The value must be of the field's type."""
+        """Change one field of a resource, or a variable. The value must be of the type that is
+        there."""
 
 class _AsyncEditsCommands:
     def __call__(self) -> Coroutine[Any, Any, _Edits]:
@@ -1024,6 +1037,8 @@ class AsyncCommands:
         """The tables that entities are stored in, the largest first."""
     def resources(self, name: str | None = ...) -> Coroutine[Any, Any, _ResourceList]:
         """Every resource with its value, or just one."""
+    def variables(self, name: str | None = ...) -> Coroutine[Any, Any, _VariableList]:
+        """The game's globals, and the locals of the functions that its loop runs in."""
     def undo(self, skip: int = ...) -> Coroutine[Any, Any, _Edit]:
         """Take back the newest edit that stands. The objects that were there come back, and so do
         ids."""

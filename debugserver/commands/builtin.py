@@ -12,6 +12,7 @@ FAMILIES: list[str] = [
     "editing",
     "components",
     "resources",
+    "variables",
     "undoing",
     "systems",
     "hitches",

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from debugserver.commands.status import Info, Status
 from debugserver.core.declare import Read, command
+from debugserver.inspection.query.names import check_has_ecs
 from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.live.checkpoints import DEFAULT_BUDGET_MB, MEGABYTE, CheckpointStore, CheckpointSummary
@@ -22,7 +23,7 @@ from tecs import World
 from tecs.introspect import View
 
 _LARGEST_BUDGET_MB = 1_000_000
-_OUTSIDE_A_HOSTS_WORLD = ("globals", "processors' attributes")
+_OUTSIDE_A_HOSTS_WORLD = ("processors' attributes",)
 
 
 class Timeline(Struct, omit_defaults=True):
@@ -45,6 +46,7 @@ class Timeline(Struct, omit_defaults=True):
 
 @command("write", "record.start", changes_world=False)
 def start(
+    view: View,
     store: CheckpointStore,
     budget_mb: Annotated[
         float, Meta(gt=0, le=_LARGEST_BUDGET_MB), about("The memory that the checkpoints may hold.")
@@ -56,6 +58,7 @@ def start(
     Unless `every` is given, they come as often as 5% of the game's time allows. When the budget is full the
     older ones thin out, and the first stays.
     """
+    check_has_ecs(view, "record.start")
     store.start(int(budget_mb * MEGABYTE), every)
     return timeline(store)
 
@@ -99,6 +102,7 @@ def rewind(
     The values go back into the objects that the game holds, and `not_rewound` lists those that could not.
     Later checkpoints stay until the game runs again, so a rewind can also go forward.
     """
+    check_has_ecs(view, "rewind")
     world, checkpoint = view.world, store.at_or_before(frame)
     control.freeze()
     version = view.version
@@ -108,7 +112,11 @@ def rewind(
         if view.version == version:
             raise
         raise failure("hook_failed", "The rewind happened, but an observer of SnapshotLoaded raised", error) from None
-    control.not_rewound = [*checkpoint.not_rewound, *(_OUTSIDE_A_HOSTS_WORLD if view.host else ())]
+    control.not_rewound = [
+        *checkpoint.not_rewound,
+        *store.variables_changed_since(checkpoint),
+        *(_OUTSIDE_A_HOSTS_WORLD if view.host else ()),
+    ]
     return status.info()
 
 

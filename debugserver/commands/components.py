@@ -74,7 +74,10 @@ def archetypes(view: View) -> ArchetypeList:
     """The tables that entities are stored in, the largest first."""
     tables = sorted(view.tables(), key=len, reverse=True)
     kept = fitting(
-        [ArchetypeRow(len(table), table.states, list(components_of(view, table))) for table in paced(tables)]
+        [
+            ArchetypeRow(len(table), table.states, list(components_of(view, table, with_bases=True)))
+            for table in paced(tables)
+        ]
     )
     return ArchetypeList(kept, len(tables) - len(kept))
 

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 from debugserver.core.declare import command
 from debugserver.core.registry import CommandRegistry
 from debugserver.inspection.query.filters import WORLD, EntityFilter
-from debugserver.inspection.query.names import check_is_tecs, check_state, component_named, find_entity
+from debugserver.inspection.query.names import check_has_ecs, check_is_tecs, check_state, component_named, find_entity
 from debugserver.inspection.query.rows import EntityRow, entity_row
 from debugserver.inspection.query.syntax import parse_path
 from debugserver.inspection.values.showing import show
@@ -64,6 +64,7 @@ def spawn(
 
     It belongs to its parent's state, or else the top one, unless `state` names another or is null.
     """
+    check_has_ecs(view, "spawn")
     words: list[Word] = []
     options: dict[str, Any] = {}
     if state is not UNSET:
@@ -87,6 +88,7 @@ def spawn(
 @command("write")
 def despawn(view: View, journal: UndoStack, entity: EntityRef | None = None, where: Filter | None = None) -> Despawned:
     """Despawn one entity, or all that match a filter. Their descendants go too."""
+    check_has_ecs(view, "despawn")
     word: Word
     if entity is not None and where is None:
         ids = np.array([find_entity(view, entity)])
@@ -152,6 +154,7 @@ def add(
     view: View, journal: UndoStack, entity: EntityRef, component: ComponentName, fields: Fields | None = None
 ) -> EntityRow:
     """Give an entity a component, or replace the one that it has."""
+    check_has_ecs(view, "add")
     target, cls = find_entity(view, entity), component_named(view, component)
     change = PutComponent(target, cls, _make(view, component, fields or {}))
     words = ["add", Who.of(view, target), component, *([data_word(view, fields, cls)] if fields else [])]
@@ -162,6 +165,7 @@ def add(
 @command("write")
 def remove(view: View, journal: UndoStack, entity: EntityRef, component: ComponentName) -> EntityRow:
     """Take a component from an entity, if it has one."""
+    check_has_ecs(view, "remove")
     target, cls = find_entity(view, entity), component_named(view, component)
     if view.world.has(target, cls):
         line = ScriptLine(["remove", Who.of(view, target), component], _place(view, target, cls, component))

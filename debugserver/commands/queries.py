@@ -10,6 +10,7 @@ from debugserver.core.declare import command
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.sampling import Measure
 from debugserver.inspection.query.targets import Target
+from debugserver.inspection.query.variables import Variable, holders
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
 from debugserver.replay.queries.retry.verdict import Retried, Retry
@@ -31,15 +32,15 @@ Width = Annotated[int, Meta(ge=2, le=_MOST_POINTS), about("Thin to this many poi
 def why(past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: Limit = 5) -> Future[Writes]:
     """The last changes to a value, newest first, each with the line that made it and that line's variables.
 
-    With no entity, the path starts at a resource. A bare component, `alive` or `state` asks who added, removed,
-    spawned, despawned or moved it. The entity may be dead, and a key stands for each of its holders.
+    With no entity, the path starts at a resource or a variable. A bare component, `alive` or `state` asks who added,
+    removed, spawned, despawned or moved it. The entity may be dead, and a key stands for each of its holders.
     """
     past.require("why")
-    if path not in (ALIVE, STATE):
-        past.look(partial(_check_path, entity, path))
-    elif entity is None:
+    is_about_entity = path in (ALIVE, STATE)
+    if is_about_entity and entity is None and not past.look(partial(_has_variable, path)):
         raise invalid_param("entity", f"why needs the param 'entity' for `{path}`, as in: why player {path}")
-    return past.ask("why", lambda replays: find_writes(_played(replays), entity, path, limit))
+    is_variable = (entity is None or not is_about_entity) and past.look(partial(_starts_at_variable, entity, path))
+    return past.ask("why", lambda replays: find_writes(_played(replays), entity, path, limit, is_variable))
 
 
 @command("read")
@@ -62,7 +63,7 @@ def series(
 ) -> Future[Series]:
     """A number in each frame of the run, or with `count` how many entities matched a filter.
 
-    With no entity, the path starts at a resource.
+    With no entity, the path starts at a resource or a variable.
     """
     past.require("series")
     measure = Measure(entity, path, count)
@@ -90,8 +91,13 @@ def _played(replays: Replays) -> Replays:
     return replays
 
 
-def _check_path(entity: int | str | None, path: str, view: View) -> None:
-    Target(view, entity, path)
+def _starts_at_variable(entity: int | str | None, path: str, view: View) -> bool:
+    """It also refuses a path that leads nowhere."""
+    return issubclass(Target(view, entity, path).cls, Variable)
+
+
+def _has_variable(name: str, view: View) -> bool:
+    return name in holders()
 
 
 def _check_filter(where: str, view: View) -> None:

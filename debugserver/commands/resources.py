@@ -8,6 +8,7 @@ from debugserver.commands.editing import NewValue, Previous, set_one
 from debugserver.core.declare import command
 from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.names import resource_named, resource_types
+from debugserver.inspection.query.paths import world_root
 from debugserver.inspection.query.rows import Link, Linker
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.fitting import Omitted, fitting
@@ -38,10 +39,10 @@ def resources(view: View, name: ResourceName | None = None) -> ResourceList:
     """Every resource with its value, or just one."""
     held = view.world.resources
     types = resource_types(view) if name is None else {name: resource_named(view, name)}
-    values, linker = show_all(view, [held[cls] for cls in types.values()]), Linker(view, len(types))
+    values, linker = show_all(view, [world_root(view, cls) for cls in types.values()]), Linker(view, len(types))
     kept = fitting(
         [
-            Resource(label, value, held.persists(cls), linker.links(WORLD, [(label, cls)]))
+            Resource(label, value, cls in held and held.persists(cls), linker.links(WORLD, [(label, cls)]))
             for (label, cls), value in paced(zip(types.items(), values, strict=True))
         ]
     )
@@ -50,5 +51,5 @@ def resources(view: View, name: ResourceName | None = None) -> ResourceList:
 
 @command("write", "resource.set")
 def set_resource(view: View, journal: UndoStack, path: ResourcePath, value: NewValue) -> Previous:
-    """Change one field of a resource. The value must be of the field's type."""
+    """Change one field of a resource, or a variable. The value must be of the type that is there."""
     return Previous(set_one(view, journal, WORLD, path, value))

@@ -53,7 +53,7 @@ def speed(
 ) -> Info:
     """Slow the world down or speed it up, by scaling each frame's `dt`."""
     if view.host:
-        raise CommandError("not_supported", f"speed does not work here: an {view.host} game keeps its own time.")
+        raise CommandError("not_supported", f"speed does not work here: a game on {view.host} keeps its own time.")
     view.world.speed = factor
     return status.info()
 

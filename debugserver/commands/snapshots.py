@@ -12,9 +12,11 @@ import platformdirs
 from debugserver.commands.status import Info, Status
 from debugserver.core.declare import Part, command
 from debugserver.core.options import Options
+from debugserver.inspection.query.names import check_has_ecs
 from debugserver.protocol.errors import CommandError, did_you_mean, failure, quoted
 from debugserver.protocol.roles import SnapshotName
 from tecs import SnapshotError, World
+from tecs.introspect import View
 
 _SUFFIX = ".tecs"
 _LONGEST_NAME = 60
@@ -55,6 +57,7 @@ class SnapshotFolder(Part):
 @command("write", "snapshot.save", changes_world=False)
 def save(world: World, folder: SnapshotFolder, name: SnapshotName) -> SnapshotFile:
     """Save the world under a name, replacing any snapshot of that name."""
+    check_has_ecs(View(world), "snapshot.save")
     path = folder.file(name)
     with saving(name):
         folder.path.mkdir(parents=True, exist_ok=True)
@@ -73,6 +76,7 @@ def saving(name: str) -> Iterator[None]:
 @command("write", "snapshot.load")
 def load(world: World, folder: SnapshotFolder, status: Status, name: SnapshotName) -> Info:
     """Replace the world with a saved one."""
+    check_has_ecs(View(world), "snapshot.load")
     path = folder.file(name)
     if not path.is_file():
         hint = did_you_mean(name, (each.stem for each in folder.files()))

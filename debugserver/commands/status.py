@@ -29,7 +29,7 @@ class Stack(msgspec.Struct):
 
 
 class Info(msgspec.Struct):
-    """`engine` is "tecs" or "esper". `recording` is about checkpoints, and `black_box` is the run's file.
+    """`engine` is "tecs", "esper" or "pygame". `recording` is about checkpoints, and `black_box` is the run's file.
 
     After a rewind, `not_rewound` has the paths of what may have changed and could not be put back.
     """

@@ -9,9 +9,11 @@ import re
 import struct
 import sys
 from collections.abc import Callable, Iterable
+from types import FrameType
 from typing import Any
 
 _IMMUTABLE_TYPE = 1 << 8
+_ONLY_THE_FRAMES = 3  # References: its own, a variable and an argument.
 # `tp_flags` is the 22nd word of a type.
 _FLAGS_OFFSET = 21 * ctypes.sizeof(ctypes.c_void_p)
 
@@ -122,3 +124,20 @@ def stop_waiting(loop: Any, resolution: float | None) -> None:
     if selector is not None and "select" not in vars(selector):
         select = selector.select
         selector.select = lambda timeout=None: select(timeout and 0)
+
+
+def locals_of(frame: FrameType) -> dict[str, Any]:
+    """A copy. Before 3.13 the frame keeps one too, which is emptied, or it would keep old values alive."""
+    kept = frame.f_locals
+    names = dict(kept)
+    # A tracer may be about to write it back, and the game may hold it as `locals()`.
+    if sys.version_info < (3, 13) and sys.gettrace() is None and sys.getrefcount(kept) <= _ONLY_THE_FRAMES:
+        for name in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars, *frame.f_code.co_freevars):
+            kept.pop(name, None)
+    return names
+
+
+def set_local(frame: FrameType, name: str, value: object) -> None:
+    frame.f_locals[name] = value
+    if sys.version_info < (3, 13):
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))

@@ -16,7 +16,7 @@ BUNDLE_MANIFEST = "tecs-sources.json"
 """Lists the game's files in a PyInstaller build, which has no source. Our PyInstaller hook writes it."""
 
 # A game is written on these, so a line in one never stands for the game's.
-_FOUNDATIONS = frozenset({"attr", "attrs", "esper", "msgspec", "numpy", "pygame", "PyInstaller"})
+FOUNDATIONS = frozenset({"attr", "attrs", "esper", "msgspec", "numpy", "pgzero", "pgzrun", "pygame", "PyInstaller"})
 _START_UP_MODULES = ("sitecustomize.py", "usercustomize.py")
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 
@@ -114,7 +114,7 @@ def is_games(frame: FrameType) -> bool:
     if owner is not CodeOwner.LIBRARY:
         return owner is CodeOwner.GAME
     package = judge(frame.f_code.co_filename).module.partition("/")[0]
-    if not package or package in sys.stdlib_module_names or package in _FOUNDATIONS:
+    if not package or package in sys.stdlib_module_names or package in FOUNDATIONS:
         return False
     caller = frame.f_back
     while caller is not None and (owner := _owner_of_frame(caller)) is not CodeOwner.GAME:
@@ -161,7 +161,7 @@ def _judge_bundled(path: str) -> Judgement:
     if judgement := _if_our_module(module):
         return judgement
     package = module.partition("/")[0]
-    is_known = package in sys.stdlib_module_names or package in _FOUNDATIONS or package.startswith("pyi")
+    is_known = package in sys.stdlib_module_names or package in FOUNDATIONS or package.startswith("pyi")
     is_listed = sources is not None and path.endswith((".py", ".pyc"))
     if f"{module}.py" not in (sources or ()) if is_listed else is_known:
         return Judgement(CodeOwner.LIBRARY, "it was bundled from a library", module)

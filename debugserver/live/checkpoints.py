@@ -18,11 +18,12 @@ from msgspec import Struct
 from debugserver.core.budget import Account
 from debugserver.core.declare import Part
 from debugserver.live.history import History, HistoryEvent
+from debugserver.live.left_behind import Notes, left_behind, take_notes
 from debugserver.live.pacing import Pacing
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording import hooks
 from tecs import Checkpoint, World
-from tecs.introspect import Monitor, System, Transition
+from tecs.introspect import Monitor, System, Transition, View
 
 logger = logging.getLogger("debugserver")
 
@@ -48,6 +49,7 @@ class Recorded(NamedTuple):
     moment: CheckpointSummary
     next_seq: int
     """That of the first transition after it."""
+    variables: Notes
 
 
 class _KeptAlive:
@@ -148,6 +150,10 @@ class CheckpointStore(Part, Monitor):
         message = f"That frame is before the checkpoints, which run from frame {first} to frame {last}.{past}"
         raise CommandError("not_recorded", message, first=first, last=last)
 
+    def variables_changed_since(self, checkpoint: Checkpoint) -> list[str]:
+        notes = next(each.variables for each in self.recorded if each.checkpoint is checkpoint)
+        return left_behind(View(self._world), notes)
+
     def transition_started(self, transition: Transition) -> None:
         self._had_transition = True
         self.transitions += self._history.events.read(None, 1)
@@ -202,7 +208,9 @@ class CheckpointStore(Part, Monitor):
         moment = CheckpointSummary(checkpoint.frame, len(self._world), tuple(self._world.list_states()))
         place = self._at(moment.frame)
         self._drop(place)
-        self.recorded.insert(place.start, Recorded(checkpoint, moment, self._history.events.next_seq))
+        self.recorded.insert(
+            place.start, Recorded(checkpoint, moment, self._history.events.next_seq, take_notes(View(self._world)))
+        )
         self.frames.insert(place.start, moment.frame)
         self._own_bytes += _size(checkpoint)
         self._kept.add(checkpoint)

@@ -66,8 +66,9 @@ class GameLoop(Part, Monitor):
             Host(self._world).allow_frames(0)
 
     def is_resting(self) -> bool:
-        """Asked before each update. A game that froze itself is only paused, and a host holds its own loop."""
-        is_held = self._control.is_held and not self.is_polled and self._is_played and not self._view.host
+        """Asked before each update. A game that froze itself is only paused, and a host holds the clock first."""
+        is_ready = clock.is_held or not self._view.host
+        is_held = self._control.is_held and not self.is_polled and self._is_played and is_ready
         if self._holds_clock and not self._world.frozen:
             self._timings.skip_wait()
         self._hold_clock(self.is_stepping or is_held)
@@ -77,7 +78,7 @@ class GameLoop(Part, Monitor):
         """Asked while it rests. Under a seed, a turn would change the run, since drawing may use `random`."""
         for action in self.while_resting:
             action()
-        if seconds > 0 and has_events(["QUIT"] if clock.is_fixed else _INPUT):
+        if seconds > 0 and has_events(["QUIT"] if clock.is_fixed or self._view.host else _INPUT):
             self._turns_owed = _TURNS_FOR_INPUT
         if seconds > 0 and self._turns_owed:
             self._turns_owed -= 1

@@ -21,6 +21,8 @@ class Format(NamedTuple):
     """Whether a sound that is played, an event's dict and the arguments of a thread are loans too."""
     has_side_files: bool
     """Whether a database's log and journal are recorded with it."""
+    has_variables: bool
+    """Whether checksums cover the game's variables, and a game with no ECS has frames."""
     asset_bytes: int
     """How much of an asset is hashed."""
     most_loans: int | None
@@ -35,6 +37,7 @@ FORMAT_2 = Format(
     keeps_pygame_open=True,
     lends_more=False,
     has_side_files=False,
+    has_variables=False,
     asset_bytes=2**18,
     most_loans=4096,
 )
@@ -46,6 +49,7 @@ CURRENT = Format(
     keeps_pygame_open=False,
     lends_more=True,
     has_side_files=True,
+    has_variables=True,
     asset_bytes=2**24,
     most_loans=None,
 )

@@ -4,6 +4,7 @@ import builtins
 import importlib.util
 import os
 import pkgutil
+import re
 import runpy
 import sys
 from collections.abc import Callable
@@ -69,6 +70,11 @@ class Program(NamedTuple):
         stem = os.path.splitext(self.name)[0]
         return (os.path.basename(self.home) if stem == "__main__" else stem) or "game"
 
+    @property
+    def scope(self) -> str:
+        """What its own module is called, among the game's variables."""
+        return re.sub(r"\W", "_", self.title if self.is_module else os.path.splitext(self.name)[0])
+
     def relative(self, file: str, resolves: bool = False) -> str:
         """A file's path as a recording has it."""
         file = os.path.realpath(file) if resolves else os.path.abspath(file)
@@ -88,7 +94,9 @@ class Program(NamedTuple):
     def claim(self) -> None:
         """Count its code as the game's, wherever it is installed."""
         if self.is_module and not self.name.startswith("debugserver."):
-            top = os.path.join(self.home, self.name.partition(".")[0])
+            # One of pygame's examples does not make all of pygame the game.
+            parts = self.name.split(".")
+            top = os.path.join(self.home, *(parts if parts[0] in ownership.FOUNDATIONS else parts[:1]))
             for path in (top, top + ".py"):
                 ownership.claim(path, CodeOwner.GAME, "it is the program that was started")
         elif not self.is_module and ownership.owner_of(self.absolute(self.name)) is CodeOwner.LIBRARY:

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from debugserver.core.declare import Command
-from debugserver.core.mirrored import MirroredWorld
+from debugserver.inspection.mirrored import MirroredWorld
 from debugserver.recording.file import entries
 from debugserver.recording.file.entries import ActionKind, RecordedAction
 from debugserver.recording.inputs.tape import InputCall

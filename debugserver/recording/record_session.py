@@ -338,7 +338,7 @@ class RecordSession(Session):
         self.update += 1
         self.points = self._failures = 0
         frame, stack = self.world.frame, self.world.list_states()
-        self._journal.begin_update((frame - self._frame, self._checksums.take(self.update)))
+        self._journal.begin_update((frame - self._frame, self._checksum()))
         self._frame = frame
         if stack != self._stack:
             self._stack = stack

@@ -15,6 +15,8 @@ import msgspec
 from debugserver.core.cpython import clock_resolution
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
+from debugserver.inspection.mirrored import SearchedWorld
+from debugserver.inspection.query import variables
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks, locating
 from debugserver.recording.checksums.per_update import WorldPart
@@ -301,20 +303,37 @@ class ReplaySession(Session):
         self.update += 1
         self.points = self._failures = self._spare = 0
         with self.pause():
-            checksum = self._checksums.take(self.update) if self.takes_checksums else recorded or 0
+            checksum = self._checksum() if self.takes_checksums else recorded or 0
         if recorded is None:
             if self.strict:
                 self._diverge("ending", "The game plays on where the recorded run ended.")
         elif checksum != recorded:
-            part = self._checksums.differing_part(checksum, recorded)
-            what = "state of `random` is" if part == "random" else f"{part} are"
-            self._diverge(part, f"The {what} not as recorded.")
-        elif self.mismatch is None:
+            self._differ(self._checksums.differing_part(checksum, recorded))
+        if self.mismatch is None and recorded is not None:
             self.verified_update = max(self.verified_update, self._checksums.covered)
         with self.pause():
             self._driver.entered()
         self._repeater.run_due(late=False)
         self._stop_if_spent()
+
+    @property
+    def needs_variables(self) -> bool:
+        """Whether a replay whose variables are not as recorded has diverged.
+
+        If the game has a world, they are only refused where a true replay may well have others: on a player's machine
+        they held its paths and credentials, and a thread writes at its own pace.
+        """
+        is_like_for_like = self.strict and not (self.summary.header.is_shipped or self.has_workers)
+        return isinstance(self.world, SearchedWorld) or (is_like_for_like and self.summary.local)
+
+    def _differ(self, part: WorldPart) -> None:
+        if part != "variables" or self.needs_variables:
+            what = "state of `random` is" if part == "random" else f"{part} are"
+            self._diverge(part, f"The {what} not as recorded.")
+        elif variables.scopes.refusal is None and self.strict:
+            frame = self.summary.frames[self.update]
+            message = f"From frame {frame:,} on, the game's variables are not as recorded, so only its world is shown."
+            variables.scopes.refusal = CommandError("diverged", message)
 
     def frame_started(self) -> None:
         super().frame_started()

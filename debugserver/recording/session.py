@@ -15,10 +15,11 @@ from types import ModuleType
 from typing import Any
 
 from debugserver.core.cpython import stack_depth
-from debugserver.core.mirrored import MirroredWorld
 from debugserver.core.options import Options
 from debugserver.core.ownership import is_games
 from debugserver.core.registry import CommandRegistry
+from debugserver.core.scopes import Modules
+from debugserver.inspection.mirrored import MirroredWorld
 from debugserver.recording.checksums.format2 import checksums as format2
 from debugserver.recording.checksums.per_update import Checksums
 from debugserver.recording.checksums.portable import Paths
@@ -54,6 +55,7 @@ class Session(Follower, Tape, Monitor):
         Follower.__init__(self)
         Tape.__init__(self, format, loans)
         self.program = program
+        self.modules = Modules(program.scope)
         self.update = -1
         self.failed_system: str | None = None
         """The system that the latest exception came out of."""
@@ -63,6 +65,7 @@ class Session(Follower, Tape, Monitor):
         self._checksums: AnyChecksums
         self._paths = Paths([program.home, os.getcwd(), *recorded_folders])
         self._allowed_for: int | None = None
+        self._is_in_step = False
 
     def _listen(self, seed: int) -> None:
         """Patch every input. What the game reads from here on is recorded, or replayed."""
@@ -119,19 +122,26 @@ class Session(Follower, Tape, Monitor):
 
     def checksums_of(self, world: World) -> AnyChecksums:
         if not self.format.has_sampled_checksums:
-            return Checksums(world, self._paths, lambda: self.thread_writes)
+            return Checksums(world, self._paths, lambda: self.thread_writes, self.modules)
         return format2.MirroredChecksums(world) if isinstance(world, MirroredWorld) else format2.SampledChecksums(world)
 
     @property
     def is_busy(self) -> bool:
         return self.world is not None and View(self.world).busy
 
+    def _checksum(self) -> int:
+        """A step that the debugger takes may come at another line in a replay, where the variables differ."""
+        is_in_step, self._is_in_step = self._is_in_step, False
+        if isinstance(self._checksums, Checksums):
+            return self._checksums.take(self.update, with_variables=not is_in_step)
+        return self._checksums.take(self.update)
+
     def between_frames(self) -> None:
         self._enter()
 
     def frame_started(self) -> None:
         if self._is_stepping:
-            self._is_stepping = False
+            self._is_stepping, self._is_in_step = False, True
             self._enter()
             # A command's step has other frames beneath it in a replay.
             self._allowed_for = recursion.allow_for(stack_depth())

@@ -15,10 +15,10 @@ from debugserver.core.budget import Budget, Clock
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
 from debugserver.core.jobs import Invocation
-from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
 from debugserver.core.watching import WatchList
+from debugserver.inspection.mirrored import fill
 from debugserver.live.blame import Blame
 from debugserver.live.breakpoints.checking import Breakpoints
 from debugserver.live.checkpoints import CheckpointStore

@@ -68,8 +68,9 @@ class GameLink(Observable):
         return self.status("stopped") or {}
 
     @property
-    def is_esper(self) -> bool:
-        return bool(self.status("engine") == "esper")
+    def is_stateless(self) -> bool:
+        """Whether the game is on esper or on plain pygame, which have no state stack."""
+        return self.status("engine") not in (None, "tecs")
 
     def status(self, name: str, default: Any = None) -> Any:
         """A field of the latest `info`."""

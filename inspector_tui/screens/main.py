@@ -88,7 +88,7 @@ class MainScreen(Screen[None]):
         for name, is_so in {
             "-read-only": link.status("read_only"),
             "-replay": link.replay,
-            "-esper": link.is_esper,
+            "-stateless": link.is_stateless,
         }.items():
             self.set_class(bool(is_so), name)
 

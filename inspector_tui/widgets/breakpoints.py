@@ -85,7 +85,7 @@ class BreakpointsPane(LineList):
                 else f"EntityKey.value == {held!r}"
             )
             yield {"on": "despawn", "where": where}, "the selected entity is despawned"
-        for state in () if game.link.is_esper else (*game.state_names(), None):
+        for state in () if game.link.is_stateless else (*game.state_names(), None):
             yield from _for_state(state)
 
     @key("b", "break", "Set a breakpoint", anywhere=True, writes=True)

@@ -143,7 +143,7 @@ class EntityList(RowList[Entity]):
         self._wants_selection = self._game.selection.reference is None
 
     def _notice_engine(self) -> None:
-        if self._game.link.is_esper and any(column.sort == "state" for column in self._columns):
+        if self._game.link.is_stateless and any(column.sort == "state" for column in self._columns):
             self._choose_columns()
             self.redraw()
 
@@ -175,7 +175,7 @@ class EntityList(RowList[Entity]):
         self._columns = [
             _Column("id", lambda entity: line((format_id(entity["id"]), MUTED)), "id", right=True),
             _Column("name", self._name_cell, "Name.value"),
-            *([] if self._game.link.is_esper else [_Column("state", self._states_of, "state")]),
+            *([] if self._game.link.is_stateless else [_Column("state", self._states_of, "state")]),
             *map(value_column, self._paths()),
         ]
         self._cells.clear()

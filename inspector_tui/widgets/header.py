@@ -24,7 +24,7 @@ _FRAMES_TO_SEARCH = 10_000
 
 
 def _has_speed(header: "Header") -> bool:
-    return not header.screen.has_class("-esper")
+    return not header.screen.has_class("-stateless")
 
 
 class Header(Widget):

@@ -133,7 +133,7 @@ class MapCanvas(Pane):
 
     def _legend(self) -> Content:
         result = self.feed.result
-        states = dict.fromkeys(cell["state"] for cell in result["cells"] if not self._game.link.is_esper)
+        states = dict.fromkeys(cell["state"] for cell in result["cells"] if not self._game.link.is_stateless)
         names = [line(("• " + (name or NO_STATE), self._game.style_of(name)), " ") for name in states]
         if result["unplaced"]:
             names.insert(0, line((f"{result['unplaced']:,} not finite ", NOTABLE)))

@@ -59,7 +59,7 @@ def _in_replay(label: str) -> "Callable[[Scrubber], str]":
 
 
 def _with_states(label: str) -> "Callable[[Scrubber], str]":
-    return lambda scrubber: label if scrubber.link.replay and not scrubber.link.is_esper else ""
+    return lambda scrubber: label if scrubber.link.replay and not scrubber.link.is_stateless else ""
 
 
 class Scrubber(Widget, can_focus=True):

@@ -163,6 +163,7 @@ KNOWN: dict[str, Known] = {
     "pygame.Font": _asset(),
     **_each("pygame.ScancodeWrapper pygame.Clock pygame.Channel pygame.Joystick pygame.JoystickType", _CONSTANT),
     **_each("pygame.Window pygame.Renderer", _CONSTANT),
+    "pgzero.Actor": Known(fields="x y angle", read_only="image", hidden="screen"),
     # tcod
     "tcod.Console": Known(read_only="width height ch fg bg", hidden="console_c"),
     "tcod.Map": Known(read_only="transparent walkable fov", hidden="map_c"),

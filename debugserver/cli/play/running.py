@@ -11,7 +11,8 @@ from pathlib import Path
 from types import TracebackType
 
 from debugserver.cli.play.arguments import Arguments
-from debugserver.live.adapters import esper
+from debugserver.core import scopes
+from debugserver.live import adapters
 from debugserver.recording import hooks
 from debugserver.recording.file import runs
 from debugserver.recording.following import Follower
@@ -48,9 +49,10 @@ def play(arguments: Arguments) -> None:
         box.start(lambda: runs.new_run(title, program.absolute(program.name), None, KEEP), arguments.seed)
     else:
         box.start(lambda: _made(Path(str(arguments.output))), arguments.seed)
-    esper.install(box.advancing)
+    adapters.install(box)
+    scopes.offer(box.modules)
     hidden_threads.hide_ours()
-    keep = None if arguments.output else KEEP
+    keep, pid = None if arguments.output else KEEP, os.getpid()
     ending: BaseException | None = None
     try:
         program.run(box.source_of)
@@ -64,6 +66,13 @@ def play(arguments: Arguments) -> None:
             atexit.register(_finish, box, None, keep)
         else:
             _finish(box, ending, keep)
+        if crash_of(ending) is None:
+            atexit.register(_explain_if_unseen, box, pid)
+
+
+def _explain_if_unseen(box: Follower, pid: int) -> None:
+    if box.world is None and os.getpid() == pid:
+        warn("nothing could attach, since the program never showed a pygame picture or updated a tecs or esper world.")
 
 
 def ship(directory: str | None, keep: int) -> None:
@@ -79,7 +88,7 @@ def ship(directory: str | None, keep: int) -> None:
         place = sys.executable if getattr(sys, "frozen", False) else program.absolute(program.name)
         box.start(lambda: runs.new_run(program.title, place, folder, keep))
         recursion.install()
-        esper.install(box.advancing)
+        adapters.install(box)
         # Python leaves it there when an exception ends the program, whatever the game's `excepthook` does.
         atexit.register(lambda: _finish(box, getattr(sys, "last_value", None), keep, now=True))
 

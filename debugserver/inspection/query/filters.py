@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Ids, Matches, Rows, join_ids
 from debugserver.inspection.query.comparisons import Mask
 from debugserver.inspection.query.paths import is_only_a_resource
@@ -59,7 +60,7 @@ class EntityFilter:
         """Whether some entity matches, or a filter about the world is true."""
         if self.is_about_world:
             return bool(self._compiled.test(Batch(Reading(self._view))))
-        return bool(self._select(self._view.tables(), first_only=True))
+        return bool(self._select(self._tables(), first_only=True))
 
     def mask(self, table: Table, rows: Rows = None) -> Mask:
         """Which of a table's rows match: True, False, or an array with one answer each."""
@@ -75,10 +76,14 @@ class EntityFilter:
             return self.on(view).ids()
         if self.is_about_world:
             return np.full(int(self.holds()), WORLD, np.int64)
-        return join_ids(part.ids for part in self._select(self._view.tables()))
+        return join_ids(part.ids for part in self._select(self._tables()))
 
     def count(self) -> int:
-        return int(self.holds()) if self.is_about_world else sum(map(len, self._select(self._view.tables())))
+        return int(self.holds()) if self.is_about_world else sum(map(len, self._select(self._tables())))
+
+    def _tables(self) -> list[Table]:
+        search(self._view.world)
+        return self._view.tables()
 
     def _select(self, tables: Iterable[Table], first_only: bool = False) -> list[Matches]:
         test, reading, found = self._current().test, Reading(self._view), []
@@ -97,8 +102,8 @@ class EntityFilter:
         compiled = Compiled(self._view, parse_filter(self.text), self._lenient)
         if compiled.is_about_world and not self._allow_world:
             message = (
-                f"The filter {quoted(self.text)} names only resources and counts, so it picks no entities. It can go"
-                " in `wait` with no `count`, `step until=`, `when` or a `match` breakpoint."
+                f"The filter {quoted(self.text)} names only resources, variables and counts, so it picks no"
+                " entities. It can go in `wait` with no `count`, `step until=`, `when` or a `match` breakpoint."
                 " `resources` shows the values."
             )
             raise CommandError("bad_filter", message)

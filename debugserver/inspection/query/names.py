@@ -5,8 +5,11 @@ from collections.abc import Collection, Mapping
 from itertools import chain, islice
 from typing import TypeVar
 
+from debugserver.inspection.mirrored import PLAIN
+from debugserver.inspection.query.variables import Variable, find_variable, holders
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
 from debugserver.protocol.ids import parse_id
+from debugserver.protocol.paths import Path
 from tecs import EntityKey
 from tecs.introspect import View
 
@@ -30,6 +33,12 @@ def check_is_tecs(view: View, feature: str) -> None:
         raise CommandError("not_supported", f"This game runs on {view.host}, which has no {feature}.")
 
 
+def check_has_ecs(view: View, command: str) -> None:
+    if view.host == PLAIN:
+        message = f"{command} does not work in a game with no ECS, whose objects are in its own lists and groups."
+        raise CommandError("not_supported", message)
+
+
 def check_state(view: View, name: str) -> None:
     check_is_tecs(view, "state stack")
     find("state", name, view.states())
@@ -41,12 +50,16 @@ def component_named(view: View, name: str) -> type:
         return types[name]
     if name in resources:
         return find("component", name, types, f" It is a resource, which `resources {name}` shows.")
-    advice = did_you_mean(name, [*types, *resources])
+    advice = did_you_mean(name, [*types, *resources, *holders()])
     if name == "state":
         advice += " `state` stands alone in a filter, for the entity that is being tested."
     elif name in view.states():
         advice += f" It is a state, which a filter writes as state == {name!r}."
-    unused = " If the game has yet to spawn it, or to add it as a resource, call world.register first."
+    unused = (
+        ""
+        if view.host == PLAIN
+        else " If the game has yet to spawn it, or to add it as a resource, call world.register first."
+    )
     return find("component", name, types, advice or unused)
 
 
@@ -67,7 +80,21 @@ def resource_named(view: View, name: str) -> type:
     if name not in resources and (cls := view.types().get(name)) is not None:
         unused = " The game has yet to add it. If it is a component, name an entity too."
         advice = " It is a component, so name an entity too." if view.was_spawned(cls) else unused
-    return find("resource", name, resources, advice)
+    if name not in resources and (found := find_variable(Path(name))):
+        return found[0]
+    return find("resource", name, resources, advice or _near_variable(name, resources))
+
+
+def variable_named(name: str) -> type[Variable]:
+    if found := find_variable(Path(name)):
+        return found[0]
+    advice = _near_variable(name, ()) or " `variables` lists them. A game has any only under tecs-play."
+    raise CommandError("unknown_variable", f"There is no variable named {quoted(name)}.{advice}")
+
+
+def _near_variable(name: str, resources: Collection[str]) -> str:
+    names = holders()
+    return (did_you_mean(name, [*resources, *names]) or " Nor is there such a variable.") if names else ""
 
 
 def entity_id(view: View, reference: int | str) -> int | None:

@@ -1,7 +1,7 @@
 """Paths, checked against a world.
 
-A path *starts* at a component, a resource, `id` or `parent`. After a reference it may start again, at the entity
-that is referred to: `Turret.target.Health.hp` has the two *segments* `Turret.target` and `Health.hp`.
+A path *starts* at a component, a resource or variable, `id` or `parent`. After a reference it may start again, at
+the entity that is referred to: `Turret.target.Health.hp` has the *segments* `Turret.target` and `Health.hp`.
 
 A misspelt field must be an error and not an empty list. Annotations settle most steps. Where they say
 nothing, the objects that exist now are asked.
@@ -13,9 +13,11 @@ from itertools import chain, islice
 from types import NoneType
 from typing import Any, Literal, is_typeddict
 
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.columns import Found, follow
 from debugserver.inspection.query.names import component_named, resource_named, resource_types
 from debugserver.inspection.query.syntax import ID, PARENT
+from debugserver.inspection.query.variables import Variable, find_variable
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import Entity, class_of, field_hint, hint_text, is_reference, item_hint, sole
 from debugserver.inspection.values.steps import INDEXED, child, descend, members
@@ -47,7 +49,8 @@ class CheckedPath:
     @property
     def is_bare(self) -> bool:
         """Whether it ends at a whole component or resource."""
-        return self.last.start in ("component", "resource") and not self.last.steps
+        last = self.last
+        return last.start in ("component", "resource") and not last.steps and not issubclass(last.cls, Variable)
 
 
 def rooted(path: Path, names: Collection[str]) -> Path:
@@ -90,6 +93,9 @@ def first_segment(view: View, path: Path, of: Literal["entity", "resource"] | No
     types, resources = view.types(), resource_types(view)
     path = rooted(path, resources if of == "resource" else types)
     cls = types.get(path.name) or resources.get(path.name)
+    is_taken = path.name in resources if of == "resource" else cls is not None or path.name in (ID.name, PARENT.name)
+    if of != "entity" and not is_taken and (found := find_variable(path)):
+        return CheckedPath(found[1], "resource", found[0], found[1].steps, Any)
     if of == "resource":
         cls = resource_named(view, path.name)
     elif path.name == ID.name and not (path.steps and cls):
@@ -100,6 +106,14 @@ def first_segment(view: View, path: Path, of: Literal["entity", "resource"] | No
         cls = component_named(view, path.name)
         return CheckedPath(path, "component", cls, path.steps, cls)
     return CheckedPath(path, "resource", cls, path.steps, cls)
+
+
+def world_root(view: View, cls: type) -> Any:
+    """A resource or the value of a variable, or `MISSING`."""
+    if issubclass(cls, Variable):
+        return variables.scopes.read(cls.scope, cls.name)
+    root: object = view.world.resources.get(cls)
+    return MISSING if root is None else root
 
 
 def is_only_a_resource(view: View, cls: type) -> bool:
@@ -134,7 +148,7 @@ def values_at(view: View, path: CheckedPath, few: bool) -> Iterator[Any]:
 def _found(view: View, segment: CheckedPath, steps: Sequence[Step], most: int | None = None) -> Iterator[Found]:
     """What steps lead to from the start of a segment: in its resource, or table by table."""
     if segment.start == "resource":
-        value = descend(view.models, view.world.resources.get(segment.cls), steps)
+        value = descend(view.models, world_root(view, segment.cls), steps)
         yield [value], {type(value)}
     elif not issubclass(segment.cls, Tag | Packed):
         for table in paced(view.tables()):

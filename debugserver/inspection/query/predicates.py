@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Cells, Matches, Rows
 from debugserver.inspection.query.comparisons import Mask, Side, compare, truth
 from debugserver.inspection.query.filter_checks import (
@@ -35,6 +36,7 @@ from debugserver.inspection.query.syntax import (
     Operand,
     Or,
 )
+from debugserver.inspection.query.variables import find_variable
 from debugserver.inspection.slicing import yield_to_game
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import is_reference, sole
@@ -96,12 +98,17 @@ class Compiled:
         try:
             if isinstance(node, Path):
                 return self._lone_path(node)
-            return self._state_comparison(node) if STATE in (node.left, node.right) else self._comparison(node)
+            is_about_state = any(map(self._is_state, (node.left, node.right)))
+            return self._state_comparison(node) if is_about_state else self._comparison(node)
         except CommandError:
             if not self._lenient:
                 raise
             self.is_partial = True
             return lambda batch: False
+
+    def _is_state(self, node: Operand) -> bool:
+        """A game with no state stack often has a variable of that name."""
+        return node == STATE and not (self._view.host and find_variable(STATE))
 
     def _checked(self, path: Path) -> CheckedPath:
         if path not in self._paths:
@@ -109,7 +116,7 @@ class Compiled:
         return self._paths[path]
 
     def _lone_path(self, node: Path) -> Predicate:
-        if node == STATE:
+        if self._is_state(node):
             self._names_state = True
             return lambda batch: bool(batch.table.states)
         path = self._checked(node)
@@ -234,6 +241,7 @@ def _count(test: Predicate, batch: Batch) -> Constant:
     reading = batch.reading
     if test not in reading.counts:
         total = 0
+        search(reading.view.world)
         for table in reading.view.tables():
             mask = test(rows := Batch(reading, table))
             total += len(rows) * mask if isinstance(mask, bool) else int(np.count_nonzero(mask))

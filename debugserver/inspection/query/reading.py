@@ -16,7 +16,7 @@ from debugserver.inspection.query.columns import (
     search,
 )
 from debugserver.inspection.query.objects import Comparer, plain
-from debugserver.inspection.query.paths import CheckedPath
+from debugserver.inspection.query.paths import CheckedPath, world_root
 from debugserver.inspection.query.syntax import Constant
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.steps import descend
@@ -44,8 +44,7 @@ class Reading:
     def constant(self, path: CheckedPath) -> Constant | None:
         """What a path that starts at a resource leads to, if anything."""
         models = self.view.models
-        held: object = self.view.world.resources.get(path.cls)
-        value = MISSING if held is None else descend(models, held, path.steps)
+        value = descend(models, world_root(self.view, path.cls), path.steps)
         if path.then is not None:
             cells = self._through(np.array([referred(models, value)]), path.then)
             value = (

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
+from debugserver.inspection.mirrored import PLAIN
 from debugserver.inspection.query.columns import Matches, matches_of
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.names import check_state, component_named
@@ -63,15 +64,22 @@ def select(view: View, where: str | None = None, state: str | None = None) -> li
     return list(map(Matches, tables)) if where is None else EntityFilter(view, where).select(tables)
 
 
-def components_of(view: View, table: Table) -> dict[str, type]:
-    """A table's component types in the order of their names, state tags left out."""
+def components_of(view: View, table: Table, with_bases: bool = False) -> dict[str, type]:
+    """A table's component types in the order of their names, state tags left out.
+
+    In a plain game an object is stored under its base classes too, and those would only repeat it.
+    """
     states = view.states()
-    return dict(sorted((view.name_of(cls), cls) for cls in table.types - {states[name].tag for name in table.states}))
+    types = table.types - {states[name].tag for name in table.states}
+    if view.host == PLAIN and not with_bases:
+        types -= {base for cls in types for base in cls.__mro__[1:]}
+    return dict(sorted((view.name_of(cls), cls) for cls in types))
 
 
 def entity_row(view: View, entity: int) -> EntityRow:
     """One published entity with all of its values."""
-    return entity_rows(view, [entity], set(view.types().values()))[0]
+    [table] = view.locate_all([entity])
+    return entity_rows(view, [entity], set(components_of(view, table).values()))[0]
 
 
 def entity_rows(view: View, entities: Sequence[int], filled: Collection[type]) -> list[EntityRow]:
@@ -149,7 +157,7 @@ class _RowReader:
     """What the rows of one table have in common."""
 
     def __init__(self, view: View, table: Table, filled: Collection[type], linker: Linker) -> None:
-        components = components_of(view, table)
+        components = components_of(view, table, with_bases=True)
         self._view = view
         self._states = table.states
         self._components = list(components)

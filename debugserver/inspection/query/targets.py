@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.names import entity_id
 from debugserver.inspection.query.objects import plain
-from debugserver.inspection.query.paths import CheckedPath, check_path
+from debugserver.inspection.query.paths import CheckedPath, check_path, world_root
 from debugserver.inspection.query.reading import referred
 from debugserver.inspection.query.syntax import parse_path
 from debugserver.inspection.values.showing import LARGEST_EXACT_INT
@@ -15,8 +16,10 @@ from tecs.introspect import MISSING, Kind, View
 
 
 def root_of(view: View, entity: int, cls: type) -> Any:
-    """An entity's component or the world's resource, or `MISSING`."""
-    root: object = view.world.resources.get(cls) if entity == WORLD else view.world.get(entity, cls)
+    """An entity's component or the world's resource or variable, or `MISSING`."""
+    if entity == WORLD:
+        return world_root(view, cls)
+    root: object = view.world.get(entity, cls)
     return MISSING if root is None else root
 
 
@@ -34,6 +37,11 @@ class Target:
         self._checked = check_path(view, parsed, "resource" if entity is None else "entity", lenient)
         self.path = str(self._checked.path)
         self.cls = self._checked.cls
+
+    def catch_up(self) -> None:
+        """Call it before a reading, where the game may have run since a command."""
+        if self._entity is not None:
+            search(self._view.world)
 
     def entity(self, view: View | None = None) -> int | None:
         """The id at which the path starts now, or None if nobody has the key."""
@@ -53,6 +61,7 @@ class Target:
 
     def number(self, view: View | None = None) -> int | float | None:
         """The value as it is shown, if it is a number. An enum member gives its value."""
+        self.catch_up()
         models, value = (view or self._view).models, self.read(view)
         number = plain(models, value._value_ if models.of(type(value)).kind is Kind.ENUM else value)
         if number is None or number is MISSING or isinstance(number, str):

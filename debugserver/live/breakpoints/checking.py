@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
 from debugserver.core.options import Options
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.targets import Target
@@ -217,6 +218,8 @@ class Breakpoints(Part, Monitor):
 
     @guarded
     def _check(self, actor: Actor) -> None:
+        if "despawn" in self._on:
+            search(self._view.world)
         asks_all = actor.ends_frame or self._pacing.is_free
         for each in self._checked if asks_all else self._exact:
             if each.condition is not None and each.pacer.is_due(actor.ends_frame):

@@ -11,6 +11,7 @@ from debugserver.inspection.diff.baselines import Baseline, Sensor
 from debugserver.inspection.diff.differences import Difference, difference, differences, path_of
 from debugserver.inspection.diff.sensors import Sensors, is_simple, settle
 from debugserver.inspection.diff.sweeps import Sweep
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Ids, Matches, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.sampling import newly_matching
@@ -61,6 +62,7 @@ class MatchCondition:
         where = self._where
         if where is not None and where.is_about_world:
             return where.ids()
+        search(self._view.world)
         tables = self._view.tables()
         if self._state is not None:
             tables = list(filter(self._is_in_state, tables))
@@ -102,6 +104,7 @@ class ChangeCondition:
         return self._baseline is not _UNREAD
 
     def check(self) -> Hit | None:
+        self._target.catch_up()
         value = self._target.read()
         if not (_is_plain(value) and _is_plain(self._baseline)) or self.sweep.is_midway:
             return self._advance()

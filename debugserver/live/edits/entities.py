@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.columns import Ids, Matches, join_ids, matches_of
 from debugserver.inspection.query.filters import WORLD
+from debugserver.inspection.query.names import check_has_ecs
 from debugserver.inspection.query.targets import root_of
 from debugserver.live.edits.changes import GoneError, Operation, weigh
 from debugserver.protocol.errors import CommandError, quoted
@@ -49,11 +51,14 @@ def as_refusals() -> Iterator[None]:
 
 
 def put(view: View, entity: int, cls: type, value: Any) -> None:
-    """Replace a resource, or set a component."""
+    """Replace a resource, or set a variable or a component."""
     world = view.world
-    if entity == WORLD:
+    if issubclass(cls, variables.Variable):
+        variables.scopes.write(cls.scope, cls.name, value)
+    elif entity == WORLD:
         world.resources.add(value, persist=world.resources.persists(cls))
     else:
+        check_has_ecs(view, "Replacing a whole object")
         with as_refusals():
             Host(world).put(entity, cls, value)
 

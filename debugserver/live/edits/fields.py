@@ -9,6 +9,7 @@ from debugserver.inspection.query.names import find_entity
 from debugserver.inspection.query.paths import first_segment
 from debugserver.inspection.query.reading import referred
 from debugserver.inspection.query.targets import root_of
+from debugserver.inspection.query.variables import Variable
 from debugserver.inspection.values.inputs import Inputs
 from debugserver.inspection.values.showing import is_shown_as
 from debugserver.inspection.values.steps import child, descend, members
@@ -19,7 +20,7 @@ from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.paths import Path
 from tecs import Packed, Tag
-from tecs.introspect import MISSING, Kind, Models, View
+from tecs.introspect import MISSING, Kind, Models, Untyped, View
 
 
 def inputs_of(view: View) -> Inputs:
@@ -74,7 +75,7 @@ def _root(view: View, entity: int, cls: type, name: str) -> Any:
     if (root := root_of(view, entity, cls)) is not MISSING:
         return root
     if entity == WORLD:
-        raise GoneError("unknown_resource", f"The resource {name} has been removed.")
+        raise GoneError("unknown_resource", f"{name} is gone.")
     raise GoneError("unknown_component", f"Entity {format_id(entity)} has no {name}. Use add to give it one.")
 
 
@@ -113,11 +114,16 @@ def plan(view: View, entity: int, cls: type, writer: PathWriter, data: Any, show
     """The change that writes a client's data through a path, where `shown` is what is there now."""
     path, models = writer.path, view.models
     is_whole = not path.steps and not (type(data) in (list, dict) and models.of(type(writer.value)).positions)
-    if is_whole and (fields := members(models, writer.value)):
+    if (
+        is_whole
+        and not (issubclass(cls, Variable) and type(writer.value) is dict)
+        and (fields := members(models, writer.value))
+    ):
         raise CommandError("bad_value", f"The path must name a field, such as {path.child(next(iter(fields)))}.")
     if not path.steps and issubclass(cls, Tag | Packed):
         raise CommandError("bad_value", f"{path} has no fields to set.")
     # Left as it is, even a value that cannot be made, such as a Surface, can be set to what was shown.
+    hint = Untyped if issubclass(cls, Variable) and not path.steps else writer.hint
     is_unchanged = type(data) in (list, dict) and is_shown_as(data, shown)
-    value = writer.value if is_unchanged else inputs_of(view).convert(data, writer.hint, str(path), writer.value)
+    value = writer.value if is_unchanged else inputs_of(view).convert(data, hint, str(path), writer.value)
     return SetField(entity, cls, path, value)

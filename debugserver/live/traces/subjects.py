@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.filters import WORLD
 from debugserver.inspection.query.names import resource_types
 from debugserver.live.ring import Ring
@@ -37,7 +38,10 @@ class Traces(Tracer):
         holders = {key: self._world.by_key(key) for key in self._keys}
         traces = [Trace(holder, key, holder is not None) for key, holder in holders.items()]
         traces += [Trace(entity, None, entity in self._traced) for entity in self._ids]
-        present = resource_types(self._view)
+        present = {
+            *resource_types(self._view),
+            *(name for name in self._resources if name.rpartition(".")[2] in variables.holders()),
+        }
         traces += [Trace(WORLD, None, name in present, resource=name) for name in self._resources]
         for text, each in self._filters.items():
             pace = each.sampler.pacer.pace()

@@ -4,6 +4,7 @@ A trace by key follows the key from one holder to the next. A trace by id sleeps
 in case a rewind brings it back, and ends if the id goes to a new entity.
 """
 
+import contextlib
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -15,15 +16,17 @@ from debugserver.core.options import Options
 from debugserver.inspection.diff.differences import Difference, difference
 from debugserver.inspection.diff.large import LargeParts
 from debugserver.inspection.diff.traced import Scanner, Traced
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Ids
 from debugserver.inspection.query.filters import WORLD
-from debugserver.inspection.query.names import resource_types
+from debugserver.inspection.query.names import resource_types, variable_named
 from debugserver.live.blame import Actor, Blame
 from debugserver.live.guard import guarded
 from debugserver.live.pacing import Pacing
 from debugserver.live.ring import Ring
 from debugserver.live.traces.filters import TraceFilter
 from debugserver.live.traces.log import PacedCheck, TracedChange
+from debugserver.protocol.errors import CommandError
 from tecs.introspect import MISSING, Monitor, View
 
 MAX_TRACES = 256
@@ -107,6 +110,8 @@ class Tracer(Part, Monitor):
 
     @guarded
     def _check(self, actor: Actor) -> None:
+        if self._ids or self._filters:
+            search(self._view.world)
         if self._small_sampler.is_due(actor.ends_frame):
             self._small_sampler.run(self._check_small, actor.cause)
         for each in self._filters.values():
@@ -187,6 +192,9 @@ class Tracer(Part, Monitor):
         if traced is None or traced.classes.keys() == set(self._resources):
             return
         known = resource_types(self._view) | traced.classes
+        for name in self._resources:
+            with contextlib.suppress(CommandError):
+                known[name] = known.get(name) or variable_named(name)
         before, traced.classes = traced.classes, {name: known[name] for name in self._resources if name in known}
         for name in before.keys() ^ traced.classes.keys():
             found, self._scanner = traced.retake(name), None

@@ -65,6 +65,7 @@ class Controls(Part, Monitor):
         self._cues: list[_Cue] = []
         self._presses: list[_Press] = []
         self._frame = 0
+        self._is_waiting = False
         """The frame that is running, or else the next."""
         self._frame_has_ended = False
         self._handed_over = False
@@ -153,6 +154,9 @@ class Controls(Part, Monitor):
             yield Resume.NEXT_UPDATE
 
     def update_finished(self) -> None:
+        # A loop that only waits for input has no frames by which to time it.
+        self._frame_has_ended |= self._is_waiting
+        self._is_waiting = bool(self._view.host) and not self._world.frozen
         self._catch_up()
         # Under a seed, it must not matter where one step ends and the next begins.
         is_stepping = self._view.frames_allowed or (
@@ -163,7 +167,7 @@ class Controls(Part, Monitor):
             self._hand_over()
 
     def frame_finished(self) -> None:
-        self._frame_has_ended = True
+        self._frame_has_ended, self._is_waiting = True, False
         # A host's loop is held between turns, and may read its input after `process`, so there input lasts the turn.
         if not self._view.host:
             self._catch_up()

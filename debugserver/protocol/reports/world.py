@@ -148,6 +148,19 @@ def _components(result: Result, width: int) -> Lines:
     return table(rows, width)
 
 
+def _variables(result: Result, width: int) -> Lines:
+    values = [(f"{each['scope']}.{each['name']}", each["value"]) for each in result["variables"]]
+    if len(values) == 1:
+        return pairs(by_component([values[0][0]], dict(values)), width)
+    room = max(20, min(width, 200) - 2 - max((len(name) for name, _ in values), default=0))
+    lines = pairs([(name, _cut(show_value(value), room)) for name, value in values], width)
+    return lines or ["No variables. A game has them under tecs-play."]
+
+
+def _cut(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1] + "…"
+
+
 def _resources(result: Result, width: int) -> Lines:
     values = {resource["name"]: resource["value"] for resource in result["resources"]}
     return pairs(by_component(values, values), width) or ["No resources."]
@@ -213,6 +226,7 @@ REPORTS: dict[str, Report] = {
     "components": _components,
     "archetypes": listing("archetypes", "No entities."),
     "resources": _resources,
+    "variables": _variables,
     "logs": _logs,
     "map": _map,
 }

@@ -34,6 +34,7 @@ from tecs.introspect import Kind, Model, View, fields_of
 _NUMBERS = frozenset({NoneType, bool, int, float})
 _AS_TEXT = (PurePath, datetime.date, datetime.time, datetime.timedelta, uuid.UUID, complex, range, bytes, bytearray)
 _PLAIN_MODULES = ("types", "collections")
+_BASES_WITH_NO_SAY = ("abc", "typing", "tecs.components")
 _values: Callable[[Any], Any] = dict.values
 _HEAP_TYPE = 1 << 9
 _BYTES_PER_VALUE = 128
@@ -208,12 +209,18 @@ class Walker:
 
     def _record_reader(self, model: Model) -> _Reader:
         cls, left_out = model.cls, self._left_out
-        bases = [base for base in cls.__mro__[:-1] if base.__module__ not in ("abc", "typing", "tecs.components")]
+        bases = [base for base in cls.__mro__[:-1] if base.__module__ not in _BASES_WITH_NO_SAY]
         is_shared = not issubclass(cls, tuple)
         if model.positions and cls.__module__.startswith("pygame"):
             return _Reader(attrgetter(*model.positions), is_shared=False)
+        if "sprites" in model.hints and cls.__module__ == "pygame.sprite":  # Listing a group would copy it.
+            return _Reader(lambda group: vars(group).get("spritedict") or model.get(group, "sprites"), cls.__name__)
         if not (
-            cls in self._root_types or _is_games(cls) or fields_of(cls) is not None or cls.__module__ in _PLAIN_MODULES
+            cls in self._root_types
+            or _is_games(cls)
+            or _is_sprite(cls)
+            or fields_of(cls) is not None
+            or cls.__module__ in _PLAIN_MODULES
         ):
             names = [name for name in model.hints if name not in vars(cls).get("__slots__", ()) and hasattr(cls, name)]
             return _Reader((lambda value: [model.get(value, name) for name in names]) if names else None)
@@ -221,7 +228,8 @@ class Walker:
         def fields(value: object) -> list[Any]:
             return [part for name, part in model.fields(value).items() if name not in left_out]
 
-        if not all(map(_is_games, bases)) or any("__getattribute__" in vars(base) for base in bases):
+        is_open = all(_is_games(base) or _is_sprite(base) for base in bases)
+        if not is_open or any("__getattribute__" in vars(base) for base in bases):
             return _Reader(fields, cls.__name__, is_shared)
         # All of it is the game's, private attributes too, and none of the game's code need run to read it.
         slots = [
@@ -320,7 +328,14 @@ def _fair_share(lengths: list[int], room: float) -> float:
     return max(lengths)
 
 
+def _is_sprite(cls: type) -> bool:
+    """It keeps nothing of its own but its groups, and the game's image and rectangle."""
+    return cls.__name__ in ("Sprite", "DirtySprite") and cls.__module__ == "pygame.sprite"
+
+
 def _is_games(cls: type) -> bool:
+    if cls.__module__ in ("__main__", "pgzero.builtins"):  # Pygame Zero overwrites the script's name and file.
+        return True
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     if isinstance(file, str):
         return ownership.owner_of(file) in (CodeOwner.GAME, CodeOwner.WORLD)

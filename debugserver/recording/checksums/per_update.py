@@ -1,7 +1,7 @@
 """Checksums of a world, the same in any process, on any platform and under any version of Python.
 
-Each update has one. It covers the state of `random`, the stack, and all of a world that fits its budget. A larger
-world's rows take turns, until a *sweep* has covered them all. A *full* checksum has no budget.
+Each update has one. It covers the state of `random`, the stack, variables, and all of a world that fits its budget.
+A larger world's rows take turns, until a *sweep* has covered them all. A *full* checksum has no budget.
 
 Those of a mirrored world read the other library's own rows, since the mirror may be empty.
 """
@@ -13,21 +13,30 @@ from itertools import chain, islice
 from typing import Any, Literal
 
 from debugserver.core.cpython import position_of
-from debugserver.core.mirrored import MirroredWorld
+from debugserver.core.scopes import Modules
+from debugserver.inspection.mirrored import MirroredWorld, SearchedWorld
 from debugserver.recording.checksums.flattening import Walker, digest
 from debugserver.recording.checksums.portable import Paths
+from debugserver.recording.checksums.variables import VariableRoots
 from tecs import Packed, Tag, World
 from tecs.introspect import Table, View
 
-WorldPart = Literal["random", "entities", "resources"]
+WorldPart = Literal["random", "entities", "resources", "variables"]
 
 # In values, where an object counts as one too. It takes about a third of a millisecond.
-_BUDGET = 2200
+_BUDGET = 2050
+# For the variables of a game that keeps its state in a world, and of a plain one.
+_BESIDE_A_WORLD, _WITHOUT_A_WORLD = 200, 650
 _FEWEST_ROOTS = 32
 _PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
 _EXTRA_ROWS = 8
-_BITS: dict[WorldPart, tuple[int, int]] = {"random": (0, 12), "resources": (12, 20), "entities": (32, 20)}
+_BITS: dict[WorldPart, tuple[int, int]] = {
+    "random": (0, 12),
+    "resources": (12, 20),
+    "entities": (32, 20),
+    "variables": (52, 11),
+}
 _PLAIN = (bool, int, float, str)
 _GLOBAL = vars(random)["_inst"]
 
@@ -38,9 +47,15 @@ class Checksums:
     """Those of one world, which must be taken at the same moments in a run and in its replay."""
 
     def __init__(
-        self, world: World, paths: Paths | None = None, left_out: Callable[[], frozenset[str]] = frozenset
+        self,
+        world: World,
+        paths: Paths | None = None,
+        left_out: Callable[[], frozenset[str]] = frozenset,
+        modules: Modules | None = None,
     ) -> None:
-        """`left_out` gives the names of the attributes that other threads write."""
+        """`left_out` gives the names of what other threads write. With `modules`, variables are covered too."""
+        self._is_plain = isinstance(world, SearchedWorld)
+        self._variables = None if modules is None else VariableRoots(modules)
         self._world, self._view = world, View(world)
         self._paths, self._left_out = paths or Paths(), left_out
         self._walker, self._walker_leaves_out = Walker(self._view, self._paths), frozenset[str]()
@@ -51,8 +66,11 @@ class Checksums:
         self.covered = -1
         """The update at which the last whole sweep began. If all checksums since then match, so did that update."""
 
-    def take(self, update: int) -> int:
-        walker, resources, entities = self._current_walker(), [update], self._outline()
+    def take(self, update: int, with_variables: bool = True) -> int:
+        walker, resources, entities, variables = self._current_walker(), [update], self._outline(), [update]
+        if with_variables:
+            room = _WITHOUT_A_WORLD if self._is_plain else _BESIDE_A_WORLD
+            walker.walk(self._variables_at(update), variables, room, update)
         walker.walk(self._resources(), resources, max(_BUDGET // 2, _BUDGET - self._for_entities), update)
         budget = max(_BUDGET // 2, _BUDGET - walker.wanted)
         if not (self._table or self._row):
@@ -69,15 +87,19 @@ class Checksums:
             ),
             "resources": digest(resources),
             "entities": digest(entities),
+            "variables": digest(variables),
         }
         return sum((digests[part] & (1 << bits) - 1) << shift for part, (shift, bits) in _BITS.items())
 
-    def full(self) -> int:
+    def full(self, with_variables: bool = False) -> int:
+        """A plain game has nothing but its variables, so they always count."""
         flat, world = self._outline(), self._world
+        if with_variables or self._is_plain:
+            self._current_walker().walk(self._variables_at(-1), flat)
         if isinstance(world, MirroredWorld):
             columns = self._mirrored_rows(world, 0, len(world.originals), flat)
         else:
-            columns = [column for table in self._view.tables() for column in self._rows(table, slice(None), flat)]
+            columns = [column for table in self._tables() for column in self._rows(table, slice(None), flat)]
         self._current_walker().walk([*columns, *self._resources(), *([each] for each in self._generators)], flat)
         return digest(flat)
 
@@ -92,11 +114,18 @@ class Checksums:
             self._walker, self._walker_leaves_out = Walker(self._view, self._paths, left_out), left_out
         return self._walker
 
+    def _variables_at(self, turn: int) -> Columns:
+        return [] if self._variables is None else [[self._variables.values(turn, self._left_out())]]
+
+    def _tables(self) -> list[Table]:
+        """What a plain game's world holds depends on who has looked."""
+        return [] if self._is_plain else self._view.tables()
+
     def _outline(self) -> list[Any]:
         world = self._world
         if isinstance(world, MirroredWorld):
             return [world.frame, len(world.originals)]
-        return [world.frame, len(world), *world.list_states()]
+        return [world.frame] if self._is_plain else [world.frame, len(world), *world.list_states()]
 
     def _resources(self) -> Columns:
         world = self._world
@@ -113,7 +142,7 @@ class Checksums:
             columns = self._mirrored_rows(world, self._row, self._row + count, flat)
             self._row = self._row + count if self._row + count < len(world.originals) else 0
             return columns, max(_FEWEST_ROOTS, sum(map(len, columns)))
-        tables, columns, left = self._view.tables(), [], self._roots
+        tables, columns, left = self._tables(), [], self._roots
         is_whole = not (self._table or self._row)
         while self._table < len(tables) and left > 0:
             table = tables[self._table]

@@ -130,8 +130,10 @@ class Tape:
         """Above 0 while the game's thread runs something that a replay will not."""
         self.has_threads = False
         """Whether another thread may hand things to the game's."""
+        self.has_workers = False
+        """Whether the game has given work to a thread."""
         self.thread_writes = frozenset[str]()
-        """The names of the attributes that other threads write."""
+        """The names of the attributes and variables that other threads write."""
         self.has_unrecorded = False
         """In a replay, whether the game has used something that cannot be recorded."""
         self.loans = loans

@@ -13,7 +13,7 @@ from typing import Any
 from debugserver.recording.inputs import thread_time
 from debugserver.recording.inputs.plain import Unrecordable, freeze_unless_large, has_loan, thaw
 from debugserver.recording.inputs.tape import Input, InputCall, Last, Tape, also_run, give_up, nothing, run_anyway
-from debugserver.recording.inputs.thread_writes import attributes_written_by
+from debugserver.recording.inputs.thread_writes import attributes_written_by, names_of_containers
 from debugserver.recording.patching.callers import is_tools
 from debugserver.recording.patching.wrapping import Layer, wrap
 
@@ -122,7 +122,8 @@ def _note_work(tape: Tape, function: object, arguments: tuple[object, ...], is_p
     tape.has_threads |= not is_pooled  # A pool that needs a thread starts one.
     if tape.format.lends_more and not _is_pools(function):
         tape.loans.lend(arguments)
-    tape.thread_writes |= attributes_written_by(function, *arguments)
+    tape.has_workers = True
+    tape.thread_writes |= attributes_written_by(function, *arguments) | names_of_containers(function, *arguments)
 
 
 def _is_pools(function: object) -> bool:

@@ -43,13 +43,13 @@ def install(format: Format) -> None:
     _format = format
     if not format.hashes_in_classes:
         _games_classes.add(("pygame.sprite", "AbstractGroup"))
-    serial_of, is_numbered, address, number = _serials.get, _is_numbered.get, address_of, _number
+    serial_of, is_games, address, number = _serials.get, _is_numbered.get, address_of, _number
 
     @functools.lru_cache(0)  # It caches nothing. This makes it a method written in C, as the original is.
     @functools.wraps(address_of)
     def serial_hash(self: object) -> int:
         key = address(self)
-        return serial_of(key) or (key if is_numbered(address(type(self))) is False else number(self, key))
+        return serial_of(key) or (key if is_games(address(type(self))) is False else number(self, key))
 
     put(object, "__hash__", serial_hash)
     wrap(builtins, "__build_class__", Layer.BLACK_BOX, _building)
@@ -60,6 +60,10 @@ def align() -> None:
     """Call it before the debugger does something that a replay will repeat, so that both number its objects alike."""
     global _spare
     _spare = _count
+
+
+def is_numbered(instance: object) -> bool:
+    return address_of(instance) in _serials
 
 
 def _building(inner: Callable[..., Any]) -> Callable[..., Any]:

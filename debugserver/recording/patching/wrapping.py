@@ -39,6 +39,8 @@ class Layer(enum.IntEnum):
     SANDBOX = enum.auto()
     MIRROR = enum.auto()
     BLACK_BOX = enum.auto()
+    LAPS = enum.auto()
+    """Cuts a long wait into short ones, each of which is recorded."""
     LOOP = enum.auto()
     """Where a mirrored game's frames begin and end."""
 

@@ -17,12 +17,13 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Literal, NamedTuple, NoReturn
 
-from debugserver.core.mirrored import fill
+from debugserver.core import scopes
 from debugserver.core.options import Options
 from debugserver.core.ownership import is_games
 from debugserver.core.registry import CommandRegistry
+from debugserver.inspection.mirrored import fill
 from debugserver.inspection.query.filters import EntityFilter
-from debugserver.live.adapters import esper
+from debugserver.live import adapters
 from debugserver.live.window.keys import KeyNames
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.entries import HANG
@@ -180,7 +181,8 @@ class Playthrough(Monitor):
         sandbox = Sandbox(self._scratch, self._refused, lambda what: None)
         sandbox.install()
         box.place_of = sandbox.overlay.to_read
-        esper.install(box.advancing)
+        adapters.install(box)
+        scopes.offer(box.modules)
         when_imported("pygame", self._patch)
         wrap(os, "_exit", Layer.LOOP, lambda inner: lambda status: self._exited(None))
         threading.excepthook = lambda args: self._exited(args.exc_value) if self._is_games_thread() else None

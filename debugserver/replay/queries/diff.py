@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from debugserver.inspection.diff.worlds import WorldDifference
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Matches, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.rows import components_of
@@ -104,9 +105,11 @@ class DiffProbe(Probe[Diff]):
         self._params = params
 
     def begin(self, scene: ReplayedGame) -> None:
+        search(scene.world)
         self._earlier = View(scene.view.open(scene.world.checkpoint()))
 
     def end(self, scene: ReplayedGame) -> Diff:
+        search(scene.world)
         old, new = (self._earlier, scene.view) if self._is_forwards else (scene.view, self._earlier)
         return compare(scene.view, old, new, **self._params)
 

@@ -13,6 +13,8 @@ from debugserver.inspection.diff.baselines import Baseline
 from debugserver.inspection.diff.comparing import same_scalar
 from debugserver.inspection.diff.differences import difference, differences
 from debugserver.inspection.diff.traced import state_value
+from debugserver.inspection.mirrored import SearchedWorld
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.names import entity_id
 from debugserver.inspection.query.targets import Target
 from debugserver.protocol.errors import CommandError, quoted
@@ -73,8 +75,11 @@ class WatchedValue:
         if self._target is None and not self._is_about_entity:
             self._find_target()
         if self._reference is None:
-            return self._compare(self._read(), is_staged=False)
+            # A function's variables come and go with its call, which writes nothing.
+            return [] if self._is_out_of_reach() else self._compare(self._read(), is_staged=False)
         found, holder = [], entity_id(self._view, self._reference)
+        if holder is not None and isinstance(self._world, SearchedWorld):
+            self._world.watch(holder, with_holders=self._is_about_entity or self._is_presence)
         if holder is not None and not self._world.is_alive(holder):
             holder = None
         is_new = holder != self.entity
@@ -91,6 +96,11 @@ class WatchedValue:
 
     def holders(self) -> list[Any]:
         return [] if self._target is None or self._is_presence else self._target.holders()
+
+    def _is_out_of_reach(self) -> bool:
+        if (cls := self.component) is None or not issubclass(cls, variables.Variable):
+            return False
+        return variables.scopes.is_function(cls.scope) and variables.scopes.read(cls.scope, cls.name) is MISSING
 
     def _find_target(self) -> None:
         view = self._view

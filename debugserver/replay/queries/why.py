@@ -38,10 +38,10 @@ class _Found(NamedTuple):
     saw_entity: bool
 
 
-def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int) -> Writes:
+def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int, is_variable: bool) -> Writes:
     wanted: list[list[FoundWrite]] = []
     searched_from, saw_entity, missing = replays.now, False, limit
-    for start, _, found in replays.search(_WriteSearch(entity, path, limit)):
+    for start, _, found in replays.search(_WriteSearch(entity, path, limit, is_variable)):
         searched_from, saw_entity = start, saw_entity or found.saw_entity
         if newest := found.findings[-missing:]:
             wanted.append(newest)
@@ -53,7 +53,9 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
     def trace(findings: list[FoundWrite]) -> list[FoundWrite]:
         threads, traced = [each for each in findings if each.is_threads], []
         if turns := {each.turn for each in findings if not each.is_threads}:
-            traced = replays.run(_WriteSearch(entity, path, limit, turns), min(turns)[0], max(turns)[0] + 1).findings
+            traced = replays.run(
+                _WriteSearch(entity, path, limit, is_variable, turns), min(turns)[0], max(turns)[0] + 1
+            ).findings
         return sorted([*traced, *threads], key=lambda each: each.turn)
 
     with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
@@ -64,11 +66,16 @@ def find_writes(replays: Replays, entity: int | str | None, path: str, limit: in
 class _WriteSearch(Probe[_Found], LineTracer, Monitor):
     """The probe of `why`. With no turns to trace, it is the first pass."""
 
-    def __init__(self, entity: int | str | None, path: str, limit: int, traced: Collection[Turn] = ()) -> None:
+    def __init__(
+        self, entity: int | str | None, path: str, limit: int, is_variable: bool, traced: Collection[Turn] = ()
+    ) -> None:
         super().__init__()
         self._entity = entity
         self._path = path
         self._traced = traced
+        self._is_variable = is_variable
+        self._variable: WatchedValue | None = None
+        """It belongs to no world, so the watchers of all share it."""
         self._findings: deque[FoundWrite] = deque(maxlen=limit)
         self._saw_entity = False
         self._followed: Watcher | None = None
@@ -78,6 +85,10 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
 
     def begin(self, scene: ReplayedGame) -> None:
         self._tracing = Tracing(self.callers)
+        if self._is_variable:
+            self._followed = self._watch_other(World(seed=0))
+            self._others.clear()
+            self._followed.keep = self._keep
         if scene.has_world:
             self._follow(scene).catch_up()
         self._begin_turn((scene.update, 0))
@@ -109,7 +120,7 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
             watcher.look(frame, line)
 
     def calling(self, frame: FrameType) -> None:
-        if frame.f_code.co_qualname == "World.__init__" and is_ours(frame):
+        if frame.f_code.co_qualname == "World.__init__" and is_ours(frame) and not self._is_variable:
             self._unmade = frame.f_locals["self"]
 
     def _begin_turn(self, turn: Turn) -> None:
@@ -146,7 +157,9 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
     def _watch_other(self, world: World) -> Watcher:
         view = View(world)
         seen: list[FoundWrite] = []
-        watcher = Watcher(view, WatchedValue(view, self._entity, self._path), self._tracing, seen.append)
+        value = self._variable or WatchedValue(view, self._entity, self._path)
+        self._variable = value if self._is_variable else None
+        watcher = Watcher(view, value, self._tracing, seen.append)
         self._others[watcher] = seen
         world.add_monitor(watcher)
         return watcher

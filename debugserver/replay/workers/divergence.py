@@ -11,6 +11,8 @@ from itertools import zip_longest
 from time import process_time
 from typing import Any, NamedTuple, TypeVar
 
+from debugserver.inspection.mirrored import search
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.rows import components_of
 from debugserver.inspection.values.showing import show
 from debugserver.protocol.errors import CommandError
@@ -27,6 +29,7 @@ R = TypeVar("R")
 Values = dict[tuple[int | None, str], Any]
 """What is shown of each entity's components, and of each resource."""
 
+_VARIABLE_BUDGET = 20_000
 _SAMPLES = 64
 _ALWAYS_COMPARED = 2000
 _RAREST = 12
@@ -94,7 +97,7 @@ class _Samples(Probe[_Sampled]):
 
     def begin(self, scene: ReplayedGame) -> None:
         began = self._since = process_time()
-        self._sums[scene.update] = scene.checksum()
+        self._sums[scene.update] = scene.checksum(with_variables=True)
         self._since, self._at = process_time(), scene.update
         self._cost = self._since - began
 
@@ -125,7 +128,7 @@ class _Checksums(Probe[_Sums]):
 
     def begin(self, scene: ReplayedGame) -> None:
         if scene.has_world:
-            self._sums[scene.update] = scene.checksum()
+            self._sums[scene.update] = scene.checksum(with_variables=True)
 
     def entering(self, scene: ReplayedGame) -> None:
         if scene.update % self._every == 0:
@@ -168,7 +171,7 @@ class _Steps(Probe[list[_Step]], Monitor):
         return self._steps
 
     def _note(self, system: str | None) -> None:
-        checksum, before = self._scene.checksum(), self._values
+        checksum, before = self._scene.checksum(with_variables=True), self._values
         if not self._steps or checksum != self._steps[-1].checksum:
             self._values = _values(self._view)
         changed = {
@@ -178,6 +181,7 @@ class _Steps(Probe[list[_Step]], Monitor):
 
 
 def _values(view: View) -> Values:
+    search(view.world)
     values: Values = {}
     for table in view.tables():
         ids = table.ids.tolist()
@@ -187,6 +191,8 @@ def _values(view: View) -> Values:
                 column = [dict(zip(column, row, strict=True)) for row in zip(*column.values(), strict=True)]
             for entity, component in zip(ids, column, strict=False):
                 values[entity, name] = {} if issubclass(cls, Tag) else show(view, component)
+    for scope, name, value in variables.scopes.listed():
+        values[None, f"{scope}.{name}"] = show(view, value, _VARIABLE_BUDGET)
     resources = view.world.resources
     return values | {(None, cls.__name__): show(view, resources[cls]) for cls in resources if resources.persists(cls)}
 

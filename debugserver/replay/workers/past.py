@@ -14,6 +14,7 @@ from debugserver.client.kept import DEFAULT_SECONDS
 from debugserver.client.replaying import replay_url, start_replay
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
+from debugserver.inspection.query import variables
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks
 from debugserver.replay.workers.replays import Replays
@@ -84,8 +85,8 @@ class Past(Part):
 
     def ask(self, label: str, question: Callable[[Replays], T]) -> Future[T]:
         """Put a question to the past on a thread of its own, while the game goes on."""
-        now = hooks.box.update + 1
-        return self.study(label, lambda run, work: question(Replays(run, min(now, run.updates), work)))
+        now, names = hooks.box.update + 1, variables.holders()
+        return self.study(label, lambda run, work: question(Replays(run, min(now, run.updates), work, names)))
 
     def study(self, label: str, function: Callable[[Run, Work], T]) -> Future[T]:
         """Call a function on a thread of its own, with the run as it is recorded so far."""

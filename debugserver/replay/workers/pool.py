@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TypeVar
 
+from debugserver.inspection.query.variables import Holders
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.launch import environment
 from debugserver.replay.workers import probes
@@ -111,15 +112,24 @@ class WorkerPool:
         work = self._until_closed(work)
         return self._advance(worker or self._new(update, work), update, work, drawn_from=update)
 
-    def run_probe(self, worker: Worker, probe: Probe[R], stop: int, work: Work, is_free: bool = False) -> R:
+    def run_probe(
+        self,
+        worker: Worker,
+        probe: Probe[R],
+        stop: int,
+        work: Work,
+        is_free: bool = False,
+        names: Holders | None = None,
+    ) -> R:
         """Run a probe from where a worker stands, which leaves the worker of no further use.
 
-        A free game runs code that was never recorded. It raises `Hung` if a frame does not end.
+        A free game runs code that was never recorded. It raises `Hung` if a frame does not end. `names` says which
+        variables are meant.
         """
         work, start = self._until_closed(work), worker.place.update
         if is_free:
             worker.call(probes.set_free)
-        worker.call(probes.begin_probe, probe, work=work)
+        worker.call(probes.begin_probe, probe, names, work=work)
         while self._play(worker, stop, work, is_free, draws=is_free or probe.needs_picture):
             work.check()
             work.report(worker.place.update - start, stop - start, "searching")

@@ -8,7 +8,9 @@ from collections.abc import Generator, Mapping
 from time import perf_counter
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from debugserver.inspection.query import variables
 from debugserver.live.control import Stop
+from debugserver.recording.checksums.per_update import Checksums
 from debugserver.recording.replay_session import Mismatch, ReplaySession
 from debugserver.recording.session import AnyChecksums
 from debugserver.replay.workers.drawing import Drawing
@@ -72,12 +74,14 @@ class ReplayedGame:
         mismatch = self.playback.mismatch
         return None if mismatch is None else mismatch.update
 
-    def checksum(self) -> int:
+    def checksum(self, with_variables: bool = False) -> int:
         """A full one, of the world as it is."""
         if self._checksums is None or self._checksums[0] is not self.world:
             self._checksums = self.world, self.playback.checksums_of(self.world)
         with self.playback.pause():
-            return self._checksums[1].full()
+            if isinstance(checksums := self._checksums[1], Checksums):
+                return checksums.full(with_variables and self.playback.needs_variables)
+            return checksums.full()
 
     def part(self, kind: type[P]) -> P:
         return cast(P, self.parts[kind])
@@ -136,8 +140,8 @@ def set_free(scene: ReplayedGame) -> None:
     scene.halts_at_mismatch = scene.playback.strict = False
 
 
-def begin_probe(scene: ReplayedGame, probe: Probe[Any]) -> None:
-    scene.probe = probe
+def begin_probe(scene: ReplayedGame, probe: Probe[Any], names: variables.Holders | None) -> None:
+    scene.probe, variables.scopes.pinned = probe, names
     probe.begin(scene)
 
 

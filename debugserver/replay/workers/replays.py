@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import TypeVar
 
+from debugserver.inspection.query.variables import Holders
 from debugserver.live.control import Stop
 from debugserver.recording.file.entries import HANG
 from debugserver.replay.workers.probes import Probe
@@ -23,7 +24,9 @@ _MOST_AT_ONCE = 8
 class Replays:
     """Runs one question's probes. Each method blocks, and raises `Cancelled` once nobody waits for the answer."""
 
-    def __init__(self, run: Run, now: int, work: Work) -> None:
+    def __init__(self, run: Run, now: int, work: Work, names: Holders | None = None) -> None:
+        """`names` are the variables where the user stands."""
+        self._names = names
         self._run = run
         self._work = work
         self.now = now
@@ -48,7 +51,7 @@ class Replays:
         if not today:
             return self._run_probe(probe, start, stop, self._work, free)
         with contextlib.closing(self._run.another_pool(today=True)) as pool, pool.reach(start, self._work) as worker:
-            return pool.run_probe(worker, probe, stop, self._work, free)
+            return pool.run_probe(worker, probe, stop, self._work, free, self._names)
 
     def search(self, probe: Probe[R], start: int = -1, stop: int | None = None) -> Iterator[tuple[int, int, R]]:
         """Run copies of a probe over stretches of the run, and give each one's ends and result, newest first.
@@ -84,7 +87,7 @@ class Replays:
         run = self._run
         run.check(start if is_free else stop, work)
         with run.reach(start, work, with_picture=is_free or probe.needs_picture) as worker:
-            result = run.pool.run_probe(worker, probe, stop, work, is_free)
+            result = run.pool.run_probe(worker, probe, stop, work, is_free, self._names)
         if worker.place.mismatch is not None and not is_free:
             raise run.refusal(work)
         return result

@@ -7,9 +7,9 @@ from typing import Any
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Command, Part, Read, Resume, Running
 from debugserver.core.jobs import Invocation, Job, JobCall
-from debugserver.core.mirrored import fill
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
+from debugserver.inspection.mirrored import fill
 from debugserver.live.blame import Blame
 from debugserver.live.heartbeat import Heartbeat
 from debugserver.protocol.errors import CommandError, failure

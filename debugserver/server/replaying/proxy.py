@@ -96,8 +96,8 @@ class _RecordedPast(Past):
 
     def ask(self, label: str, question: Callable[[Replays], T]) -> Future[T]:
         self._current.check()
-        now = self._current.update
-        return self.study(label, lambda run, work: question(Replays(run, now, work)))
+        now, names = self._current.update, self._current.call(remote.variable_names)
+        return self.study(label, lambda run, work: question(Replays(run, now, work, names)))
 
     def study(self, label: str, function: Callable[[Run, Work], T]) -> Future[T]:
         return in_background(partial(function, self._whole), self._progress())

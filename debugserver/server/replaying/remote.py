@@ -22,7 +22,10 @@ from debugserver.core.jobs import ClientSession, Job
 from debugserver.core.options import Options
 from debugserver.core.ownership import is_games
 from debugserver.core.registry import CommandRegistry
+from debugserver.inspection.mirrored import fill
+from debugserver.inspection.query import variables
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.names import check_has_ecs
 from debugserver.live.blame import Blame
 from debugserver.live.callstack import format_frames
 from debugserver.live.control import Control
@@ -152,6 +155,7 @@ def withdraw(scene: ReplayedGame, ticket: int) -> None:
 
 
 def info(scene: ReplayedGame) -> Info:
+    fill(scene.world)
     status = scene.part(Status).info()
     return msgspec.structs.replace(status, stopped=scene.crash or status.stopped)
 
@@ -164,13 +168,19 @@ def stack(scene: ReplayedGame) -> Stack:
 
 def snapshot(scene: ReplayedGame, name: str) -> tuple[Path, bytes]:
     """A save and its path, which only the proxy may write to."""
+    check_has_ecs(scene.view, "snapshot.save")
     path = scene.part(SnapshotFolder).file(name)
     with saving(name):
         return path, scene.world.save_snapshot()
 
 
 def look(scene: ReplayedGame, function: Any) -> Any:
+    fill(scene.world)
     return function(scene.view)
+
+
+def variable_names(scene: ReplayedGame) -> variables.Holders:
+    return variables.holders()
 
 
 def own_commands(scene: ReplayedGame) -> list[OwnCommand]:

@@ -16,9 +16,10 @@ from time import process_time
 from typing import Any, NoReturn
 
 from debugserver.commands.builtin import built_in_commands
+from debugserver.core import scopes
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
-from debugserver.live.adapters import esper
+from debugserver.live import adapters
 from debugserver.protocol.errors import CommandError, failure
 from debugserver.recording.file.summary import read_summary
 from debugserver.recording.replay_session import Driver, ReplaySession
@@ -46,8 +47,9 @@ class WorkerProcess(Driver):
         self._is_first = True
 
     def run(self) -> NoReturn:
+        scopes.offer(self._playback.modules)
         self._stand()
-        self._playback.run(tempfile.gettempdir(), before=lambda: esper.install(self._playback.advancing))
+        self._playback.run(tempfile.gettempdir(), before=lambda: adapters.install(self._playback))
 
     def follow(self, world: World, options: Options | None, catalog: CommandRegistry | None) -> None:
         settings = remote.hand_over(self._scene)
@@ -64,6 +66,8 @@ class WorkerProcess(Driver):
     def entered(self) -> None:
         scene = self._scene
         scene.update, scene.ended, scene.crash = self._playback.update, False, self._crashes.standing()
+        # Any earlier, holding them would keep alive what the game had let go of.
+        scopes.last_frames[:] = scopes.loop_frames() if self._playback.cursor.is_last else ()
         self._stand()
 
     def execute(self, name: str, params: Any) -> None:

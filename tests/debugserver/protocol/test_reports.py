@@ -154,6 +154,7 @@ PLAYED = [
     ("why player Basket.x 1", "frame 2 Basket.x 84.0 → 86.0 system play"),
     ("when Basket.x>83", "1 1 system play"),
     ("series player Basket.x", "lowest 80.0 in frame 0, highest 86.0 in frame 3, last 86.0"),
+    ("variables", None),
     ("past.open", None),
 ]
 REPLAYED = [

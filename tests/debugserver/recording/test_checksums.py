@@ -14,7 +14,7 @@ import pygame
 import pytest
 
 import tecs
-from debugserver.core.mirrored import MirroredWorld
+from debugserver.inspection.mirrored import MirroredWorld
 from debugserver.recording.checksums.per_update import Checksums
 from debugserver.recording.checksums.portable import Paths
 

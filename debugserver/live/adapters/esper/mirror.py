@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from debugserver.core.mirrored import MirroredWorld
+from debugserver.inspection.mirrored import MirroredWorld
 from debugserver.live.adapters.esper.database import Components, Database
-from debugserver.live.adapters.esper.kinds import Kinds
 from debugserver.live.adapters.esper.processors import Processors
+from debugserver.live.adapters.kinds import Kinds
 from tecs import ArgumentError, Checkpoint, SnapshotError
 from tecs.introspect import Host, Monitor, View, has_finalizer
 

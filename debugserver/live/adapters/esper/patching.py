@@ -1,4 +1,4 @@
-"""Wraps esper, and the calls of pygame's by which a turn is recognised."""
+"""Wraps esper."""
 
 import contextlib
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from debugserver.live.adapters.esper.turns import Turns
-from debugserver.recording.patching.display import wrap_everywhere
+from debugserver.live.adapters.esper.turns import EsperTurns
+from debugserver.live.adapters.turns import follow_loop
 from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.wrapping import Layer, Undo, Wrapper, when_imported, wrap
 from tecs import World
@@ -30,7 +30,7 @@ class _Patches:
     def __init__(self, on_world: Callable[[World], object]) -> None:
         self.undo = contextlib.ExitStack()
         self._on_world = on_world
-        self._turns: Turns | None = None
+        self._turns: EsperTurns | None = None
         self._owners: list[Any] = []
 
     def add(self, module: ModuleType) -> None:
@@ -46,25 +46,16 @@ class _Patches:
             if hasattr(owner, name):
                 self.undo.callback(wrap(owner, name, Layer.MIRROR, wrapper))
 
-    def _start(self) -> Turns:
+    def _start(self) -> EsperTurns:
         self.undo.callback(clock.install())
-        turns = Turns(self._on_world)
-
-        def watch(pygame: Any) -> Undo:
-            actions = (
-                (pygame.display, ("flip", "update"), turns.before_flip),
-                (pygame.event, ("get", "poll", "wait", "pump"), partial(turns.before_input, True)),
-                (pygame.key, ("get_pressed",), turns.before_input),
-                (pygame.mouse, ("get_pressed", "get_pos"), turns.before_input),
-            )
-            wrappers = {(owner, name): partial(_preceded, action) for owner, names, action in actions for name in names}
-            return wrap_everywhere(wrappers, Layer.LOOP)
-
-        self.undo.callback(when_imported("pygame", watch))
+        turns = EsperTurns(self._on_world)
+        self.undo.callback(
+            when_imported("pygame", lambda pygame: follow_loop(pygame, turns.before_flip, turns.before_input))
+        )
         return turns
 
 
-def _wrappers(turns: Turns, module: ModuleType | None) -> dict[str, Wrapper]:
+def _wrappers(turns: EsperTurns, module: ModuleType | None) -> dict[str, Wrapper]:
     """For each function, its wrapper. The owner is the module if there is one, and otherwise the first argument."""
     worlds, entity_at = turns.worlds, 0 if module else 1
 
@@ -104,13 +95,3 @@ def _wrappers(turns: Turns, module: ModuleType | None) -> dict[str, Wrapper]:
         "switch_world": partial(followed_by, worlds.switched),
         **dict.fromkeys(("process", "timed_process"), processing),
     }
-
-
-def _preceded(action: Callable[[], None], inner: Any) -> Any:
-    """Runs `action` while Python looks up `__call__`, so that the layers beneath still see the game as the caller."""
-
-    def look_up(self: object) -> Any:
-        action()
-        return inner
-
-    return type("Preceded", (), {"__call__": property(look_up)})()

@@ -1,46 +1,28 @@
-"""Finds the frames and systems in the game's own loop, and holds that loop while the world is frozen.
+"""The loop of an esper game, whose frame is a call of `process`. That call is a gate too."""
 
-Clients are served once a turn, at its *gate*: the first of reading input, `process` and a flip. So a held game has
-shown its last frame, and has not yet read the input for its next.
-"""
-
-import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
 from debugserver.live.adapters.esper.database import is_understood
 from debugserver.live.adapters.esper.mirror import Mirror
 from debugserver.live.adapters.esper.worlds import Worlds
+from debugserver.live.adapters.turns import Turns
 from debugserver.recording import hooks
-from debugserver.recording.patching.display import has_events
-from debugserver.recording.patching.game_clock import clock
-from debugserver.recording.patching.wrapping import original
 from tecs import World
-from tecs.introspect import Monitor
 
-_OUR_PACKAGES = (__package__, "tecs")
-_HOLD_SECONDS = 1 / 60
-# A loop that reads events and shows nothing, waiting for a key, is served after this many readings.
-_IDLE_READINGS = 8
+_OUR_PACKAGES = (__package__, "debugserver.live.adapters", "tecs")
 
 
-class Turns:
+class EsperTurns(Turns):
     def __init__(self, on_world: Callable[[World], object]) -> None:
         self.mirror = Mirror()
+        super().__init__(self.mirror.world, on_world)
         if hooks.box.replaying:
             self.mirror.world.fill()
-        self.worlds = Worlds(self.mirror)
-        self._on_world: Callable[[World], object] | None = on_world
-        self._busy = False
-        """Whether a frame is running, or clients are being served."""
-        self._served = False
-        self._readings = 0
+        self.worlds = Worlds(self.mirror, lambda: self.thread)
         self._unshown = False
         """Whether `process` has run since the last flip outside it."""
         self._flips_outside = self._flipped_inside = False
-
-    # What the game calls
 
     def process(self, owner: Any, call: Callable[[], object]) -> object:
         is_shown = getattr(owner, "_entities", None) is self.mirror.world.originals
@@ -76,72 +58,15 @@ class Turns:
             self.worlds.flipping()
             self._frame(lambda: None)
 
-    def before_input(self, is_events: bool = False) -> None:
-        if self._is_outermost():
-            self._readings += is_events
-            # Drawing may ask where the mouse is, and must not be held half done.
-            if not (self._served or (self._unshown and self._flips_outside)) or self._readings > _IDLE_READINGS:
-                self._gate()
+    def _is_drawing(self) -> bool:
+        return self._unshown and self._flips_outside
 
-    # Gates and frames
-
-    def _is_outermost(self) -> bool:
-        if self._on_world is not None and not self._busy:
-            self.worlds.thread = threading.get_ident()
-        return not self._busy and threading.get_ident() == self.worlds.thread
-
-    def _gate(self) -> None:
-        self._busy = True
-        try:
-            self.worlds.choose()
-            self.mirror.audit()
-            if (on_world := self._on_world) is not None:
-                self._on_world = None
-                clock.follow(self.mirror.world)
-                on_world(self.mirror.world)
-            if not self._serve():
-                self._hold()
-            elif self.mirror.world.frozen and not hooks.box.replaying:
-                clock.hold()
-            if not self.mirror.world.frozen:
-                clock.release()
-        finally:
-            self._busy, self._served, self._readings = False, True, 0
+    def _catch_up(self) -> None:
+        self.worlds.choose()
+        self.mirror.audit()
 
     def _serve(self) -> bool:
         try:
-            return self.mirror.host.between_frames()
+            return super()._serve()
         finally:
             self.mirror.serving = False
-
-    def _hold(self) -> None:
-        if hooks.box.replaying:
-            while not self._serve():
-                pass
-            return
-        closer = _Closer(self.mirror.world)
-        self.mirror.world.add_monitor(closer)
-        clock.hold()
-        try:
-            while not self._serve():
-                original(time, "sleep")(_HOLD_SECONDS)
-        finally:
-            self.mirror.world.remove_monitor(closer)
-
-    def _frame(self, body: Callable[[], object]) -> object:
-        self._busy = True
-        try:
-            return self.mirror.host.run_frame(body)
-        finally:
-            self._busy, self._served, self._readings = False, False, 0
-
-
-class _Closer(Monitor):
-    """Ends a hold when the player closes the window, since only the game knows how to end."""
-
-    def __init__(self, world: World) -> None:
-        self._world = world
-
-    def update_finished(self) -> None:
-        if has_events(["QUIT"]):
-            self._world.frozen = False

@@ -1,6 +1,7 @@
 """Which of the game's esper worlds the mirror shows. An *owner* is a `World` of esper's, or the module."""
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from debugserver.live.adapters.esper.database import Database, is_understood
@@ -13,10 +14,9 @@ class Worlds:
     It is the one that was processed or switched to last, and until there is one, the one being changed.
     """
 
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: Mirror, thread: Callable[[], int]) -> None:
         self._mirror = mirror
-        self.thread = threading.get_ident()
-        """The game's thread: the first to reach a gate, and until then the one that imported esper."""
+        self._games_thread = thread
         self._next: Any = None
         """The owner of the world to show at the next gate."""
         self._ever_processed = self._just_processed = False
@@ -29,7 +29,7 @@ class Worlds:
 
     def creating(self, owner: Any) -> None:
         """The first world is shown from its first entity on, so that each can be traced to the line that made it."""
-        if self._mirror.database is None and threading.get_ident() == self.thread and is_understood(owner):
+        if self._mirror.database is None and threading.get_ident() == self._games_thread() and is_understood(owner):
             self._show(owner)
 
     def changed(self, owner: Any, entity: Any, is_new: bool = False) -> None:
@@ -37,7 +37,7 @@ class Worlds:
         if getattr(owner, "_entities", owner) is not mirror.world.originals:
             if not (self._ever_processed or self._is_changing):
                 self._next = owner
-        elif threading.get_ident() == self.thread:
+        elif threading.get_ident() == self._games_thread():
             mirror.changed(entity, is_new)
             if not (self._ever_processed or self._switches):
                 self._next, self._is_changing = None, self._turns_began
@@ -45,7 +45,10 @@ class Worlds:
             mirror.elsewhere.append((entity, is_new))
 
     def cleared(self, owner: Any) -> None:
-        if getattr(owner, "_entities", owner) is self._mirror.world.originals and threading.get_ident() == self.thread:
+        if (
+            getattr(owner, "_entities", owner) is self._mirror.world.originals
+            and threading.get_ident() == self._games_thread()
+        ):
             self._mirror.show(Database(owner))
 
     def switched(self, module: Any) -> None:

@@ -11,7 +11,7 @@ import random
 from typing import Any
 
 from debugserver.core.cpython import position_of
-from debugserver.core.mirrored import MirroredWorld
+from debugserver.inspection.mirrored import MirroredWorld
 from debugserver.recording.checksums.format2.flattening import ALL, SOME, SamplingWalker, digest, digest_bytes
 from debugserver.recording.checksums.per_update import WorldPart
 from tecs import World

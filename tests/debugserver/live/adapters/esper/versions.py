@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from debugserver.core.mirrored import fill
+from debugserver.inspection.mirrored import fill
 from tecs.introspect import Monitor, View
 
 VERSIONS = ["1.3", "2.5", "newest"]

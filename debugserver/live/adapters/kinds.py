@@ -1,4 +1,4 @@
-"""The types under which the mirror stores what esper keeps under its own keys."""
+"""The types under which a world stores what another engine keeps under its own keys."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +11,7 @@ _BUILT_IN = (tecs.Name, tecs.EntityKey, tecs.Paused, tecs.Disabled)
 
 
 class Kinds(dict[Any, type]):
-    """From esper's key to the mirror's type, which is registered under a free name when it is first asked for."""
+    """From the engine's key to the world's type, which is registered under a free name when it is first asked for."""
 
     def __init__(self, world: World) -> None:
         self._world = world

@@ -1,9 +1,12 @@
-"""What the debugger knows of a world that shows another library's entities."""
+"""What the debugger knows of a world that shows the entities of a game on another engine."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from tecs import World
+
+PLAIN = "pygame"
+"""The engine of a game that has no ECS."""
 
 
 class MirroredWorld(World):
@@ -27,7 +30,29 @@ class MirroredWorld(World):
         raise NotImplementedError
 
 
+class SearchedWorld(World):
+    """A world that shows a plain game's objects. Nothing announces those, so they are searched for at each look."""
+
+    def fill(self) -> None:
+        """Bring the entities up to date, if the game has run since they last were."""
+        raise NotImplementedError
+
+    def watch(self, entity: int, with_holders: bool) -> None:
+        """A cheaper `fill` for one entity, which may be called after every line.
+
+        Only `with_holders` does it notice that the entity has gone, or has joined or left a group.
+        """
+        raise NotImplementedError
+
+
 def fill(world: World) -> None:
     """Call it before looking into a world of any kind."""
     if isinstance(world, MirroredWorld) and not world.is_filled:
+        world.fill()
+    search(world)
+
+
+def search(world: World) -> None:
+    """Call it before looking at entities again, where the game may have run meanwhile."""
+    if isinstance(world, SearchedWorld):
         world.fill()
