@@ -18,6 +18,8 @@ from tecs.introspect import MISSING
 
 Names = dict[str, Any]
 
+_resolved = functools.cache(os.path.realpath)
+
 _CODE = (ModuleType, FunctionType, BuiltinFunctionType, type)
 _CODE_MODULES = ("typing", "__future__", "functools", "debugserver.recording.patching.wrapping")
 _IS_FUNCTION = 1  # CO_OPTIMIZED
@@ -51,7 +53,11 @@ class Modules:
 
 
 def _is_source_of_games(file: str) -> bool:
-    return file.endswith((".py", ".pyw", ".pyc")) and ownership.owner_of(file) is ownership.CodeOwner.GAME
+    """Not that of a launcher or an IDE, which a replay will lack."""
+    if ownership.owner_of(file) is not ownership.CodeOwner.GAME:
+        return False
+    running = source_files.running
+    return file in running or ownership.bundled_sources() is not None or _resolved(file) in running
 
 
 def is_data(name: object, value: object) -> bool:
@@ -72,7 +78,7 @@ def loop_frames() -> list[FrameType]:
     frames = []
     while frame is not None:
         code = frame.f_code
-        if code.co_flags & _IS_FUNCTION and ownership.owner_of(code.co_filename) is ownership.CodeOwner.GAME:
+        if code.co_flags & _IS_FUNCTION and _is_source_of_games(code.co_filename):
             frames.append(frame)
         frame = frame.f_back
     return frames[::-1]

@@ -21,13 +21,13 @@ class Diagnosis:
         """Those that have changed."""
         self._refusal = ""
         self._spare = ""
-        self._withheld = {each.what: None for each in summary.header.withheld.values() if not summary.reveal(each)}
+        self.withheld = {each.what: None for each in summary.header.withheld.values() if not summary.reveal(each)}
 
     def note_refusal(self, sentence: str) -> None:
         self._refusal = sentence
 
     def note_withheld(self, what: str) -> None:
-        self._withheld[what] = None
+        self.withheld[what] = None
 
     def note_spare(self, key: str, line: str) -> None:
         self._spare = f"At {line} it called {key}, and the recorded run did not."
@@ -62,7 +62,7 @@ class Diagnosis:
         is_changed = (
             self._is_todays_code or self.assets or self._libraries or self._summary.header.tecs != versions()[0]
         )
-        withheld = ", ".join(self._withheld)
+        withheld = ", ".join(self.withheld)
         withheld = withheld and f"A recording holds no credentials, so the game got a placeholder for {withheld}."
         used = ", ".join(f"{name} (at {line})" for name, (at, line) in self._summary.unrecorded.items() if at <= update)
         used = used and f"The recorded run had used what cannot be recorded: {used}. {_CURE}"

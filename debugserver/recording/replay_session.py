@@ -67,6 +67,8 @@ class ReplaySession(Session):
         """Make it False once the code is not the recorded code. The game may then end otherwise, or not at all."""
         self.takes_checksums = True
         self.mismatch: Mismatch | None = None
+        self.variables_mismatch: Mismatch | None = None
+        """One that leaves the world as recorded, and so does not stop the replay."""
         self.verified_update = -1
         """The last update that checksums have shown to be as recorded. It is one past the last once all are."""
         self.environment_reads: dict[str, tuple[int, str | None, str]] = {}
@@ -316,24 +318,20 @@ class ReplaySession(Session):
         self._repeater.run_due(late=False)
         self._stop_if_spent()
 
-    @property
-    def needs_variables(self) -> bool:
-        """Whether a replay whose variables are not as recorded has diverged.
-
-        If the game has a world, they are only refused where a true replay may well have others: on a player's machine
-        they held its paths and credentials, and a thread writes at its own pace.
-        """
-        is_like_for_like = self.strict and not (self.summary.header.is_shipped or self.has_workers)
-        return isinstance(self.world, SearchedWorld) or (is_like_for_like and self.summary.local)
-
     def _differ(self, part: WorldPart) -> None:
-        if part != "variables" or self.needs_variables:
+        """A game that has a world may keep anything in a variable, such as a file's descriptor, and play the same."""
+        if part != "variables" or isinstance(self.world, SearchedWorld):
             what = "state of `random` is" if part == "random" else f"{part} are"
             self._diverge(part, f"The {what} not as recorded.")
         elif variables.scopes.refusal is None and self.strict:
             frame = self.summary.frames[self.update]
-            message = f"From frame {frame:,} on, the game's variables are not as recorded, so only its world is shown."
-            variables.scopes.refusal = CommandError("diverged", message)
+            what = f"From frame {frame:,} on, the game's variables are not as recorded, so only its world is shown."
+            variables.scopes.refusal = CommandError("diverged", what)
+            # It is only to be expected where they held a player's paths or credentials, or what a thread wrote.
+            if self.summary.local and not (
+                self.summary.header.is_shipped or self.has_workers or self._diagnosis.withheld
+            ):
+                self.variables_mismatch = Mismatch(self.update, frame, self.verified_update, "unknown", what, part)
 
     def frame_started(self) -> None:
         super().frame_started()

@@ -26,7 +26,7 @@ WorldPart = Literal["random", "entities", "resources", "variables"]
 # In values, where an object counts as one too. It takes about a third of a millisecond.
 _BUDGET = 2050
 # For the variables of a game that keeps its state in a world, and of a plain one.
-_BESIDE_A_WORLD, _WITHOUT_A_WORLD = 200, 650
+_BESIDE_A_WORLD, _WITHOUT_A_WORLD = 200, 450
 _FEWEST_ROOTS = 32
 _PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.

@@ -11,7 +11,7 @@ from itertools import zip_longest
 from time import process_time
 from typing import Any, NamedTuple, TypeVar
 
-from debugserver.inspection.mirrored import search
+from debugserver.inspection.mirrored import PLAIN, search
 from debugserver.inspection.query import variables
 from debugserver.inspection.query.rows import components_of
 from debugserver.inspection.values.showing import show
@@ -32,6 +32,7 @@ Values = dict[tuple[int | None, str], Any]
 _VARIABLE_BUDGET = 20_000
 _SAMPLES = 64
 _ALWAYS_COMPARED = 2000
+_QUICK_SECONDS = 0.002
 _RAREST = 12
 
 
@@ -71,15 +72,17 @@ def compare_whole(one: WorkerPool, other: WorkerPool, updates: int, work: Work) 
 def compare_twins(one: WorkerPool, other: WorkerPool, mismatch: Mismatch, work: Work) -> TwinReport:
     # They agree at `low`, as far as is known, and the mismatch came at `high`.
     low, high = min(mismatch.agreed_update, mismatch.update - 1), mismatch.update + (mismatch.part == "ending")
+    with_variables = mismatch.part == "variables"
     with contextlib.suppress(CommandError):  # A twin that dies explains nothing.
         while True:
-            first, second = _both(one, other, work, _Checksums(max(1, (high - low) // _SAMPLES)), max(0, low), high)
+            probe = _Checksums(max(1, (high - low) // _SAMPLES), with_variables)
+            first, second = _both(one, other, work, probe, max(0, low), high)
             parted = next((at for at, found in first.sums.items() if second.sums.get(at) != found), None)
             if parted is None:
                 return _blame_environment(first, mismatch)
             low, high = max((at for at in first.sums if at < parted), default=-1), parted
             if high - low <= 1:
-                return _first_difference(low, *_both(one, other, work, _Steps(), low, high))
+                return _first_difference(low, *_both(one, other, work, _Steps(with_variables), low, high))
     return TwinReport(mismatch.update, twins_disagree=False)
 
 
@@ -97,12 +100,13 @@ class _Samples(Probe[_Sampled]):
 
     def begin(self, scene: ReplayedGame) -> None:
         began = self._since = process_time()
-        self._sums[scene.update] = scene.checksum(with_variables=True)
+        self._sums[scene.update] = scene.checksum()
         self._since, self._at = process_time(), scene.update
         self._cost = self._since - began
 
     def entering(self, scene: ReplayedGame) -> None:
-        if len(scene.world) <= _ALWAYS_COMPARED or scene.update % self._every == 0:
+        is_small = self._cost < _QUICK_SECONDS if scene.view.host == PLAIN else len(scene.world) <= _ALWAYS_COMPARED
+        if is_small or scene.update % self._every == 0:
             each = (process_time() - self._since) / (scene.update - self._at)
             self.begin(scene)
             # A power of two, so that twins which choose differently still have updates in common.
@@ -122,13 +126,13 @@ class _Sums(NamedTuple):
 class _Checksums(Probe[_Sums]):
     """Full checksums at both ends of a stretch, and at every so many updates between."""
 
-    def __init__(self, every: int) -> None:
-        self._every = every
+    def __init__(self, every: int, with_variables: bool) -> None:
+        self._every, self._with_variables = every, with_variables
         self._sums: dict[int, int] = {}
 
     def begin(self, scene: ReplayedGame) -> None:
         if scene.has_world:
-            self._sums[scene.update] = scene.checksum(with_variables=True)
+            self._sums[scene.update] = scene.checksum(self._with_variables)
 
     def entering(self, scene: ReplayedGame) -> None:
         if scene.update % self._every == 0:
@@ -147,6 +151,9 @@ class _Step(NamedTuple):
 
 class _Steps(Probe[list[_Step]], Monitor):
     """The world at the start of a stretch, and what changed in each system and after the last."""
+
+    def __init__(self, with_variables: bool) -> None:
+        self._with_variables = with_variables
 
     def begin(self, scene: ReplayedGame) -> None:
         self._values: Values = {}
@@ -171,16 +178,16 @@ class _Steps(Probe[list[_Step]], Monitor):
         return self._steps
 
     def _note(self, system: str | None) -> None:
-        checksum, before = self._scene.checksum(with_variables=True), self._values
+        checksum, before = self._scene.checksum(self._with_variables), self._values
         if not self._steps or checksum != self._steps[-1].checksum:
-            self._values = _values(self._view)
+            self._values = _values(self._view, self._with_variables)
         changed = {
             key: self._values.get(key) for key in before | self._values if before.get(key) != self._values.get(key)
         }
         self._steps.append(_Step(system, checksum, changed))
 
 
-def _values(view: View) -> Values:
+def _values(view: View, with_variables: bool) -> Values:
     search(view.world)
     values: Values = {}
     for table in view.tables():
@@ -191,7 +198,7 @@ def _values(view: View) -> Values:
                 column = [dict(zip(column, row, strict=True)) for row in zip(*column.values(), strict=True)]
             for entity, component in zip(ids, column, strict=False):
                 values[entity, name] = {} if issubclass(cls, Tag) else show(view, component)
-    for scope, name, value in variables.scopes.listed():
+    for scope, name, value in variables.scopes.listed() if with_variables or view.host == PLAIN else ():
         values[None, f"{scope}.{name}"] = show(view, value, _VARIABLE_BUDGET)
     resources = view.world.resources
     return values | {(None, cls.__name__): show(view, resources[cls]) for cls in resources if resources.persists(cls)}

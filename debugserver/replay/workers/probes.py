@@ -38,6 +38,7 @@ class RunPosition(NamedTuple):
     """The update in which `crash` was raised."""
     has_picture: bool = True
     """False if it has skipped drawing, and has not drawn a whole picture since."""
+    variables_mismatch: Mismatch | None = None
 
 
 class ReplayedGame:
@@ -80,7 +81,7 @@ class ReplayedGame:
             self._checksums = self.world, self.playback.checksums_of(self.world)
         with self.playback.pause():
             if isinstance(checksums := self._checksums[1], Checksums):
-                return checksums.full(with_variables and self.playback.needs_variables)
+                return checksums.full(with_variables)
             return checksums.full()
 
     def part(self, kind: type[P]) -> P:

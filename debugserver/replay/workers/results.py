@@ -41,10 +41,14 @@ class Replay(Struct):
     divergence: Divergence | None
 
 
-class Verdict(Struct):
-    """Two unrelated replays were compared in full once in `every` updates, or more often. Null if they were not."""
+class Verdict(Struct, omit_defaults=True):
+    """Two unrelated replays were compared in full once in `every` updates, or more often. Null if they were not.
+
+    From the frame `variables_differ_from` on, the world is as recorded but some variable is not.
+    """
 
     exact: bool
     frames: int
     divergence: Divergence | None
     every: int | None
+    variables_differ_from: int | None = None

@@ -37,6 +37,7 @@ class Run:
         self._code_when_skipped: int | None = None
         self.played = -1
         self._mismatch: Mismatch | None = None
+        self._variables_mismatch: Mismatch | None = None
         self.divergence: Divergence | None = None
         self.crash: Stop | None = None
         self.crash_update = -1
@@ -137,9 +138,13 @@ class Run:
                 mismatch, every = compare_whole(self.pool, other, updates, work.named("comparing two replays"))
             self.observe(RunPosition(mismatch=mismatch))
         divergence = None if self._mismatch is None else self._explain(work)
+        differ_from = None
+        if divergence is None and self._variables_mismatch is not None:
+            found, differ_from = self._cause_of(self._variables_mismatch, work), self._variables_mismatch.frame
+            divergence = found if found.reason == "nondeterministic" else None
         if divergence is None and not updates:
             divergence = Divergence(0, "unknown", None, None, None, None, 0, _NO_FRAMES)
-        return Verdict(divergence is None, self.frame_at(updates), divergence, every)
+        return Verdict(divergence is None, self.frame_at(updates), divergence, every, differ_from)
 
     def refusal(self, work: Work) -> CommandError:
         divergence = self._explain(work)
@@ -152,6 +157,7 @@ class Run:
         with self._lock:
             if not place.has_picture and self._code_when_skipped is None:
                 self._code_when_skipped = self.summary.code_version
+            self._variables_mismatch = self._variables_mismatch or place.variables_mismatch
             if place.mismatch is not None:
                 if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
                     self._mismatch, self.divergence = place.mismatch, None
@@ -170,10 +176,13 @@ class Run:
             mismatch, divergence = self._mismatch, self.divergence
             assert mismatch is not None
             if divergence is None:
-                with closing(self.another_pool()) as one, closing(self.another_pool()) as other:
-                    found = compare_twins(one, other, mismatch, work.named("finding why the replay diverged"))
-                divergence = self.divergence = _describe(found, mismatch, self.frame_at(found.update))
+                divergence = self.divergence = self._cause_of(mismatch, work)
         return divergence
+
+    def _cause_of(self, mismatch: Mismatch, work: Work) -> Divergence:
+        with closing(self.another_pool()) as one, closing(self.another_pool()) as other:
+            found = compare_twins(one, other, mismatch, work.named("finding why the replay diverged"))
+        return _describe(found, mismatch, self.frame_at(found.update))
 
 
 def _describe(found: TwinReport, mismatch: Mismatch, frame: int) -> Divergence:

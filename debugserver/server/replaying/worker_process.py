@@ -125,6 +125,7 @@ class WorkerProcess(Driver):
             can_fork,
             self._crashes.update,
             scene.drawing.has_picture,
+            playback.variables_mismatch,
         )
         message = pickle.dumps((place, result, error and error.to_wire()))
         try:

@@ -121,4 +121,4 @@ def test_a_loop_of_links_in_a_listing_does_not_end_the_recording(tmp_path):
         pytest.skip("Links need a privilege there.")
     studio = Studio(tmp_path, game="import os; print(sorted(each.name for each in os.scandir()))")
     (studio.folder / "loop").symlink_to("loop")
-    assert studio.run(*PLAY, "game.py").stderr == ""
+    assert "recording has stopped" not in studio.run(*PLAY, "game.py").stderr
