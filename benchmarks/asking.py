@@ -20,8 +20,8 @@ LOST_MS = 25
 """A frame at 60 Hz that comes this long after the last has missed its turn."""
 
 
-def rows(game: testing.LaunchedGame, folder: Path) -> list[Row]:
-    """For a replay of `GAME` that stands at its crash."""
+def rows(game: testing.LaunchedGame, folder: Path, replaying: float) -> list[Row]:
+    """For a replay of `GAME` that stands at its crash, and took so many seconds to get there."""
     frames = game.info()["replay"]["frames"]
     repeats = 3 if frames > 5 * FRAMES_PER_WRITE else 1
     why, found = _timed(lambda: game.why(entity="player", path="Health.hp"), repeats)
@@ -31,6 +31,14 @@ def rows(game: testing.LaunchedGame, folder: Path) -> list[Row]:
     assert hits["hits"][0]["frame"] == oldest["frame"]
     whole, nothing = _timed(lambda: game.when("Health.hp < 0"), 1)
     assert nothing == {"hits": [], "searched_from": 0}
+
+    line = GAME.read_text("utf-8").splitlines().index("        life.seconds -= dt") + 1
+    printing, printed = _timed(lambda: game.print(f"{GAME.name}:{line}", "entity, life.seconds"), repeats)
+    assert len(printed["hits"]) == 20
+    pixel, drawn = _timed(lambda: game.pixel(12, 14), repeats)
+    assert len(drawn["color"]) == 3
+    coverage, covered = _timed(game.coverage, 1)
+    assert line in covered["files"][0]["executed"]
 
     script = folder / GAME.name
     source = script.read_text("utf-8")
@@ -43,6 +51,14 @@ def rows(game: testing.LaunchedGame, folder: Path) -> list[Row]:
         Row(f"`why`, {len(found['writes'])} writes in the last {seconds_back:.0f} s", duration(why), "1 s", why <= 1),
         Row(f"`when`, a hit {seconds_back:.0f} s back", duration(when), "2 s", when <= 2),
         Row("`when`, over the whole run, on every core", duration(whole), "", None),
+        Row("`print` of 20 recent hits", duration(printing), "1 s", printing <= 1),
+        Row("`pixel`", duration(pixel), "1 s", pixel <= 1),
+        Row(
+            "`coverage` on every core, against a replay",
+            f"{coverage / replaying:.2f}×",
+            "2×",
+            coverage <= 2 * replaying,
+        ),
         Row("`retry`, with the fix", duration(retry), "1 s", retry <= 1),
     ]
 

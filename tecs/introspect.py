@@ -18,6 +18,7 @@ from tecs.fields import Field, annotations_of, fields_of, is_frozen
 from tecs.host import Host
 from tecs.monitor import Monitor
 from tecs.packed import Packed, packed_fields
+from tecs.runif import refuser
 from tecs.schedule import System
 from tecs.snapshot import checkpoints
 from tecs.snapshot.checkpoints import Checkpoint
@@ -150,6 +151,11 @@ class View:
         return world._store.version + world._family.version + world._keys.version
 
     @property
+    def has_staged(self) -> bool:
+        """Whether the next barrier has anything to publish."""
+        return self.world._staging.dirty
+
+    @property
     def plugins(self) -> list[Callable[..., object]]:
         """Those that have run."""
         return list(self.world._plugins)
@@ -249,6 +255,11 @@ class View:
     def systems(self) -> list[System]:
         """Every system, in run order."""
         return list(self.world._loop.schedule.ordered())
+
+    def skipped_by(self, system: System, frame: int) -> str | None:
+        """The `run_if`, or the part of one, that kept an enabled system from running in the latest frame."""
+        is_skipped = system.enabled and system.skipped_in is not None and system.skipped_in >= frame
+        return refuser(system.run_if) if is_skipped and system.run_if is not None else None
 
     @property
     def running_system(self) -> System | None:

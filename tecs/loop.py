@@ -241,6 +241,7 @@ class Loop:
         for system in systems:
             self.system = system
             if system._gate is not None and not system._gate(dt, world):
+                system.skipped_in = self.frame
                 if staging.dirty:
                     self._barrier.run()
             elif unobserved:

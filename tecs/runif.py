@@ -1,7 +1,9 @@
 """Predicates for a system's `run_if`. Like any function of `(dt, world)`, they can be combined and called."""
 
 import math
+import os
 from collections.abc import Iterator
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING
 
 from tecs.errors import ArgumentError, check_function
@@ -34,6 +36,7 @@ def in_state(*names: str, settled: bool = False) -> Predicate:
                 states.find(name)  # A misspelt name raises, instead of being false for ever.
         return False
 
+    is_in_state.__name__ = f"in_state({', '.join(map(repr, names))})"
     return is_in_state
 
 
@@ -103,12 +106,35 @@ class _Combination:
         self.predicates = predicates
         self._stop_at = stop_at
         self._gives = gives
+        self._stopped_by: Predicate | None = None
 
     def __call__(self, dt: float, world: "World") -> bool:
         for predicate in self.predicates:
             if bool(predicate(dt, world)) is self._stop_at:
+                self._stopped_by = predicate
                 return self._gives
         return not self._gives
+
+    def __repr__(self) -> str:
+        name = "both" if not self._stop_at else "either" if self._gives else "negate"
+        return f"{name}({', '.join(map(_name_of, self.predicates))})"
+
+
+def refuser(predicate: Predicate) -> str:
+    """The name of a predicate that has just said no, or of that part of a `both` which did."""
+    if isinstance(predicate, _Combination) and not predicate._stop_at and predicate._stopped_by is not None:
+        return refuser(predicate._stopped_by)
+    return _name_of(predicate)
+
+
+def _name_of(predicate: Predicate) -> str:
+    if isinstance(predicate, _Timer | _Combination):
+        return repr(predicate)
+    if not isinstance(predicate, FunctionType | MethodType):
+        return type(predicate).__name__
+    code = predicate.__code__
+    is_lambda = predicate.__name__ == "<lambda>"
+    return f"lambda at {os.path.basename(code.co_filename)}:{code.co_firstlineno}" if is_lambda else predicate.__name__
 
 
 def _timers_in(predicate: Predicate | None) -> Iterator[_Timer]:

@@ -37,7 +37,18 @@ def _never(dt: float, world: "World") -> bool:
 class System:
     """A function with its place in the schedule. A tool may read all of it, and set `enabled`."""
 
-    __slots__ = ("_gate", "after", "before", "failed", "function", "name", "phase", "run_if", "while_frozen")
+    __slots__ = (
+        "_gate",
+        "after",
+        "before",
+        "failed",
+        "function",
+        "name",
+        "phase",
+        "run_if",
+        "skipped_in",
+        "while_frozen",
+    )
 
     def __init__(
         self,
@@ -64,6 +75,8 @@ class System:
         self.while_frozen = while_frozen
         self.failed = False
         """Whether a monitor caught its last error, so that it is skipped while the world is frozen."""
+        self.skipped_in: int | None = None
+        """The last frame in which it was disabled, or its `run_if` said no."""
         self._gate = run_if  # One test per frame covers both `run_if` and `enabled`.
 
     @property

@@ -33,8 +33,10 @@ def run(quick: bool = False) -> None:
             play(folder, frames, "-m", "debugserver.play", "--output", "run.replay")
             # Opened at the start, so that the time to play it has none of Python's start-up in it.
             with testing.replay(folder / "run.replay", folder, frame=0) as game:
-                rows = [*_replaying(game, frames, own), *_seeking(game, frames, 4 if quick else SEEKS)]
-                rows += asking.rows(game, folder)
+                began = time.perf_counter()
+                rows = _replaying(game, frames, own)
+                seconds = time.perf_counter() - began
+                rows += [*_seeking(game, frames, 4 if quick else SEEKS), *asking.rows(game, folder, seconds)]
     print_table(f"A replay of {frames:,} frames of a game with 200 entities", rows)
 
 

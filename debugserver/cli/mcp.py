@@ -27,10 +27,11 @@ from debugserver.protocol.reports import built_in_name
 from debugserver.server.offline import built_in_document
 
 _INSTRUCTIONS = """\
-These tools inspect and change a running game that is built on the tecs entity-component-system, or on esper.
+These tools inspect and change a running game that is built on the tecs entity-component-system, esper or pygame.
 Start with `info`, `states` and `components`. `freeze` holds the game still, and `step` advances it.
 A `where` param is a filter, such as `Enemy and Health.hp < 5`. An `entity` param is an id or a key.
 To play: `screenshot`, then `input_key` or `input_click`, then `step`. `why` names the line that wrote a value.
+`print` shows the variables at any line in the past, `coverage` the lines that never ran, and `pixel` who drew there.
 A dot in a command's name is an underscore in its tool's."""
 
 # They speak of a connection's notifications and request ids, which an assistant never sees.

@@ -280,6 +280,7 @@ class _SystemRow(TypedDict):
     ran: bool
     mean_ms: float
     max_ms: float
+    skipped_by: str | None
 
 class _Frames(TypedDict):
     frames: list[_FrameRow]
@@ -516,6 +517,12 @@ class _Write(TypedDict):
     path: str
     cause: str
     ids: list[str] | None
+    callers: list[_CallSite]
+
+class _CallSite(TypedDict):
+    function: str
+    file: str
+    line: int
 
 class _Hits(TypedDict):
     hits: list[_Hit]
@@ -538,11 +545,46 @@ class _Retried(TypedDict):
     crash: _Stop | None
     reason: str | None
 
+class _Printed(TypedDict):
+    hits: list[_LineHit]
+    searched_from: int
+    passes: int
+    branch: _Branch | None
+
+class _LineHit(TypedDict):
+    frame: int
+    update: int
+    system: str | None
+    value: Any
+    error: str | None
+
+class _Branch(TypedDict):
+    line: int
+    code: str
+    frame: int | None
+
+class _Coverage(TypedDict):
+    files: list[_FileCoverage]
+
+class _FileCoverage(TypedDict):
+    file: str
+    executed: list[int]
+    missing: list[int]
+
+class _Pixel(TypedDict):
+    color: list[int]
+    writes: list[_Write]
+
+class _Source(TypedDict):
+    file: str
+    text: str
+
 class _Verdict(TypedDict):
     exact: bool
     frames: int
     divergence: _Divergence | None
     every: int | None
+    variables_differ_from: int | None
 
 class _Overview(TypedDict):
     updates: int
@@ -829,7 +871,13 @@ class SyncCommands:
         """Go to the newest checkpoint at or before a frame, and freeze."""
     def diff(self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...) -> _Diff:
         """Show what was spawned, despawned and changed between two frames."""
-    def why(self, entity: int | str | None = ..., path: str = ..., limit: int = ...) -> _Writes:
+    def why(
+        self,
+        entity: int | str | None = ...,
+        path: str = ...,
+        limit: int = ...,
+        exclude: str | Sequence[str] | None = ...,
+    ) -> _Writes:
         """The last changes to a value, newest first, each with the line that made it and that line's
         variables."""
     def when(self, where: str, limit: int = ...) -> _Hits:
@@ -847,6 +895,18 @@ class SyncCommands:
     def retry(self, frame: int | None = ..., never: str | None = ...) -> _Retried:
         """Play the recorded code up to a frame, swap in the code on disk, and say whether the rest
         still fails."""
+    def print(
+        self, location: str, expression: str | None = ..., condition: str | None = ..., limit: int = ...
+    ) -> _Printed:
+        """Add a print to the past: an expression's value just before a line ran, for its last hits,
+        newest first."""
+    def coverage(self, file: str | None = ...) -> _Coverage:
+        """The lines of the game's files that ran in the whole run, and those that never did."""
+    def pixel(self, x: int, y: int) -> _Pixel:
+        """The lines that changed a pixel as the latest picture was drawn, newest first, each with its
+        variables."""
+    def source(self, file: str) -> _Source:
+        """One of the game's files as it ran, whatever is on disk today."""
     def seek(self, frame: int | None = ..., update: int | None = ...) -> _Info:
         """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
         crash or the end."""
@@ -1103,7 +1163,13 @@ class AsyncCommands:
         self, from_frame: int, to_frame: int | None = ..., where: str | None = ..., limit: int = ...
     ) -> Coroutine[Any, Any, _Diff]:
         """Show what was spawned, despawned and changed between two frames."""
-    def why(self, entity: int | str | None = ..., path: str = ..., limit: int = ...) -> Coroutine[Any, Any, _Writes]:
+    def why(
+        self,
+        entity: int | str | None = ...,
+        path: str = ...,
+        limit: int = ...,
+        exclude: str | Sequence[str] | None = ...,
+    ) -> Coroutine[Any, Any, _Writes]:
         """The last changes to a value, newest first, each with the line that made it and that line's
         variables."""
     def when(self, where: str, limit: int = ...) -> Coroutine[Any, Any, _Hits]:
@@ -1121,6 +1187,18 @@ class AsyncCommands:
     def retry(self, frame: int | None = ..., never: str | None = ...) -> Coroutine[Any, Any, _Retried]:
         """Play the recorded code up to a frame, swap in the code on disk, and say whether the rest
         still fails."""
+    def print(
+        self, location: str, expression: str | None = ..., condition: str | None = ..., limit: int = ...
+    ) -> Coroutine[Any, Any, _Printed]:
+        """Add a print to the past: an expression's value just before a line ran, for its last hits,
+        newest first."""
+    def coverage(self, file: str | None = ...) -> Coroutine[Any, Any, _Coverage]:
+        """The lines of the game's files that ran in the whole run, and those that never did."""
+    def pixel(self, x: int, y: int) -> Coroutine[Any, Any, _Pixel]:
+        """The lines that changed a pixel as the latest picture was drawn, newest first, each with its
+        variables."""
+    def source(self, file: str) -> Coroutine[Any, Any, _Source]:
+        """One of the game's files as it ran, whatever is on disk today."""
     def seek(self, frame: int | None = ..., update: int | None = ...) -> Coroutine[Any, Any, _Info]:
         """In a replay, go to the start of a frame, forwards or backwards. With no params, go to the
         crash or the end."""

@@ -23,6 +23,9 @@ from debugserver.protocol.errors import NoGameError
 
 StrPath = str | os.PathLike[str]
 
+OWNER_TOKEN = "TECS_OWNER_TOKEN"
+"""The variable by which a parent gives a replay the secret that lets it, and no other client, run code."""
+
 _OUTPUT_BYTES = 16_000
 
 
@@ -37,6 +40,7 @@ class ChildGame:
     ) -> None:
         if isinstance(argv, str):
             raise TypeError(f"Give the command as a list, such as [sys.executable, 'game.py'], not {argv!r}.")
+        self._owner_token = (env or {}).get(OWNER_TOKEN)
         self._launch = secrets.token_hex(8)
         variables = {
             **os.environ,
@@ -111,7 +115,8 @@ class ChildGame:
         deadline = time.monotonic() + timeout
         while self.process.poll() is None:
             games = running_games(self._directory)
-            yield next((game.url for game in games if game.launch == self._launch), None)
+            owner = f"&owner={self._owner_token}" if self._owner_token else ""
+            yield next((game.url + owner for game in games if game.launch == self._launch), None)
             if time.monotonic() > deadline:
                 hint = "For a game that has none of its own, launch ['tecs-play', 'game.py']."
                 raise self.explain(f"The game started no DebugServer within {timeout:g} s. {hint}")

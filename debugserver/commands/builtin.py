@@ -25,6 +25,7 @@ FAMILIES: list[str] = [
     "traces",
     "checkpoints",
     "queries",
+    "lines",
     "replaying",
     "snapshots",
     "window",

@@ -1,9 +1,11 @@
 """The `eval` command: Python code, run inside the game."""
 
 import ast
+import builtins
 import contextlib
 import io
 import sys
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -11,10 +13,12 @@ import msgspec
 import tecs
 from debugserver.core.declare import Part, command
 from debugserver.core.options import Options
+from debugserver.core.scopes import is_games_module
+from debugserver.inspection.query import variables
 from debugserver.inspection.values.showing import show, show_text
 from debugserver.protocol.errors import CommandError, failure
+from debugserver.protocol.paths import Path
 from debugserver.protocol.roles import about
-from tecs import World
 from tecs.introspect import View
 
 _FILE_NAME = "<eval>"
@@ -27,22 +31,26 @@ class Evaluated(msgspec.Struct):
 
 
 class _Names(dict[str, Any]):
-    """Behind its own names stand the globals of the game's script, as they are now."""
+    """Behind its own names stand the globals of the game's script, as they are now, and then its other variables."""
 
     def __missing__(self, name: str) -> Any:
-        return vars(sys.modules["__main__"])[name]
+        if name not in (script := vars(sys.modules["__main__"])) and not hasattr(builtins, name):
+            if found := variables.find_variable(Path(name)):
+                return variables.scopes.read(found[0].scope, name)
+            if is_games_module(module := sys.modules.get(name, sys)):
+                return module
+        return script[name]
 
 
 class EvalNames(Part):
     """The names that evaluated code has defined, kept from one `eval` to the next."""
 
-    def __init__(self) -> None:
-        self.names = _Names(__name__="__eval__", tecs=tecs)
+    def __init__(self, given: Mapping[str, Any] | None = None) -> None:
+        self.names = _Names({"tecs": tecs, **(given or {}), "__name__": "__eval__"})
 
 
 @command("write", "eval")
 def evaluate(
-    world: World,
     view: View,
     options: Options,
     scope: EvalNames,
@@ -50,12 +58,19 @@ def evaluate(
 ) -> Evaluated:
     """Run Python code in the game, if its server has `allow_eval=True`.
 
-    `world` and `tecs` are in scope, and so are names from earlier calls and the globals of `__main__`. To assign
-    to one of those, `import __main__`. It gives the value of the last expression, and what the code printed.
+    `world` and `tecs` are in scope, and so are names from earlier calls and the game's variables. To assign
+    to one of those, use `resource.set`. It gives the value of the last expression, and what the code printed. In a
+    replay it runs in a copy, so it changes nothing, and keeps no names.
     """
     if not options.allow_eval:
-        raise CommandError("not_allowed", "eval is off. The game turns it on with allow_eval=True.")
-    scope.names["world"] = world
+        raise CommandError(
+            "not_allowed", "eval is off. Start the game with allow_eval=True, or `tecs-play --allow-eval`."
+        )
+    return run_code(view, code, scope)
+
+
+def run_code(view: View, code: str, scope: EvalNames) -> Evaluated:
+    scope.names["world"] = view.world
     printed = io.StringIO()
     try:
         with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):

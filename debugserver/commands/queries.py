@@ -1,5 +1,6 @@
 """Commands that put a question to the run so far. They need a black box, and nothing else set up."""
 
+import os
 from concurrent.futures import Future
 from functools import partial
 from typing import Annotated
@@ -8,6 +9,7 @@ from msgspec import Meta
 
 from debugserver.core.declare import command
 from debugserver.inspection.query.filters import EntityFilter
+from debugserver.inspection.query.names import find
 from debugserver.inspection.query.sampling import Measure
 from debugserver.inspection.query.targets import Target
 from debugserver.inspection.query.variables import Variable, holders
@@ -15,21 +17,25 @@ from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.roles import EntityRef, FieldPath, Filter, about
 from debugserver.replay.queries.retry.verdict import Retried, Retry
 from debugserver.replay.queries.series import Series, SeriesProbe, find_series
+from debugserver.replay.queries.source import find_location
 from debugserver.replay.queries.values import ALIVE, STATE
 from debugserver.replay.queries.when import Hits, find_hits
-from debugserver.replay.queries.why import Writes, find_writes
+from debugserver.replay.queries.why import Question, Writes, find_writes
 from debugserver.replay.workers import Past, Replays
 from tecs.introspect import View
 
 _MOST_POINTS = 200_000
 
 Limit = Annotated[int, Meta(ge=1, le=200), about("How many to find.")]
+Excluded = Annotated[str | list[str], about("Systems or lines whose writes to leave out, such as `move,game.py:12`.")]
 Frame = Annotated[int, Meta(ge=0), about("A frame's number.")]
 Width = Annotated[int, Meta(ge=2, le=_MOST_POINTS), about("Thin to this many points, keeping the highs and lows.")]
 
 
 @command("read")
-def why(past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: Limit = 5) -> Future[Writes]:
+def why(
+    past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: Limit = 5, exclude: Excluded | None = None
+) -> Future[Writes]:
     """The last changes to a value, newest first, each with the line that made it and that line's variables.
 
     With no entity, the path starts at a resource or a variable. A bare component, `alive` or `state` asks who added,
@@ -40,7 +46,9 @@ def why(past: Past, *, entity: EntityRef | None = None, path: FieldPath, limit: 
     if is_about_entity and entity is None and not past.look(partial(_has_variable, path)):
         raise invalid_param("entity", f"why needs the param 'entity' for `{path}`, as in: why player {path}")
     is_variable = (entity is None or not is_about_entity) and past.look(partial(_starts_at_variable, entity, path))
-    return past.ask("why", lambda replays: find_writes(_played(replays), entity, path, limit, is_variable))
+    texts = [text.strip() for text in (exclude.split(",") if isinstance(exclude, str) else exclude or ())]
+    question = Question(entity, path, limit, is_variable, *past.look(partial(_excluded, [*filter(None, texts)])))
+    return past.ask("why", lambda replays: find_writes(_played(replays), question))
 
 
 @command("read")
@@ -94,6 +102,13 @@ def _played(replays: Replays) -> Replays:
 def _starts_at_variable(entity: int | str | None, path: str, view: View) -> bool:
     """It also refuses a path that leads nowhere."""
     return issubclass(Target(view, entity, path).cls, Variable)
+
+
+def _excluded(texts: list[str], view: View) -> tuple[list[str], list[tuple[str, int]]]:
+    systems = {each.name: each.name for each in view.systems()}
+    places = [find_location(text) for text in texts if ":" in text and text not in systems]
+    names = [find("system", text, systems) for text in texts if ":" not in text or text in systems]
+    return names, [(os.path.realpath(source.file), line) for source, line in places]
 
 
 def _has_variable(name: str, view: View) -> bool:

@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 
 from debugserver.client.kept import DEFAULT_SECONDS
 from debugserver.commands.status import Info
+from debugserver.core.caller import Caller
 from debugserver.core.declare import command
+from debugserver.core.options import Options
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.roles import about
 from debugserver.recording import hooks
@@ -58,10 +60,13 @@ def overview(
 @command("debugger", "past.open")
 def open_past(
     past: Past,
+    options: Options,
+    caller: Caller,
     idle: Annotated[float, Meta(ge=1), about("It ends after so many seconds with no client.")] = DEFAULT_SECONDS,
 ) -> Future[Opened]:
     """Start a replay of the run so far, which can be explored while the game plays on.
 
     It listens on the game's machine, and lasts until it is idle, the game ends, or this is called again.
     """
-    return past.study("past.open", lambda run, _: Opened(past.open_beside(run, idle)))
+    may_run_code = caller.may_run_code(options)
+    return past.study("past.open", lambda run, _: Opened(past.open_beside(run, idle, may_run_code)))

@@ -12,7 +12,7 @@ from tecs.introspect import System, View
 
 
 class SystemRow(Struct):
-    """The times are over its latest 120 runs."""
+    """The times are over its latest 120 runs. `skipped_by` is the `run_if` that kept it from running, if one did."""
 
     name: str
     phase: str
@@ -20,6 +20,7 @@ class SystemRow(Struct):
     ran: bool
     mean_ms: float
     max_ms: float
+    skipped_by: str | None = None
 
 
 class Systems(Struct):
@@ -53,7 +54,7 @@ class Switches(Part):
 def systems(view: View, timings: Timings) -> Systems:
     """Every system in run order, with the time that it takes."""
     ran = timings.ran()
-    return Systems([_row(system, timings, system in ran) for system in view.systems()], timings.frame)
+    return Systems([_row(view, system, timings, system in ran) for system in view.systems()], timings.frame)
 
 
 @command("write", "system.enable")
@@ -70,7 +71,8 @@ def disable(view: View, timings: Timings, switches: Switches, name: SystemName) 
     return systems(view, timings)
 
 
-def _row(system: System, timings: Timings, ran: bool) -> SystemRow:
+def _row(view: View, system: System, timings: Timings, ran: bool) -> SystemRow:
     seconds = timings.seconds(system) or [0.0]
     mean_ms, max_ms = round(fmean(seconds) * 1000, 5), round(max(seconds) * 1000, 5)
-    return SystemRow(system.name, system.phase.name, system.enabled, ran, mean_ms, max_ms)
+    skipped_by = None if ran or timings.frame is None else view.skipped_by(system, timings.frame)
+    return SystemRow(system.name, system.phase.name, system.enabled, ran, mean_ms, max_ms, skipped_by)

@@ -8,6 +8,7 @@ from msgspec import UNSET, UnsetType
 from debugserver.core.budget import Budget, Pace
 from debugserver.core.declare import Part, Resume, Running
 from debugserver.core.jobs import ClientSession, Deadline, Job
+from debugserver.core.options import Options
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_WAITS
 from debugserver.protocol.messages import progress_update
@@ -44,6 +45,9 @@ class Caller(Part):
     def check_exactly(self, is_exact: bool) -> None:
         """Have this call go on after every frame while it waits, whatever that costs."""
         self._running().is_exact = is_exact
+
+    def may_run_code(self, options: Options) -> bool:
+        return not options.read_only and (options.allow_eval or (self.job is not None and self.job.session.is_owner))
 
     def progress(self) -> Callable[[float, float, str], None]:
         """A function of `done`, `total` and `text` that tells the client how far this call is, on any thread."""

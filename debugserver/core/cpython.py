@@ -1,6 +1,7 @@
 """All of the debugger that depends on CPython's insides. Each is checked first, and has a safe way out."""
 
 import _random
+import contextlib
 import ctypes
 import functools
 import gc
@@ -8,7 +9,7 @@ import random
 import re
 import struct
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
 from typing import Any
 
@@ -141,3 +142,15 @@ def set_local(frame: FrameType, name: str, value: object) -> None:
     frame.f_locals[name] = value
     if sys.version_info < (3, 13):
         ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
+
+
+@contextlib.contextmanager
+def untraced() -> Iterator[None]:
+    """While any tracer is set, all code runs at about half speed, also that which it does not follow."""
+    if (tracer := sys.gettrace()) is not None:
+        sys.settrace(None)
+    try:
+        yield
+    finally:
+        if tracer is not None:
+            sys.settrace(tracer)

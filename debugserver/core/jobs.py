@@ -39,6 +39,7 @@ class ClientSession(abc.ABC):
         self.name = name
         self.account = account
         self.connected = True
+        self.is_owner = False
         self.congested = False
         """The client is not reading what it was sent, so nothing more is made for it."""
         self.waits: set[Job] = set()

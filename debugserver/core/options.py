@@ -24,6 +24,8 @@ class Options(Part):
     timeout: float
     replaying: bool = False
     """The world is a replay's, whose course nothing may change."""
+    owner_token: str | None = field(default=None, repr=False)
+    """A client that also gives this may run code. It is for whoever started a replay that others can find."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:

@@ -52,6 +52,10 @@ class Modules:
         return self._found
 
 
+def is_games_module(module: object) -> bool:
+    return isinstance(file := vars(module).get("__file__"), str) and _is_source_of_games(file)
+
+
 def _is_source_of_games(file: str) -> bool:
     """Not that of a launcher or an IDE, which a replay will lack."""
     if ownership.owner_of(file) is not ownership.CodeOwner.GAME:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NoReturn
 
 import msgspec
 
-from debugserver.core.cpython import clock_resolution
+from debugserver.core.cpython import clock_resolution, untraced
 from debugserver.core.options import Options
 from debugserver.core.registry import CommandRegistry
 from debugserver.inspection.mirrored import SearchedWorld
@@ -304,7 +304,7 @@ class ReplaySession(Session):
         recorded = self.cursor.advance()
         self.update += 1
         self.points = self._failures = self._spare = 0
-        with self.pause():
+        with self.pause(), untraced():
             checksum = self._checksum() if self.takes_checksums else recorded or 0
         if recorded is None:
             if self.strict:

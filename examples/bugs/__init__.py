@@ -1,1 +1,1 @@
-"""Six small games, each with one bug left in for docs/debugging.md to find."""
+"""Eight small games, each with one bug left in for docs/debugging.md to find."""

@@ -1,4 +1,4 @@
-"""Runs one of the games, with no window: `tecs-play -m examples.bugs killed`."""
+"""Runs one of the games: `tecs-play -m examples.bugs killed`."""
 
 import argparse
 import contextlib
@@ -7,7 +7,7 @@ import logging
 
 from debugserver import DebugServer
 
-GAMES = ["killed", "pushed", "frozen_enemies", "nan", "crash", "leak"]
+GAMES = ["killed", "pushed", "frozen_enemies", "nan", "crash", "leak", "archers", "white"]
 
 parser = argparse.ArgumentParser("python -m examples.bugs", description="Run a game that has a bug, until Ctrl-C.")
 parser.add_argument("game", choices=GAMES)
@@ -16,7 +16,8 @@ name = parser.parse_args().game
 logging.basicConfig()
 world = importlib.import_module(f"examples.bugs.{name}").create_world()
 on_error = "freeze" if name == "crash" else "raise"
-with contextlib.suppress(KeyboardInterrupt), DebugServer(world, name=name, frozen=True, on_error=on_error) as server:
+server = DebugServer(world, name=name, frozen=True, on_error=on_error, allow_eval=name == "white")
+with contextlib.suppress(KeyboardInterrupt), server:
     print("Frozen at frame 0. Use tecs-debug or tecs-inspect in another terminal.", flush=True)
     while True:
         # Always the dt that `step` uses, so that stepping after a rewind repeats the game exactly.

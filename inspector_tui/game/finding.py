@@ -34,7 +34,7 @@ class Finder:
         if client:
             self._url, self.problem = client.url, ""
             self.games = running_games()
-            local = next((game for game in self.games if game.url == client.url), None)
+            local = next((game for game in self.games if client.url.startswith(game.url)), None)
             self.is_local = local is not None
             self.know_as(local.name if local else self.name)
         return client
@@ -42,7 +42,9 @@ class Finder:
     def know_as(self, name: str | None) -> None:
         if name != self.name:
             # A game that has been running beside this one is not this one restarted.
-            self._namesakes = {game.url for game in self.games if game.name == name and game.url != self._url}
+            self._namesakes = {
+                game.url for game in self.games if game.name == name and not (self._url or "").startswith(game.url)
+            }
         self.name = name
 
     async def _first_look(self) -> Client | None:

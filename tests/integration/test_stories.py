@@ -1,4 +1,4 @@
-"""The six games of examples/bugs: solved after the fact as docs/debugging.md does, and with traces and breakpoints.
+"""The games of examples/bugs: solved after the fact as docs/debugging.md does, and with traces and breakpoints.
 
 Each command of a recipe is taken from the page, and what the page quotes must be what it prints.
 """
@@ -32,7 +32,11 @@ def assert_quoted_truly(quoted, printed):
 
 
 def playing(name, folder=ROOT):
-    return launch([sys.executable, "-m", "debugserver.play", "-m", "examples.bugs", name], cwd=folder)
+    return launch(
+        [sys.executable, "-m", "debugserver.play", "-m", "examples.bugs", name],
+        cwd=folder,
+        env={"SDL_VIDEODRIVER": "dummy"},
+    )
 
 
 def solve(game, name):
@@ -156,3 +160,21 @@ def test_a_crash_is_traced_to_its_cause_and_its_fix_is_proved_and_played_on(tmp_
         resumed = game.unfreeze()
         assert (resumed["frozen"], resumed["stopped"]) == (False, None)
         game.wait(where='Name.value == "ghost" and Body.speed > 0.4', timeout=60)
+
+
+def test_coverage_and_print_say_why_the_archers_never_shoot():
+    with playing("archers") as game:
+        _, coverage, printed = solve(game, "archers")
+        assert coverage["files"][0]["missing"] == [27, 28]
+        assert [hit["value"] for hit in printed["hits"]] == [[2500, 80], [900, 80]]
+        assert game.print("archers.py:28")["branch"]["line"] == 26
+
+
+def test_pixel_and_print_say_why_the_hero_is_white():
+    with playing("white") as game:
+        _, pixel, printed = solve(game, "white")
+        assert [code_of(each) for each in pixel["writes"]] == [
+            "screen.blit(look.image, (look.x, 20))",
+            'screen.fill("navy")',
+        ]
+        assert [(hit["frame"], hit["value"]) for hit in printed["hits"]] == [(40, [100, True])]

@@ -13,7 +13,7 @@ from debugserver.protocol.catalog import BUILT_IN_PREFIX
 class _Kind(NamedTuple):
     field: str
     """That of the result which holds the file."""
-    to_bytes: Callable[[str], bytes]
+    to_bytes: Callable[[Any], bytes]
     name: str
     is_one: Callable[[Path], bool]
 
@@ -30,12 +30,27 @@ def _is_export(path: Path) -> bool:
     return all(word.startswith("#") or _EDIT.fullmatch(word) for word in words)
 
 
+def _lcov(files: list[dict[str, Any]]) -> bytes:
+    lines = []
+    for each in files:
+        counts = sorted([(line, 1) for line in each["executed"]] + [(line, 0) for line in each["missing"]])
+        lines += [f"SF:{each['file']}", *(f"DA:{line},{count}" for line, count in counts)]
+        lines += [f"LF:{len(counts)}", f"LH:{len(each['executed'])}", "end_of_record"]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _is_lcov(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(3) in ("SF:", "TN:")
+
+
 _EDIT = re.compile(r"(tecs\.)?(add|despawn|remove|set|spawn|(resource|state|system)\.\w+)")
 _FILES = {
     "screenshot": _Kind("png", base64.b64decode, "a PNG", _is_png),
     "edits.export": _Kind("script", str.encode, "a script of edits", _is_export),
+    "coverage": _Kind("files", _lcov, "an LCOV file", _is_lcov),
 }
-_WHAT_IT_SAVES = "--output saves the PNG of `screenshot`, or the script of `edits.export`."
+_WHAT_IT_SAVES = "--output saves the PNG of `screenshot`, the script of `edits.export`, or `coverage` as LCOV."
 
 
 def check(method: str, name: str) -> None:

@@ -26,7 +26,7 @@ Options:
   --json          Print JSON, which is the default in a pipe.
   --table         Print tables, which is the default on a terminal.
   --all           Fetch every page.
-  --output FILE   Save the picture of `screenshot`, or the script of `edits.export`.
+  --output FILE   Save the picture of `screenshot`, the script of `edits.export`, or `coverage` as LCOV.
 
 Exit status: 0 done, 1 refused, 2 bad usage, 3 no game reached."""
 

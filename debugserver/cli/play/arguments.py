@@ -22,6 +22,7 @@ class Arguments(NamedTuple):
     seed: int | None
     monkey: float | None
     never: str | None
+    allow_eval: bool
 
 
 def parse(argv: Sequence[str]) -> Arguments:
@@ -36,6 +37,7 @@ def parse(argv: Sequence[str]) -> Arguments:
     recording.add_argument("--no-record", action="store_true", help="only attach the debugger")
     parser.add_argument("--frozen", action="store_true", help="hold the game before its first frame")
     parser.add_argument("--reload", action="store_true", help="swap in the game's code whenever you save it")
+    parser.add_argument("--allow-eval", action="store_true", help="let clients run Python in the game and its past")
     parser.add_argument("--name", help="what clients call this game")
     parser.add_argument("--seed", type=int, metavar="N", help="fix all randomness, and make clocks count frames")
     parser.add_argument("--monkey", type=float, metavar="SECONDS", help="play with random input, to find bugs")
@@ -77,6 +79,7 @@ def parse(argv: Sequence[str]) -> Arguments:
         given.seed,
         given.monkey,
         given.never,
+        given.allow_eval,
     )
     return Arguments(given.program, given.module, list(argv[end + 1 :]), *options)
 

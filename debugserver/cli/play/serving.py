@@ -34,6 +34,7 @@ class Serving(Follower):
         return dataclasses.replace(
             options,
             name=arguments.name or options.name,
+            allow_eval=options.allow_eval or arguments.allow_eval,
             frozen=options.frozen or (arguments.frozen and is_first and not options.read_only),
             # So that a crash can be fixed, and the game resumed.
             on_error="freeze" if arguments.reload and not options.read_only else options.on_error,

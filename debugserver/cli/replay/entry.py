@@ -15,6 +15,7 @@ from debugserver.cli.debug import entry
 from debugserver.cli.debug.options import UsageError, parse_options
 from debugserver.cli.debug.output import progress_line
 from debugserver.client import Progress, kept
+from debugserver.client.child import OWNER_TOKEN
 from debugserver.client.replaying import REFUSAL_PREFIX
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.startup import importing
@@ -65,7 +66,7 @@ def run(argv: Sequence[str] | None) -> NoReturn:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tecs-replay",
-        usage="tecs-replay [--frame N] [--trust] [FILE] [COMMAND ...]",
+        usage="tecs-replay [--frame N] [--trust] [--allow-eval] [FILE] [COMMAND ...]",
         description=_DESCRIPTION + "\nFILE is by default the newest run that was recorded from this folder.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -75,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--help", action="help", help="show this")
     parser.add_argument("--frame", type=int, metavar="N", help="stand at the start of this frame instead")
     parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
+    parser.add_argument("--allow-eval", action="store_true", help="as it serves, let every client run Python in it")
     # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--idle", type=float, default=math.inf, help=argparse.SUPPRESS)
@@ -133,11 +135,12 @@ def _serve(path: Path, options: argparse.Namespace) -> int:
         from debugserver.replay.workers.run import Run
         from debugserver.server.replaying.proxy import Proxy
 
+    owner_token = os.environ.pop(OWNER_TOKEN, None)
     with contextlib.ExitStack() as stack:
         recorded = stack.enter_context(contextlib.closing(Run(path, Path.cwd(), trust=options.trust)))
         update = recorded.updates if options.frame is None else recorded.update_of(options.frame)
         _tell_of_damage(recorded.summary.damage)
-        proxy = stack.enter_context(contextlib.closing(Proxy(recorded, update, announce=True)))
+        proxy = stack.enter_context(contextlib.closing(Proxy(recorded, update, True, options.allow_eval, owner_token)))
         opening = stack.enter_context(contextlib.ExitStack())
         show = opening.enter_context(progress_line())
         proxy.on_progress = lambda *progress: show(Progress(*progress))

@@ -184,6 +184,11 @@ class Compiled:
         return lambda batch: quantifier(map(holds_for, batch.table.states or (None,)))
 
 
+def count_matching(view: View, condition: Condition) -> int:
+    """What the game has yet to use matches nothing."""
+    return int(_count(Compiled(view, condition, lenient=True).test, Batch(Reading(view))).value)
+
+
 def _cheapest_first(nodes: Iterable[Condition]) -> list[Condition]:
     """Tests have no effects, so those that settle a whole table may go first."""
     return sorted(nodes, key=_reads_rows)

@@ -114,6 +114,16 @@ def parse_path(text: str, refusal: str) -> Path:
         raise CommandError(refusal, f"bad path {quoted(text)}: {error}. {_PATH_HELP}") from None
 
 
+def parse_readings(text: str) -> tuple[list[Condition | Operand], bool]:
+    """Parse paths or filters with commas between them. Also say whether there was a comma."""
+    try:
+        tree = _parse(text, "expression")
+        parts = tree.elts if isinstance(tree, ast.Tuple) and tree.elts else [tree]
+        return [*map(_reading, parts)], parts != [tree]
+    except _UnsupportedError as error:
+        raise CommandError("bad_filter", str(error)) from None
+
+
 def _parse(text: str, noun: str) -> ast.expr:
     if len(text) > MAX_FILTER_CHARACTERS:
         message = f"the {noun} is {len(text):,} characters long, and the limit is {MAX_FILTER_CHARACTERS:,}"
@@ -160,6 +170,11 @@ def _tree_depth(tree: ast.expr) -> int:
     while level := [child for node in level for child in ast.iter_child_nodes(node) if child._fields]:
         depth += 1
     return depth
+
+
+def _reading(node: ast.expr) -> Condition | Operand:
+    is_test = isinstance(node, ast.BoolOp | ast.Compare) or isinstance(getattr(node, "op", None), ast.Not)
+    return _condition(node) if is_test else _operand(node)
 
 
 def _condition(node: ast.expr) -> Condition:

@@ -137,15 +137,20 @@ def definition_of(code: CodeType) -> Definition | None:
     return definition
 
 
+def source_of(code: CodeType) -> bytes | None:
+    """The text that some code was compiled from, if it is the game's."""
+    return origin.source if (origin := origin_of(code)) else source_files.running.get(code.co_filename)
+
+
 def locate(code: CodeType, line: int) -> tuple[int, str]:
     """A line of some code as the running source numbers it, and its text. A main loop keeps its first numbers."""
     source = source_files.running.get(code.co_filename)
     if source is None:
         return line, linecache.getline(code.co_filename, line).strip()
-    written = origin.source if (origin := origin_of(code)) else source
+    written = source_of(code) or source
     lines = _lines(written)
     text = lines[line - 1].strip() if 0 < line <= len(lines) else ""
-    return (line if written == source else _moved(written, source).get(line, line)), text
+    return (line if written == source else moved_lines(written, source).get(line, line)), text
 
 
 def pair(old: list[Definition], new: list[Definition]) -> dict[Definition, Definition]:
@@ -225,6 +230,6 @@ _lines = cache(source_files.lines_of)
 
 
 @cache
-def _moved(old: bytes, new: bytes) -> dict[int, int]:
+def moved_lines(old: bytes, new: bytes) -> dict[int, int]:
     blocks = difflib.SequenceMatcher(None, _lines(old), _lines(new), autojunk=False).get_matching_blocks()
     return {before + at + 1: after + at + 1 for before, after, size in blocks for at in range(size)}

@@ -1,8 +1,10 @@
 """Reports of questions about a recorded run, and of trying new code."""
 
 import textwrap
+from itertools import groupby, takewhile
+from pathlib import PureWindowsPath
 
-from debugserver.protocol.display import is_tagged, show_cell, table
+from debugserver.protocol.display import block, is_tagged, show_cell, show_value, table
 from debugserver.protocol.reports.charts import sparkline
 from debugserver.protocol.reports.generic import (
     Lines,
@@ -21,18 +23,79 @@ from debugserver.protocol.text import printable
 _MOST_TRANSITIONS = 20
 
 
-def _why(result: Result, width: int) -> Lines:
+def _writes(writes: list[Result], nothing: str, width: int) -> Lines:
     lines = []
-    for write in result["writes"]:
+    for write in writes:
         change = f"{printable(write['path'])} {old_to_new(write)}"
         lines.append(f"frame {write['frame']}  {change}  {show_cell(write['cause'])}")
         if write["file"]:
             lines.append(f"  {place(write)}  {show_cell(write['code'])}")
-    newest = (result["writes"][0]["locals"] if lines else None) or {}
-    # An object that shows only its type, such as the world, explains nothing.
-    telling = {name: value for name, value in newest.items() if not _is_opaque(value)}
-    ids = (result["writes"][0].get("ids") if lines else None) or []
-    return joined(lines or ["Nothing changed it."], local_values(telling, ids, width), _searched(result, bool(lines)))
+    newest = writes[0] if writes else {}
+    callers = [f"{place(each)} in {printable(each['function'])}" for each in newest.get("callers", ())]
+    telling = _telling(newest.get("locals") or {})
+    return joined(
+        lines or [nothing], local_values(telling, newest.get("ids") or [], width), section("called from", callers)
+    )
+
+
+def _why(result: Result, width: int) -> Lines:
+    return joined(_writes(result["writes"], "Nothing changed it.", width), _searched(result, bool(result["writes"])))
+
+
+def _pixel(result: Result, width: int) -> Lines:
+    color = "color  #{:02x}{:02x}{:02x}".format(*result["color"])
+    return joined([color], _writes(result["writes"], "No line changed it as this picture was drawn.", width))
+
+
+def _print(result: Result, width: int) -> Lines:
+    rows = [
+        {"frame": hit["frame"], "system": hit["system"], "value": hit["error"] or show_value(hit["value"])}
+        for hit in result["hits"]
+    ]
+    return joined(table(rows, width) if rows else why_no_hits(result), _searched(result, bool(rows)))
+
+
+def why_no_hits(result: Result) -> Lines:
+    if passes := result.get("passes"):
+        return [f"The line ran {passes:,} times, and the condition was never true."]
+    if (branch := result.get("branch")) is None:
+        return ["The line never ran."]
+    around = (
+        "Its function was never called" if branch["frame"] is None else f"Frame {branch['frame']:,} came as near as"
+    )
+    return [f"The line never ran. {around}:", f"  line {branch['line']}  {show_cell(branch['code'])}"]
+
+
+def _coverage(result: Result, width: int) -> Lines:
+    if "file" in result:
+        return [f"Saved as {printable(result['file'])}."]
+    paths = [PureWindowsPath(each["file"]).parts for each in result["files"]]  # That reads any system's.
+    shared = sum(
+        1 for _ in takewhile(lambda parts: len({*parts}) == 1, zip(*(each[:-1] for each in paths), strict=False))
+    )
+    rows = [
+        {
+            "file": "/".join(path[shared:]),
+            "ran": f"{len(each['executed'])} of {len(each['executed']) + len(each['missing'])}",
+            "never ran": _ranges(each),
+        }
+        for each, path in zip(result["files"], paths, strict=True)
+    ]
+    return table(rows, width) if rows else ["The run has no source."]
+
+
+def _ranges(file: Result) -> str:
+    """Lines with no code do not part two that are missing."""
+    missing = {*file["missing"]}
+    runs = [
+        [*run] for is_missing, run in groupby(sorted([*file["executed"], *missing]), missing.__contains__) if is_missing
+    ]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _telling(variables: Result) -> Result:
+    """An object that shows only its type, such as the world, explains nothing."""
+    return {name: value for name, value in variables.items() if not _is_opaque(value)}
 
 
 def _is_opaque(value: object) -> bool:
@@ -93,6 +156,10 @@ def _overview(result: Result, width: int) -> Lines:
 
 REPORTS: dict[str, Report] = {
     "why": _why,
+    "print": _print,
+    "coverage": _coverage,
+    "pixel": _pixel,
+    "source": lambda result, width: [f"{at:4}  {line}" for at, line in enumerate(block(result["text"]), 1)],
     "when": _when,
     "retry": _retry,
     "reload": _reload,

@@ -50,7 +50,7 @@ def digest(flat: list[Any]) -> int:
     return zlib.crc32(marshal.dumps(flat, 2)) * 0x9E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
-class _Reader(NamedTuple):
+class Reader(NamedTuple):
     """How to read the instances of one class."""
 
     parts: Callable[[Any], Sequence[Any] | Any] | None
@@ -68,7 +68,7 @@ class Walker:
         self._models = view.models
         self._paths = paths
         self._left_out = left_out
-        self._readers: dict[type, _Reader] = {}
+        self._readers: dict[type, Reader] = {}
         self._root_types: set[type] = set()
         self._turn = 0
         self._left = math.inf
@@ -124,7 +124,7 @@ class Walker:
         self._left -= len(values)
         return values
 
-    def _parts_of(self, group: list[Any], reader: _Reader) -> list[Any]:
+    def _parts_of(self, group: list[Any], reader: Reader) -> list[Any]:
         assert reader.parts is not None
         try:
             return reader.in_bulk(group) if reader.in_bulk else [*map(reader.parts, group)]
@@ -164,57 +164,55 @@ class Walker:
 
     # Classes
 
-    def _learn(self, kind: type) -> _Reader:
+    def _learn(self, kind: type) -> Reader:
         if len(self._readers) > _MOST_CACHED:  # A game that keeps making classes must not keep them all.
             self._readers.clear()
-        return self._readers.setdefault(kind, self._reader(self._models.of(kind)))
+        return self._readers.setdefault(kind, self.reader_for(self._models.of(kind)))
 
-    def _reader(self, model: Model) -> _Reader:
+    def reader_for(self, model: Model) -> Reader:
         kind, cls = model.kind, model.cls
         if (
             cls.__name__ == "ScancodeWrapper"
             or issubclass(cls, Packed)
             or cls.__module__.startswith("debugserver.recording")
         ):
-            return _Reader(None)  # Which key is where depends on the keyboard.
+            return Reader(None)  # Which key is where depends on the keyboard.
         if cls in (list, tuple):
-            return _Reader(_itself, cls.__name__, cls is list, list)
+            return Reader(_itself, cls.__name__, cls is list, list)
         if kind is Kind.SCALAR or kind is Kind.ENUM:
-            return _Reader(lambda value: (model.plain(value),), is_shared=False)
+            return Reader(lambda value: (model.plain(value),), is_shared=False)
         if kind is Kind.CODED:
-            return _Reader(lambda value: (model.encode(value),))
+            return Reader(lambda value: (model.encode(value),))
         if kind is Kind.NUMBER or issubclass(cls, _AS_TEXT):
-            return _Reader(self._as_text, is_shared=False)
+            return Reader(self._as_text, is_shared=False)
         if kind is Kind.ARRAY:
-            return _Reader(self._array_parts)
+            return Reader(self._array_parts)
         if kind is Kind.SEQUENCE:
-            return _Reader(
+            return Reader(
                 lambda value: _Lazy(model.length(value), lambda: model.items(value)), "", model.base is not tuple
             )
         if kind is Kind.MAPPING:
-            return _Reader(
-                lambda value: _Lazy(2 * model.length(value), lambda: chain.from_iterable(model.pairs(value)))
-            )
+            return Reader(lambda value: _Lazy(2 * model.length(value), lambda: chain.from_iterable(model.pairs(value))))
         if kind is Kind.SET:
-            return _Reader(lambda value: self._in_order(model, value), "", model.base is not frozenset)
+            return Reader(lambda value: self._in_order(model, value), "", model.base is not frozenset)
         if kind is Kind.RECORD:
             return self._record_reader(model)
         if issubclass(cls, FunctionType | MethodType | type):  # A state machine may hold one.
-            return _Reader(lambda value: (value.__name__,), is_shared=False)
+            return Reader(lambda value: (value.__name__,), is_shared=False)
         if issubclass(cls, random.Random) and not issubclass(cls, random.SystemRandom):
-            return _Reader(lambda value: (hash(random.Random.getstate(value)[1]) & 0xFFFFFFFF,))
+            return Reader(lambda value: (hash(random.Random.getstate(value)[1]) & 0xFFFFFFFF,))
         if cls.__name__ == "Generator" and cls.__module__.startswith("numpy"):
-            return _Reader(lambda value: (value.bit_generator.state,))
-        return _Reader(None)
+            return Reader(lambda value: (value.bit_generator.state,))
+        return Reader(None)
 
-    def _record_reader(self, model: Model) -> _Reader:
+    def _record_reader(self, model: Model) -> Reader:
         cls, left_out = model.cls, self._left_out
         bases = [base for base in cls.__mro__[:-1] if base.__module__ not in _BASES_WITH_NO_SAY]
         is_shared = not issubclass(cls, tuple)
         if model.positions and cls.__module__.startswith("pygame"):
-            return _Reader(attrgetter(*model.positions), is_shared=False)
+            return Reader(attrgetter(*model.positions), is_shared=False)
         if "sprites" in model.hints and cls.__module__ == "pygame.sprite":  # Listing a group would copy it.
-            return _Reader(lambda group: vars(group).get("spritedict") or model.get(group, "sprites"), cls.__name__)
+            return Reader(lambda group: vars(group).get("spritedict") or model.get(group, "sprites"), cls.__name__)
         if not (
             cls in self._root_types
             or _is_games(cls)
@@ -223,14 +221,14 @@ class Walker:
             or cls.__module__ in _PLAIN_MODULES
         ):
             names = [name for name in model.hints if name not in vars(cls).get("__slots__", ()) and hasattr(cls, name)]
-            return _Reader((lambda value: [model.get(value, name) for name in names]) if names else None)
+            return Reader((lambda value: [model.get(value, name) for name in names]) if names else None)
 
         def fields(value: object) -> list[Any]:
             return [part for name, part in model.fields(value).items() if name not in left_out]
 
         is_open = all(_is_games(base) or _is_sprite(base) for base in bases)
         if not is_open or any("__getattribute__" in vars(base) for base in bases):
-            return _Reader(fields, cls.__name__, is_shared)
+            return Reader(fields, cls.__name__, is_shared)
         # All of it is the game's, private attributes too, and none of the game's code need run to read it.
         slots = [
             slot.__get__
@@ -250,7 +248,7 @@ class Walker:
             return [*map(_values, map(vars, group))]
 
         is_simple = not slots and not left_out if has_dict else bool(slots)
-        return _Reader(attributes, cls.__name__, is_shared, in_bulk if is_simple else None)
+        return Reader(attributes, cls.__name__, is_shared, in_bulk if is_simple else None)
 
     def _as_text(self, value: Any) -> Any:
         if isinstance(value, bytes | bytearray):

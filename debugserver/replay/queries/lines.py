@@ -8,13 +8,13 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, takewhile
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from debugserver.core.ownership import is_debuggers, is_games, is_ours, judge
 from debugserver.recording.patching.callers import PATCHES
 
-_Trace = Callable[[FrameType, str, Any], Any]
+Trace = Callable[[FrameType, str, Any], Any]
 
 # By name, since a black box has wrapped them.
 _LOOPS = {"World.update", "World.step", "Host.run_frame", "Host.between_frames"}
@@ -42,8 +42,13 @@ class LineTracer:
         if on != self.is_on:
             self.is_on = on
             for frame in _stack(sys._getframe()):
-                frame.f_trace = self._follower(frame) if on and self.follows(frame) else None
+                frame.f_trace = self.follower(frame) if on and self.follows(frame) else None
             sys.settrace(self.called if on else None)
+
+    def follow_game(self) -> None:
+        """Switch on, also where the game's loop has moved to a thread of its own since."""
+        self.is_on &= sys.gettrace() is not None
+        self.switch(True)
 
     def follows(self, frame: FrameType) -> bool:
         """Whether a frame is the game's, and has source to show."""
@@ -62,22 +67,23 @@ class LineTracer:
         """A frame and the game's frames that led to it, innermost first."""
         return list(filter(self.follows, takewhile(lambda each: not is_ours(each), _stack(frame))))
 
-    def called(self, frame: FrameType, event: str, argument: object) -> _Trace | None:
+    def called(self, frame: FrameType, event: str, argument: object) -> Trace | None:
         """The function for `sys.settrace`."""
         if self.follows(frame):
             caller = self.caller_of(frame)
             self.passed(caller, caller.f_lineno if caller else 0)
             self.starting(frame)  # A generator goes on in the middle of a line.
-            return self._follower(frame)
+            return self.follower(frame)
         if (caller := frame.f_back) is not None and caller.f_trace is not None:
             self.passed(caller, caller.f_lineno)
         self.calling(frame)
         return None
 
-    def _follower(self, frame: FrameType) -> _Trace:
+    def follower(self, frame: FrameType) -> Trace | None:
+        """The function for a frame's `f_trace`."""
         line = frame.f_lineno
 
-        def follow(frame: FrameType, event: str, argument: object) -> _Trace:
+        def follow(frame: FrameType, event: str, argument: object) -> Trace:
             nonlocal line
             self.passed(frame, line)
             if event == "line":
@@ -85,6 +91,43 @@ class LineTracer:
                 self.starting(frame)
             elif event == "return" and (caller := self.caller_of(frame)):
                 self.starting(caller)
+            return follow
+
+        return follow
+
+
+class LineVisitor(LineTracer):
+    """Hears only of the start of each line, in the functions that it chooses. Any other costs one look-up a call."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._numberings: dict[int, tuple[CodeType, dict[int, int] | None]] = {}
+
+    def numbering(self, code: CodeType) -> dict[int, int] | None:
+        """The number under which each of its lines is to be visited, or None to leave the code alone."""
+        raise NotImplementedError
+
+    def visit(self, frame: FrameType, line: int, previous: int, went_back: bool) -> None:
+        """A line is about to run. `previous` is the last of this call's, or 0. `went_back` is for a turn of a loop."""
+
+    def called(self, frame: FrameType, event: str, argument: object) -> Trace | None:
+        known = self._numberings.get(id(frame.f_code))
+        return None if known is not None and known[1] is None else self.follower(frame)
+
+    def follower(self, frame: FrameType) -> Trace | None:
+        code = frame.f_code
+        known = self._numberings.get(id(code)) or self._numberings.setdefault(id(code), (code, self.numbering(code)))
+        if (numbers := known[1]) is None:
+            return None
+        # A loop that is under way, or a generator that goes on, is in the middle of a line.
+        previous, offset = numbers.get(frame.f_lineno, 0) if frame.f_lineno != code.co_firstlineno else 0, frame.f_lasti
+
+        def follow(frame: FrameType, event: str, argument: object) -> Trace:
+            nonlocal previous, offset
+            if event == "line" and self.is_on:
+                line, went_back = numbers.get(frame.f_lineno, 0), frame.f_lasti <= offset
+                self.visit(frame, line, previous, went_back)
+                previous, offset = line, frame.f_lasti
             return follow
 
         return follow

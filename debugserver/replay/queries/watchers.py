@@ -29,13 +29,20 @@ Turn = tuple[int, int]
 """An update, and how many systems have finished in it."""
 
 _LONGEST_LINE = 500
+_MOST_CALLERS = 8
 _TAGS = {"pause": Paused, "resume": Paused, "disable": Disabled, "enable": Disabled}
+
+
+class CallSite(Struct):
+    function: str
+    file: str
+    line: int
 
 
 class Write(Struct):
     """`file`, `line`, `code` and `locals` are null where no line of the game's made it. `cause` says what did.
 
-    `ids` names the locals that are an entity's id.
+    `ids` names the locals that are an entity's id. `callers` led to the line, and are innermost first.
     """
 
     frame: int
@@ -51,6 +58,7 @@ class Write(Struct):
     path: str
     cause: str
     ids: list[str] | None = None
+    callers: list[CallSite] = []
 
 
 class FoundWrite(NamedTuple):
@@ -60,18 +68,39 @@ class FoundWrite(NamedTuple):
     """Whether another thread made it. In a second replay it may come in another turn, so it has its line at once."""
 
 
-class _SourceLine(NamedTuple):
+class SourceLine(NamedTuple):
     file: str | None = None
     line: int | None = None
     code: str | None = None
     locals: dict[str, Any] | None = None
     ids: list[str] | None = None
+    callers: tuple[CallSite, ...] = ()
+
+    def write(
+        self, frame: int, update: int, system: str | None, cause: str, entity: int | None, path: str, old: Any, new: Any
+    ) -> Write:
+        file, line, code, variables, ids, callers = self
+        return Write(frame, update, system, file, line, code, old, new, variables, entity, path, cause, ids, [*callers])
+
+
+def source_line(view: View, frames: list[FrameType], line: int) -> SourceLine:
+    """For the line of the innermost of the game's frames."""
+    if not frames:
+        return SourceLine()
+    code = frames[0].f_code
+    line, text = locate(code, line)
+    shown = show_locals(view, frames)
+    callers = tuple(
+        CallSite(each.f_code.co_name, each.f_code.co_filename, locate(each.f_code, each.f_lineno)[0])
+        for each in frames[1 : 1 + _MOST_CALLERS]
+    )
+    return SourceLine(code.co_filename, line, show_text(text, _LONGEST_LINE), shown, ids_among(view, shown), callers)
 
 
 class _Origin(NamedTuple):
     frame: int
     actor: Actor
-    line: _SourceLine
+    line: SourceLine
 
 
 class Tracing:
@@ -94,7 +123,7 @@ class Watcher(Monitor):
         self._tracing = tracing
         self._expected: object = None
         self._staged: _Origin | None = None
-        self._transition: tuple[str, _SourceLine] = ("", _SourceLine())
+        self._transition: tuple[str, SourceLine] = ("", SourceLine())
         self._frame: int | None = None
         """The frame that is running. `world.frame` counts it before what it deferred has run."""
         self._looking = threading.RLock()
@@ -146,12 +175,8 @@ class Watcher(Monitor):
             self._is_looking = False
 
     def _report(self, change: ValueChange, origin: _Origin) -> None:
-        turn, (frame, actor, (file, line, code, variables, ids)) = self._tracing.turn, origin
-        entity, path, old, new, _ = change
-        update = max(0, turn[0])
-        write = Write(
-            frame, update, actor.system, file, line, code, old, new, variables, entity, path, actor.cause, ids
-        )
+        turn, (frame, actor, line) = self._tracing.turn, origin
+        write = line.write(frame, max(0, turn[0]), actor.system, actor.cause, *change[:4])
         self.keep(FoundWrite(write, turn, threading.get_ident() != self._thread))
 
     def check(self, actor: Actor) -> None:
@@ -229,12 +254,4 @@ class Watcher(Monitor):
         else:
             actor = Actor(self.blame.actor.cause if self.blame else "the game, outside any system")
         frame = self.view.world.frame if self._frame is None else self._frame
-        return _Origin(frame, actor, self._line(frames, line))
-
-    def _line(self, frames: list[FrameType], line: int) -> _SourceLine:
-        if not frames:
-            return _SourceLine()
-        code = frames[0].f_code
-        line, text = locate(code, line)
-        shown = show_locals(self.view, frames)
-        return _SourceLine(code.co_filename, line, show_text(text, _LONGEST_LINE), shown, ids_among(self.view, shown))
+        return _Origin(frame, actor, source_line(self.view, frames, line))

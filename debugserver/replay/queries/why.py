@@ -4,6 +4,7 @@ Tracing every line of a run would take too long. So a first pass, newest stretch
 changed the value, and a second traces only those.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Collection
@@ -38,45 +39,52 @@ class _Found(NamedTuple):
     saw_entity: bool
 
 
-def find_writes(replays: Replays, entity: int | str | None, path: str, limit: int, is_variable: bool) -> Writes:
+class Question(NamedTuple):
+    entity: int | str | None
+    path: str
+    limit: int
+    is_variable: bool
+    systems: Collection[str] = ()
+    """Those whose writes are left out."""
+    lines: Collection[tuple[str, int]] = ()
+    """Likewise, by the real path of the file. Only tracing tells a write's line, so every turn is then traced."""
+
+
+def find_writes(replays: Replays, question: Question) -> Writes:
     wanted: list[list[FoundWrite]] = []
-    searched_from, saw_entity, missing = replays.now, False, limit
-    for start, _, found in replays.search(_WriteSearch(entity, path, limit, is_variable)):
+    searched_from, saw_entity, missing = replays.now, False, question.limit
+    for start, _, found in replays.search(_WriteSearch(question)):
         searched_from, saw_entity = start, saw_entity or found.saw_entity
         if newest := found.findings[-missing:]:
             wanted.append(newest)
         if not (missing := missing - len(newest)):
             break
     if not saw_entity:
-        raise never_lived(entity)
+        raise never_lived(question.entity)
 
     def trace(findings: list[FoundWrite]) -> list[FoundWrite]:
+        if question.lines:
+            return findings
         threads, traced = [each for each in findings if each.is_threads], []
         if turns := {each.turn for each in findings if not each.is_threads}:
-            traced = replays.run(
-                _WriteSearch(entity, path, limit, is_variable, turns), min(turns)[0], max(turns)[0] + 1
-            ).findings
+            traced = replays.run(_WriteSearch(question, turns), min(turns)[0], max(turns)[0] + 1).findings
         return sorted([*traced, *threads], key=lambda each: each.turn)
 
     with ThreadPoolExecutor(_TRACED_AT_ONCE, "tecs why") as pool:
         writes = [each.write for found in pool.map(trace, wanted) for each in reversed(found)]
-    return Writes(writes[:limit], replays.frame_at(searched_from))
+    return Writes(writes[: question.limit], replays.frame_at(searched_from))
 
 
 class _WriteSearch(Probe[_Found], LineTracer, Monitor):
     """The probe of `why`. With no turns to trace, it is the first pass."""
 
-    def __init__(
-        self, entity: int | str | None, path: str, limit: int, is_variable: bool, traced: Collection[Turn] = ()
-    ) -> None:
+    def __init__(self, question: Question, traced: Collection[Turn] = ()) -> None:
         super().__init__()
-        self._entity = entity
-        self._path = path
+        self._question = question
         self._traced = traced
-        self._is_variable = is_variable
         self._variable: WatchedValue | None = None
         """It belongs to no world, so the watchers of all share it."""
-        self._findings: deque[FoundWrite] = deque(maxlen=limit)
+        self._findings: deque[FoundWrite] = deque(maxlen=question.limit)
         self._saw_entity = False
         self._followed: Watcher | None = None
         self._others: dict[Watcher, list[FoundWrite]] = {}
@@ -85,7 +93,7 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
 
     def begin(self, scene: ReplayedGame) -> None:
         self._tracing = Tracing(self.callers)
-        if self._is_variable:
+        if self._question.is_variable:
             self._followed = self._watch_other(World(seed=0))
             self._others.clear()
             self._followed.keep = self._keep
@@ -120,12 +128,12 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
             watcher.look(frame, line)
 
     def calling(self, frame: FrameType) -> None:
-        if frame.f_code.co_qualname == "World.__init__" and is_ours(frame) and not self._is_variable:
+        if frame.f_code.co_qualname == "World.__init__" and is_ours(frame) and not self._question.is_variable:
             self._unmade = frame.f_locals["self"]
 
     def _begin_turn(self, turn: Turn) -> None:
         self._tracing.turn = turn
-        self._tracing.is_traced = turn in self._traced
+        self._tracing.is_traced = turn in self._traced or bool(self._question.lines)
         if self._tracing.is_traced and self._followed is not None:
             self._followed.begin_tracing()
         self.switch(self._tracing.is_traced)
@@ -148,7 +156,7 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
         for finding in self._others.pop(watcher):
             self._keep(finding)
         self._followed, watcher.keep = watcher, self._keep
-        if self._traced:
+        if self._traced or self._question.lines:
             watcher.blame = scene.part(Blame)
             watcher.blame.add(watcher.check)
         world.add_monitor(self)
@@ -157,13 +165,18 @@ class _WriteSearch(Probe[_Found], LineTracer, Monitor):
     def _watch_other(self, world: World) -> Watcher:
         view = View(world)
         seen: list[FoundWrite] = []
-        value = self._variable or WatchedValue(view, self._entity, self._path)
-        self._variable = value if self._is_variable else None
+        value = self._variable or WatchedValue(view, self._question.entity, self._question.path)
+        self._variable = value if self._question.is_variable else None
         watcher = Watcher(view, value, self._tracing, seen.append)
         self._others[watcher] = seen
         world.add_monitor(watcher)
         return watcher
 
     def _keep(self, finding: FoundWrite) -> None:
+        write, question = finding.write, self._question
+        if write.system in question.systems or (
+            write.file and (os.path.realpath(write.file), write.line) in question.lines
+        ):
+            return
         if not self._traced or (finding.turn in self._traced and not finding.is_threads):
             self._findings.append(finding)

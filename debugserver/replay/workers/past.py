@@ -103,14 +103,16 @@ class Past(Part):
 
         return in_background(answer, self._progress())
 
-    def open_beside(self, run: Run, idle: float) -> str:
+    def open_beside(self, run: Run, idle: float, may_run_code: bool) -> str:
         """Start a `tecs-replay` of the run, in the place of any earlier one, and wait for its URL."""
         with self._lock:
             if self._closed.is_set():
                 raise Cancelled
             if self._beside is not None:
                 self._beside.close()
-            child = self._beside = start_replay(run.summary.path, run.folder, listed=False, idle=idle)
+            child = self._beside = start_replay(
+                run.summary.path, run.folder, listed=False, idle=idle, may_run_code=may_run_code
+            )
         return replay_url(child)
 
     def _progress(self) -> Progress | None:

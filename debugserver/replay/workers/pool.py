@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from debugserver.inspection.query.variables import Holders
 from debugserver.recording.file.summary import Summary
@@ -127,31 +127,28 @@ class WorkerPool:
         variables are meant.
         """
         work, start = self._until_closed(work), worker.place.update
+        may_hang = is_free or probe.runs_code
         if is_free:
             worker.call(probes.set_free)
         worker.call(probes.begin_probe, probe, names, work=work)
-        while self._play(worker, stop, work, is_free, draws=is_free or probe.needs_picture):
+        while self._play(worker, stop, work, may_hang, draws=is_free or probe.needs_picture):
             work.check()
             work.report(worker.place.update - start, stop - start, "searching")
-        if not is_free:
+        if not may_hang:
             self._tell(worker)
-        result: R = worker.call(probes.end_probe, work=work)
+        result: R = self._call(worker, work, probe.runs_code, probes.end_probe)
         return result
 
     def _play(self, worker: Worker, stop: int, work: Work, may_hang: bool, draws: bool) -> bool:
         """Play a slice, and say whether there is more."""
+        draws = draws or not self._skips_drawing
+        return bool(self._call(worker, work, may_hang, probes.play, stop, CLOSEST_SECONDS, draws))
+
+    def _call(self, worker: Worker, work: Work, may_hang: bool, function: Callable[..., Any], *arguments: Any) -> Any:
         patience = self._patience(worker.place.update) if may_hang else math.inf
         deadline = monotonic() + patience
         try:
-            return bool(
-                worker.call(
-                    probes.play,
-                    stop,
-                    CLOSEST_SECONDS,
-                    draws or not self._skips_drawing,
-                    work=work.also_cancelled_by(lambda: monotonic() > deadline),
-                )
-            )
+            return worker.call(function, *arguments, work=work.also_cancelled_by(lambda: monotonic() > deadline))
         except Cancelled:
             if work.is_cancelled():
                 raise

@@ -6,6 +6,7 @@ update at each `yield`.
 
 from collections.abc import Generator, Mapping
 from time import perf_counter
+from types import FrameType
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from debugserver.inspection.query import variables
@@ -53,6 +54,8 @@ class ReplayedGame:
         self.ended = False
         self.crash: Stop | None = None
         """The error that ended the game, or that froze it and has had no frame after it."""
+        self.crash_frames: list[FrameType] = []
+        """The game's frames that the error came through, outermost first."""
         self.halts_at_mismatch = True
         self.probe: Probe[Any] | None = None
         self.stopping = False
@@ -105,6 +108,8 @@ class Probe(Generic[R]):
 
     needs_picture = False
     """Whether it may look at what the game draws."""
+    runs_code = False
+    """Whether it runs the user's, which may never end, or may change the game."""
 
     def begin(self, scene: ReplayedGame) -> None:
         """The worker stands at the first update."""

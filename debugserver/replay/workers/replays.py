@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from debugserver.inspection.query.variables import Holders
 from debugserver.live.control import Stop
+from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.entries import HANG
+from debugserver.replay.workers.pool import Hung
 from debugserver.replay.workers.probes import Probe
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import Work, cores
@@ -87,7 +89,17 @@ class Replays:
         run = self._run
         run.check(start if is_free else stop, work)
         with run.reach(start, work, with_picture=is_free or probe.needs_picture) as worker:
-            result = run.pool.run_probe(worker, probe, stop, work, is_free, self._names)
-        if worker.place.mismatch is not None and not is_free:
+            try:
+                result = run.pool.run_probe(worker, probe, stop, work, is_free, self._names)
+            except Hung as hung:
+                if is_free:
+                    raise
+                raise CommandError("timeout", f"The code had not ended after {hung.seconds:.0f} s.") from None
+        is_off_course = worker.place.mismatch is not None and not is_free
+        if probe.runs_code and (is_off_course or worker.place.variables_mismatch):
+            run.reach(stop, work).close()  # It refuses a run that diverges by itself.
+            if is_off_course or not run.has_other_variables:
+                raise CommandError("side_effect", "The code changes the game, so later hits would be wrong. Only read.")
+        elif is_off_course:
             raise run.refusal(work)
         return result

@@ -78,6 +78,11 @@ class Run:
         return self.updates if self._mismatch is None else self._mismatch.agreed_update
 
     @property
+    def has_other_variables(self) -> bool:
+        """Whether its world is as recorded and its variables are not."""
+        return self._variables_mismatch is not None
+
+    @property
     def recorded_crash(self) -> Stop | None:
         """What the file says of the crash. Only a worker that gets there has its line and locals."""
         end = self.summary.end

@@ -4,20 +4,24 @@ import contextlib
 import os
 from bisect import bisect_right
 from concurrent.futures import Future
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import msgspec
 
 from debugserver.commands import snapshots
+from debugserver.commands.evaluation import Evaluated
 from debugserver.commands.running import Ending, Stepped
 from debugserver.commands.status import Info, Stack
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running
+from debugserver.core.options import Options
 from debugserver.protocol.errors import CommandError, invalid_param
 from debugserver.protocol.limits import MAX_STEP_FRAMES
 from debugserver.recording.file import folders
 from debugserver.replay.queries.diff import Diff, find_diff
+from debugserver.replay.queries.evaluation import evaluate_apart
 from debugserver.replay.workers import Replay, Replays
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import in_background
@@ -30,7 +34,8 @@ _MOST_LAG_SECONDS = 0.25
 
 
 class ReplayCommands:
-    def __init__(self, run: Run, current: CurrentWorker, caller: Caller) -> None:
+    def __init__(self, run: Run, current: CurrentWorker, caller: Caller, options: Options) -> None:
+        self._options = options
         self._run = run
         self._current = current
         self._caller = caller
@@ -79,6 +84,17 @@ class ReplayCommands:
         with snapshots.saving(name):
             folders.write_whole(path, data)
         return snapshots.describe(path)
+
+    def eval(self, code: str) -> Future[Evaluated]:
+        if not self._caller.may_run_code(self._options):
+            message = "eval is off. Ask with `tecs-replay FILE eval CODE`, or serve the replay with --allow-eval."
+            raise CommandError("not_allowed", message)
+        self._current.check()
+        run, now = self._run, self._current.update
+        return in_background(
+            lambda work: evaluate_apart(Replays(run, now, work), partial(remote.evaluate, code)),
+            self._caller.progress(),
+        )
 
     def freeze(self) -> Info:
         self.interrupt()

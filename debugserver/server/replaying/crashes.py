@@ -1,7 +1,9 @@
 """Turns the error that ended or froze a replayed game into the `Stop` that a breakpoint would have given."""
 
+from types import FrameType
+
 from debugserver.core.ownership import is_games
-from debugserver.live.callstack import raising_line
+from debugserver.live.callstack import raising_frames, raising_line
 from debugserver.live.control import Stop
 from debugserver.live.places import describe_error
 from debugserver.recording.replay_session import ReplaySession
@@ -15,6 +17,8 @@ class CrashTracker(Monitor):
         self._playback = playback
         self.update = -1
         """That of the latest error."""
+        self.frames: list[FrameType] = []
+        """The game's that it came through, outermost first."""
         self._view = View(World())
         self._failure: tuple[System | None, Exception, int] | None = None
         self._standing: Stop | None = None
@@ -29,10 +33,10 @@ class CrashTracker(Monitor):
         return False
 
     def frame_started(self) -> None:
-        self._standing = None
+        self._standing, self.frames = None, []
 
     def loaded(self) -> None:
-        self._standing = None
+        self._standing, self.frames = None, []
 
     def standing(self) -> Stop | None:
         """The error that froze the game, until it runs another frame."""
@@ -49,6 +53,7 @@ class CrashTracker(Monitor):
         return self._stop(self._failure[0] if self._failure and is_systems else None, error, self._view.world.frame)
 
     def _stop(self, system: System | None, error: BaseException, frame: int) -> Stop:
+        self.frames = raising_frames(error)[::-1]
         details = describe_error(self._view, error)
         cause = (f"system {system.name}" if system else "the game") + raising_line(error)
         return Stop(NO_BREAKPOINT, frame, None if system is None else system.name, on="error", cause=cause, **details)

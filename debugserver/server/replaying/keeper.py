@@ -31,7 +31,7 @@ def serving(run: Run, call: kept.Call, progress: Progress, is_wanted: Callable[[
     """A proxy for one command, on a thread of its own."""
     update = run.updates if call.frame is None else run.update_of(call.frame)
     opened: Future[CommandError | None] = Future()
-    with contextlib.closing(Proxy(run, update if call.needs_world else None, announce=False)) as proxy:
+    with contextlib.closing(Proxy(run, update if call.needs_world else None, announce=False, allow_eval=True)) as proxy:
         proxy.on_progress = progress
         server = threading.Thread(target=proxy.serve, args=(opened.set_result,), daemon=True)
         server.start()

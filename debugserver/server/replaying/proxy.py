@@ -47,6 +47,7 @@ _REPLACED = (
     "profile",
     "stack",
     "snapshot.save",
+    "eval",
 )
 _MOVES = ("seek", "rewind")
 _ABOUT_THE_CONNECTION = ("watch", "unwatch")
@@ -106,7 +107,9 @@ class _RecordedPast(Past):
 class Proxy:
     """Serves one run on the thread that calls `serve`. The caller closes the run."""
 
-    def __init__(self, run: Run, update: int | None, announce: bool) -> None:
+    def __init__(
+        self, run: Run, update: int | None, announce: bool, allow_eval: bool, owner_token: str | None = None
+    ) -> None:
         """With no update, the game is not run, and only what the file says can be asked."""
         self._run = run
         self._current = current = CurrentWorker(run, self._wake)
@@ -127,14 +130,16 @@ class Proxy:
             CommandRegistry(map(self._watched, built_in)),
         )
         world = _NoWorld(lambda: run.frame_at(current.update if current.is_open else update or 0))
-        options = remote.replay_options(run.summary.header.name)
+        options = replace(
+            remote.replay_options(run.summary.header.name), allow_eval=allow_eval, owner_token=owner_token
+        )
         self._service = service = Service(world, options, self._catalog, lambda: None, announce)
         self.url = service.url
 
         # No command gets out of the queue before `serve`, and by then these are in place.
         self._parts = parts = service.parts.by_class
         self._caller: Caller = parts[Caller]  # type: ignore[assignment]
-        self._commands = ReplayCommands(run, current, self._caller)
+        self._commands = ReplayCommands(run, current, self._caller, options)
         parts[Past] = _RecordedPast(service.view, self._caller, run, current)
         parts[CommandRegistry] = self._watchable
 
@@ -236,7 +241,7 @@ class Proxy:
             try:
                 while self._queue[0] is not place:
                     yield Resume.ON_CHANGE
-                self._current.is_set_up |= command.access != "read" and command.name != "verify"
+                self._current.is_set_up |= command.access != "read" and command.name not in ("verify", "eval")
                 outcome = command.run(self._parts, arguments)
                 if command.name in _MOVES:
                     outcome = yield from outcome

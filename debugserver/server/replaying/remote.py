@@ -13,8 +13,10 @@ from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 
+from debugserver.commands.evaluation import EvalNames, Evaluated, run_code
 from debugserver.commands.snapshots import SnapshotFolder, saving
 from debugserver.commands.status import Info, Stack, Status
+from debugserver.core import scopes
 from debugserver.core.budget import Account, Budget
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Access, Part
@@ -30,8 +32,10 @@ from debugserver.live.blame import Blame
 from debugserver.live.callstack import format_frames
 from debugserver.live.control import Control
 from debugserver.live.window.screen import Screen
+from debugserver.protocol.errors import failure
 from debugserver.protocol.limits import MAX_REPLY_BYTES
 from debugserver.protocol.messages import Params, Request, outcome_fields
+from debugserver.replay.queries.expressions import locals_at
 from debugserver.replay.workers.probes import Playing, ReplayedGame, play
 from debugserver.server.dispatch.executor import Executor
 from debugserver.server.dispatch.mailbox import Mailbox, Outbox
@@ -93,7 +97,7 @@ def replay_options(name: str, snapshot_dir: Path | None = None) -> Options:
         port=0,
         token=secrets.token_urlsafe(24),
         read_only=False,
-        allow_eval=True,  # For the recorded ones. The proxy lets no client's through.
+        allow_eval=True,  # For the recorded ones. The proxy runs a client's apart.
         frozen=False,
         on_error="raise",
         snapshot_dir=snapshot_dir,
@@ -181,6 +185,16 @@ def look(scene: ReplayedGame, function: Any) -> Any:
 
 def variable_names(scene: ReplayedGame) -> variables.Holders:
     return variables.holders()
+
+
+def evaluate(code: str, scene: ReplayedGame) -> Evaluated:
+    fill(scene.world)
+    frames = scene.crash_frames or scopes.loop_frames() or scopes.last_frames
+    here = {**frames[-1].f_globals, **locals_at(frames[-1])} if frames else {}
+    try:
+        return run_code(scene.view, code, EvalNames(here))
+    except SystemExit as error:
+        raise failure("command_failed", "The code raised", error) from None
 
 
 def own_commands(scene: ReplayedGame) -> list[OwnCommand]:

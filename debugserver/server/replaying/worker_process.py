@@ -86,6 +86,7 @@ class WorkerProcess(Driver):
             self._stand()
 
     def _stand(self) -> None:
+        self._scene.crash_frames = self._crashes.frames
         self._cost += process_time() - self._resumed_at
         next(self._serving)
         self._resumed_at = process_time()

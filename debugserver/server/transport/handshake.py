@@ -36,6 +36,11 @@ def check_handshake(request: Request, token: str, connections: int) -> Rejection
     return None
 
 
+def is_owner(request: Request, owner_token: str | None) -> bool:
+    offers = parse_qs(request.path.partition("?")[2]).get("owner", [])[:1]
+    return bool(owner_token) and any(hmac.compare_digest(ascii(each), ascii(owner_token)) for each in offers)
+
+
 def bind(options: Options) -> socket.socket:
     family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
     try:

@@ -19,7 +19,7 @@ from debugserver.server.dispatch.mailbox import Mailbox, Outbox
 from debugserver.server.dispatch.scheduler import Scheduler
 from debugserver.server.dispatch.throttle import Throttle
 from debugserver.server.transport.connection import ClientConnection
-from debugserver.server.transport.handshake import Rejection, check_handshake
+from debugserver.server.transport.handshake import Rejection, check_handshake, is_owner
 from debugserver.server.transport.websocket import WebSocket
 
 logger = logging.getLogger("debugserver")
@@ -91,6 +91,7 @@ class Listener:
         self._clients_seen += 1
         name = f"client {self._clients_seen}"
         connection = ClientConnection(name, socket, self._executor, self._mailbox, self._throttle, self._wake_game)
+        connection.is_owner = is_owner(request, self._options.owner_token)
         self._connections.append(connection)
         return connection
 

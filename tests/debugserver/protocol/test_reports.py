@@ -155,6 +155,10 @@ PLAYED = [
     ("when Basket.x>83", "1 1 system play"),
     ("series player Basket.x", "lowest 80.0 in frame 0, highest 86.0 in frame 3, last 86.0"),
     ("variables", None),
+    ("coverage", None),
+    ("pixel 1 1", None),
+    ("source catch_game.py", None),
+    ("print catch_game.py:7 1", None),
     ("past.open", None),
 ]
 REPLAYED = [
