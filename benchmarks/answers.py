@@ -1,5 +1,6 @@
 """What people wait for: a second command, a heavy game, a step back. Run with `python -m benchmarks answers`."""
 
+import json
 import os
 import shutil
 import statistics
@@ -23,7 +24,7 @@ NO_FORKS = {"TECS_REPLAY_FORKS": "0"}
 
 def run(quick: bool = False) -> None:
     rows = []
-    for measure in (_commands, _heavy, _steps_back, _frozen, _live):
+    for measure in (_commands, _heavy, _steps_back, _editor, _frozen, _live):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
             variables = {"SDL_VIDEODRIVER": "dummy", "TECS_DATA_DIR": temporary, "TECS_RUNTIME_DIR": temporary}
             with patch.dict(os.environ, variables | {"TECS_REPLAY_KEEP": "30"}):
@@ -77,6 +78,44 @@ def _steps_back(folder: Path, quick: bool) -> list[Row]:
     return [
         Row("A step back with no forks, a minute in: the first three", duration(first), "0.1 s", first <= 0.1),
         Row("The same, 20 times running", duration(median), "0.1 s", median <= 0.1),
+    ]
+
+
+def _editor(folder: Path, quick: bool) -> list[Row]:
+    """From a step's request to the answer of the `stackTrace` that follows it."""
+    shutil.copy(GAME, folder)
+    play(folder, 60 if quick else MINUTE, *RECORD)
+    command = [sys.executable, "-m", "debugserver.cli.replay", "--dap"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
+
+        def ask(name: str, **arguments: object) -> None:
+            data = json.dumps({"seq": 1, "type": "request", "command": name, "arguments": arguments}).encode()
+            adapter.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(data), data))
+            adapter.stdin.flush()
+            message = {}
+            while message.get("command") != name:
+                message = json.loads(adapter.stdout.read(int(adapter.stdout.readline().split()[1]) + 2))
+            assert message["success"], message
+
+        def step(name: str) -> float:
+            return _seconds(lambda: (ask(name, threadId=1), ask("stackTrace", threadId=1)))
+
+        ask("launch", file="run.replay", cwd=str(folder))
+        times = {
+            "back in a frame": [step("stepBack") for _ in range(20)],
+            "forwards": [step("next") for _ in range(20)],
+        }
+        ask(
+            "setBreakpoints",
+            source={"path": GAME.name},
+            breakpoints=[{"line": len(GAME.read_bytes().splitlines()) - 2}],
+        )
+        step("reverseContinue")
+        ask("setBreakpoints", source={"path": GAME.name}, breakpoints=[])
+        times["back across frames, the worst"] = [max(step("stepBack") for _ in range(20))]
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    return [
+        Row(f"A step in the editor, {name}", duration(each), "0.1 s", each <= 0.1) for name, each in medians.items()
     ]
 
 

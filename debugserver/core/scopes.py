@@ -128,12 +128,14 @@ class GameScopes(variables.Scopes):
 
     def _functions(self) -> dict[str, FrameType]:
         """Of a function that has called itself, the innermost call."""
-        modules = {id(names): scope for scope, names in self._modules().items()}
-        functions = {}
-        for frame in loop_frames() or last_frames:
-            module = modules.get(id(frame.f_globals)) or _stem(frame)
-            functions[f"{module}.{frame.f_code.co_qualname.replace('.<locals>', '')}"] = frame
-        return functions
+        return {self.scope_of(frame): frame for frame in loop_frames() or last_frames}
+
+    def scope_of(self, frame: FrameType, is_global: bool = False) -> str:
+        module = next((scope for scope, names in self._modules().items() if names is frame.f_globals), None) or _stem(
+            frame
+        )
+        is_function = frame.f_code.co_flags & _IS_FUNCTION and not is_global
+        return f"{module}.{frame.f_code.co_qualname.replace('.<locals>', '')}" if is_function else module
 
 
 def offer(modules: Modules) -> None:

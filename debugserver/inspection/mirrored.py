@@ -37,6 +37,9 @@ class SearchedWorld(World):
         """Bring the entities up to date, if the game has run since they last were."""
         raise NotImplementedError
 
+    def game_has_run(self) -> None:
+        raise NotImplementedError
+
     def watch(self, entity: int, with_holders: bool) -> None:
         """A cheaper `fill` for one entity, which may be called after every line.
 

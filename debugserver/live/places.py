@@ -41,11 +41,11 @@ def describe_place(view: View, places: list[tuple[FrameType, int]]) -> dict[str,
         "file": file if file.startswith("<") else os.path.abspath(file),
         "line": line,
         "code": show_text((text or linecache.getline(file, line)).strip(), _LONGEST_SUMMARY),
-        "owners": _owners(view, values),
+        "owners": owners_of(view, values),
     }
 
 
-def _owners(view: View, variables: dict[str, object]) -> dict[str, Owner]:
+def owners_of(view: View, variables: dict[str, object]) -> dict[str, Owner]:
     # Equal numbers and strings are often one object, so their identity says nothing.
     wanted = {id(value) for value in variables.values() if not isinstance(value, int | float | str | None)}
     found: dict[int, Owner] = {}

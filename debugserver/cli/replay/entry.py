@@ -43,6 +43,14 @@ def run(argv: Sequence[str] | None) -> NoReturn:
     options, words = parser.parse_known_args(["--help" if word == "-h" else word for word in argv[:end]])
     words += argv[end:]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if options.dap:
+        if words or options.frame is not None:
+            parser.error("--dap stands alone. The editor's launch request names the file.")
+        with importing(for_game=False):
+            from debugserver.cli.replay.dap.adapter import Adapter
+
+        Adapter().serve()
+        sys.exit(entry.DONE)
     try:
         path = _take_file(words)
         if words[:1] == ["help"]:
@@ -77,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--frame", type=int, metavar="N", help="stand at the start of this frame instead")
     parser.add_argument("--trust", action="store_true", help="run the eval and reload in a file from another machine")
     parser.add_argument("--allow-eval", action="store_true", help="as it serves, let every client run Python in it")
+    parser.add_argument("--dap", action="store_true", help="be an editor's debug adapter, on standard input and output")
     # For a parent that wants a refusal as data: it goes on serving, and every command gives it.
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--idle", type=float, default=math.inf, help=argparse.SUPPRESS)

@@ -101,7 +101,7 @@ def _nearest(location: Location, ran: dict[int, int]) -> Branch | None:
 
 
 class LineProbe(Probe[Seen], LineVisitor):
-    """With no passes `wanted`, it only finds the hits."""
+    """It only finds the hits, unless it `evaluates` at each, or at those that are `wanted`."""
 
     def __init__(
         self,
@@ -110,23 +110,28 @@ class LineProbe(Probe[Seen], LineVisitor):
         condition: Expression | None,
         limit: int,
         wanted: Collection[Pass] = (),
+        evaluates: bool = False,
+        first: bool = False,
     ) -> None:
         LineVisitor.__init__(self)
-        self._location, self._expression, self._condition = location, expression, condition
-        self._wanted = {*wanted}
+        self.location, self._expression, self._condition = location, expression, condition
+        self._wanted, self._evaluates, self._wants_first = {*wanted}, evaluates or bool(wanted), first
         self._hits: deque[tuple[Pass, LineHit]] = deque(maxlen=limit)
         self._branches: dict[int, int] = {}
         self._passes, self._pass = 0, (-2, 0)
         self._effect_of: Expression | None = None
-        evaluated = [each for each in (condition, expression if wanted else None) if each is not None]
+        evaluated = [each for each in (condition, expression if self._evaluates else None) if each is not None]
         self.runs_code = any(each.may_run_code for each in evaluated)
         self.needs_picture = any(each.is_python for each in evaluated)
         self._names = {name for each in (expression, condition) if each is not None for name in each.names}
 
-    def begin(self, scene: ReplayedGame) -> None:
-        self._scene, self._syntax = scene, LineSyntax(self._location)
-        self._lines = {self._location.line, *self._syntax.branches}
+    def prepare(self, scene: ReplayedGame) -> None:
+        self._scene, self._syntax = scene, LineSyntax(self.location)
+        self._lines = {self.location.line, *self._syntax.branches}
         self._empty = View(World(seed=0))
+
+    def begin(self, scene: ReplayedGame) -> None:
+        self.prepare(scene)
         self.follow_game()
 
     def entering(self, scene: ReplayedGame) -> None:
@@ -134,35 +139,43 @@ class LineProbe(Probe[Seen], LineVisitor):
 
     def end(self, scene: ReplayedGame) -> Seen:
         self.switch(False)
+        self.check_for_effects()
+        return Seen(dict(self._hits), self._passes, self._branches)
+
+    def check_for_effects(self) -> None:
         if self._effect_of is not None:
             message = f"{quoted(self._effect_of.text)} changes the game, so later hits would be wrong. Only read."
             raise CommandError("side_effect", message)
-        return Seen(dict(self._hits), self._passes, self._branches)
 
     def numbering(self, code: CodeType) -> dict[int, int] | None:
-        source = self._location.source
+        source = self.location.source
         if not source.holds(code):
             return None
         moved = source.numbering_of(code) or {line: line for _, _, line in code.co_lines() if line}
-        return moved if self._location.line in map(moved.get, own_lines(code)) else None
+        return moved if self.location.line in map(moved.get, own_lines(code)) else None
 
     def visit(self, frame: FrameType, line: int, previous: int, went_back: bool) -> None:
         if not previous:
             self._branches[0] = self._frame()
-        if line in self._lines and self._effect_of is None:
-            if line != self._location.line:
-                self._branches[line] = self._frame()
-            elif self.is_pass(frame, previous, went_back):
-                update = self._scene.playback.update
-                self._pass = update, self._pass[1] + 1 if self._pass[0] == update else 0
-                self._passes += 1
-                if not self._wanted or self._pass in self._wanted:
-                    with self._scene.playback.pause():
-                        self._take(frame)
+        if line == self.location.line:
+            self.hit_at(frame, previous, went_back)
+        elif line in self._lines:
+            self._branches[line] = self._frame()
 
-    def is_pass(self, frame: FrameType, previous: int, went_back: bool) -> bool:
+    def hit_at(self, frame: FrameType, previous: int, went_back: bool) -> LineHit | None:
+        if self._effect_of is not None or not self._is_pass(frame, previous, went_back):
+            return None
+        update = self._scene.playback.update
+        self._pass = update, self._pass[1] + 1 if self._pass[0] == update else 0
+        self._passes += 1
+        if self._wanted and self._pass not in self._wanted:
+            return None
+        with self._scene.playback.pause():
+            return self._take(frame)
+
+    def _is_pass(self, frame: FrameType, previous: int, went_back: bool) -> bool:
         """Python also reports a line as it finishes its statement, and at each turn of a comprehension on it."""
-        syntax, code, line = self._syntax, frame.f_code, self._location.line
+        syntax, code, line = self._syntax, frame.f_code, self.location.line
         if wanted := self._names & syntax.inner_names:
             return wanted <= frame.f_locals.keys()
         if syntax.inner_names:
@@ -173,16 +186,16 @@ class LineProbe(Probe[Seen], LineVisitor):
                 return False
         return went_back or previous not in syntax.rest
 
-    def _take(self, frame: FrameType) -> None:
+    def _take(self, frame: FrameType) -> LineHit | None:
         view = self._scene.view if self._scene.has_world else self._empty
         system, evaluating = view.running_system, self._condition
         hit = LineHit(self._frame(), max(0, self._pass[0]), system.name if system else None)
         try:
             if evaluating and not Comparer(view.models).is_true(evaluating.value_at(view, frame, is_frequent=True)):
-                return
-            if self._wanted and (evaluating := self._expression):
+                return None
+            if self._evaluates and (evaluating := self._expression):
                 hit.value = show(view, evaluating.value_at(view, frame), _VALUE_BUDGET)
-            elif self._wanted:
+            elif self._evaluates:
                 is_top = frame.f_code.co_name == "<module>"
                 names = variables_of([frame]) if is_top else locals_at(frame)
                 hit.value = show_variables(view, {name: each for name, each in names.items() if name.isidentifier()})
@@ -192,6 +205,9 @@ class LineProbe(Probe[Seen], LineVisitor):
         except BaseException as error:  # Even `SystemExit`.
             hit.error = describe(error)
         self._hits.append((self._pass, hit))
+        if self._wants_first:
+            self._scene.stop()
+        return hit
 
     def _frame(self) -> int:
         return self._scene.world.frame if self._scene.has_world else 0

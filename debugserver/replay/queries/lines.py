@@ -110,14 +110,24 @@ class LineVisitor(LineTracer):
     def visit(self, frame: FrameType, line: int, previous: int, went_back: bool) -> None:
         """A line is about to run. `previous` is the last of this call's, or 0. `went_back` is for a turn of a loop."""
 
+    def raised(self, frame: FrameType) -> None:
+        """An exception has come to the frame's present line."""
+
+    def returning(self, frame: FrameType) -> None:
+        """A call is about to return or yield."""
+
+    def numbers_of(self, code: CodeType) -> dict[int, int] | None:
+        return (self._numberings.get(id(code)) or self._numberings.setdefault(id(code), (code, self.numbering(code))))[
+            1
+        ]
+
     def called(self, frame: FrameType, event: str, argument: object) -> Trace | None:
         known = self._numberings.get(id(frame.f_code))
         return None if known is not None and known[1] is None else self.follower(frame)
 
     def follower(self, frame: FrameType) -> Trace | None:
         code = frame.f_code
-        known = self._numberings.get(id(code)) or self._numberings.setdefault(id(code), (code, self.numbering(code)))
-        if (numbers := known[1]) is None:
+        if (numbers := self.numbers_of(code)) is None:
             return None
         # A loop that is under way, or a generator that goes on, is in the middle of a line.
         previous, offset = numbers.get(frame.f_lineno, 0) if frame.f_lineno != code.co_firstlineno else 0, frame.f_lasti
@@ -128,6 +138,8 @@ class LineVisitor(LineTracer):
                 line, went_back = numbers.get(frame.f_lineno, 0), frame.f_lasti <= offset
                 self.visit(frame, line, previous, went_back)
                 previous, offset = line, frame.f_lasti
+            elif self.is_on:
+                self.raised(frame) if event == "exception" else self.returning(frame)
             return follow
 
         return follow

@@ -53,9 +53,9 @@ def games_files() -> list[SourceText]:
     return [SourceText(file, text) for file, text in running if ownership.owner_of(file) is ownership.CodeOwner.GAME]
 
 
-def find_file(name: str) -> SourceText:
+def find_file(name: str, among: list[SourceText] | None = None) -> SourceText:
     """By its path, or any end of that which no other has."""
-    files = {_real(each.file).replace(os.sep, "/"): each for each in games_files()}
+    files = {_real(each.file).replace(os.sep, "/"): each for each in among or games_files()}
     wanted = name.replace("\\", "/").removeprefix("./")
     ends = (wanted, _real(name).replace(os.sep, "/") if "\0" not in name else wanted)
     found = [path for path in files if path in ends] or [path for path in files if path.endswith(f"/{wanted}")]
@@ -70,7 +70,10 @@ def find_file(name: str) -> SourceText:
 def find_location(text: str) -> Location:
     if not (parts := re.fullmatch(r"(.+):(\d{1,9})", text.strip(), re.ASCII)):
         raise invalid_param("location", f"{quoted(text)} is not a file and a line, such as rules.py:83.")
-    source, line = find_file(parts[1]), int(parts[2])
+    return line_in(find_file(parts[1]), int(parts[2]))
+
+
+def line_in(source: SourceText, line: int) -> Location:
     lines = lines_with_code(source.text)
     if line in lines:
         return Location(source, line)

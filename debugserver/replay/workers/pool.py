@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from debugserver.inspection.query.variables import Holders
+from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.launch import environment
 from debugserver.replay.workers import probes
@@ -34,6 +35,9 @@ class Hung(Exception):
 
     def __init__(self, update: int, seconds: float) -> None:
         self.update, self.seconds = update, seconds
+
+    def refusal(self) -> CommandError:
+        return CommandError("timeout", f"The code had not ended after {self.seconds:.0f} s.")
 
 
 class WorkerPool:
@@ -139,6 +143,10 @@ class WorkerPool:
         result: R = self._call(worker, work, probe.runs_code, probes.end_probe)
         return result
 
+    def call_with_patience(self, worker: Worker, work: Work, function: Callable[..., Any], *arguments: Any) -> Any:
+        """For a function that runs the user's code. It raises `Hung` if that does not end."""
+        return self._call(worker, self._until_closed(work), True, function, *arguments)
+
     def _play(self, worker: Worker, stop: int, work: Work, may_hang: bool, draws: bool) -> bool:
         """Play a slice, and say whether there is more."""
         draws = draws or not self._skips_drawing
@@ -177,9 +185,10 @@ class WorkerPool:
         return self._spares.take(nearest, update, work) or self._new(update, work)
 
     def _new(self, update: int, work: Work) -> Worker:
-        return self._own(self._start(work) if self.forks is None else self.forks.copy(update, work))
+        return self.own(self._start(work) if self.forks is None else self.forks.copy(update, work))
 
-    def _own(self, worker: Worker) -> Worker:
+    def own(self, worker: Worker) -> Worker:
+        """It is ended with the pool."""
         self._workers.add(worker)
         if self._is_closed:
             worker.close()

@@ -4,7 +4,7 @@ A worker is sent functions, and calls each with its scene. One that is a generat
 update at each `yield`.
 """
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from time import perf_counter
 from types import FrameType
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -45,8 +45,10 @@ class RunPosition(NamedTuple):
 class ReplayedGame:
     """The replayed game, where it stands."""
 
-    def __init__(self, playback: ReplaySession) -> None:
+    def __init__(self, playback: ReplaySession, stand: Callable[[], None]) -> None:
         self.playback = playback
+        self.stand = stand
+        """Ends the `yield` of whoever let the game run, as the entry to an update does, and answers calls from here."""
         self.drawing = Drawing(playback)
         self.parts: Mapping[type, object] = {}
         """Empty until the game has a world."""

@@ -94,7 +94,7 @@ class Replays:
             except Hung as hung:
                 if is_free:
                     raise
-                raise CommandError("timeout", f"The code had not ended after {hung.seconds:.0f} s.") from None
+                raise hung.refusal() from None
         is_off_course = worker.place.mismatch is not None and not is_free
         if probe.runs_code and (is_off_course or worker.place.variables_mismatch):
             run.reach(stop, work).close()  # It refuses a run that diverges by itself.

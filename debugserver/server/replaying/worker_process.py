@@ -38,7 +38,7 @@ class WorkerProcess(Driver):
     def __init__(self, link: Connection, opening: Opening) -> None:
         self._link = link
         self._playback = ReplaySession(read_summary(opening.path), self, trust=opening.trust, todays_code=opening.today)
-        self._scene = ReplayedGame(self._playback)
+        self._scene = ReplayedGame(self._playback, self._stand)
         self._crashes = CrashTracker(self._playback)
         self._parts: Parts | None = None
         self._serving = self._serve()

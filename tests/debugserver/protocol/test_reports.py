@@ -189,7 +189,7 @@ def follow(tour, game):
         call = parse_line(line, CATALOG)
         lines = report(call.method, game.call(call.method, **call.params), 100).split("\n")
         assert expected is None or expected.split() in [each.split() for each in lines], "\n".join([line, *lines])
-        assert call.method in ("stack", "past.open") or 0 < max(map(len, lines)) <= 100, line
+        assert call.method in ("stack", "past.open", "source") or 0 < max(map(len, lines)) <= 100, line
 
 
 def test_the_tours_leave_out_no_command():
