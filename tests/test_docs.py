@@ -14,10 +14,15 @@ from tecs import introspect, runif
 ROOT = Path(__file__).parents[1]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
-    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 BLOCK = re.compile(r"(?:<!-- from: (\S+) -->\n)?```python\n(.*?)```", re.DOTALL)
 BLOCKS = {page: BLOCK.findall(text) for page, text in PAGES.items()}
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def squeezed(code):
@@ -40,9 +45,17 @@ def test_excerpts_are_true_to_their_files():
 
 
 def test_links_lead_somewhere():
+    broken = []
     for page, text in PAGES.items():
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
-            assert (ROOT / page).parent.joinpath(target).exists(), f"{page} links to {target}"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            path = (ROOT / page).parent / target if target else ROOT / page
+            if not path.exists() or (anchor and anchor not in anchors_of(path)):
+                broken.append(f"{page} links to {target}#{anchor}")
+    assert not broken
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page for page in PAGES if page.startswith("docs") and Path(page).as_posix() not in PAGES["README.md"]] == []
 
 
 def test_every_export_is_in_the_manual():

@@ -9,6 +9,7 @@ from debugserver.cli.debug.options import CliOptions, UsageError
 from debugserver.client import NoGameError
 from debugserver.protocol.catalog import BUILT_IN_PREFIX, Catalog, CommandInfo, ParamInfo
 from debugserver.protocol.display import block, pairs
+from debugserver.protocol.reports import built_in_name
 from debugserver.protocol.text import printable
 
 USAGE = """\
@@ -32,7 +33,7 @@ Exit status: 0 done, 1 refused, 2 bad usage, 3 no game reached."""
 
 VERBS = {
     "list": ("list", "List the running games."),
-    "help": ("help [COMMAND]", "List the game's commands, or explain one."),
+    "help": ("help [all | COMMAND]", "Show the commonest commands, list them all, or explain one."),
     "watch": ("watch COMMAND … [hz=10]", "Show a command's result whenever it changes."),
     "run": (
         "run [--strict] FILE",
@@ -41,6 +42,30 @@ VERBS = {
     "demo": ("demo [--entities N]", "Run the demo game. It also takes --seed S and --name NAME."),
     "mcp": ("mcp", "Serve the game's commands as MCP tools, over stdio."),
 }
+
+# It fits a screen of 80×24.
+_COMMON = """\
+Usage: tecs-debug [--game NAME] [--json] COMMAND …
+
+Look
+  states                              The state stack
+  entities "Enemy and Health.hp < 5"  The entities that match a filter
+  entity player                       One entity, with all its values
+  variables                           The game's globals
+Change
+  push pause | pop                    Enter a state, or leave the top one
+  set player Health.hp 3              Change a value. `undo` takes it back.
+  reload                              Swap in your edited code
+Control time
+  freeze | unfreeze | step 10         Stop, go on, or run some frames
+  breakpoint.add match where=FILTER   Freeze when something happens
+Ask the past, in a game under tecs-play
+  why player Health.hp                The lines that last changed a value
+  when "score > 100"                  When a filter became true
+  print rules.py:83 "d, enemy.mode"   What a line saw, each time that it ran
+  retry                               Whether your edit fixes the crash
+{own}
+`help all` lists every command and option. `help COMMAND` explains one."""
 
 _ACCESS = {
     "read": "It only reads, so it can be watched.",
@@ -62,11 +87,16 @@ def help(options: CliOptions) -> None:
         return
     document, note = _discover(options)
     catalog = Catalog(document)
+    wants_all = name == "all" and name not in catalog
+    name = None if wants_all else name
     command = None if name is None else catalog.command(name)
     if options.json:
         output.print_json(_description(document, name) if name else document)
     elif command:
         print(*_explain(command), sep="\n")
+    elif not wants_all:
+        own = ", ".join(printable(each.name) for each in catalog if not built_in_name(each.name, catalog))
+        print(_COMMON.format(own=own and f"This game's own\n  {textwrap.shorten(own, 78, placeholder=' …')}\n"))
     else:
         print_usage()
         summaries = [(each.name, printable(each.summary)) for each in catalog if each.name not in VERBS]

@@ -33,7 +33,7 @@ _EPILOG = """examples:
   tecs-replay why player Health.hp
   tecs-replay crash.replay retry
 
-`tecs-debug help` lists the commands, and its options --json, --table, --all and --output work here too."""
+`tecs-debug help all` lists the commands, and its options --json, --table, --all and --output work here too."""
 
 
 def run(argv: Sequence[str] | None) -> NoReturn:
