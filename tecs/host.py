@@ -50,7 +50,9 @@ class Host:
         """Run a barrier and give tools their turn. Return whether a frame may follow; if not, call it again."""
         loop = self.world._loop
         loop._prepare(self.world, retry=True)
-        for notify in loop._monitors.between_frames + loop._monitors.update_finished:
+        for notify in loop._monitors.between_frames:
+            notify()
+        for notify in loop._monitors.update_finished:  # With any that a tool has just added.
             notify()
         return not loop.frozen or loop.allowed > 0
 

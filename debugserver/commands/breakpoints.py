@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from debugserver.core.budget import Pace
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Running, command
+from debugserver.inspection.mirrored import PLAIN
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.names import check_state, find_entity
 from debugserver.live.breakpoints.checking import Breakpoint, Breakpoints, Settings, Trigger
@@ -69,6 +70,9 @@ def add(
     """
     settings = Settings(on, state, where, entity, path, ms, paced)
     _check_params(settings)
+    if on == "error" and view.host == PLAIN:
+        message = "A game with no ECS has no systems whose errors could be caught. Open its crash with tecs-replay."
+        raise CommandError("not_supported", message)
     if state is not None:
         check_state(view, state)
         if on == "match" and where is not None and EntityFilter(view, where, allow_world=True).is_about_world:

@@ -12,7 +12,8 @@ from debugserver.commands.running import run_frames
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Resume, Running, command
 from debugserver.core.options import Options
-from debugserver.core.ownership import is_debuggers
+from debugserver.core.ownership import CodeOwner, is_debuggers, owner_of
+from debugserver.inspection.mirrored import PLAIN
 from debugserver.inspection.query.names import find
 from debugserver.live.control import Control
 from debugserver.live.loop import GameLoop
@@ -121,6 +122,8 @@ def profile(
         profiler.close()
     entries = sorted(running.profiler.getstats(), key=attrgetter("inlinetime"), reverse=True)
     rows = [_function_row(entry) for entry in entries if not _is_overhead(entry.code)]
+    if view.host == PLAIN:  # Its world is the debugger's too.
+        rows = [row for row in rows if row.file is None or owner_of(row.file) is not CodeOwner.WORLD]
     return Functions(rows[:_MOST_FUNCTIONS], frames - running.frames_left)
 
 

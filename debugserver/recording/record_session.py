@@ -14,6 +14,7 @@ from debugserver.core import source_files as reloading
 from debugserver.core.options import Options
 from debugserver.core.ownership import bundled_sources, is_recorded
 from debugserver.core.registry import CommandRegistry
+from debugserver.inspection.mirrored import SearchedWorld
 from debugserver.recording import hooks, launch
 from debugserver.recording.file import entries, folders
 from debugserver.recording.file.buffer import EntryBuffer
@@ -348,7 +349,11 @@ class RecordSession(Session):
     def frame_started(self) -> None:
         if self._is_stepping:
             super().frame_started()
-        self._frame_began = perf_counter()
+        if not isinstance(self.world, SearchedWorld):
+            self._frame_began = perf_counter()
+
+    def update_finished(self) -> None:
+        self._frame_began = perf_counter()  # A plain game's frame begins as it reads its input.
 
     def frame_finished(self) -> None:
         super().frame_finished()

@@ -4,6 +4,7 @@ import cProfile
 import sys
 
 from debugserver.core.declare import Part
+from debugserver.inspection.mirrored import SearchedWorld
 from debugserver.live.guard import guarded
 from debugserver.protocol.errors import CommandError
 from tecs import World
@@ -43,6 +44,16 @@ class _OfFrames(Profile):
         self.turn(on=True)
 
 
+class _OfTurns(Profile):
+    """For a plain game, which does its work between reading input and the flip that is its frame."""
+
+    def update_finished(self) -> None:
+        self.turn(on=True)
+
+    def frame_started(self) -> None:
+        self.turn(on=False)
+
+
 class _OfSystem(Profile):
     def __init__(self, frames: int, system: System) -> None:
         super().__init__(frames)
@@ -63,7 +74,8 @@ class Profiler(Part):
     def start(self, frames: int, system: System | None) -> Profile:
         if self._running is not None or _is_another_profiler_on():
             raise CommandError("limit", "Python runs one profiler at a time, and one is running.")
-        self._running = _OfFrames(frames) if system is None else _OfSystem(frames, system)
+        of_all = _OfTurns if isinstance(self._world, SearchedWorld) else _OfFrames
+        self._running = of_all(frames) if system is None else _OfSystem(frames, system)
         self._world.add_monitor(self._running)
         return self._running
 

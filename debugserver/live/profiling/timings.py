@@ -16,6 +16,7 @@ import numpy as np
 
 from debugserver.core.declare import Part
 from debugserver.core.options import Options
+from debugserver.inspection.mirrored import SearchedWorld
 from debugserver.live.pacing import Pacing
 from debugserver.live.profiling.collector import CollectorTimer
 from debugserver.protocol.limits import FRAMES_KEPT
@@ -112,6 +113,8 @@ class Timings(Part, Monitor):
 
     def frame_started(self) -> None:
         now = perf_counter()
+        if self._left_at is not None and isinstance(self._world, SearchedWorld):
+            now = self._left_at + self._pacing.seconds  # A plain game's frame began as it read its input.
         self._began = now - self._pacing.seconds
         if self._left_at is not None:  # A host's frame, or the game's own `step`.
             self._outside += self._began - self._left_at

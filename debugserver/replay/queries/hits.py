@@ -152,7 +152,10 @@ class LineProbe(Probe[Seen], LineVisitor):
         if not source.holds(code):
             return None
         moved = source.numbering_of(code) or {line: line for _, _, line in code.co_lines() if line}
-        return moved if self.location.line in map(moved.get, own_lines(code)) else None
+        # An earlier version of its function, before a `reload`, may lack the line and still have run.
+        is_its_function = code.co_name == getattr(self._syntax.function, "name", None)
+        is_near = is_its_function and moved.get(code.co_firstlineno) == getattr(self._syntax.function, "lineno", None)
+        return moved if is_near or self.location.line in map(moved.get, own_lines(code)) else None
 
     def visit(self, frame: FrameType, line: int, previous: int, went_back: bool) -> None:
         if not previous:

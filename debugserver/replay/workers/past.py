@@ -17,6 +17,7 @@ from debugserver.core.declare import Part
 from debugserver.inspection.query import variables
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks
+from debugserver.recording.following import Follower
 from debugserver.replay.workers.replays import Replays
 from debugserver.replay.workers.run import Run
 from debugserver.replay.workers.work import Cancelled, Progress, Work, in_background
@@ -71,7 +72,9 @@ class Past(Part):
         """The server's thread calls this regularly while anyone is attached, and once more."""
         now = self.attended_at = perf_counter()
         self._attached_at = min(self._attached_at, now) if has_clients else math.inf
-        if now - self._attached_at > _STAY_SECONDS and CAN_FORK and HAS_SHORTCUTS and hooks.box.path is not None:
+        # Not in a game that records itself, which may be a player's.
+        is_played = isinstance(hooks.box, Follower) and hooks.box.drives_loop and hooks.box.path is not None
+        if now - self._attached_at > _STAY_SECONDS and CAN_FORK and HAS_SHORTCUTS and is_played:
             self._start_following()
 
     def require(self, label: str) -> None:

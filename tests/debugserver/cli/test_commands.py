@@ -61,7 +61,7 @@ def test_with_no_game_commands_fail_but_list_and_help_work(cli):
     assert cli("states").status == 3
     assert f"Looked in {os.environ['TECS_RUNTIME_DIR']}" in cli("states").err
     assert cli("list").json() == []
-    assert "no game was reached" in cli("help").out
+    assert "no game was reached" in cli("help", "all").out
     assert "Usage: tecs-debug push STATE" in cli("help", "push").out
     assert "--wait SECONDS" in cli("-h").out
 
@@ -78,7 +78,8 @@ def test_help_covers_a_games_own_commands(game, cli):
         """Heal the player."""
         return amount
 
-    assert "Heal the player." in cli("help").out
+    assert "Heal the player." in cli("help", "all").out
+    assert ("heal" in (common := cli("help").out), len(common.splitlines()) < 24) == (True, True)
     assert "amount  (integer; default 10)" in cli("heal", "--help").out
     assert cli("help", "heal", "--json").json()["params"][0]["name"] == "amount"
     assert cli("heal", "3").json() == 3
@@ -143,7 +144,7 @@ def test_a_games_text_is_shown_literally_everywhere(nasty, game, cli):
     game.command(lambda: {NASTY: [{NASTY: NASTY}]}, name="nested")
     logging.getLogger("game").warning(NASTY)
     commands = ["states", "entities values=Name", "entity nasty", "logs", "archetypes", "preview pop", "fail", "nested"]
-    for command in [*commands, "help", "help fail", "push 42", "history"]:
+    for command in [*commands, "help all", "help fail", "push 42", "history"]:
         outcome = cli("--table", *command.split())
         shown = outcome.out + outcome.err
         assert r"[/red]\x1b]0;title\x07\x9b2J\u202e" in shown, command

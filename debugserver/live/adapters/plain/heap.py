@@ -62,8 +62,12 @@ class Heap:
         attributes = [each for cls in classes.values() for each in vars(cls).items()]
         return (each for each in (*variables, *attributes) if not str(each[0]).startswith("__"))
 
-    def reachable(self, roots: Iterable[object]) -> dict[type, list[Any]]:
-        """By class, in an order that is the same in every run. A library's objects are not entered, but for sprites."""
+    def reachable(self, roots: Iterable[object], was_looked_at: bool = False) -> dict[type, list[Any]]:
+        """By class, in an order that is the same in every run. A library's objects are not entered, but for sprites.
+
+        An object gets a real `__dict__`, and its fields lie a level deeper, once anybody asks for that. If the debugger
+        may have, all are given one, or the order would depend on who had looked.
+        """
         seen: dict[int, object] = {}
         found: dict[type, list[Any]] = defaultdict(list)
         level = [*roots]
@@ -84,6 +88,9 @@ class Heap:
                     others.append(each)
                     if type(each) is not dict:
                         found[type(each)].append(each)
+            for each in others if was_looked_at else ():
+                if type(each).__dictoffset__:
+                    object.__getattribute__(each, "__dict__")
             level = [*chain.from_iterable(lists), *gc.get_referents(*others)]  # That would go through a list backwards.
         return found
 

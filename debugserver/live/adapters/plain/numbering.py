@@ -1,15 +1,16 @@
 """Gives each of a plain game's objects an id that is the same in the live game and in every replay.
 
-From the first frame on, an object is numbered as its `__init__` is looked up, or as it is copied. `__new__` would show
-in signatures, and pygame's own classes crash on one. The rest are numbered by a *census*: a search of the heap, at the
-first frame, and after whatever may have made objects in another way. The debugger's own copies use up no numbers.
+From the first frame on, an object is numbered as its `__init__` is looked up, or as it is copied or unpickled.
+`__new__` would show in signatures, and pygame's own classes crash on one. The rest are numbered by a *census*: a search
+of the heap at the first frame, and after a new class or another thread has made some. The debugger's copies get none.
 """
 
 import builtins
 import copy
 import pickle
+import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, cast
@@ -42,40 +43,50 @@ class Numbering:
         self.last = 0
         self._kept_slots = 0
         """Those of the first frame's objects, which tend to last, are not used again."""
-        self.needs_census = True
+        self.has_new_classes = True
+        self.has_strays = False
+        """Whether another thread has made an object since the last census."""
         self.awaited: tuple[int, Callable[[object], None]] | None = None
         """An id, and who wants its object at once."""
 
     def install(self) -> None:
-        def building(inner: Callable[..., Any]) -> Callable[..., Any]:
-            return followed_by(
-                inner, lambda cls, body, *_, **__: self._note(roles[body.__code__.co_filename] is Role.GAME)
-            )
+        def built(cls: object, body: FunctionType, *_: object, **__: object) -> None:
+            self.has_new_classes |= roles[body.__code__.co_filename] is Role.GAME and self._is_games_turn()
 
         def copied(made: object, *_: object, **__: object) -> None:
             if type(made) in self._hooked:
                 self.number(made)
 
-        wrap(builtins, "__build_class__", Layer.LOOP, building)
+        def loaded(made: object, *_: object, **__: object) -> None:
+            if self._is_games_turn():
+                self._number_all([made])
+
+        wrap(builtins, "__build_class__", Layer.LOOP, partial(followed_by, action=built))
         wrap(copy, "_reconstruct", Layer.LOOP, partial(followed_by, action=copied))
         for name in ("load", "loads"):
-            wrap(pickle, name, Layer.LOOP, partial(followed_by, action=lambda *_, **__: self._note(True)))
+            wrap(pickle, name, Layer.LOOP, partial(followed_by, action=loaded))
 
     def census(self) -> None:
-        is_first, self.needs_census = not self.last, False
-        for cls in self._heap.classes():
+        is_first, awaited = not self._hooked, self.awaited
+        for cls in self._heap.classes() if self.has_new_classes else ():
             if cls not in self._hooked:
                 self._hooked.add(cls)
                 self._on_class(cls)
                 self._hook(cls)
-        found = self._heap.reachable(value for _, value in self._heap.roots())
+        # What is found here was made earlier, so the line that is running must not be taken for its maker.
+        self.has_new_classes, self.has_strays, self.awaited = False, False, None
+        self._number_all((value for _, value in self._heap.roots()), was_looked_at=not is_first)
+        self.awaited = awaited
+        if is_first:
+            self._kept_slots = min(self.last, _SLOTS // 2)
+
+    def _number_all(self, roots: Iterable[object], was_looked_at: bool = False) -> None:
+        found = self._heap.reachable(roots, was_looked_at)
         # The rarest first, so that the player has a short id and the tiles have long ones.
         for objects in sorted((each for cls, each in found.items() if cls in self._hooked), key=len):
             for each in objects:
                 if self.id_of(each) is None:
                     self.number(each)
-        if is_first:
-            self._kept_slots = min(self.last, _SLOTS // 2)
 
     def id_of(self, instance: object) -> int | None:
         reference, entity = self._ids.get(address_of(instance), (None, None))
@@ -84,6 +95,7 @@ class Numbering:
     def number(self, instance: object) -> None:
         tape, address = self._tape, address_of(instance)
         if not tape.is_active and tape.thread is not None:
+            self.has_strays |= threading.get_ident() != tape.thread
             return
         if (known := self._ids.get(address)) is not None and known[0] is not None and known[0]() is instance:
             return  # By a subclass's `__init__`, or the game has called it again.
@@ -95,8 +107,8 @@ class Numbering:
     def _next_generation(self) -> int:
         return (self.last // GENERATION + 1) * GENERATION + self._kept_slots + 1
 
-    def _note(self, may_have_new: bool) -> None:
-        self.needs_census |= may_have_new and (self._tape.is_active or self._tape.thread is None)
+    def _is_games_turn(self) -> bool:
+        return self._tape.is_active or self._tape.thread is None
 
     def _hook(self, cls: type) -> None:
         inits = [vars(base)["__init__"] for base in cls.__mro__ if "__init__" in vars(base)]

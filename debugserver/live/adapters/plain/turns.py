@@ -7,6 +7,7 @@ from typing import Any
 
 from debugserver.live.adapters.plain.world import PlainWorld
 from debugserver.live.adapters.turns import Turns, follow_loop
+from debugserver.recording.inputs.tape import Input, InputCall
 from debugserver.recording.patching.display import has_window, wrap_everywhere
 from debugserver.recording.patching.game_clock import clock
 from debugserver.recording.patching.passing import waiting_in_laps
@@ -16,6 +17,7 @@ from tecs.introspect import View
 
 # What another thread makes is found by a census.
 _FRAMES_BETWEEN_CENSUSES = 60
+_STRAYS = Input("debugserver", "strays", stand_in=lambda call, last: False)
 
 
 def install(session: Session) -> None:
@@ -71,12 +73,10 @@ def _has_engine(session: Session) -> bool:
         return True
     for names in session.modules().values():
         for value in [*names.values()]:
-            is_module, is_class = (issubclass(type(value), kind) for kind in (ModuleType, type))
-            home = (
-                object.__getattribute__(value, "__dict__").get("__name__")
-                if is_module
-                else (value if is_class else type(value)).__module__
-            )
+            if issubclass(type(value), ModuleType):
+                home = object.__getattribute__(value, "__dict__").get("__name__")
+            else:
+                home = (value if issubclass(type(value), type) else type(value)).__module__
             if str(home).partition(".")[0] == "tecs":
                 return True
     return False
@@ -100,10 +100,13 @@ class _PlainTurns(Turns):
         self._gate()
 
     def _catch_up(self) -> None:
-        world = self.world
-        if world.numbering.needs_census or (self._session.has_workers and world.frame % _FRAMES_BETWEEN_CENSUSES == 0):
-            world.numbering.census()
-        world.game_has_run()
+        numbering, session = self.world.numbering, self._session
+        # When a thread makes an object is a matter of chance, so the decision is recorded.
+        is_due = session.has_workers and session.is_active and self.world.frame % _FRAMES_BETWEEN_CENSUSES == 0
+        call = InputCall(session, lambda: numbering.has_strays, (), {})
+        if (is_due and session.read(_STRAYS, "strays", call)) or numbering.has_new_classes:
+            numbering.census()
+        self.world.game_has_run()
 
     def _gate(self) -> None:
         super()._gate()

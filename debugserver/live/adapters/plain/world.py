@@ -43,7 +43,7 @@ class PlainWorld(SearchedWorld):
         self._newborn: list[tuple[str, object]] = []
         """The watched object counts as held until the turn ends, though only its constructor may have it yet."""
         self._is_stale = False
-        self._searched_at = 0
+        self._searched_at = self._sought_at = 0
         self._holders: object = None
         self._followed_at = -2
         """The frame of the last look that was no command's."""
@@ -72,8 +72,10 @@ class PlainWorld(SearchedWorld):
         is_first, self.numbering.awaited = self.numbering.awaited is None, (entity, lambda new: self._add(entity, new))
         shown = self._shown.get(entity)
         self._is_stale |= with_holders and _holders_of(shown) != self._holders
-        if is_first or (with_holders and shown is not None):
+        has_come = self._sought_at < entity <= self.numbering.last and shown is None  # By a census.
+        if is_first or has_come or (with_holders and shown is not None):
             self.fill()
+        self._sought_at = self.numbering.last
         self._holders = _holders_of(shown)
 
     def _meet(self, cls: type) -> None:

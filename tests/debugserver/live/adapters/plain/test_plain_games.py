@@ -122,6 +122,7 @@ def test_what_needs_an_ecs_is_refused(tmp_path):
             "add": [1, "Coin"],
             "remove": [1, "Hero"],
             "rewind": [0],
+            "breakpoint.add": ["error"],
             "snapshot.save": ["one"],
             "snapshot.load": ["one"],
         }.items():
@@ -267,3 +268,36 @@ while True:
 
 def test_a_program_with_nothing_to_attach_to_is_told_why(tmp_path):
     assert "never showed a pygame picture" in Studio(tmp_path, game="print(1)").play("game.py").stderr
+
+
+LATE = """
+import pygame, threading
+pygame.display.set_mode((8, 8))
+class Map:
+    def __init__(self):
+        self.size = 1
+def think():
+    return sum(range(200_000))
+maps = []
+for turn in range(10**6):
+    pygame.event.get()
+    think()
+    if turn == 2:
+        import late
+        boss = late.Boss()
+        loader = threading.Thread(target=lambda: maps.append(Map()))
+    if turn == 5:
+        loader.start()
+        loader.join()
+    pygame.display.flip()
+"""
+
+
+def test_objects_of_a_late_class_or_of_another_thread_are_found_and_profile_sees_the_loop(tmp_path):
+    studio = Studio(tmp_path, game=LATE, late="class Boss:\n    def __init__(self):\n        self.hp = 50")
+    with studio.launch("game.py") as game:
+        game.step(62)
+        assert listing(game) == {1: ["Boss"], 2: ["Map"]}
+        assert [(each["new"], each["code"]) for each in game.why(entity=1, path="Boss.hp")["writes"]] == [(50, None)]
+        assert "think" in [each["function"] for each in game.profile(2)["functions"]]
+    assert [each["components"] for each in studio.ask("entities")["entities"]] == [["Boss"], ["Map"]]
