@@ -59,7 +59,7 @@ class Numbering:
 
         def loaded(made: object, *_: object, **__: object) -> None:
             if self._is_games_turn():
-                self._number_all([made])
+                self._number_all([made], are_new=True)
 
         wrap(builtins, "__build_class__", Layer.LOOP, partial(followed_by, action=built))
         wrap(copy, "_reconstruct", Layer.LOOP, partial(followed_by, action=copied))
@@ -80,12 +80,12 @@ class Numbering:
         if is_first:
             self._kept_slots = min(self.last, _SLOTS // 2)
 
-    def _number_all(self, roots: Iterable[object], was_looked_at: bool = False) -> None:
+    def _number_all(self, roots: Iterable[object], was_looked_at: bool = False, are_new: bool = False) -> None:
         found = self._heap.reachable(roots, was_looked_at)
         # The rarest first, so that the player has a short id and the tiles have long ones.
         for objects in sorted((each for cls, each in found.items() if cls in self._hooked), key=len):
             for each in objects:
-                if self.id_of(each) is None:
+                if are_new or self.id_of(each) is None:  # One with slots may have a dead one's address.
                     self.number(each)
 
     def id_of(self, instance: object) -> int | None:
