@@ -1,1 +1,1 @@
-"""Eight small games, each with one bug left in for docs/debugging.md to find."""
+"""Eight small games, each with one bug left in for docs/how-to/find-common-bugs.md to find."""

@@ -1,7 +1,7 @@
 """Slimes: an ordinary pygame game, with no debugger code in it, and with a bug.
 
 Move with the arrow keys, and hold Space to shoot at the nearest slime. P pauses. Some time after you pick up a gem,
-it crashes. Run it with `tecs-play examples/slimes/main.py`, and docs/replay.md shows how to find out why.
+it crashes. Run it with `tecs-play examples/slimes/main.py`. docs/tutorials/debug-a-crash.md finds out why.
 """
 
 import drawing

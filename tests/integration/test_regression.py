@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-(MANUALS_TEST,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "debugging.md").read_text("utf-8"), re.DOTALL)
+PAGE = (ROOT / "docs" / "how-to" / "prove-a-fix.md").read_text("utf-8")
+(MANUALS_TEST,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 BUG = (ROOT / "examples" / "bugs" / "crash.py").read_text("utf-8")
 LOOP = "\nworld = create_world()\nwhile True:\n    world.update(1 / 60)\n"
 

@@ -1,4 +1,4 @@
-"""The games of examples/bugs: solved after the fact as docs/debugging.md does, and with traces and breakpoints.
+"""The games of examples/bugs: solved as docs/how-to/find-common-bugs.md does, and with traces and breakpoints.
 
 Each command of a recipe is taken from the page, and what the page quotes must be what it prints.
 """
@@ -16,7 +16,7 @@ from debugserver.protocol.syntax import parse_line
 from debugserver.testing import launch
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "debugging.md").read_text("utf-8")
+PAGE = (ROOT / "docs" / "how-to" / "find-common-bugs.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"Run `tecs-play -m examples\.bugs (\w+)`.*?```console\n(.*?)```", PAGE, re.DOTALL))
 
 pytestmark = pytest.mark.filterwarnings("ignore:The game stopped on an error")

@@ -13,6 +13,7 @@ from debugserver.inspection.slicing import Task
 
 T = TypeVar("T")
 
+# A check that takes longer would be a visible stall, so it is spread over frames.
 _LONG_SECONDS = 0.05
 _HUGE_SECONDS = 0.5
 _SLICE_SECONDS = 0.004

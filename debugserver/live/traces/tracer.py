@@ -31,6 +31,7 @@ from tecs.introspect import MISSING, Monitor, View
 
 MAX_TRACES = 256
 CAPACITY = 10_000
+# Large values have an account of their own, so that the small fields beside them stay exact.
 _LARGE_SHARE_OF_TIME = 0.02
 _LARGE_CAUSE = "unknown: the component is too large to check after every system"
 _POLICY_ACTIONS = {

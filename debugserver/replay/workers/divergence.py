@@ -31,6 +31,7 @@ Values = dict[tuple[int | None, str], Any]
 
 _VARIABLE_BUDGET = 20_000
 _SAMPLES = 64
+# In entities. A larger world takes too long to compare in every update, so it is sampled.
 _ALWAYS_COMPARED = 2000
 _QUICK_SECONDS = 0.002
 _RAREST = 12

@@ -18,6 +18,7 @@ from debugserver.replay.workers.work import Work
 from debugserver.replay.workers.worker import Worker
 
 BUDGET_BYTES = 400_000_000
+# Each fork is a process, so their number is bounded even where memory would allow more.
 MOST_FORKS = 96
 CLOSEST_SECONDS = 0.04
 
