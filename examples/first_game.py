@@ -1,4 +1,4 @@
-"""The game that docs/tutorial.md builds."""
+"""The game that docs/tutorials/first-game.md builds."""
 
 import time
 from dataclasses import dataclass

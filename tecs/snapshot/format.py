@@ -1,4 +1,4 @@
-"""The layout of a save file. docs/saves.md describes it for other readers.
+"""The layout of a save file. docs/reference/saves.md describes it for other readers.
 
 Values are stored by *column*: all the values of one field, as a flat list of *nodes*, each followed by the
 nodes of its child columns. Nothing nests to a depth that the file chooses, and no count is taken on trust,

@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_tutorials_blocks_make_a_game_that_pauses(tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorials/first-game.md").read_text("utf-8"), re.DOTALL)
     (tmp_path / "game.py").write_text("\n".join(blocks))
 
     with launch([sys.executable, "game.py"], cwd=tmp_path) as game:

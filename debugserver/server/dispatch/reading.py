@@ -18,6 +18,7 @@ from debugserver.inspection.slicing import Overdue, Task, attempt, yield_to_game
 from tecs import Checkpoint
 from tecs.introspect import View
 
+# A read that takes longer would visibly stall the game, so the world is captured and the read is spread over frames.
 FIRST_SLICE_SECONDS = 0.06
 # About what capturing an entity takes. It is not worth doing for work that would end sooner.
 _CAPTURE_SECONDS = 4e-7
