@@ -180,7 +180,7 @@ class LineProbe(Probe[Seen], LineVisitor):
         """Python also reports a line as it finishes its statement, and at each turn of a comprehension on it."""
         syntax, code, line = self._syntax, frame.f_code, self.location.line
         if wanted := self._names & syntax.inner_names:
-            return wanted <= frame.f_locals.keys()
+            return wanted.issubset(frame.f_locals)
         if syntax.inner_names:
             is_inner = (
                 code.co_name != "<module>" and code.co_name.startswith("<") and code.co_firstlineno == frame.f_lineno

@@ -11,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 from debugserver import NoGameError
@@ -42,7 +41,10 @@ class Editor:
         message = json.loads(self.process.stdout.read(length + 2))
         name = message.get("event") or (message["command"] if message["success"] else "error")
         kind = f"{name[0].upper()}{name[1:]}{message['type'].title()}"
-        jsonschema.Draft4Validator({"$ref": f"#/definitions/{kind}", "definitions": DEFINITIONS}).validate(message)
+        if sys.platform != "win32":  # jsonschema does not load under Wine.
+            from jsonschema import Draft4Validator
+
+            Draft4Validator({"$ref": f"#/definitions/{kind}", "definitions": DEFINITIONS}).validate(message)
         if message["type"] == "event":
             self.events.append(message)
         return message

@@ -114,7 +114,7 @@ class Numbering:
         inits = [vars(base)["__init__"] for base in cls.__mro__ if "__init__" in vars(base)]
         # A protocol's replaces itself with the next that it finds.
         is_protocols = getattr(inits[0], "__name__", "") == "_no_init_or_replace_init"
-        if not (is_written_in_c(cls) or is_protocols or isinstance(inits[0], _Init)):
+        if not (is_written_in_c(cls) or is_protocols or type(inits[0]) is _Init):
             own = vars(cls).get("__init__")
             if own is None or type(own) is FunctionType:
                 put(cls, "__init__", _Init(cls, own, self.number))
@@ -126,13 +126,18 @@ class _Init:
     def __init__(self, cls: type, own: FunctionType | None, number: Callable[[object], None]) -> None:
         self._cls, self.__func__, self._number = cls, own, number
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`inspect` asks whether an inherited one is written in Python."""
+        return _Init if self.__func__ else type(self.__get__(None, self._cls))
+
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         if instance is None:
             return self.__func__ or super(self._cls, owner).__init__  # type: ignore[arg-type]
         if issubclass(type(instance), self._cls):
             self._number(instance)
         elif self.__func__ is None:  # `inspect` binds it to the class.
-            return super(self._cls, self._cls).__init__  # type: ignore[arg-type]
+            return MethodType(self.__get__(None, self._cls), instance)
         if self.__func__ is not None:
             return MethodType(self.__func__, instance)
         inherited = super(self._cls, instance).__init__  # type: ignore[arg-type]
