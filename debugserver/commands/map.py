@@ -20,7 +20,7 @@ from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.fitting import Omitted, fitting
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.limits import MAX_MAP_CELLS
-from debugserver.protocol.paths import Path
+from debugserver.protocol.paths import Path, format_step
 from debugserver.protocol.roles import Filter, role
 from tecs import INACTIVE
 from tecs.introspect import View
@@ -57,7 +57,8 @@ class Cell(Struct, gc=False):
 class Map(Struct, omit_defaults=True):
     """`total` counts the entities in the cells, and `unplaced` those whose position is no finite number.
 
-    `position` is null if the world has nothing with an `x` and a `y`, and `bounds` if no entity is placed.
+    `position` is null if the world has nothing with an `x` and a `y`, and `bounds` if no entity is placed. In a plain
+    game it may be like `*.rect`, for that field of every class that has it.
     """
 
     position: str | None
@@ -84,25 +85,26 @@ def draw_map(
 ) -> Map:
     """Count entities by cell and state, on a grid that spans them all.
 
-    Without `position`, it picks the likeliest component or field that has a numeric `x` and `y`: one that
-    differs between entities, if there is one.
+    Without `position`, it picks the component or field with a numeric `x` and `y` that most entities have. One that
+    is the same for all of them, or is named like a velocity or a size, comes last.
     """
     if width * height > MAX_MAP_CELLS:
         raise CommandError("limit", f"A map has a limit of {MAX_MAP_CELLS:,} cells. Ask for a smaller one.")
     selection = select(view, where)
-    path = likeliest_position(view) if position is None else parse_path(position, "bad_filter")
-    if path is None:
+    paths = likeliest_position(view) if position is None else [parse_path(position, "bad_filter")]
+    if not paths:
         return Map(None, width, height, None, 0, 0, [])
-    x, y = _axis(view, path, "x"), _axis(view, path, "y")
-    selection = [part for part in selection if x.start != "component" or x.cls in part.table.types]
+    path = str(paths[0]) if len(paths) == 1 else "*" + "".join(map(format_step, paths[0].steps))
+    axes = [(_axis(view, each, "x"), _axis(view, each, "y")) for each in paths]
+    placed = [(part, *found) for part in paced(selection) if (found := _axes_of(part, axes))]
     reading = Reading(view)
-    groups = [points for part in paced(selection) if len((points := _points(reading, part, x, y)).ids)]
+    groups = [points for each in paced(placed) if len((points := _points(reading, *each)).ids)]
     total = sum(len(points.ids) for points in groups)
     bounds = _bounds(groups) if groups else None
     cells = _cells(groups, bounds, width, height) if bounds else []
-    kept = cells if len(cells) <= _FEW_CELLS else fitting(cells, beside=str(path))
-    unplaced = sum(map(len, selection)) - total
-    return Map(str(path), width, height, bounds, total, unplaced, kept, len(cells) - len(kept))
+    kept = cells if len(cells) <= _FEW_CELLS else fitting(cells, beside=path)
+    unplaced = sum(len(part) for part, *_ in placed) - total
+    return Map(path, width, height, bounds, total, unplaced, kept, len(cells) - len(kept))
 
 
 def _axis(view: View, path: Path, name: str) -> CheckedPath:
@@ -110,6 +112,10 @@ def _axis(view: View, path: Path, name: str) -> CheckedPath:
     if not is_numeric(axis.hint, if_unknown=True):
         raise CommandError("bad_filter", f"{path} is no position: {axis.path} is not a number.")
     return axis
+
+
+def _axes_of(part: Matches, axes: list[tuple[CheckedPath, CheckedPath]]) -> tuple[CheckedPath, CheckedPath] | None:
+    return next(((x, y) for x, y in axes if x.start != "component" or x.cls in part.table.types), None)
 
 
 def _points(reading: Reading, part: Matches, *axes: CheckedPath) -> _Points:

@@ -89,3 +89,12 @@ def test_a_position_that_varies_is_preferred_to_one_that_does_not(world, game):
     sprite = make_dataclass("Sprite", ["anchor", "pos", "whereabouts"])
     world.spawn_many(3, [sprite(Cell(0, 0), Cell(1, 1), Cell(index, 0)) for index in range(3)])
     assert game.map(2, 2)["position"] == "Sprite.whereabouts"
+
+
+@pytest.mark.parametrize("world", [tecs.World()])
+def test_the_position_that_most_entities_have_is_preferred(world, game):
+    sprite = make_dataclass("Sprite", ["pos", "hitbox"])
+    world.spawn_many(2, [Position(index, 0) for index in range(2)])
+    world.spawn_many(2, [sprite(Cell(index, 0), pygame.Rect(index, 0, 1, 1)) for index in range(2)])
+    world.spawn_many(3, [sprite(None, pygame.Rect(index, 5, 1, 1)) for index in range(3)])
+    assert [game.map(2, 2)[key] for key in ("position", "total")] == ["Sprite.hitbox", 5]
