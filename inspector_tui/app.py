@@ -9,6 +9,7 @@ from debugserver.client import ChildGame
 from inspector_tui.game.game import Game
 from inspector_tui.kit import keys
 from inspector_tui.kit.field import TextField
+from inspector_tui.kit.graphics import Graphics
 from inspector_tui.kit.text import state_colours
 from inspector_tui.screens.lobby import Lobby
 from inspector_tui.screens.main import MainScreen
@@ -21,13 +22,13 @@ class Inspector(App[str]):
     TITLE = "tecs-inspect"
     ENABLE_COMMAND_PALETTE = False  # Textual's searches in the background, and so falls behind a burst of keys.
 
-    def __init__(self, target: str | ChildGame | None = None) -> None:
+    def __init__(self, target: str | ChildGame | None = None, graphics: Graphics | None = None) -> None:
         # Textual's own answer to NO_COLOR is shades of grey, unless it keeps to the terminal's colours.
         colourless = "NO_COLOR" in os.environ
         super().__init__(ansi_color=colourless or None)
         if colourless:
             self.theme = "ansi-dark"
-        self.game = Game(self, target)
+        self.game = Game(self, target, graphics)
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self.game)

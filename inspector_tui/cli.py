@@ -23,8 +23,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         # Textual is slow to load. This way `--help` does not wait for it, and the game starts meanwhile.
         with importing(for_game=False):
             from inspector_tui.app import Inspector
+            from inspector_tui.kit.graphics import find_graphics
 
-        app = Inspector(child or options.game or os.environ.get("TECS_URL"))
+        app = Inspector(child or options.game or os.environ.get("TECS_URL"), find_graphics())
         if exit_note := app.run():
             print(exit_note)
         sys.exit(app.return_code)

@@ -1,6 +1,7 @@
 """What could come next in a half-typed filter or console line."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from debugserver.protocol.catalog import Catalog, ParamInfo
 from debugserver.protocol.ids import format_id
 from debugserver.protocol.syntax import Spot, locate
 from inspector_tui.game.game import Game
+from inspector_tui.game.values import leaves
 from inspector_tui.kit.field import Suggestion
 from inspector_tui.kit.text import counted
 
@@ -78,10 +80,20 @@ def _paths(game: Game) -> list[_Word]:
     return [_Word(path, hint) for path, hint in game.vocabulary.paths().items()]
 
 
+def _variables(game: Game, with_paths: bool) -> list[_Word]:
+    """Each by its bare name where no other has that. With paths, by its full name too."""
+    values = game.vocabulary.variables()
+    names = {path: path.rpartition(".")[2] for path in values}
+    holders = Counter(names.values())
+    shortest = {name if holders[name] == 1 else path: values[path] for path, name in names.items()}
+    return [_Word(path, "variable") for path in (leaves(shortest | values) if with_paths else shortest)]
+
+
 def _filter_words(game: Game, with_paths: bool) -> list[_Word]:
     if with_paths:
-        return _paths(game)
-    return [*_components(game), _Word("state", "as in state == 'game'"), _Word("id"), _Word("parent"), _Word("not")]
+        return [*_paths(game), *_variables(game, with_paths)]
+    state = [] if game.link.is_stateless else [_Word("state", "as in state == 'game'")]
+    return [*_components(game), *state, _Word("id"), _Word("parent"), _Word("not"), *_variables(game, with_paths)]
 
 
 def _commands(catalog: Catalog) -> list[_Word]:
@@ -99,6 +111,7 @@ def _values(game: Game, catalog: Catalog, param: ParamInfo) -> Iterator[_Word]:
             yield from _components(game)
         case "path":
             yield from _paths(game)
+            yield from _variables(game, with_paths=True)
         case "command":
             yield from _commands(catalog)
         case "entity":
@@ -108,6 +121,7 @@ def _values(game: Game, catalog: Catalog, param: ParamInfo) -> Iterator[_Word]:
             yield from map(_Word, vocabulary.systems())
         case "resource_path":
             yield from map(_Word, vocabulary.resource_paths())
+            yield from _variables(game, with_paths=True)
         case "snapshot":
             yield from map(_Word, vocabulary.snapshots())
 

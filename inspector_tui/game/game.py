@@ -11,6 +11,7 @@ from inspector_tui.game.playhead import Playhead
 from inspector_tui.game.plots import PlotSet
 from inspector_tui.game.selection import ListScope, Selection
 from inspector_tui.game.vocabulary import Vocabulary
+from inspector_tui.kit.graphics import Graphics
 from inspector_tui.kit.text import STATE_STYLES
 
 NO_STATE = "(no state)"
@@ -19,7 +20,8 @@ _MOST_EVENTS = 200
 
 
 class Game:
-    def __init__(self, app: App[Any], target: str | ChildGame | None) -> None:
+    def __init__(self, app: App[Any], target: str | ChildGame | None, graphics: Graphics | None) -> None:
+        self.graphics = graphics
         self.link = GameLink(app, target)
         self.states = self.link.feed(app, "states", hz=5)
         self.breakpoints = self.link.feed(app, "breakpoint.list", hz=2)

@@ -72,6 +72,11 @@ class GameLink(Observable):
         """Whether the game is on esper or on plain pygame, which have no state stack."""
         return self.status("engine") not in (None, "tecs")
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the game has no ECS, and so no systems, checkpoints, spawning or despawning."""
+        return bool(self.status("engine") == "pygame")
+
     def status(self, name: str, default: Any = None) -> Any:
         """A field of the latest `info`."""
         return (self.info.result or {}).get(name, default)

@@ -28,6 +28,12 @@ def leaves(values: Mapping[str, Any], apart: Container[str] = ()) -> dict[str, A
     return {path: leaf for name, value in values.items() for path, leaf in _walk(name, value, is_leaf)}
 
 
+def variables_by_path(result: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The values in a result of `variables`. Constants come last, since a game may have hundreds."""
+    rows = sorted(result["variables"] if result else [], key=lambda row: row["name"].isupper())
+    return {f"{row['scope']}.{row['name']}": row["value"] for row in rows}
+
+
 def value_at(values: Mapping[str, Any], wanted: str) -> str:
     """What a path leads to, as text. Empty if it leads nowhere."""
     for name, value in values.items():

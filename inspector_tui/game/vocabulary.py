@@ -7,7 +7,7 @@ from textual.dom import DOMNode
 from debugserver.protocol.catalog import Catalog
 from inspector_tui.game.feed import Feed
 from inspector_tui.game.link import GameLink
-from inspector_tui.game.values import is_inside, leaves
+from inspector_tui.game.values import is_inside, leaves, variables_by_path
 from inspector_tui.kit.observable import Observable
 
 _MOST_KEYS = 200
@@ -17,9 +17,10 @@ class Vocabulary(Observable):
     def __init__(self, link: GameLink, owner: DOMNode) -> None:
         super().__init__()
         self.catalog: Catalog | None = None
-        self._for_console = False
+        self._is_asked = self._for_console = False
         self._components = link.feed(owner, "components", hz=None)
         self._keyed = link.feed(owner, "entities", lambda: {"where": "EntityKey", "limit": _MOST_KEYS}, hz=None)
+        self._variables = link.feed(owner, "variables", lambda: {} if self._is_asked else None, hz=None)
         self._console = {
             method: link.feed(owner, method, lambda: {} if self._for_console else None, hz=None)
             for method in ("rpc.discover", "systems", "resources", "snapshot.list")
@@ -29,7 +30,7 @@ class Vocabulary(Observable):
             feed.subscribe(owner, self.notify)
 
     def refresh(self, *, for_console: bool = False) -> None:
-        self._for_console = for_console
+        self._is_asked, self._for_console = True, for_console
         for feed in self._feeds():
             feed.ask_again()
 
@@ -53,11 +54,14 @@ class Vocabulary(Observable):
         resources = _listed(self._console["resources"], "resources")
         return list(leaves({resource["name"]: resource["value"] for resource in resources}))
 
+    def variables(self) -> dict[str, Any]:
+        return variables_by_path(self._variables.result)
+
     def snapshots(self) -> list[str]:
         return [snapshot["name"] for snapshot in _listed(self._console["snapshot.list"], "snapshots")]
 
     def _feeds(self) -> list[Feed]:
-        return [self._components, self._keyed, *self._console.values()]
+        return [self._components, self._keyed, self._variables, *self._console.values()]
 
     def _read_catalog(self) -> None:
         document = self._console["rpc.discover"].result

@@ -8,7 +8,7 @@ from inspector_tui.kit import keys
 from inspector_tui.kit.keys import Action, key
 from inspector_tui.kit.text import KEY, MUTED, clickable, line
 
-_IN_CONTEXT = ("y", "E", "R", "L", "f", "W", "backspace", "u", "U")
+_IN_CONTEXT = ("y", "C", "E", "R", "L", "f", "W", "backspace", "u", "U")
 """Keys that work anywhere, and have a label only where they matter. They stand among the pane's own."""
 _ALWAYS = ("p", "o", "space", ",", ".", "(", ")", "/", ":", "?", "q")
 _IF_THERE_IS_ROOM = ("tab", "S", "t", "{", "}", "]", "b", "r", "g", "ctrl+p", ">", "+", "-", "G")

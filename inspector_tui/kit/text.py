@@ -63,9 +63,18 @@ def clickable(text: Content, target: str | int) -> Content:
 
 def code(source: str) -> Content:
     """A line of Python in the theme's colours."""
+    return code_lines(printable(source))[0]
+
+
+def code_lines(source: str) -> list[Content]:
+    """Each line of a Python file, in the theme's colours."""
     from textual.highlight import highlight  # It loads Pygments, which the first screen can do without.
 
-    return highlight(printable(source), language="python").split("\n")[0]
+    texts = [printable(each.expandtabs(4)) for each in source.split("\n")]
+    # Pygments drops the blank lines at either end, which would shift the numbers.
+    blank = next((index for index, each in enumerate(texts) if each), 0)
+    coloured = highlight("\n".join(texts[blank:]), language="python").split("\n", allow_blank=True)
+    return [*[Content()] * blank, *coloured][: len(texts)]
 
 
 def place(file: str, number: int) -> str:

@@ -21,12 +21,12 @@ from inspector_tui.widgets.banner import Banner
 from inspector_tui.widgets.breakpoints import BreakpointsPane
 from inspector_tui.widgets.console import Console
 from inspector_tui.widgets.drawer import Drawer
-from inspector_tui.widgets.esper import Components, ProcessorsPane
 from inspector_tui.widgets.fixing import VerdictPane
 from inspector_tui.widgets.header import Header
 from inspector_tui.widgets.history import HistoryPane
 from inspector_tui.widgets.scrubber import Scrubber
 from inspector_tui.widgets.stack import StackPane
+from inspector_tui.widgets.stateless import Components, ProcessorsPane
 from inspector_tui.widgets.workspace import Workspace
 
 _PANES = "RowList, MapView, ScreenView, Scrubber"
@@ -89,6 +89,7 @@ class MainScreen(Screen[None]):
             "-read-only": link.status("read_only"),
             "-replay": link.replay,
             "-stateless": link.is_stateless,
+            "-plain": link.is_plain,
         }.items():
             self.set_class(bool(is_so), name)
 

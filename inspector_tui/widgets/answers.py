@@ -1,4 +1,4 @@
-"""Panes that answer one question: why a value is so, when a filter matched, and where the time goes."""
+"""Panes that answer one question: why a value or a pixel is so, when a filter matched, and where the time goes."""
 
 import os
 from typing import Any
@@ -11,6 +11,7 @@ from debugserver.protocol.display import show_fields, show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.feed import Params
 from inspector_tui.game.game import Game
+from inspector_tui.game.places import Located, Place
 from inspector_tui.game.targets import Subject
 from inspector_tui.kit.charts import gauge
 from inspector_tui.kit.keys import key
@@ -26,7 +27,7 @@ _ROOM_FOR_ONE_LINE = 110
 _WIDEST_CHANGE = 32
 
 
-class Answer(LineList):
+class Answer(LineList, Located):
     KEEPS_CURSOR = True
 
     def __init__(self, game: Game) -> None:
@@ -38,17 +39,20 @@ class Answer(LineList):
         """What the cursor is on, while the pane is shown."""
         return self.current.subject if self.display and self.current else None
 
-    def source(self) -> tuple[str, int] | None:
+    def source(self) -> Place | None:
         """The file and line that the cursor stands for."""
         row = self.chosen
         return (row["file"], row["line"]) if row and row.get("file") else None
 
     def rebuild(self) -> None:
         super().rebuild()
-        self.styles.height = max(2, min(self.count + self.HEADING_LINES, self.screen.size.height // 4)) + 2
+        self.fit_height()
         if self.count and self.current is None:
             self.go_to(0)
             self.screen.refresh_bindings()
+
+    def fit_height(self) -> None:
+        self.styles.height = max(2, min(self.count + self.HEADING_LINES, self.screen.size.height // 4)) + 2
 
     def forget(self) -> None:
         """It is being closed."""
@@ -72,6 +76,9 @@ class Asked(Answer):
     def summary(self) -> str:
         return ""
 
+    def if_none(self) -> str:
+        return self.IF_NONE
+
     def moment(self) -> str:
         """Follows the question in the title, as of each time that it is asked."""
         return ""
@@ -89,7 +96,7 @@ class Asked(Answer):
         async def run() -> None:
             try:
                 self.result = await self._game.link.ask(self.METHOD, **params)
-                self._message = line((self.IF_NONE, MUTED))
+                self._message = line((self.if_none(), MUTED))
             except (CommandError, NoGameError) as error:
                 self.result, self._message = {}, line((str(error), BAD))
             self.rebuild()
@@ -112,20 +119,20 @@ class Asked(Answer):
         return rows or [Line(each.pad_left(1)) for each in self._message.wrap(max(8, self.width - 2))]
 
 
-class _Search(Asked):
+class Search(Asked):
     """Its rows are moments of the past, newest first."""
 
     def summary(self) -> str:
         return "newest first" if self._has_more() else "there is none earlier" if self.found else ""
 
     def _has_more(self) -> bool:
-        return bool(self.found) and len(self.found) == self._params["limit"]
+        return bool(self.found) and len(self.found) == self._params.get("limit")
 
     @key("enter", "go to frame", "Go to the frame in which it happened", when=lambda self: self.current)
     def go_there(self) -> None:
         if self._game.playhead.can_move:
             self._game.playhead.go_to(self.chosen["update"])
-        if self.chosen["entity"]:
+        if self.chosen.get("entity"):
             self._game.selection.choose(self.chosen["entity"])
 
     @key("m", "more", "Search further back", when=_has_more)
@@ -133,7 +140,7 @@ class _Search(Asked):
         self._fetch(self._params | {"limit": self._params["limit"] * 4})
 
 
-class WritesPane(_Search):
+class WritesPane(Search):
     HELP_TITLE = "Why"
     METHOD, FIELD, IF_NONE = "why", "writes", "Nothing changed it in the recorded run before this frame."
 
@@ -144,13 +151,17 @@ class WritesPane(_Search):
         # A live game answers for a later frame than the one on the screen.
         return f" in frame {self._game.playhead.frame:,}" if self._game.link.replay else ""
 
+    def change_of(self, row: Row) -> Content:
+        return change_text(self._game, row)
+
     def lines_of(self, index: int, row: Row) -> list[Content]:
         frame = line((f" {row['frame']:>7,}  ", MUTED))
-        change = fit(
-            change_text(self._game, row),
-            min(_WIDEST_CHANGE, max(change_text(self._game, each).cell_length for each in self.found)),
-        )
-        cause = line(row["cause"].removeprefix("system ")).truncate(self.width // 3, ellipsis=True)
+        widest = max(self.change_of(each).cell_length for each in self.found)
+        change = fit(self.change_of(row), min(_WIDEST_CHANGE, widest))
+        # With no systems, every line has the same cause.
+        says_nothing = self._game.link.is_plain and row["file"]
+        cause = line("" if says_nothing else row["cause"].removeprefix("system "))
+        cause = cause.truncate(self.width // 3, ellipsis=True)
         where = line(cause, (f"  {place(row['file'], row['line'])}" if row["file"] else "", MUTED))
         source = code(row["code"] or "")
         if self.width >= _ROOM_FOR_ONE_LINE:
@@ -168,10 +179,40 @@ class WritesPane(_Search):
         parts += [line((f"{name:>5}  ", MUTED), row[name]) for name in ("path", "cause")]
         parts += [line((f"{name:>5}  ", MUTED), show_value(row[name], exact=True)) for name in ("old", "new")]
         parts += [Content(), *(line(show_fields({name: value})) for name, value in (row["locals"] or {}).items())]
+        if callers := row.get("callers"):
+            parts += [Content(), line(("Called from", "bold"))]
+            parts += [line(f"  {place(each['file'], each['line'])} in {each['function']}") for each in callers]
         self.app.push_screen(TextReader(f"Frame {row['frame']:,}", Content("\n").join(parts)))
 
 
-class HitsPane(_Search):
+class PixelPane(WritesPane):
+    HELP_TITLE = "Who drew a pixel"
+    METHOD = "pixel"
+
+    def if_none(self) -> str:
+        return "It has the same colour as in the picture before, and no line changed it in between."
+
+    def trace(self, x: int, y: int) -> None:
+        self.ask(line("Who drew ", (f"pixel {x}, {y}", "$text-primary")), {"x": x, "y": y})
+
+    def moment(self) -> str:
+        return ""
+
+    def summary(self) -> str:
+        return "newest first" if self.found else ""
+
+    def change_of(self, row: Row) -> Content:
+        return line(_swatch(row["old"]), (" → ", MUTED), _swatch(row["new"]))
+
+
+def _swatch(rgb: list[int] | None) -> Content:
+    if rgb is None:
+        return line(("nothing", MUTED))
+    name = "#{:02x}{:02x}{:02x}".format(*rgb)
+    return line(("██", name), f" {name}")
+
+
+class HitsPane(Search):
     METHOD, FIELD, IF_NONE = "when", "hits", "It never started to match in the recorded run before this frame."
 
     def search(self, where: str) -> None:
@@ -192,7 +233,7 @@ class ProfilePane(Asked):
     def summary(self) -> str:
         return f"own ms, total ms and calls, in {self.result['frames']:,} frames"
 
-    def source(self) -> tuple[str, int] | None:
+    def source(self) -> Place | None:
         found = super().source()
         return found if found and os.path.isabs(found[0]) else None
 

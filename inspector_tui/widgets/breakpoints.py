@@ -75,8 +75,9 @@ class BreakpointsPane(LineList):
             yield {"on": "despawn", "where": game.scope.where}, "an entity that matches is despawned"
         if chosen is not None:
             yield from _for_state(chosen)
-        yield {"on": "error"}, "freeze in place of crashing"
-        yield {"on": "slow", "ms": _SLOW_MS}, "and name its slowest system"
+        if not game.link.is_plain:
+            yield {"on": "error"}, "freeze in place of crashing"
+            yield {"on": "slow", "ms": _SLOW_MS}, "and name its slowest system"
         if game.selection.living_row:
             held = game.selection.key
             where = (

@@ -18,8 +18,8 @@ from inspector_tui.widgets.entities import show_entities
 from inspector_tui.widgets.entity_fields import EntityFields
 
 
-def _has_entity(pane: "Detail") -> object:
-    return pane.selection.living_row
+def _can_reshape(pane: "Detail") -> object:
+    return not pane._game.link.is_plain and pane.selection.living_row
 
 
 class Detail(Panes):
@@ -66,7 +66,7 @@ class Detail(Panes):
         self._game.vocabulary.refresh()
         ask(self, Question("go to", go, options, placeholder="an id or a key", takes_numbers=True))
 
-    @key("a", "add", "Add a component", edits=True, when=_has_entity)
+    @key("a", "add", "Add a component", edits=True, when=_can_reshape)
     def add_component(self) -> None:
         entity = self.selection.living_row
         assert entity
@@ -94,7 +94,7 @@ class Detail(Panes):
 
         ask(self, Question(f"{component}.{field['name']}", take, placeholder=field["type"]))
 
-    @key("x", "remove", "Remove a component", edits=True, when=_has_entity)
+    @key("x", "remove", "Remove a component", edits=True, when=_can_reshape)
     def remove_component(self) -> None:
         entity, path = self.selection.living_row, str(self._fields.cursor)
         assert entity
@@ -105,7 +105,7 @@ class Detail(Panes):
 
         ask(self, Question(f"remove from {title_of(entity)}", remove, lambda: options, only_options=True))
 
-    @key("D", "despawn", "Despawn the entity", edits=True, when=_has_entity)
+    @key("D", "despawn", "Despawn the entity", edits=True, when=_can_reshape)
     def despawn(self) -> None:
         entity = self.selection.living_row
         assert entity

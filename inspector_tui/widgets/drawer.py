@@ -5,25 +5,30 @@ from textual.containers import Vertical
 from textual.widget import Widget
 
 from inspector_tui.game.game import Game
+from inspector_tui.game.places import Located, Place
 from inspector_tui.game.targets import Pointer, pointed_at
 from inspector_tui.kit.editor import open_editor
 from inspector_tui.kit.keys import Revealer, activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.prompt import Question, ask
-from inspector_tui.widgets.answers import Answer, HitsPane, ProfilePane, WritesPane
+from inspector_tui.widgets.answers import Answer, HitsPane, PixelPane, ProfilePane, WritesPane
 from inspector_tui.widgets.locals import Locals
+from inspector_tui.widgets.source import PrintPane, SourcePane
 
 
 class Drawer(Vertical, Revealer):
     HELP_TITLE = "Questions"
-    HELP = "Why and when need a black box: start the game with tecs-play, or as tecs-inspect game.py."
+    HELP = "These need a black box: start the game with tecs-play, or as tecs-inspect game.py."
 
     def __init__(self, game: Game) -> None:
         super().__init__()
         self._game, self._link = game, game.link
         self.writes, self.profile = WritesPane(game), ProfilePane(game)
         self._hits, self._locals = HitsPane(game), Locals(game)
+        prints = PrintPane(game)
+        self._code = SourcePane(game, prints)
         self._answers: list[Answer] = [self._locals, self.writes, self._hits, self.profile]
+        self._answers += [PixelPane(game), self._code, prints]
         self._came_from: list[Widget] = []
         self._has_greeted = False
         self.has_opened_editor = False
@@ -35,6 +40,7 @@ class Drawer(Vertical, Revealer):
         self._show(None)
         self._link.attached.subscribe(self, self._start_over)
         self._link.info.subscribe(self, self._follow_stop)
+        self.watch(self.screen, "focused", self._give_way, init=False)
 
     @property
     def _shown(self) -> Answer | None:
@@ -47,6 +53,13 @@ class Drawer(Vertical, Revealer):
             answer.display = answer is shown
         self.display = shown is not None
         self.screen.set_class(self.display, "-drawer")
+        self.screen.set_class(shown is self._code, "-source")
+
+    def _give_way(self, focused: Widget | None) -> None:
+        """On a short screen the source takes the room of the other panes, until one of them is wanted."""
+        is_covered = focused is not None and self.screen.query_one("#body") in focused.ancestors
+        if is_covered and self.screen.has_class("-short", "-source"):
+            self._show(None)
 
     def reveal(self, widget: Widget) -> None:
         if widget is not self._shown and isinstance(widget, Answer):
@@ -102,7 +115,7 @@ class Drawer(Vertical, Revealer):
         elif self._has_locals():
             self._open_locals()
         elif isinstance(self.screen.focused, Pointer) or self._game.selection.reference is None:
-            say(self, "Move to a value of an entity or a resource first.")
+            say(self, "Move to a value of an entity, a resource or a variable first.")
         else:
             activate(self.screen.query_one("EntityFields"))
             say(self, "Move to a value, and press y again.")
@@ -123,11 +136,31 @@ class Drawer(Vertical, Revealer):
         else:
             ask(self, Question("when", search, placeholder="a filter, like Player and Health.hp < 5"))
 
-    def _source(self) -> tuple[str, int] | None:
+    def _source(self) -> Place | None:
         stop = self._link.stop
         if self._shown:
             return self._shown.source()
         return (stop["file"], stop["line"]) if stop.get("file") else None
+
+    def _place(self) -> Place | None:
+        """Unlike `_source`, it may have only the file's name, which is enough to find the recorded text."""
+        focused = self.screen.focused
+        if isinstance(focused, Located) and not isinstance(focused, Answer) and (found := focused.source()):
+            return found
+        return None if self._shown is self._code else self._source()
+
+    @key(
+        "C",
+        lambda self: "source" if self._game.past.exists else "",
+        "Show the source around the selected line",
+        anywhere=True,
+        when=_place,
+    )
+    def open_source(self) -> None:
+        found = self._place()
+        assert found
+        activate(self._code)
+        self._code.open(found)
 
     @key("E", "edit line", "Open the selected line of source in $EDITOR", anywhere=True, when=_source)
     def edit(self) -> None:

@@ -82,7 +82,10 @@ class FieldList(RowList[Leaf], Pointer):
 
     def draw(self, row: Leaf) -> Content:
         head, dot, rest = row.path.partition(".")
-        path = fit(line((head, "$text-primary"), (dot, MUTED), rest), self._path_column)
+        path = line((head, "$text-primary"), (dot, MUTED), rest)
+        if (excess := path.cell_length - self._path_column) > 0:  # Long paths differ at their ends.
+            path = line(("…", MUTED), path[excess + 1 :])
+        path = fit(path, self._path_column)
         is_fresh = self._just_changed(row.path)
         mark, style = ("•", NOTABLE) if is_fresh else (" ", "")
         note = self.note(row)

@@ -35,6 +35,10 @@ class FramesPane(LineList):
         self._recent.sync()
         super().resized()
 
+    def rebuild(self) -> None:
+        super().rebuild()
+        self.offer_cursor()
+
     def placeholder(self) -> Content:
         return self._worst.if_empty("No frame has run yet.")
 
@@ -46,10 +50,10 @@ class FramesPane(LineList):
         rows, full = time_bars([each["ms"] for each in recent], self.width - _AXIS_CELLS, max(2, self.page // 3))
         labels = [f"{rough(full)} ┤", *"│" * (len(rows) - 1)]
         chart = [fit(line((a, MUTED)), _AXIS_CELLS, right=True) + joined(b) for a, b in zip(labels, rows, strict=True)]
-        heading = line(("  worst      ms  slowest systems", "bold"))
+        heading = line(("  worst      ms" + ("" if self._game.link.is_plain else "  slowest systems"), "bold"))
         return [*map(Line, chart), Line(heading), *(Line(_draw(each), each["frame"], each) for each in worst)]
 
-    @key("F", "", "Go to the worst frames", anywhere=True)
+    @key("F", "", "Go to the worst frames", anywhere=True, when=lambda self: not self._game.link.is_plain)
     def open(self) -> None:
         activate(self)
 
@@ -67,6 +71,16 @@ class FramesPane(LineList):
         times += [("the debugger", frame["debugger_ms"])]
         text = Content("\n").join(line(f"{ms:9.2f}", (" ms  ", MUTED), name) for name, ms in times)
         self.app.push_screen(TextReader(f"Frame {frame['frame']:,}", text))
+
+
+class FramesTab(FramesPane):
+    """It takes the place of the Systems tab in a game that has no systems."""
+
+    HELP_TITLE = ""
+
+    @key("3 F", anywhere=True, when=lambda self: self._game.link.is_plain)
+    def open(self) -> None:
+        activate(self)
 
 
 def _draw(frame: dict[str, Any]) -> Content:

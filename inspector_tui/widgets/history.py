@@ -5,6 +5,7 @@ from typing import Any
 from textual.content import Content
 
 from inspector_tui.game.game import Game
+from inspector_tui.game.places import Located, Place, place_in
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line, Tail
@@ -15,7 +16,7 @@ def transition(game: Game, event: dict[str, Any]) -> Content:
     return line(f"{event['kind']} ", game.styled(event["state"]))
 
 
-class HistoryPane(Tail[Line]):
+class HistoryPane(Tail[Line], Located):
     HELP_TITLE = "History"
     BORDER_TITLE = "History"
 
@@ -51,6 +52,9 @@ class HistoryPane(Tail[Line]):
         for event in events:
             rows += [Line(Content(), subject=event), Line(line((f"  {self._short(event['cause'])}", MUTED)))]
         self.show(rows)
+
+    def source(self) -> Place | None:
+        return place_in(self.current.subject["cause"]) if self.current else None
 
     def _short(self, cause: str) -> str:
         """In a narrow pane the filler words give way, so that the file and line stay."""

@@ -1,6 +1,7 @@
-"""The line on which the game stopped, and its variables. Those that the world holds can be asked about."""
+"""The line on which the game stopped, and its variables. Those that outlast the line can be asked about."""
 
 import re
+from pathlib import PureWindowsPath
 from typing import Any
 
 from textual.content import Content
@@ -8,8 +9,9 @@ from textual.content import Content
 from debugserver.protocol.display import show_value
 from debugserver.protocol.ids import format_id
 from inspector_tui.game.game import Game
+from inspector_tui.game.places import Place
 from inspector_tui.game.targets import Pointer, Subject
-from inspector_tui.game.values import is_number, leaves
+from inspector_tui.game.values import is_number, leaves, variables_by_path
 from inspector_tui.kit.keys import key
 from inspector_tui.kit.reader import TextReader
 from inspector_tui.kit.rows import Line
@@ -29,14 +31,18 @@ class Locals(Answer, Pointer):
         super().__init__(game)
         self.stop: dict[str, Any] = {}
         self._dead = game.link.feed(self, "references", lambda: {} if self._is_now() else None, hz=None)
+        self._variables = game.link.feed(self, "variables", lambda: {} if self._is_now() else None, hz=None)
+        self._full_names: dict[str, str] = {}
 
     def on_mount(self) -> None:
         self._dead.subscribe(self, self._start_over)
+        self._variables.subscribe(self, self._start_over)
 
     def show_stop(self, stop: dict[str, Any]) -> None:
         self.stop = stop
-        self._dead.clear()
-        self._dead.ask_again()
+        for feed in (self._dead, self._variables):
+            feed.clear()
+            feed.ask_again()
 
     def _is_now(self) -> bool:
         """Whether the world stands at this stop, and not after some earlier write."""
@@ -55,11 +61,21 @@ class Locals(Answer, Pointer):
     def build(self) -> list[Line]:
         where = self.source()
         self.set_titles(line("Locals", (f" at {place(*where)}" if where else "", "$text-primary")))
-        found = sorted(
-            map(Leaf._make, leaves(self.stop.get("locals") or {}).items()), key=self._suspicion, reverse=True
-        )
+        found = sorted(map(Leaf._make, leaves(self._gather()).items()), key=self._suspicion, reverse=True)
         width = min(_WIDEST_PATH, max((len(leaf.path) for leaf in found), default=0))
         return [Line(self._draw(leaf, width), leaf.path, leaf) for leaf in found]
+
+    def _gather(self) -> dict[str, Any]:
+        """The locals, and the globals that the line names. Notes the full name of each that is a game's variable."""
+        values, self._full_names = dict(self.stop.get("locals") or {}), {}
+        module = PureWindowsPath(self.stop.get("file") or "").stem
+        function = re.findall(r'^  File ".*", line \d+, in (\w+)$', self.stop.get("traceback") or "", re.MULTILINE)
+        for path, value in variables_by_path(self._variables.result).items():
+            *scope, name = path.split(".")
+            is_global = scope[-1] == module and name not in values and self._column_of(Leaf(name, value)) >= 0
+            if is_global or (scope[-1:] == function[-1:] and module in scope and values.get(name, ...) == value):
+                values[name], self._full_names[name] = value, path
+        return values
 
     def picked(self, row: Line) -> None:
         if (target := self._target_of(row.subject)) and isinstance(target.entity, int):
@@ -94,6 +110,8 @@ class Locals(Answer, Pointer):
     def _target_of(self, leaf: Leaf) -> Subject | None:
         name = _VARIABLE.findall(leaf.path)[0]
         owner = (self.stop.get("owners") or {}).get(name)
+        if not owner and name in self._full_names:
+            owner = {"entity": None, "path": self._full_names[name]}
         return Subject(owner["entity"], owner["path"] + leaf.path.removeprefix(name)) if owner else None
 
     def target(self) -> Subject | None:
@@ -104,7 +122,7 @@ class Locals(Answer, Pointer):
     def is_on_number(self) -> bool:
         return is_number(self.chosen.value) and not self._is_dead(self.chosen)
 
-    def source(self) -> tuple[str, int] | None:
+    def source(self) -> Place | None:
         return (self.stop["file"], self.stop["line"]) if self.stop.get("file") else None
 
     @key("v enter", "view", when=lambda self: self.current)

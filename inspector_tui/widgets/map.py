@@ -84,7 +84,8 @@ class MapCanvas(Pane):
             return None
         values, bounds, place = leaves(entity["values"]), result["bounds"], []
         for axis, size in (("x", result["width"]), ("y", result["height"])):
-            value, low, high = values.get(f"{result['position']}.{axis}"), bounds[f"min_{axis}"], bounds[f"max_{axis}"]
+            value = _find(values, f"{result['position']}.{axis}")
+            low, high = bounds[f"min_{axis}"], bounds[f"max_{axis}"]
             if not isinstance(value, int | float):
                 return None
             share = 0.5 if high == low else (value / 2 - low / 2) / (high / 2 - low / 2)
@@ -210,3 +211,10 @@ def _is_paused(cell: Cell) -> bool:
 
 def _style(drawn: tuple[str, str]) -> str:
     return drawn[1]
+
+
+def _find(values: dict[str, Any], path: str) -> Any:
+    """A path that starts with `*` starts at any component."""
+    if not path.startswith("*"):
+        return values.get(path)
+    return next((value for each, value in values.items() if each.partition(".")[2] == path[2:]), None)

@@ -139,7 +139,7 @@ class StackPane(LineList):
     def switch(self) -> None:
         self._pick_state("switch")
 
-    @key("0", "", "Go to the stack", anywhere=True)
+    @key("0", "", "Go to the stack", anywhere=True, when=lambda self: self.display)
     def open(self) -> None:
         activate(self if self.display else self.screen.query_one("Components"))
 

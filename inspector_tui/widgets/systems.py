@@ -8,7 +8,7 @@ from inspector_tui.game.link import GameLink
 from inspector_tui.kit.charts import gauge
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.rows import RowList
-from inspector_tui.kit.text import BAD, GOOD, MUTED, fit, line
+from inspector_tui.kit.text import BAD, GOOD, MUTED, NOTABLE, fit, line
 from inspector_tui.widgets.answers import ProfilePane
 
 System = dict[str, Any]
@@ -66,12 +66,14 @@ class SystemsPane(RowList[System | str]):
             return line((" × ", BAD), name, ("     off", BAD))
         mark = (" ● ", GOOD) if row["ran"] else (" ○ ", MUTED)
         bar = ("" if row["phase"] == "STARTUP" else self._bar(row["mean_ms"]), "$text-primary" if row["ran"] else MUTED)
+        if skipped_by := row.get("skipped_by"):
+            return line(mark, name, ("skipped by ", MUTED), (skipped_by, NOTABLE))
         return line(mark, name, f"{row['mean_ms']:8.3f}", (f"{row['max_ms']:8.3f} ", MUTED), bar)
 
     def _bar(self, milliseconds: float) -> str:
         return gauge(milliseconds / (self._slowest or 1), self.width - self._name_width - _FIGURES)
 
-    @key("3", "", "Show the systems", anywhere=True)
+    @key("3", "", "Show the systems", anywhere=True, when=lambda self: not self._link.is_plain)
     def open(self) -> None:
         activate(self)
 

@@ -1,5 +1,7 @@
 """The box that shows one tab at a time, and names them all in its border."""
 
+from collections.abc import Mapping
+
 from textual import events
 from textual.containers import Vertical
 from textual.content import Content
@@ -14,11 +16,19 @@ _BORDER_CELLS = 6
 class Tabs(Vertical):
     weight = 3
 
-    def __init__(self, above: Widget, tabs: dict[str, Widget]) -> None:
-        super().__init__(above, *tabs.values())
-        self._tabs = tabs
+    def __init__(self, above: Widget, panes: list[Widget]) -> None:
+        super().__init__(above, *panes)
+        self._panes = panes
+        self._tabs: dict[str, Widget] = {}
+        self._numbers: dict[str, int] = {}
         self._drawn: tuple[Widget, int] | None = None
-        self.current = next(iter(tabs.values()))
+        self.current = panes[0]
+
+    def offer(self, tabs: Mapping[str, Widget | None]) -> None:
+        """Name the panes that this game has. A tab with none keeps its number, so that the others keep theirs."""
+        self._tabs = {name: pane for name, pane in tabs.items() if pane is not None}
+        self._numbers, self._drawn = {name: number for number, name in enumerate(tabs, 1)}, None
+        self._draw_titles()
 
     @property
     def wanted(self) -> int | None:
@@ -37,7 +47,7 @@ class Tabs(Vertical):
 
     def switch(self, tab: Widget) -> None:
         self.current = tab
-        for each in self._tabs.values():
+        for each in self._panes:
             each.display = each is tab
         self._draw_titles()
 
@@ -52,7 +62,7 @@ class Tabs(Vertical):
             return
         self._drawn = self.current, room
         for gap, is_numbered in (("  ", True), (" ", True), (" ", False)):
-            titles = [self._title(number * is_numbered, name) for number, name in enumerate(self._tabs, 1)]
+            titles = [self._title(self._numbers[name] * is_numbered, name) for name in self._tabs]
             join = line(gap).join
             split = max(index for index in range(len(titles) + 1) if join(titles[:index]).cell_length <= max(0, room))
             if join(titles[split:]).cell_length <= room:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from textual.content import Content
 
 from inspector_tui.game.game import NO_STATE, Game
+from inspector_tui.game.places import Located, Place, place_in
 from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.notices import say
 from inspector_tui.kit.observable import Observable
@@ -29,7 +30,7 @@ class TimelineRow(NamedTuple):
     """Where it is on the track, if it is a moment of a recorded run."""
 
 
-class TimelinePane(Tail[TimelineRow]):
+class TimelinePane(Tail[TimelineRow], Located):
     HELP_TITLE = "Timeline"
     HELP = (
         "It lists about a checkpoint a second, and ← and → go through all of them. The diff runs from the cursor to "
@@ -112,6 +113,9 @@ class TimelinePane(Tail[TimelineRow]):
     def identify(self, row: TimelineRow) -> tuple[int, int]:
         return row.frame, row.seq
 
+    def source(self) -> Place | None:
+        return place_in(self.current.facts.get("cause", "")) if self.current else None
+
     def picked(self, row: TimelineRow) -> None:
         self.moved.notify()
 
@@ -158,7 +162,7 @@ class TimelinePane(Tail[TimelineRow]):
 
         self._link.send("rewind", arrive, frame=frame)
 
-    @key("4", "", "Show the timeline", anywhere=True)
+    @key("4", "", "Show the timeline", anywhere=True, when=lambda self: not self._link.is_plain)
     def open(self) -> None:
         activate(self)
 
@@ -168,6 +172,7 @@ class TimelinePane(Tail[TimelineRow]):
         "Start or stop taking checkpoints",
         anywhere=True,
         edits=True,
+        when=lambda self: not self._link.is_plain,
     )
     def toggle_recording(self) -> None:
         method = "record.stop" if self._link.status("recording") else "record.start"

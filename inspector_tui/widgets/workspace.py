@@ -8,14 +8,14 @@ from textual.widget import Widget
 from inspector_tui.game.feed import Feed
 from inspector_tui.game.game import Game
 from inspector_tui.game.trace import TraceModel
-from inspector_tui.kit.keys import Revealer, key
+from inspector_tui.kit.keys import Revealer, activate, key
 from inspector_tui.kit.layout import Panes
 from inspector_tui.widgets.detail import Detail
 from inspector_tui.widgets.diff import DiffPane
 from inspector_tui.widgets.edits import EditsPane
 from inspector_tui.widgets.entities import EntityList, show_entities
 from inspector_tui.widgets.filter import FilterBar
-from inspector_tui.widgets.frames import FramesPane
+from inspector_tui.widgets.frames import FramesPane, FramesTab
 from inspector_tui.widgets.logs import LogsPane
 from inspector_tui.widgets.map import MapCanvas, MapView
 from inspector_tui.widgets.picture import Picture, ScreenView
@@ -39,7 +39,7 @@ class Workspace(Panes, Revealer):
         self._filter = FilterBar(game, entities, plot)
         systems, screen, plots, edits = (
             SystemsPane(game.link),
-            ScreenView(game.link),
+            ScreenView(game),
             PlotsPane(game),
             EditsPane(game.link),
         )
@@ -54,9 +54,19 @@ class Workspace(Panes, Revealer):
             "Plots": plots,
             "Edits": edits,
         }
-        self.tabs = Tabs(self._filter, tabs)
+        frames = FramesTab(game)
+        in_plain = {
+            "Systems": ("Frames", frames),
+            "Timeline": ("Timeline", None),
+            "Resources": ("Variables", self._resources),
+        }
+        self._usual_tabs = tabs
+        self._plain_tabs: dict[str, Widget | None] = dict(in_plain.get(name, (name, tab)) for name, tab in tabs.items())
+        self._is_plain = False
+        self.tabs = Tabs(self._filter, [*tabs.values(), frames])
+        self.tabs.offer(tabs)
         self._link, self._plot_set, self._dock = game.link, game.plots, DockedCharts(game)
-        self._picture, minimap = Picture(game.link, hz=4), MapCanvas(game, hz=2)
+        self._picture, minimap = Picture(game, hz=4), MapCanvas(game, hz=2)
         self._picture.border_title, minimap.border_title = "Screen", "Map"
         self._has_window = False
         self._picture.weight = minimap.weight = 3
@@ -82,6 +92,7 @@ class Workspace(Panes, Revealer):
             picture.feed.subscribe(self, partial(self._notice_window, picture.feed))
         self._link.attached.subscribe(self, self._forget_window)
         self._link.info.subscribe(self, self._notice_size)
+        self._link.info.subscribe(self, self._notice_engine)
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._watch_plots(), immediate=True)
 
     def _notice_window(self, feed: Feed) -> None:
@@ -92,6 +103,13 @@ class Workspace(Panes, Revealer):
 
     def _notice_size(self) -> None:
         self.set_class(self._link.status("entities", 0) > _MOST_ON_MINIMAP, "-crowded")
+
+    def _notice_engine(self) -> None:
+        if self._link.info.result and self._link.is_plain != self._is_plain:
+            self._is_plain = self._link.is_plain
+            self.tabs.offer(self._plain_tabs if self._is_plain else self._usual_tabs)
+            if self.tabs.current not in self.tabs:
+                activate(self._usual_tabs["Entities"])
 
     def _forget_window(self) -> None:
         if not self._link.is_same_run:
@@ -112,7 +130,7 @@ class Workspace(Panes, Revealer):
     def reveal(self, widget: Widget) -> None:
         for pane in widget.ancestors_with_self:
             tabs = [pane] if pane in self.tabs else self._companions.get(pane, [])  # type: ignore[call-overload]
-            if tabs and (self.tabs.current not in tabs or not pane.display):
+            if tabs and tabs[0] in self.tabs and (self.tabs.current not in tabs or not pane.display):
                 self._switch(tabs[0])  # type: ignore[arg-type]
 
     def _switch(self, tab: Widget) -> None:

@@ -49,7 +49,7 @@ async def test_hidden_tabs_watch_nothing(watches, user):
         "2": "map entity trace.list",
         "3": "systems frames frames",
         "4": "timeline",
-        "5": "resources trace.list",
+        "5": "resources variables trace.list",
         "6": "logs",
         "7": "screenshot",
         "8": "plots",

@@ -1,10 +1,10 @@
-"""What an esper game, which has no states, shows in their place: its components, and its processors."""
+"""What a game with no states shows in their place: esper's components and processors, or classes and groups."""
 
 from textual.content import Content
 
 from inspector_tui.game.game import Game
 from inspector_tui.kit.charts import gauge
-from inspector_tui.kit.keys import key
+from inspector_tui.kit.keys import activate, key
 from inspector_tui.kit.rows import Line, LineList
 from inspector_tui.kit.text import MUTED, fit, line, spread
 from inspector_tui.widgets.entities import show_entities
@@ -13,7 +13,6 @@ _BAR_CELLS = 5
 
 
 class Components(LineList):
-    BORDER_TITLE = "Components"
     weight = 3
 
     def __init__(self, game: Game) -> None:
@@ -22,24 +21,33 @@ class Components(LineList):
         self._feed = game.link.feed(self, "components", hz=2)
 
     def on_mount(self) -> None:
-        for source in (self._feed, self._game.scope):
+        for source in (self._feed, self._game.scope, self._game.link.info):
             source.subscribe(self, self.rebuild)
 
-    def placeholder(self) -> Content:
-        return self._feed.if_empty("No entity has a component yet.")
-
     def build(self) -> list[Line]:
-        counts = {each["name"]: each["entities"] for each in (self._feed.result or {}).get("components", [])}
-        rows = []
-        for name in sorted(filter(counts.get, counts)):
+        is_plain = self._game.link.is_plain
+        self.set_titles(line("Classes" if is_plain else "Components"))
+        used = [each for each in (self._feed.result or {}).get("components", []) if each["entities"]]
+        most = max((each["entities"] for each in used), default=0)
+        classes: list[Line] = []
+        groups: list[Line] = []
+        for each in sorted(used, key=lambda each: each["name"]):
+            name, count = each["name"], each["entities"]
             label = line(" ", (name, "bold underline" if name == self._game.scope.filter else ""))
-            rows.append(
-                Line(_measured(label, f"{counts[name]:,}", counts[name] / max(counts.values()), self.width), name)
-            )
-        return rows
+            rows = groups if is_plain and each["kind"] == "tag" else classes
+            rows.append(Line(_measured(label, f"{count:,}", count / most, self.width), name))
+        return [*classes, Line(Content()), Line(line(("Groups", "bold"))), *groups] if groups else classes
+
+    def placeholder(self) -> Content:
+        is_plain = self._game.link.is_plain
+        return self._feed.if_empty("The game has no objects now." if is_plain else "No entity has a component yet.")
 
     def clicked(self, row: Line, times: int) -> None:
         self.choose()
+
+    @key("0", anywhere=True, when=lambda self: self.display)
+    def open(self) -> None:
+        activate(self)
 
     @key("enter", "show entities", when=lambda self: self.current)
     def choose(self) -> None:
