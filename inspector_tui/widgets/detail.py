@@ -19,7 +19,7 @@ from inspector_tui.widgets.entity_fields import EntityFields
 
 
 def _can_reshape(pane: "Detail") -> object:
-    return not pane._game.link.is_plain and pane.selection.living_row
+    return not pane.screen.has_class("-plain") and pane.selection.living_row
 
 
 class Detail(Panes):

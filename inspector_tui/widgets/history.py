@@ -54,7 +54,9 @@ class HistoryPane(Tail[Line], Located):
         self.show(rows)
 
     def source(self) -> Place | None:
-        return place_in(self.current.subject["cause"]) if self.current else None
+        """That of the newest transition, until another is picked."""
+        row = self.current or next((each for each in reversed(self.rows) if each.subject), None)
+        return place_in(row.subject["cause"]) if row else None
 
     def _short(self, cause: str) -> str:
         """In a narrow pane the filler words give way, so that the file and line stay."""

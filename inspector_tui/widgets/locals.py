@@ -40,6 +40,7 @@ class Locals(Answer, Pointer):
 
     def show_stop(self, stop: dict[str, Any]) -> None:
         self.stop = stop
+        self.point_at(None)
         for feed in (self._dead, self._variables):
             feed.clear()
             feed.ask_again()
@@ -49,7 +50,9 @@ class Locals(Answer, Pointer):
         return bool(self.stop) and self.stop == self._game.link.stop
 
     def _start_over(self) -> None:
-        self.point_at(None)
+        """More is known, so the likeliest value may be another. A cursor that the user has moved stays."""
+        if not self.index_of(self.cursor):
+            self.point_at(None)
         self.rebuild()
 
     def heading(self) -> Content:
