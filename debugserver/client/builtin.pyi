@@ -548,6 +548,7 @@ class _Retried(TypedDict):
 class _Printed(TypedDict):
     hits: list[_LineHit]
     searched_from: int
+    code: str
     passes: int
     branch: _Branch | None
 

@@ -94,7 +94,9 @@ def _keepers(name: str, path: Path, trust: bool) -> Iterator[str]:
 
 def _connect(address: str) -> Connection:
     port, secret = address.split()
-    return Client(("127.0.0.1", int(port)), authkey=bytes.fromhex(secret))
+    link = Client(("127.0.0.1", int(port)), authkey=bytes.fromhex(secret))
+    assert isinstance(link, Connection)  # And no named pipe.
+    return link
 
 
 def _open(link: Connection, call: Call, progress: Callable[[int, int, str], None]) -> Opened:

@@ -1,13 +1,13 @@
 """Finds the game's variables: the globals of its modules, and the locals of the functions that its loop runs in."""
 
 import atexit
-import dis
 import functools
 import os
+import symtable
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from greenlet import getcurrent
@@ -20,7 +20,7 @@ Names = dict[str, Any]
 
 _resolved = functools.cache(os.path.realpath)
 
-_CODE = (ModuleType, FunctionType, BuiltinFunctionType, type)
+_CODE = (ModuleType, FunctionType, BuiltinFunctionType, MethodType, type)
 _CODE_MODULES = ("typing", "__future__", "functools", "debugserver.recording.patching.wrapping")
 _IS_FUNCTION = 1  # CO_OPTIMIZED
 # They give a module hundreds of names, by `import *` or as Pygame Zero does.
@@ -158,15 +158,14 @@ def _assigned_in(names: Names) -> frozenset[str]:
 
 @functools.lru_cache(1000)
 def _assigned(source: bytes) -> frozenset[str]:
-    def stores(code: CodeType, kinds: tuple[str, ...]) -> Iterator[str]:
-        before = ""
-        for step in dis.get_instructions(code):
-            if step.opname in kinds and not before.startswith("IMPORT_"):
-                yield step.argval
-            before = before if step.opname == "EXTENDED_ARG" else step.opname
-        for inner in code.co_consts:
-            if isinstance(inner, CodeType):
-                yield from stores(inner, ("STORE_GLOBAL",))
+    def tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+        yield table
+        for inner in table.get_children():
+            yield from tables(inner)
 
     with warnings.catch_warnings(action="ignore"):  # The game has had them once.
-        return frozenset(stores(compile(source, "", "exec", dont_inherit=True), ("STORE_NAME", "STORE_GLOBAL")))
+        top = symtable.symtable("\n".join(source_files.lines_of(source)), "", "exec")
+    symbols = (
+        each for table in tables(top) for each in table.get_symbols() if table is top or each.is_declared_global()
+    )
+    return frozenset(each.get_name() for each in symbols if each.is_assigned())

@@ -23,6 +23,8 @@ class Known(NamedTuple):
     fields: str = ""
     """The names of the library's properties that are safe to read and to set."""
     read_only: str = ""
+    aliases: str = ""
+    """Properties that a path may name, and that are not shown, since they only repeat the fields."""
     derived: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
     """Fields that no property gives."""
     hidden: str = ""
@@ -112,6 +114,7 @@ def _each(names: str, known: Known) -> dict[str, Known]:
     return dict.fromkeys(names.split(), known)
 
 
+_EDGES = "left right top bottom centerx centery width height"
 _CONSTANT = Known(Copying.CONSTANT)
 _POINTER = Known(Copying.POINTER)
 
@@ -147,8 +150,8 @@ KNOWN: dict[str, Known] = {
     # pygame and pygame-ce
     "pygame.Vector2": _value("x y", float),
     "pygame.Vector3": _value("x y z", float),
-    "pygame.Rect": _value("x y w h", int),
-    "pygame.FRect": _value("x y w h", float)._replace(is_float32=True),
+    "pygame.Rect": _value("x y w h", int)._replace(aliases=_EDGES),
+    "pygame.FRect": _value("x y w h", float)._replace(is_float32=True, aliases=_EDGES),
     "pygame.Color": _value("r g b a", int),
     "pygame.Sprite": Known(fields="image rect"),
     **_each(

@@ -252,6 +252,7 @@ class Vector(Record):
         self.positions = tuple(self._entry.fields.split())
         self._numbers = {name: vars(self._base)[name] for name in self.positions}
         self._readers |= {name: descriptor.__get__ for name, descriptor in self._numbers.items()}
+        self._aliases = {name: vars(self._base)[name] for name in self._entry.aliases.split()}
         if self._entry.is_float32:
             self.float32_fields = frozenset(self.positions)
             self._readers |= {name: _shortened(self._readers[name]) for name in self.positions}
@@ -270,7 +271,14 @@ class Vector(Record):
     def arguments(self) -> Mapping[str, tuple[Any, bool]]:
         return dict.fromkeys(self.positions, (self._entry.number, True))
 
+    def get(self, value: Any, step: Any) -> Any:
+        if (alias := self._aliases.get(step)) is None:
+            return super().get(value, step)
+        return (_shortened(alias.__get__) if self._entry.is_float32 else alias.__get__)(value)
+
     def set(self, value: Any, step: Any, part: Any) -> Any:
+        if step in self._aliases:
+            raise AttributeError(f"{step} can only be read. Set {', '.join(self.positions)}")
         if step not in self._numbers:
             return super().set(value, step, part)
         # It is tried on another, since a C int may wrap around silently.
@@ -290,6 +298,9 @@ class Vector(Record):
         for name in fields.keys() - self.positions:
             self.set(made, name, fields[name])
         return made
+
+    def is_computed(self, name: str) -> bool:
+        return name in self._aliases or super().is_computed(name)
 
     def is_direct(self, name: str) -> bool:
         if name in self._numbers:

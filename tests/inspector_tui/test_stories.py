@@ -1,4 +1,4 @@
-"""The recipes of docs/debugging.md, each done in the inspector alone."""
+"""The recipes of docs/how-to/find-common-bugs.md, each done in the inspector alone."""
 
 import pytest
 

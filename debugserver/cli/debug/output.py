@@ -16,6 +16,9 @@ from debugserver.protocol.text import printable, printable_lines
 UNLIMITED_WIDTH = 10_000
 _BAR_CELLS = 20
 
+program = "tecs-debug"
+"""The name in front of an error. `tecs-replay` gives its own."""
+
 
 def wants_json(options: CliOptions) -> bool:
     return not sys.stdout.isatty() if options.json is None else options.json
@@ -38,7 +41,7 @@ def print_json(document: Any) -> None:
 
 def print_error(error: Exception) -> None:
     """Say what went wrong, after the place in a script if there is one, and then show any Python stack."""
-    place = getattr(error, "__notes__", ["tecs-debug"])[0]
+    place = getattr(error, "__notes__", [program])[0]
     text = f"{place}: {error}"
     if isinstance(error, CommandError):
         text += "".join(f"\n{error.data[key]}".rstrip() for key in ("traceback", "stack") if key in error.data)
@@ -46,7 +49,7 @@ def print_error(error: Exception) -> None:
 
 
 def print_warning(text: str) -> None:
-    print(printable_lines(f"tecs-debug: warning: {text}"), file=sys.stderr, flush=True)
+    print(printable_lines(f"{program}: warning: {text}"), file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

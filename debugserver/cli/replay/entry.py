@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from debugserver.cli.debug import entry
+from debugserver.cli.debug import entry, output
 from debugserver.cli.debug.options import UsageError, parse_options
 from debugserver.cli.debug.output import progress_line
 from debugserver.client import Progress, kept
@@ -37,7 +37,7 @@ _EPILOG = """examples:
 
 
 def run(argv: Sequence[str] | None) -> NoReturn:
-    parser = _parser()
+    parser, output.program = _parser(), "tecs-replay"
     argv = sys.argv[1:] if argv is None else argv
     end = argv.index("--") if "--" in argv else len(argv)
     options, words = parser.parse_known_args(["--help" if word == "-h" else word for word in argv[:end]])

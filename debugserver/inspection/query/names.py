@@ -6,16 +6,18 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from debugserver.inspection.mirrored import PLAIN
-from debugserver.inspection.query.variables import Variable, find_variable, holders
+from debugserver.inspection.query.variables import Meanings, Variable, find_variable, holders
 from debugserver.protocol.errors import CommandError, did_you_mean, quoted
 from debugserver.protocol.ids import parse_id
 from debugserver.protocol.paths import Path
-from tecs import EntityKey
-from tecs.introspect import View
+from tecs import EntityKey, Tag
+from tecs.introspect import View, hints_of
 
 T = TypeVar("T")
 
+_NO_VARIABLE = " Nor is there such a variable. A function's own exist only in the frames in which it is running."
 _MOST_LISTED = 40
+_NO_CLASS_PATH = " Only `print` can read an attribute of the class itself."
 _MOST_KEYS_COMPARED = 500
 
 
@@ -55,6 +57,8 @@ def component_named(view: View, name: str) -> type:
         advice += " `state` stands alone in a filter, for the entity that is being tested."
     elif name in view.states():
         advice += f" It is a state, which a filter writes as state == {name!r}."
+    elif owners := [each for each, cls in types.items() if name in hints_of(cls)]:
+        advice = f" It is a field, which a path writes as {owners[0]}.{name}."
     unused = (
         ""
         if view.host == PLAIN
@@ -79,10 +83,19 @@ def resource_named(view: View, name: str) -> type:
     advice = ""
     if name not in resources and (cls := view.types().get(name)) is not None:
         unused = " The game has yet to add it. If it is a component, name an entity too."
-        advice = " It is a component, so name an entity too." if view.was_spawned(cls) else unused
+        advice = (
+            " It is a component, so name an entity too." + _NO_CLASS_PATH * (view.host == PLAIN)
+            if view.was_spawned(cls)
+            else unused
+        )
     if name not in resources and (found := find_variable(Path(name))):
         return found[0]
     return find("resource", name, resources, advice or _near_variable(name, resources))
+
+
+def meanings_of(view: View) -> Meanings:
+    types = view.types() | resource_types(view)
+    return Meanings(holders(), {*types}, {name for name, cls in types.items() if issubclass(cls, Tag)})
 
 
 def variable_named(name: str) -> type[Variable]:
@@ -94,7 +107,7 @@ def variable_named(name: str) -> type[Variable]:
 
 def _near_variable(name: str, resources: Collection[str]) -> str:
     names = holders()
-    return (did_you_mean(name, [*resources, *names]) or " Nor is there such a variable.") if names else ""
+    return did_you_mean(name, [*resources, *names]) + _NO_VARIABLE if names else ""
 
 
 def entity_id(view: View, reference: int | str) -> int | None:

@@ -49,6 +49,7 @@ _STANDARD_VALUES = frozenset(
     {bytes, bytearray, complex, range, UUID, datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
 )
 _WRAPPED = ("sprites", "data")  # What a pygame Group, a UserList and a UserDict stand for.
+_ANY_WORLDS = Models()
 _MOST_NESTED_RECORDS = 3
 _LONGEST_SCANNED = 1_000
 _SHORTEST_INDEXED = 8
@@ -309,4 +310,6 @@ def length_of(value: Any) -> int | None:
     for kind in (list, dict, str, tuple, set, frozenset, deque, bytes, bytearray, np.ndarray):
         if issubclass(type(value), kind):
             return None if kind is np.ndarray and not value.ndim else int(kind.__len__(value))
+    if any((base.__module__, base.__name__) == ("pygame.sprite", "AbstractGroup") for base in type(value).__mro__):
+        return len(_ANY_WORLDS.of(type(value)).get(value, "sprites"))
     return None

@@ -21,9 +21,10 @@ from debugserver.inspection.query.variables import Variable, find_variable
 from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import Entity, class_of, field_hint, hint_text, is_reference, item_hint, sole
 from debugserver.inspection.values.steps import INDEXED, child, descend, members
+from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import Path, Step, no_such_step
 from tecs import Packed, Tag
-from tecs.introspect import MISSING, Kind, Models, View, hints_of
+from tecs.introspect import MISSING, Kind, Models, View, class_attribute, hints_of
 
 Start = Literal["component", "resource", "id", "parent"]
 
@@ -94,7 +95,8 @@ def first_segment(view: View, path: Path, of: Literal["entity", "resource"] | No
     path = rooted(path, resources if of == "resource" else types)
     cls = types.get(path.name) or resources.get(path.name)
     is_taken = path.name in resources if of == "resource" else cls is not None or path.name in (ID.name, PARENT.name)
-    if of != "entity" and not is_taken and (found := find_variable(path)):
+    is_taken &= not (path.steps and cls is not None and issubclass(cls, Tag))  # A plain game's group is both.
+    if of != "entity" and not is_taken and (found := find_variable(path, may_be_hidden=of is None)):
         return CheckedPath(found[1], "resource", found[0], found[1].steps, Any)
     if of == "resource":
         cls = resource_named(view, path.name)
@@ -170,6 +172,12 @@ def _check_against_objects(view: View, parent: CheckedPath, step: Step) -> None:
         held |= kinds - {NoneType, type(MISSING)}
         if after != {type(MISSING)} or any(_holds_items(models.of(kind).kind, step) for kind in kinds):
             return
+    if any(isinstance(class_attribute(kind, str(step)), property) for kind in held):
+        message = (
+            f"{parent.path.child(step)} is a property, and reading it would run the game's code. Ask about the field "
+            "that it reads, or `print` a line of its setter."
+        )
+        raise CommandError("bad_filter", message)
     if held or str(step).startswith("_") or _is_fully_declared(models, parent.hint):
         fields = [*declared_fields(models, parent.hint), *(name for value in few for name in members(models, value))]
         holds = " | ".join(sorted(kind.__name__ for kind in held)) or hint_text(parent.hint)

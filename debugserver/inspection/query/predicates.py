@@ -42,6 +42,7 @@ from debugserver.inspection.values.chunks import paced
 from debugserver.inspection.values.hints import is_reference, sole
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.paths import Path
+from tecs import Tag
 from tecs.introspect import Kind, View
 
 
@@ -154,6 +155,9 @@ class Compiled:
         return path.hint
 
     def _operand(self, node: Operand, is_entity: bool) -> _Operand:
+        if isinstance(node, Length) and (path := self._checked(node.path)).is_bare and issubclass(path.cls, Tag):
+            del self._paths[node.path]
+            node = Count(node.path)  # A plain game's group.
         if isinstance(node, Count):
             self._counted.append(counted := Compiled(self._view, node.condition, self._lenient))
             self.is_partial |= counted.is_partial

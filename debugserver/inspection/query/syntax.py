@@ -238,7 +238,9 @@ def _path(node: ast.expr) -> Path:
             return Path(node.id)
         case ast.Attribute():
             if node.attr.startswith("_"):
-                raise _UnsupportedError(f"names that start with _, such as {node.attr}, are private")
+                raise _UnsupportedError(
+                    f"names that start with _, such as {node.attr}, are private to all but Python in `print`"
+                )
             return _path(node.value).child(node.attr)
         case ast.Subscript():
             key = _constant(node.slice)

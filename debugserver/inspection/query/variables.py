@@ -5,8 +5,8 @@ A variable stands in a path as a resource does, so each has a class of its own, 
 """
 
 import functools
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterable
+from typing import Any, ClassVar, NamedTuple
 
 from debugserver.protocol.errors import CommandError, quoted
 from debugserver.protocol.paths import Path
@@ -16,12 +16,22 @@ Holders = dict[str, list[tuple[str, int]]]
 """For each name, the scopes that hold it, each with a number that is the same for the same object."""
 
 
+class Meanings(NamedTuple):
+    """What names mean at one moment of a run."""
+
+    holders: Holders
+    types: Collection[str] = ()
+    """The names of the components and resources, which hide variables."""
+    tags: Collection[str] = ()
+    """Those that have no fields, and so hide only a bare name."""
+
+
 class Scopes:
     """Where variables are found. This one has none, as a game with only a `DebugServer` offers none."""
 
     refusal: CommandError | None = None
     """Why they cannot be shown."""
-    pinned: Holders | None = None
+    pinned: Meanings | None = None
     """While the past is searched, what names mean where the user stands."""
 
     def listed(self) -> Iterable[tuple[str, str, object]]:
@@ -54,7 +64,7 @@ def _variable(scope: str, name: str) -> type[Variable]:
 
 def holders() -> Holders:
     if scopes.pinned is not None:
-        return scopes.pinned
+        return scopes.pinned.holders
     found: Holders = {}
     objects: dict[int, object] = {}  # Kept, so that no id is used twice.
     for scope, name, value in scopes.listed():
@@ -63,9 +73,17 @@ def holders() -> Holders:
     return found
 
 
-def find_variable(path: Path) -> tuple[type[Variable], Path] | None:
+def find_variable(path: Path, may_be_hidden: bool = False) -> tuple[type[Variable], Path] | None:
     """The variable at which a path starts, and the path with all of that variable's name as its first part."""
     known, parts = holders(), [path.name, *path.steps]
+    pinned = scopes.pinned
+    if (
+        may_be_hidden
+        and pinned is not None
+        and path.name in pinned.types
+        and not (path.steps and path.name in pinned.tags)
+    ):
+        return None
     for count in range(len(parts), 0, -1):
         *prefix, name = words = ".".join(map(str, parts[:count])).split(".")
         if not all(isinstance(part, str) for part in parts[:count]):

@@ -52,7 +52,8 @@ def _print(result: Result, width: int) -> Lines:
         {"frame": hit["frame"], "system": hit["system"], "value": hit["error"] or show_value(hit["value"])}
         for hit in result["hits"]
     ]
-    return joined(table(rows, width) if rows else why_no_hits(result), _searched(result, bool(rows)))
+    line = [f"before  {show_cell(result['code'])}"]  # The file may have been edited since.
+    return joined(line, table(rows, width) if rows else why_no_hits(result), _searched(result, bool(rows)))
 
 
 def why_no_hits(result: Result) -> Lines:

@@ -13,7 +13,7 @@ import traceback
 import warnings
 import zlib
 from collections.abc import Iterator
-from types import CodeType, FrameType, GeneratorType, ModuleType
+from types import CodeType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from debugserver.core.cpython import position_of
@@ -156,6 +156,8 @@ class _Reading:
             holder, value = value, child(models, value, step)
             if value is MISSING and isinstance(step, str):
                 value = _static(holder, step)
+            if value is MISSING and type(holder) is FunctionType:  # `why` shows a caller's local as `main.score`.
+                return self._elsewhere(path)
             if value is MISSING:
                 raise _Unreadable(_lack(models.of(type(holder)), holder, step))
         return value

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from debugserver.inspection.query.objects import Comparer
-from debugserver.inspection.values.showing import show
+from debugserver.inspection.values.showing import show, show_text
 from debugserver.live.callstack import show_variables, variables_of
 from debugserver.protocol.errors import CommandError, quoted
 from debugserver.replay.queries.expressions import Expression, SideEffect, describe, locals_at
@@ -49,13 +49,14 @@ class Branch(Struct):
 
 
 class Printed(Struct, omit_defaults=True):
-    """`searched_from` is the earliest frame that was looked at.
+    """`searched_from` is the earliest frame that was looked at, and `code` the line as it was recorded.
 
     With no hits, `passes` counts the times that the condition was false, or else `branch` says how near the game came.
     """
 
     hits: list[LineHit]
     searched_from: int
+    code: str
     passes: int = 0
     branch: Branch | None = None
 
@@ -86,9 +87,10 @@ def find_line_hits(
 
     with ThreadPoolExecutor(cores(), "tecs print") as pool:
         hits = [hit for found in pool.map(evaluate, wanted) for hit in reversed([*found])]
+    code = show_text(location.source.code_at(location.line), _VALUE_BUDGET)
     if hits or passes:
-        return Printed(hits, replays.frame_at(searched_from), 0 if hits else passes)
-    return Printed([], replays.frame_at(searched_from), branch=_nearest(location, branches))
+        return Printed(hits, replays.frame_at(searched_from), code, 0 if hits else passes)
+    return Printed([], replays.frame_at(searched_from), code, branch=_nearest(location, branches))
 
 
 def _nearest(location: Location, ran: dict[int, int]) -> Branch | None:

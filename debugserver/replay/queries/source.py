@@ -78,8 +78,10 @@ def line_in(source: SourceText, line: int) -> Location:
     if line in lines:
         return Location(source, line)
     nearest = min(lines, key=lambda each: (abs(each - line), -each), default=None)
-    advice = f" The nearest that has is line {nearest}: {source.code_at(nearest)}" if nearest else ""
-    raise CommandError("bad_location", f"Line {line} of {source.name} has no code.{advice}", nearest=nearest)
+    advice = f" The nearest with code is line {nearest}: {source.code_at(nearest)}" if nearest else ""
+    lack = "has no code" if line <= len(source_files.lines_of(source.text)) else "is past its end"
+    recorded = f"Lines are those of the recorded text, which `source {source.name}` shows."
+    raise CommandError("bad_location", f"Line {line} of {source.name} {lack}. {recorded}{advice}", nearest=nearest)
 
 
 def own_lines(code: CodeType) -> set[int]:

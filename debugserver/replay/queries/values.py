@@ -72,14 +72,17 @@ class WatchedValue:
 
     def changes(self) -> list[ValueChange]:
         """What has changed since the last call."""
+        if isinstance(self._world, SearchedWorld) and (
+            wanted := self._reference and entity_id(self._view, self._reference)
+        ):
+            # With no target yet, the path may name a group that has still to be found.
+            self._world.watch(int(wanted), with_holders=self._target is None or self._is_presence)
         if self._target is None and not self._is_about_entity:
             self._find_target()
         if self._reference is None:
             # A function's variables come and go with its call, which writes nothing.
             return [] if self._is_out_of_reach() else self._compare(self._read(), is_staged=False)
         found, holder = [], entity_id(self._view, self._reference)
-        if holder is not None and isinstance(self._world, SearchedWorld):
-            self._world.watch(holder, with_holders=self._is_about_entity or self._is_presence)
         if holder is not None and not self._world.is_alive(holder):
             holder = None
         is_new = holder != self.entity

@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 from msgspec import Struct
 
+from debugserver.inspection.mirrored import search
 from debugserver.inspection.query.columns import Ids, join_ids
 from debugserver.inspection.query.filters import EntityFilter
 from debugserver.inspection.query.sampling import newly_matching
@@ -58,6 +59,7 @@ class PastFilter:
     def current(self) -> EntityFilter:
         view = self.view
         if self._filter is None or self._filter.is_partial:
+            search(view.world)  # A plain game's groups are named as they are found.
             known = view.version, len(view.types()), len(view.states()), len(view.world.resources)
             if self._filter is None or known != self._known:
                 self._known, self._filter = known, EntityFilter(view, self._text, allow_world=True, lenient=True)

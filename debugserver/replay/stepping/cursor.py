@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from debugserver.inspection.query.variables import Holders
+from debugserver.inspection.query.variables import Holders, Meanings
 from debugserver.protocol.errors import CommandError
 from debugserver.replay.queries.expressions import Expression
 from debugserver.replay.queries.hits import LineHit, LineProbe
@@ -237,7 +237,7 @@ class Cursor:
             if each.scope is not None:
                 name = each.path.removeprefix(f"{each.scope}.").replace("[", ".").partition(".")[0]
                 names.setdefault(name, []).append((each.scope, 0))
-        return Replays(self._run, self._run.updates if now is None else now, work, names or None)
+        return Replays(self._run, self._run.updates if now is None else now, work, Meanings(names) if names else None)
 
     def _stand_at(self, moment: Moment, work: Work) -> None:
         worker, self._worker = self._worker, None

@@ -14,7 +14,7 @@ from debugserver.client.kept import DEFAULT_SECONDS
 from debugserver.client.replaying import replay_url, start_replay
 from debugserver.core.caller import Caller
 from debugserver.core.declare import Part
-from debugserver.inspection.query import variables
+from debugserver.inspection.query.names import meanings_of
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks
 from debugserver.recording.following import Follower
@@ -88,7 +88,7 @@ class Past(Part):
 
     def ask(self, label: str, question: Callable[[Replays], T]) -> Future[T]:
         """Put a question to the past on a thread of its own, while the game goes on."""
-        now, names = hooks.box.update + 1, variables.holders()
+        now, names = hooks.box.update + 1, meanings_of(self._view)
         return self.study(label, lambda run, work: question(Replays(run, min(now, run.updates), work, names)))
 
     def study(self, label: str, function: Callable[[Run, Work], T]) -> Future[T]:

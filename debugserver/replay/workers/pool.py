@@ -8,7 +8,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
 
-from debugserver.inspection.query.variables import Holders
+from debugserver.inspection.query.variables import Meanings
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.summary import Summary
 from debugserver.recording.launch import environment
@@ -26,6 +26,8 @@ Observer = Callable[[RunPosition], None]
 
 _HANG_SECONDS, _HANG_FACTOR = 5.0, 100
 _UPDATES_PER_SLICE = 2000
+# Nearer to the start than this, playing a worker up again takes no longer than starting it.
+_FEWEST_FOR_SPARES = 200
 # How many updates are drawn before one whose picture is wanted, and how that grows if they did not make a whole one.
 _PICTURE_LEAD, _LEAD_GROWTH = 3, 20
 
@@ -90,7 +92,7 @@ class WorkerPool:
 
     def stay_behind(self, update: int) -> None:
         """Get ready for steps back from an update."""
-        if not self._can_fork and HAS_SHORTCUTS:
+        if not self._can_fork and HAS_SHORTCUTS and update >= _FEWEST_FOR_SPARES:
             self._spares.stay_behind(update)
 
     def _advance(self, worker: Worker, update: int, work: Work, drawn_from: int) -> Worker:
@@ -123,7 +125,7 @@ class WorkerPool:
         stop: int,
         work: Work,
         is_free: bool = False,
-        names: Holders | None = None,
+        names: Meanings | None = None,
     ) -> R:
         """Run a probe from where a worker stands, which leaves the worker of no further use.
 

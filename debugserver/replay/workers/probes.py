@@ -148,7 +148,7 @@ def set_free(scene: ReplayedGame) -> None:
     scene.halts_at_mismatch = scene.playback.strict = False
 
 
-def begin_probe(scene: ReplayedGame, probe: Probe[Any], names: variables.Holders | None) -> None:
+def begin_probe(scene: ReplayedGame, probe: Probe[Any], names: variables.Meanings | None) -> None:
     scene.probe, variables.scopes.pinned = probe, names
     probe.begin(scene)
 

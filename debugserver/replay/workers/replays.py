@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import TypeVar
 
-from debugserver.inspection.query.variables import Holders
+from debugserver.inspection.query.variables import Meanings
 from debugserver.live.control import Stop
 from debugserver.protocol.errors import CommandError
 from debugserver.recording.file.entries import HANG
@@ -26,8 +26,8 @@ _MOST_AT_ONCE = 8
 class Replays:
     """Runs one question's probes. Each method blocks, and raises `Cancelled` once nobody waits for the answer."""
 
-    def __init__(self, run: Run, now: int, work: Work, names: Holders | None = None) -> None:
-        """`names` are the variables where the user stands."""
+    def __init__(self, run: Run, now: int, work: Work, names: Meanings | None = None) -> None:
+        """`names` are what names mean where the user stands."""
         self._names = names
         self._run = run
         self._work = work

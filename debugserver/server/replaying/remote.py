@@ -27,7 +27,7 @@ from debugserver.core.registry import CommandRegistry
 from debugserver.inspection.mirrored import fill
 from debugserver.inspection.query import variables
 from debugserver.inspection.query.filters import EntityFilter
-from debugserver.inspection.query.names import check_has_ecs
+from debugserver.inspection.query.names import check_has_ecs, meanings_of
 from debugserver.live.blame import Blame
 from debugserver.live.callstack import format_frames
 from debugserver.live.control import Control
@@ -183,8 +183,9 @@ def look(scene: ReplayedGame, function: Any) -> Any:
     return function(scene.view)
 
 
-def variable_names(scene: ReplayedGame) -> variables.Holders:
-    return variables.holders()
+def variable_names(scene: ReplayedGame) -> variables.Meanings:
+    fill(scene.world)
+    return meanings_of(scene.view)
 
 
 def evaluate(code: str, scene: ReplayedGame) -> Evaluated:

@@ -8,6 +8,8 @@ import asyncio
 import contextlib
 import logging
 import socket
+import sys
+import threading
 from collections.abc import Callable
 from time import perf_counter, thread_time
 from typing import Protocol, cast
@@ -127,7 +129,7 @@ class WebSocket(asyncio.BufferedProtocol):
     def close(self) -> None:
         """Say goodbye, and close as soon as that is written."""
         if self._protocol.state is State.OPEN:
-            self._protocol.send_close(CloseCode.GOING_AWAY, "The game's debug server closed.")
+            self._protocol.send_close(CloseCode.GOING_AWAY, _farewell())
         self.flush()
         self._transport.close()
 
@@ -161,3 +163,10 @@ class WebSocket(asyncio.BufferedProtocol):
         if peer is not None:
             self.deadline = perf_counter() + CLOSING_SECONDS
             peer.disconnected()
+
+
+def _farewell() -> str:
+    """Python leaves the exception that ended the program there, before a server is closed at exit."""
+    if not isinstance(error := getattr(sys, "last_value", None), Exception) or threading.main_thread().is_alive():
+        return "The game's debug server closed."
+    return f"The game crashed with {type(error).__name__}.".encode()[:120].decode(errors="ignore")

@@ -191,7 +191,7 @@ def test_only_who_started_a_replay_may_run_code_in_it(game):
     [listed] = running_games(game.child._directory)
     with connect_sync(listed.url) as other:
         assert values(other, at("method"), "self.x, Mode.CALM", "by < 5 and count(Name) == 0", 1) == [[29, "CALM"]]
-        assert "would run code" in values(other, at("method"), "self.rect.right", limit=1)[0]
+        assert "would run code" in values(other, at("method"), "self.rect.center", limit=1)[0]
         assert "no attribute" in values(other, at("method"), "pygame.display", limit=1)[0]
         for ask in (lambda: other.print(at("far"), "step + 1"), lambda: other.print(at("far"), None, "abs(1)")):
             assert refusal(ask).kind == "not_allowed"

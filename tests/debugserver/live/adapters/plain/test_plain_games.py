@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from debugserver import CommandError, testing
+from debugserver import CommandError, NoGameError, connect_sync, testing
 from tests.debugserver.recording.studio import Studio, lines_of
 
 pytest.importorskip("pygame")
@@ -301,3 +301,52 @@ def test_objects_of_a_late_class_or_of_another_thread_are_found_and_profile_sees
         assert [(each["new"], each["code"]) for each in game.why(entity=1, path="Boss.hp")["writes"]] == [(50, None)]
         assert "think" in [each["function"] for each in game.profile(2)["functions"]]
     assert [each["components"] for each in studio.ask("entities")["entities"]] == [["Boss"], ["Map"]]
+
+
+HERD = """
+import pygame
+class Goat(pygame.sprite.Sprite):
+    def __init__(self, *groups):
+        super().__init__(*groups)
+        self._age, self.rect = 0, pygame.Rect(1, 2, 3, 4)
+    age = property(lambda self: self._age)
+def main():
+    herd, everyone = pygame.sprite.Group(), []
+    for turn in range(400):
+        if turn in (30, 60, 300):
+            everyone.append(Goat(herd))
+        if turn == 200:
+            everyone[0].kill()
+        pygame.display.flip()
+pygame.display.set_mode((8, 8))
+for _ in range(5):
+    pygame.display.flip()
+main()
+"""
+
+
+@pytest.mark.parametrize("forks", ["1", "0"])
+def test_a_groups_name_means_the_same_all_through_the_past(tmp_path, monkeypatch, forks):
+    studio = Studio(tmp_path, game=HERD)
+    studio.env["TECS_REPLAY_FORKS"] = forks
+    studio.play("game.py")
+    with replayed(studio, monkeypatch) as game:
+
+        def when(where):
+            return [(hit["frame"], hit["entity"]) for hit in game.when(where)["hits"]]
+
+        assert when("Goat and herd and Goat.rect.bottom == 6") == [(305, 3), (65, 2), (35, 1)]
+        assert [each["frame"] for each in game.why(entity=1, path="herd")["writes"]] == [205, 35]
+        for size in ("count(herd)", "len(herd)", "len(herd.sprites)", "len(main.herd)") if forks == "1" else ():
+            assert when(f"{size} == 2") == [(305, None), (65, None)]
+        with pytest.raises(CommandError, match="is a property"):
+            game.why(entity=1, path="Goat.age")
+
+
+def test_a_client_is_told_of_the_crash_that_ends_a_step(tmp_path):
+    studio = Studio(tmp_path, game=HERD + "1 / 0")
+    with studio.launch("game.py") as game, connect_sync(game.url) as other:
+        with pytest.raises(NoGameError, match="crashed with ZeroDivisionError"):
+            other.step(1000)
+        with pytest.raises(NoGameError):
+            game.info()
