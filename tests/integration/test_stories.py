@@ -23,12 +23,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:The game stopped on an error")
 
 
 def assert_quoted_truly(quoted, printed):
-    """The quoted lines are among those printed, in order. Only their spacing may differ."""
+    """The quoted lines are among those printed, in order. Only their spacing may differ, and `…` is anything."""
     remaining = (line.split() for line in printed.splitlines())
     for line in quoted:
         # Python 3.14 words this error without "float".
         words = line.replace("float division", "division").split() if sys.version_info >= (3, 14) else line.split()
-        assert words in ([], ["…"]) or words in remaining, f"{line!r} is not in:\n{printed}"
+        pattern = re.escape(" ".join(words)).replace("…", ".*")
+        is_found = words in ([], ["…"]) or any(re.fullmatch(pattern, " ".join(each)) for each in remaining)
+        assert is_found, f"{line!r} is not in:\n{printed}"
 
 
 def playing(name, folder=ROOT):

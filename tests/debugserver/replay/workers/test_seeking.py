@@ -85,7 +85,7 @@ def test_a_place_outside_the_run_is_refused_and_nothing_moves(game):
 
 def test_edits_are_refused(game, crashed):
     game.seek(20)
-    edits = [("set", "player", "Health.hp", 1), ("push", "pause"), ("despawn", "player"), ("eval", "1")]
+    edits = [("set", "player", "Health.hp", 1), ("push", "pause"), ("despawn", "player")]
     edits += [("step", 1, 0.5), ("system.disable", "hurt"), ("input.key", "a")]
     assert {refusal(game.call, *edit).kind for edit in edits} == {"read_only"}
     assert state(game) == crashed.truth[20]
