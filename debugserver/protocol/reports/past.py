@@ -26,7 +26,8 @@ _MOST_TRANSITIONS = 20
 def _writes(writes: list[Result], nothing: str, width: int) -> Lines:
     lines = []
     for write in writes:
-        change = f"{printable(write['path'])} {old_to_new(write)}"
+        is_first_none = write["old"] is None and write["new"] is None  # A value that did not exist is null too.
+        change = f"{printable(write['path'])} {'null' if is_first_none else old_to_new(write)}"
         lines.append(f"frame {write['frame']}  {change}  {show_cell(write['cause'])}")
         if write["file"]:
             lines.append(f"  {place(write)}  {show_cell(write['code'])}")
@@ -39,7 +40,18 @@ def _writes(writes: list[Result], nothing: str, width: int) -> Lines:
 
 
 def _why(result: Result, width: int) -> Lines:
-    return joined(_writes(result["writes"], "Nothing changed it.", width), _searched(result, bool(result["writes"])))
+    writes = result["writes"]
+    return joined(_writes(writes, "Nothing changed it.", width), _to_fields(writes), _searched(result, bool(writes)))
+
+
+def _to_fields(writes: list[Result]) -> Lines:
+    """Who asks about a whole component may take its coming and going for all of its history."""
+    newest = writes[0] if writes else {}
+    fields = newest.get("new") or newest.get("old")
+    if not (newest.get("entity") and newest["path"].isidentifier() and isinstance(fields, dict)) or is_tagged(fields):
+        return []
+    paths = [printable(f"{newest['path']}.{name}") for name in fields]
+    return [f"That is only when it was added or removed. Ask about {path} too." for path in paths[:1]]
 
 
 def _pixel(result: Result, width: int) -> Lines:

@@ -1,6 +1,5 @@
 """Where the user stands in a run, and where each kind of move leads."""
 
-import contextlib
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
@@ -202,9 +201,12 @@ class Cursor:
         if isinstance(wanted, Breakpoint):
             found = (seen.hits for _, _, seen in replays.search(wanted.probe(), start=after + 1))
             return next((max(hits)[0] for hits in found if hits), None)
-        with contextlib.suppress(CommandError):  # The entity was spawned later.
+        try:
             for write in find_writes(replays, Question(*wanted[:2], 1, wanted.scope is not None)).writes:
                 return write.update if write.update < before else -1
+        except CommandError as refusal:
+            if refusal.kind != "unknown_entity":  # It was spawned later.
+                raise
         return None
 
     def _logged(self, low: Moment, high: Moment, forwards: bool, work: Work) -> Iterator[tuple[Breakpoint, LineHit]]:

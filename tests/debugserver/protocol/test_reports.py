@@ -231,6 +231,16 @@ def test_a_chart_and_a_sparkline_keep_a_spike_of_one_frame_and_say_what_they_can
     assert "once in 3 frames, at 4.5 ms" in report("plots", {"plots": [plot]}, 80)
 
 
+def test_why_leads_from_a_whole_component_to_its_fields_and_shows_a_first_none_once():
+    def shown(path, new):
+        write = {"frame": 0, "entity": 1, "path": path, "old": None, "new": new, "cause": "system a", "file": None}
+        return report("why", {"writes": [write], "searched_from": 0}, 80)
+
+    assert "Ask about Health.hp too." in shown("Health", {"hp": 3})
+    assert "Ask" not in shown("Paused", {}) + shown("Bag.counts", {"gold": 1})
+    assert shown("Brain.target", None) == "frame 0  Brain.target null  system a"
+
+
 def test_a_reply_that_left_something_out_says_so():
     assert report("edits.export", {"script": "despawn 1\n", "omitted": 1_200}, 80).split("\n") == [
         "despawn 1",
