@@ -5,6 +5,8 @@ import pytest
 
 # Or each of hundreds of processes starts threads for NumPy, which spin for as long as its import takes.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# No test opens a window or makes a sound.
+os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
 
 
 @pytest.fixture(autouse=True, scope="module")

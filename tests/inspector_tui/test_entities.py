@@ -140,7 +140,7 @@ async def test_the_selection_follows_its_entity_and_says_when_it_dies(user, worl
 async def test_a_refresh_keeps_focus_scroll_selection_and_half_typed_text(world, attach):
     world.spawn_many(200, Position())
     user = await attach(world)
-    await user.press("pagedown", "pagedown", "pagedown")
+    await user.press(*["pagedown"] * 4)
     await user.until(lambda: user.app.game.selection.row["id"] > 30 and "…" not in user.words("EntityList"))
     selected = user.app.game.selection.id
     await user.sees(f"{selected} · game", within="Detail")
@@ -164,7 +164,7 @@ async def test_a_refresh_keeps_focus_scroll_selection_and_half_typed_text(world,
 async def test_entities_that_come_and_go_above_the_view_do_not_slide_its_rows(world, attach):
     early = world.spawn_many(200, Position())[:3]
     user = await attach(world)
-    await user.press("pagedown", "pagedown", "pagedown")
+    await user.press(*["pagedown"] * 4)
     await user.until(lambda: user.app.game.selection.row["id"] > 30 and "…" not in user.words("EntityList"))
 
     def ids_in_view():

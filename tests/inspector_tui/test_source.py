@@ -49,7 +49,6 @@ while True:
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("orchard")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SDL_VIDEODRIVER", "dummy")
         patch.setenv("TECS_DATA_DIR", str(folder / "data"))
         patch.setenv("TECS_RUNTIME_DIR", str(folder / "run"))
         yield folder

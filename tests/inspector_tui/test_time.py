@@ -54,7 +54,6 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
     shutil.copy(Path(__file__).with_name("shop.py"), folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SDL_VIDEODRIVER", "dummy")
         patch.setenv("TECS_DATA_DIR", str(folder / "data"))
         patch.setenv("TECS_RUNTIME_DIR", str(folder / "run"))
         subprocess.run([*PLAY, "--output", "crash.replay", "shop.py"], cwd=folder, capture_output=True, check=False)

@@ -22,9 +22,8 @@ class Turret:
 
 
 @pytest.fixture
-async def window(world, cleanup, monkeypatch):
+async def window(world, cleanup):
     """Runs the world as a pygame game with a green window, and gives the events that it has got."""
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     pygame.display.init()
     cleanup.callback(pygame.display.quit)
     screen, got = pygame.display.set_mode((400, 300)), []

@@ -222,7 +222,9 @@ def test_an_edited_file_is_served_as_it_was_recorded_and_code_cannot_spoil_the_s
 
 
 def test_what_cannot_be_done_gets_a_clear_error(tmp_path):
-    fickle = "import tecs\nw = tecs.World()\nfor _ in range(9):\n    w.spawn(tecs.Name(str(id(w)))); w.update(0)"
+    fickle = (
+        "import os, tecs\nw = tecs.World()\nfor _ in range(9):\n    w.spawn(tecs.Name(str(os.getpid()))); w.update(0)"
+    )
     studio = Studio(tmp_path, game=fickle)
     studio.play("game.py")
     with editing(studio) as editor:
@@ -246,6 +248,7 @@ def test_a_long_seek_shows_progress_and_can_be_cancelled_and_nothing_outlives_th
         editor.open(file=str(studio.file), cwd=str(studio.folder))
         before = editor.top()
         editor.break_at(studio.folder / "game.py", {"line": 4, "condition": "sum(range(5 * 10**6)) < 0"})
+        editor.events.clear()  # Opening may have shown progress too.
         editor.ask("reverseContinue", threadId=1)
         editor.ask("cancel", progressId=editor.event("progressStart")["progressId"])
         assert (editor.event("stopped")["reason"], editor.top()) == ("pause", before)

@@ -106,11 +106,11 @@ def test_a_game_with_only_a_server_offers_none(tmp_path):
 
 
 FICKLE = """
-import tecs
+import os, tecs
 world = tecs.World()
 for turn in range(9):
     world.update(0)
-    luck = id(world) * (turn > 3)
+    luck = os.getpid() * (turn > 3)
 """
 
 

@@ -64,7 +64,7 @@ class Adapter:
 
     def serve(self) -> None:
         threading.Thread(target=self._read, daemon=True).start()
-        with self._closing, contextlib.suppress(BrokenPipeError):
+        with self._closing:
             while (request := self._requests.get()) is not None and request.get("command") != "disconnect":
                 with self._working(request):
                     self._answer(request)

@@ -1,5 +1,6 @@
 """Messages as the protocol frames them: a `Content-Length` header, a blank line, and JSON."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -51,7 +52,7 @@ class Wire:
         self._send(type="response", request_seq=request.get("seq", 0), command=request.get("command", ""), **fields)
 
     def _send(self, **message: Any) -> None:
-        with self._lock:
+        with self._lock, contextlib.suppress(OSError):  # The editor has gone, and its input is about to end.
             data = json.dumps({"seq": next(self._numbers), **message}).encode()
             self._output.write(b"Content-Length: %d\r\n\r\n%b" % (len(data), data))
             self._output.flush()

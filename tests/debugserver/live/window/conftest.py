@@ -7,8 +7,7 @@ from debugserver import connect_sync
 
 
 @pytest.fixture
-def display(monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+def display():
     pygame.display.init()
     surface = pygame.display.set_mode((64, 48))
     pygame.event.clear()

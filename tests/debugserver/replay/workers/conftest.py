@@ -36,5 +36,4 @@ def record(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TECS_RUNTIME_DIR", str(folder / "run"))
         patch.setenv("TECS_DATA_DIR", str(folder / "data"))
-        patch.setenv("SDL_VIDEODRIVER", "dummy")
         yield record

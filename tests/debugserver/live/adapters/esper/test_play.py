@@ -114,9 +114,8 @@ def test_a_difference_in_one_component_is_noticed_though_nobody_looked_into_the_
 
 
 @pytest.mark.filterwarnings("ignore:The game stopped on an error")
-def test_a_game_is_played_edited_rewound_and_replayed_to_its_crash(tmp_path, monkeypatch):
+def test_a_game_is_played_edited_rewound_and_replayed_to_its_crash(tmp_path):
     (tmp_path / "game.py").write_text(GAME)
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     with launch([sys.executable, "-m", "debugserver.play", "--output", "run.replay", "game.py"], cwd=tmp_path) as game:
         assert game.step(2)["frame"] == 2
         game.input.key("return")

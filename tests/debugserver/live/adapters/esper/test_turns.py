@@ -14,9 +14,7 @@ HELD = 0.3
 
 
 @pytest.fixture(autouse=True)
-def _window(monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+def _window():
     pygame.display.set_mode((8, 8))
     yield
     pygame.quit()
