@@ -106,11 +106,11 @@ def test_a_game_with_only_a_server_offers_none(tmp_path):
 
 
 FICKLE = """
-import os, tecs
+import threading, tecs
 world = tecs.World()
 for turn in range(9):
     world.update(0)
-    luck = os.getpid() * (turn > 3)
+    luck = threading.get_native_id() * (turn > 3)
 """
 
 
