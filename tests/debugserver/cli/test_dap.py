@@ -222,9 +222,8 @@ def test_an_edited_file_is_served_as_it_was_recorded_and_code_cannot_spoil_the_s
 
 
 def test_what_cannot_be_done_gets_a_clear_error(tmp_path):
-    fickle = (
-        "import os, tecs\nw = tecs.World()\nfor _ in range(9):\n    w.spawn(tecs.Name(str(os.getpid()))); w.update(0)"
-    )
+    fickle = "import threading, tecs\nw = tecs.World()\nw.spawn(tecs.Name(str(threading.get_native_id())))\n"
+    fickle += "for _ in range(9):\n    w.update(0)"
     studio = Studio(tmp_path, game=fickle)
     studio.play("game.py")
     with editing(studio) as editor:

@@ -1,10 +1,10 @@
 """A crashed run, opened by `tecs-replay` and checked against what the game itself printed."""
 
 import base64
+import contextlib
 import json
 import os
 import random
-import select
 import signal
 import subprocess
 import sys
@@ -15,6 +15,7 @@ import pytest
 from websockets.sync.client import connect
 
 from debugserver import CommandError, connect_sync, testing
+from tests.debugserver.harness import eventually
 
 FRAMES = 400
 
@@ -219,6 +220,12 @@ def test_a_file_that_is_no_recording_is_refused(tmp_path):
     assert raised.value.kind == "bad_replay"
 
 
+def is_running(pid):
+    with contextlib.suppress(OSError):
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
 def descendants(pid):
     children = [
         int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
@@ -238,8 +245,6 @@ def test_lost_players_are_replaced_and_a_killed_replay_leaves_none(crashed):
         game.seek(350)
         assert state(game) == crashed.truth[350]
 
-        ends = [os.pidfd_open(pid) for pid in descendants(front)]
+        workers = descendants(front)
         os.kill(front, signal.SIGKILL)
-        for end in ends:
-            assert select.select([end], [], [], 60)[0]
-            os.close(end)
+        eventually(lambda: not any(map(is_running, workers)))
