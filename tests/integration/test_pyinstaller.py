@@ -48,6 +48,8 @@ def test_a_builds_crash_is_verified_explained_and_retried(tmp_path):
     options = ["--onefile", "--add-data", "oil.txt:.", "--python-option", "hash_seed=7"]
     unused = [f"--exclude-module={name}" for name in ("mcp", "pytest", "setuptools", "hypothesis", "yaml", "PIL")]
     built = studio.run(sys.executable, "-m", "PyInstaller", *places, *options, *unused, "main.py", timeout=550)
+    if "ERROR: Python shared library" in built.stderr:
+        pytest.skip("PyInstaller needs a Python that has a shared library.")
     assert built.returncode == 0, built.stderr
     for _ in range(2):
         played = studio.run(
