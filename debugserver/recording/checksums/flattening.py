@@ -40,6 +40,7 @@ _HEAP_TYPE = 1 << 9
 _BYTES_PER_VALUE = 128
 _LEAST_PER_LEVEL, _LEAST_PER_CONTAINER = 32, 16
 _LEVELS = 16
+_LONGEST_RECORD = 64
 _LARGEST_SMALL_SET = 200
 _MOST_CACHED = 10_000
 
@@ -70,16 +71,29 @@ class Walker:
         self._left_out = left_out
         self._readers: dict[type, Reader] = {}
         self._root_types: set[type] = set()
-        self._turn = 0
-        self._left = math.inf
+        self._turn, self._stride = 0, 1
+        self._left = self._widest = math.inf
         self.wanted = 0
         """How many values the last walk came upon, counting only a fair share of each large container."""
         self.is_whole = True
         """Whether the last walk left nothing for another turn."""
+        self.period = 1
+        """How many turns it takes walks like the last to cover all that they may."""
 
-    def walk(self, columns: Iterable[Sequence[Any]], flat: list[Any], budget: float = math.inf, turn: int = 0) -> None:
-        """Add some components or resources. Those in one column are of one class."""
-        self._turn, self._left, self.wanted, self.is_whole = turn, budget, 0, True
+    def walk(
+        self,
+        columns: Iterable[Sequence[Any]],
+        flat: list[Any],
+        budget: float = math.inf,
+        turn: int = 0,
+        widest: float = math.inf,
+    ) -> None:
+        """Add some components or resources. Those in one column are of one class.
+
+        A long container inside them gives at most `widest` items, which leaves room for what those hold.
+        """
+        self._turn, self._stride, self._left, self._widest = turn, 1, budget, math.inf
+        self.wanted, self.is_whole, self.period = 0, True, 1
         groups = [list(column) for column in columns if len(column)]
         self._root_types = {type(group[0]) for group in groups}
         seen: dict[int, int] = {}
@@ -88,7 +102,7 @@ class Walker:
         levels = math.inf if budget == math.inf else _LEVELS << 2 * ((turn & -turn).bit_length() - 1) // 3 * bool(turn)
         while groups and levels:
             kept.append(values := self._open(groups, flat))
-            groups, levels = self._sort(values, flat, seen), levels - 1
+            groups, levels, self._widest = self._sort(values, flat, seen), levels - 1, widest
         self.is_whole &= not groups
 
     def array(self, array: Any, most: float = math.inf) -> int:
@@ -112,15 +126,18 @@ class Walker:
                 opened += self._parts_of(group, reader)
         flat += (lengths := [*map(len, opened)])
         room = max(self._left, _LEAST_PER_LEVEL)
-        if sum(lengths) > room:
-            share = int(max(_LEAST_PER_CONTAINER, _fair_share(lengths, room * 3 // 4)))
-            opened = [each if len(each) <= share else self._window(each, share) for each in opened]
-            self._turn //= max(1, -(-max(lengths) // share))
+        share = _fair_share(lengths, room * 3 // 4) if sum(lengths) > room else math.inf
+        if self._widest < share and max(lengths, default=0) > max(_LONGEST_RECORD, self._widest):
+            share = self._widest
+        if share < math.inf:
+            size = int(max(_LEAST_PER_CONTAINER, share))
+            opened = [each if len(each) <= size else self._window(each, size) for each in opened]
+            self._take_turns(max(lengths), size)
         values = [*chain.from_iterable(opened)]
         self.wanted += count + len(values) + 4 * len(groups)
         if len(values) > room:
-            windows, values = -(-len(values) // int(room)), self._window(values, int(room))
-            self._turn //= windows
+            length, values = len(values), self._window(values, int(room))
+            self._take_turns(length, int(room))
         self._left -= len(values)
         return values
 
@@ -135,9 +152,16 @@ class Walker:
         start = self._start(len(items), size)
         return [*(items[start : start + size] if type(items) in (list, tuple) else islice(items, start, start + size))]
 
+    def _take_turns(self, length: int, size: int) -> None:
+        """Deeper windows move on only once this level's have all had a turn."""
+        windows = max(1, -(-length // size))
+        self._turn //= windows
+        self._stride *= windows
+
     def _start(self, length: int, size: int) -> int:
-        self.is_whole = False
-        return self._turn % -(-length // size) * size
+        windows = -(-length // size)
+        self.is_whole, self.period = False, max(self.period, self._stride * windows)
+        return self._turn % windows * size
 
     def _sort(self, values: list[Any], flat: list[Any], seen: dict[int, int]) -> list[list[Any]]:
         """Add the numbers and text. Give the objects that are yet to be opened, by class."""

@@ -1,7 +1,8 @@
 """Checksums of a world, the same in any process, on any platform and under any version of Python.
 
 Each update has one. It covers the state of `random`, the stack, variables, and all of a world that fits its budget.
-A larger world's rows take turns, until a *sweep* has covered them all. A *full* checksum has no budget.
+A larger world's rows take turns, until a *sweep* has covered them all. The items of long containers take turns too,
+until a *round* of sweeps has covered everything. A *full* checksum has no budget.
 
 Those of a mirrored world read the other library's own rows, since the mirror may be empty.
 """
@@ -9,6 +10,7 @@ Those of a mirrored world read the other library's own rows, since the mirror ma
 import math
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -27,7 +29,7 @@ WorldPart = Literal["random", "entities", "resources", "variables"]
 _BUDGET = 2050
 # For the variables of a game that keeps its state in a world, and of a plain one.
 _BESIDE_A_WORLD, _WITHOUT_A_WORLD = 200, 450
-_FEWEST_ROOTS = 32
+_FEWEST_ROOTS, _FEWEST_ITEMS = 32, 16
 _PER_TABLE, _PACKED_ROWS_PER_ROOT = 8, 16
 # A large world's tables also take turns, or the player's would wait for a sweep of a million bullets.
 _EXTRA_ROWS = 8
@@ -41,6 +43,15 @@ _PLAIN = (bool, int, float, str)
 _GLOBAL = vars(random)["_inst"]
 
 Columns = list[Sequence[Any]]
+
+
+@dataclass
+class _Round:
+    began: int
+    first_sweep: int
+    updates: int = 1
+    sweeps: int = 1
+    """It must last at least so many of each."""
 
 
 class Checksums:
@@ -61,26 +72,31 @@ class Checksums:
         self._walker, self._walker_leaves_out = Walker(self._view, self._paths), frozenset[str]()
         self._generators = [_GLOBAL] + ([] if self._view.host else [world.random])
         self._described: dict[frozenset[type], tuple[int, list[type]]] = {}
-        self._roots = _BUDGET // 2
-        self._table = self._row = self._sweeps = self._sweep_began = self._for_entities = 0
+        self._roots, self._widest = _BUDGET // 2, _WITHOUT_A_WORLD
+        self._table = self._row = self._sweeps = self._for_entities = 0
+        self._round: _Round | None = None
         self.covered = -1
-        """The update at which the last whole sweep began. If all checksums since then match, so did that update."""
+        """The update at which the last whole round began. If all checksums since then match, so did that update."""
 
     def take(self, update: int, with_variables: bool = True) -> int:
         walker, resources, entities, variables = self._current_walker(), [update], self._outline(), [update]
+        current = self._round = self._round or _Round(update, self._sweeps)
         if with_variables:
             room = _WITHOUT_A_WORLD if self._is_plain else _BESIDE_A_WORLD
-            walker.walk(self._variables_at(update), variables, room, update)
+            walker.walk(self._variables_at(update), variables, room, update, self._widest)
+            self._widest = max(_FEWEST_ITEMS, min(room, self._widest * room // max(1, walker.wanted)))
+            current.updates = max(current.updates, walker.period if self._is_plain else 1)
         walker.walk(self._resources(), resources, max(_BUDGET // 2, _BUDGET - self._for_entities), update)
         budget = max(_BUDGET // 2, _BUDGET - walker.wanted)
-        if not (self._table or self._row):
-            self._sweep_began = update
+        current.updates = max(current.updates, walker.period)
         columns, roots = self._next_rows(entities, update)
         walker.walk(columns, entities, budget, self._sweeps)
-        self._for_entities = walker.wanted
+        self._for_entities, current.sweeps = walker.wanted, max(current.sweeps, walker.period)
         self._roots = max(_FEWEST_ROOTS, min(budget, roots * budget // max(1, walker.wanted)))
         if not (self._table or self._row):
-            self.covered, self._sweeps = self._sweep_began, self._sweeps + 1
+            self._sweeps += 1
+            if self._sweeps - current.first_sweep >= current.sweeps and update + 1 - current.began >= current.updates:
+                self.covered, self._round = current.began, None
         digests = {
             "random": digest(
                 [update, *[position_of(each) for each in self._generators if type(each) is random.Random]]

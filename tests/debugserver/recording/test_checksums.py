@@ -144,6 +144,18 @@ def in_a_resource(values):
     return Checksums(world)
 
 
+@pytest.mark.parametrize("holding", [in_rows, in_espers_rows, in_a_resource])
+def test_no_update_is_vouched_for_before_all_of_a_long_container_has_had_its_turn(holding):
+    one, same, other = (holding([[0] * 999 + [n * (each == 150)] for each in range(200)]) for n in (1, 1, 2))
+    for update in range(5000):
+        if one.take(update) != other.take(update):
+            break
+        assert one.covered == -1
+    else:
+        pytest.fail("The difference never showed.")
+    assert any((same.take(update), same.covered)[1] >= 0 for update in range(5000))
+
+
 @pytest.mark.parametrize("place", [0, 47, 130, 199])
 @pytest.mark.parametrize("holding", [in_rows, in_espers_rows, in_a_resource])
 def test_a_container_has_its_turn_however_many_come_before_it(holding, place):

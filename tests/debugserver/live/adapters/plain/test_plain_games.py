@@ -64,10 +64,10 @@ main()
 
 
 @contextlib.contextmanager
-def replayed(studio, monkeypatch):
+def replayed(studio, monkeypatch, **options):
     for name, value in studio.env.items():
         monkeypatch.setenv(name, value)
-    with testing.replay(studio.file, studio.folder) as replay:
+    with testing.replay(studio.file, studio.folder, **options) as replay:
         yield replay
 
 
@@ -350,3 +350,32 @@ def test_a_client_is_told_of_the_crash_that_ends_a_step(tmp_path):
             other.step(1000)
         with pytest.raises(NoGameError):
             game.info()
+
+
+CROWD = """
+import os, pygame
+GUST = any(os.fsdecode(name) == "GUST" for name in os.environ._data)  # Unseen by the recorder.
+class Leaf:
+    def __init__(self):
+        self.x, self.y = 0, 0
+leaves = [Leaf() for _ in range(3000)]
+pygame.display.set_mode((8, 8))
+for turn in range(600):
+    leaves[1500].x += GUST and turn == 300
+    pygame.display.flip()
+"""
+
+
+def test_no_frame_is_shown_after_one_of_many_objects_has_left_the_recorded_run(tmp_path, monkeypatch):
+    studio = Studio(tmp_path, game=CROWD)
+    studio.env["GUST"] = "1"
+    studio.play("game.py")
+    del studio.env["GUST"]
+    found = studio.ask("verify")["divergence"]
+    assert 300 < found["frame"] < 400
+    with replayed(studio, monkeypatch, frame=0) as game:
+        assert game.seek(200)["frame"] == 200
+        with pytest.raises(CommandError, match="left the recorded run"):
+            game.seek(599)
+        with pytest.raises(CommandError, match="left the recorded run"):
+            game.seek(301)
