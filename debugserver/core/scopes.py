@@ -26,6 +26,10 @@ _IS_FUNCTION = 1  # CO_OPTIMIZED
 # They give a module hundreds of names, by `import *` or as Pygame Zero does.
 _PROVIDERS = ("pygame", "pygame.locals", "pgzero.builtins", "math")
 
+_on_stack: dict[str, bool] = {}
+"""Whether each file is the game's. Every update's checksum asks, for all of the stack."""
+ownership.caches.append(_on_stack)
+
 last_frames: list[FrameType] = []
 """In a replay, those of the last update, which still have their locals once the game has ended."""
 
@@ -82,7 +86,9 @@ def loop_frames() -> list[FrameType]:
     frames = []
     while frame is not None:
         code = frame.f_code
-        if code.co_flags & _IS_FUNCTION and _is_source_of_games(code.co_filename):
+        if (is_games := _on_stack.get(file := code.co_filename)) is None:
+            is_games = _on_stack[file] = _is_source_of_games(file)
+        if is_games and code.co_flags & _IS_FUNCTION:
             frames.append(frame)
         frame = frame.f_back
     return frames[::-1]

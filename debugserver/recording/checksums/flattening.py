@@ -16,6 +16,7 @@ import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import PurePath
@@ -216,7 +217,7 @@ class Walker:
                 lambda value: _Lazy(model.length(value), lambda: model.items(value)), "", model.base is not tuple
             )
         if kind is Kind.MAPPING:
-            return Reader(lambda value: _Lazy(2 * model.length(value), lambda: chain.from_iterable(model.pairs(value))))
+            return Reader(partial(_keys_and_values, model))
         if kind is Kind.SET:
             return Reader(lambda value: self._in_order(model, value), "", model.base is not frozenset)
         if kind is Kind.RECORD:
@@ -318,6 +319,12 @@ class _Lazy:
 
     def __iter__(self) -> Any:
         return iter(self._items())
+
+
+def _keys_and_values(model: Model, value: Any) -> Any:
+    if type(value) is dict and len(value) <= _LEAST_PER_CONTAINER:  # Every sprite has one.
+        return [*value, *value.values()]
+    return _Lazy(2 * model.length(value), lambda: chain.from_iterable(model.pairs(value)))
 
 
 def _itself(value: Any) -> Any:

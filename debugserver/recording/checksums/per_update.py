@@ -86,13 +86,8 @@ class Checksums:
             walker.walk(self._variables_at(update), variables, room, update, self._widest)
             self._widest = max(_FEWEST_ITEMS, min(room, self._widest * room // max(1, walker.wanted)))
             current.updates = max(current.updates, walker.period if self._is_plain else 1)
-        walker.walk(self._resources(), resources, max(_BUDGET // 2, _BUDGET - self._for_entities), update)
-        budget = max(_BUDGET // 2, _BUDGET - walker.wanted)
-        current.updates = max(current.updates, walker.period)
-        columns, roots = self._next_rows(entities, update)
-        walker.walk(columns, entities, budget, self._sweeps)
-        self._for_entities, current.sweeps = walker.wanted, max(current.sweeps, walker.period)
-        self._roots = max(_FEWEST_ROOTS, min(budget, roots * budget // max(1, walker.wanted)))
+        if not self._is_plain:
+            self._walk_world(update, current, resources, entities)
         if not (self._table or self._row):
             self._sweeps += 1
             if self._sweeps - current.first_sweep >= current.sweeps and update + 1 - current.began >= current.updates:
@@ -106,6 +101,16 @@ class Checksums:
             "variables": digest(variables),
         }
         return sum((digests[part] & (1 << bits) - 1) << shift for part, (shift, bits) in _BITS.items())
+
+    def _walk_world(self, update: int, current: _Round, resources: list[Any], entities: list[Any]) -> None:
+        walker = self._walker
+        walker.walk(self._resources(), resources, max(_BUDGET // 2, _BUDGET - self._for_entities), update)
+        budget = max(_BUDGET // 2, _BUDGET - walker.wanted)
+        current.updates = max(current.updates, walker.period)
+        columns, roots = self._next_rows(entities, update)
+        walker.walk(columns, entities, budget, self._sweeps)
+        self._for_entities, current.sweeps = walker.wanted, max(current.sweeps, walker.period)
+        self._roots = max(_FEWEST_ROOTS, min(budget, roots * budget // max(1, walker.wanted)))
 
     def full(self, with_variables: bool = False) -> int:
         """A plain game has nothing but its variables, so they always count."""
