@@ -84,7 +84,8 @@ def _spawn_drones(world: tecs.World, count: int, arena: Arena) -> None:
     outward = np.sqrt(random.uniform(0.02, 1, count))
     arm = random.integers(SWARM_ARMS, size=count) * math.tau / SWARM_ARMS
     angle = arena.angle + arm - 3 * outward + random.normal(0, 0.15, count)
-    x, y = arena.radius * outward * np.cos(angle), arena.radius * outward * np.sin(angle)
+    x: Any = arena.radius * outward * np.cos(angle)  # These are arrays, where one entity's fields take numbers.
+    y: Any = arena.radius * outward * np.sin(angle)
     motion = (Position(x, y), Velocity(-arena.spin * y, arena.spin * x))
-    hp: Any = random.integers(1, 10, count)  # An array, where one entity's `Health` takes an int.
+    hp: Any = random.integers(1, 10, count)
     world.spawn_many(count, Enemy, Drone, *motion, Health(hp))

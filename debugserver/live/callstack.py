@@ -90,7 +90,7 @@ def variables_of(frames: list[FrameType]) -> dict[str, object]:
         if frame.f_code.co_name != "<module>":
             found = list(frame.f_locals.items())
         else:  # A loop at the top of a script keeps its variables among its functions and imports.
-            found = [] if depth else [pair for pair in reversed(frame.f_locals.items()) if _is_data(*pair)]
+            found = [] if depth else [pair for pair in [*frame.f_locals.items()][::-1] if _is_data(*pair)]
         for name, value in found:
             if name.isidentifier():
                 variables.setdefault(prefix + name, value)

@@ -87,13 +87,15 @@ class Family:
         if not self.links:
             return np.zeros(len(ids), np.int64)
         self._fit()
-        return self._index.id_array.take(self._parent_array.take(ids & SLOT_MASK))
+        parents: IdArray = self._index.id_array.take(self._parent_array.take(ids & SLOT_MASK))
+        return parents
 
     def counts(self, ids: IdArray) -> NDArray[np.int32]:
         if not self.links:
             return np.zeros(len(ids), np.int32)
         self._fit()
-        return self._count_array.take(ids & SLOT_MASK)
+        counts: NDArray[np.int32] = self._count_array.take(ids & SLOT_MASK)
+        return counts
 
     def trees(self, roots: Ids) -> Ids:
         """These entities and their descendants, each once, in no useful order."""
@@ -195,7 +197,8 @@ class Family:
         return SMALL + self._index.used // 256
 
     def _in_order(self, slots: NDArray[Any]) -> NDArray[Any]:
-        return slots[np.argsort(self._stamp_array[slots], kind="stable")]
+        ordered: NDArray[Any] = slots[np.argsort(self._stamp_array[slots], kind="stable")]
+        return ordered
 
     def _enrol(self, slots: IdArray, above: IdArray | int) -> None:
         self._parent_array[slots] = above
