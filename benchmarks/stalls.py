@@ -49,7 +49,7 @@ def run(quick: bool) -> None:
     title = f"The longest stall at {size:,}. The goal is 100 ms, beside one capture at a checkpoint's cost"
     print_grid(title, ["World", *COMMANDS, "A checkpoint", "Result"], stalls)
     print_table(f"Growth from {size // 10:,}, of all those commands together", growth)
-    print_table("Two `match` breakpoints, a `change` one, two traces, a wait and two plots", monitors)
+    print_table("Two `match` breakpoints, a `change` one, two traces, a wait and two plots, all paced", monitors)
 
 
 def _costs(host: Host, url: str, rounds: int) -> Costs:
@@ -86,8 +86,8 @@ def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
         without = host.frames().overhead_share  # It includes calling the game's empty systems.
         game.freeze()  # In a running game, the first reading of a huge value takes a minute of slices.
         for where in ("Unit.hp < 0", "Place.x != Place.x"):
-            game.breakpoint.add("match", where=where)
-        game.call("breakpoint.add", "change", entity="first", path="Unit.load")
+            game.breakpoint.add("match", where=where, paced=True)
+        game.call("breakpoint.add", "change", entity="first", path="Unit.load", paced=True)
         for row in game.entities(limit=2)["entities"]:
             game.trace.add(row["id"])
         game.call("plot.add", entity="first", path="Place.x")
@@ -104,4 +104,4 @@ def _monitors(host: Host, url: str, name: str, seconds: float) -> Row:
 
 def _wait(game: SyncClient, seconds: float) -> None:
     with contextlib.suppress(CommandError):
-        game.wait(where="Unit.hp > 1000", timeout=seconds)
+        game.wait(where="Unit.hp > 1000", timeout=seconds, paced=True)

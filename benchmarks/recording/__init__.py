@@ -16,6 +16,8 @@ PLAIN = GAME.with_name("plain.py")
 PLAY = ["-m", "debugserver.play"]
 # These start the server and publish the entities.
 FIRST_FRAMES = 5
+# A machine's speed drifts, so the contenders take turns.
+ROUNDS, ROUND_FRAMES = 5, 120
 
 
 def run(quick: bool = False) -> None:
@@ -24,13 +26,16 @@ def run(quick: bool = False) -> None:
         file = Path(folder) / "run.replay"
         games = [(GAME, 200, "entities"), (PLAIN, 10 if quick else 10_000, "tiles and no ECS")]
         for game, entities, noun in games if quick else [*games, (GAME, 100_000, "entities")]:
-            plain = _play(folder, [], game, frames, entities)
-            served = _play(folder, [*PLAY, "--no-record"], game, frames, entities)
-            recorded = _play(folder, [*PLAY, "--output", str(file)], game, frames, entities)
+            wrappers = [], [*PLAY, "--no-record"], [*PLAY, "--output", str(file)]
+            rounds = [
+                [fmean(_play(folder, each, game, min(frames, ROUND_FRAMES), entities)) for each in wrappers]
+                for _ in range(1 if quick else ROUNDS)
+            ]
+            plain, served, recorded = map(median, zip(*rounds, strict=True))
+            share, whole = recorded - served, recorded - plain
+            delay = max(_play(folder, wrappers[-1], game, frames, entities)) - served
             summary = read_summary(file)
             assert (len(summary.frames), summary.end and summary.end.kind) == (frames, "exit")
-            share, whole = (fmean(recorded) - fmean(other) for other in (served, plain))
-            delay = max(recorded) - median(served)
             size = file.stat().st_size / 1000 * 3600 / frames
             where = f"{entities:,} {noun}"
             rows += [
@@ -41,10 +46,15 @@ def run(quick: bool = False) -> None:
                     "0.5 ms",
                     whole < 0.0005,
                 ),
-                Row(f"The slowest frame, over an unrecorded median, {where}", duration(delay), "1 ms", delay < 0.001),
+                Row(
+                    f"The slowest of {frames} frames, over an unrecorded one, {where}",
+                    duration(delay),
+                    "1 ms",
+                    delay < 0.001,
+                ),
                 Row(f"The file, {where}", f"{size:.0f} KB a minute", "150 KB", size < 150),
             ]
-    print_table(f"Recording {frames} frames at 60 Hz, in CPU time of the game's thread", rows)
+    print_table("Recording at 60 Hz, in CPU time of the game's thread", rows)
 
 
 def _play(folder: str, wrapper: list[str], game: Path, frames: int, entities: int) -> list[float]:
