@@ -28,7 +28,7 @@ test-lowest:
 	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest/bin/python --requirement .venv-lowest/lowest.txt
 	.venv-lowest/bin/pytest -q -n 3
 
-# Outside CI, and about a quarter of an hour. It needs wine and micromamba.
+# Outside CI, and about three quarters of an hour. It needs wine and micromamba.
 test-windows: $(VENV)/.tools
 	$(BIN)/mypy --platform win32
 	$(BIN)/python -m scripts.windows -q -n 2 --dist worksteal --timeout=600 $(ARGS)

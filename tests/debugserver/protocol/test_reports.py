@@ -187,7 +187,10 @@ def hurt(dt, world):
 def follow(tour, game):
     for line, expected in tour:
         call = parse_line(line, CATALOG)
-        lines = report(call.method, game.call(call.method, **call.params), 100).split("\n")
+        result = game.call(call.method, **call.params)
+        if "cost_ms" in result:  # Whether it is shown depends on the machine's speed.
+            result = {**result, "cost_ms": 0}
+        lines = report(call.method, result, 100).split("\n")
         assert expected is None or expected.split() in [each.split() for each in lines], "\n".join([line, *lines])
         assert call.method in ("stack", "past.open", "source") or 0 < max(map(len, lines)) <= 100, line
 
@@ -229,6 +232,12 @@ def test_a_chart_and_a_sparkline_keep_a_spike_of_one_frame_and_say_what_they_can
     plot = {"id": 1, "label": "Run.gold", "pace": {"every": 3, "cost_ms": 4.5}, **series}
     assert report("plots", {"plots": [plot]}, 40).split("\n")[1] == "  0 to 999  ▁▁▁▁▁█▁▁▁▁"
     assert "once in 3 frames, at 4.5 ms" in report("plots", {"plots": [plot]}, 80)
+
+
+@pytest.mark.parametrize(("cost", "shown"), [(0.49, "1 match Bat 0"), (0.5, "1 match Bat 0.5 0")])
+def test_a_breakpoints_cost_is_shown_once_it_could_be_felt(cost, shown):
+    row = {"id": 1, "on": "match", "where": "Bat", "cost_ms": cost, "hits": 0}
+    assert report("breakpoint.add", row, 80).split("\n")[-1].split() == shown.split()
 
 
 def test_why_leads_from_a_whole_component_to_its_fields_and_shows_a_first_none_once():
