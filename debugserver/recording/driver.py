@@ -21,6 +21,14 @@ class Mismatch(NamedTuple):
     part: WorldPart | Literal["ending"]
 
 
+class Doubt(NamedTuple):
+    """The game's variables were found to differ, while its world did not."""
+
+    agreed_update: int
+    """The last update whose variables may be shown. A checksum notices late, so it may lie some way before."""
+    message: str
+
+
 class Driver:
     """What steers a playback. It is called on the game's stack, and the game stands still until it returns."""
 

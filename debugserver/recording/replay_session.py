@@ -19,9 +19,9 @@ from debugserver.inspection.mirrored import SearchedWorld
 from debugserver.inspection.query import variables
 from debugserver.protocol.errors import CommandError
 from debugserver.recording import hooks, locating
-from debugserver.recording.checksums.per_update import WorldPart
+from debugserver.recording.checksums.per_update import Checksums, WorldPart
 from debugserver.recording.diagnosis import Diagnosis
-from debugserver.recording.driver import Driver, Mismatch, Reason
+from debugserver.recording.driver import Doubt, Driver, Mismatch, Reason
 from debugserver.recording.file import entries
 from debugserver.recording.file.cursor import Cursor, Raised
 from debugserver.recording.file.stored import value_of
@@ -41,7 +41,7 @@ from debugserver.recording.session import POLL, Session, crash_of
 from tecs import World
 from tecs.introspect import System, View
 
-__all__ = ["Driver", "Mismatch", "ReplaySession"]
+__all__ = ["Doubt", "Driver", "Mismatch", "ReplaySession"]
 
 # A game that asks this often in one update for what was never recorded is waiting for something that will not come.
 _MOST_SPARE_READINGS = 20_000
@@ -69,6 +69,8 @@ class ReplaySession(Session):
         self.mismatch: Mismatch | None = None
         self.variables_mismatch: Mismatch | None = None
         """One that leaves the world as recorded, and so does not stop the replay."""
+        self.doubt: Doubt | None = None
+        self._variables_agreed, self._variables_differ = -1, False
         self.verified_update = -1
         """The last update that checksums have shown to be as recorded. It is one past the last once all are."""
         self.environment_reads: dict[str, tuple[int, str | None, str]] = {}
@@ -313,6 +315,9 @@ class ReplaySession(Session):
             self._differ(self._checksums.differing_part(checksum, recorded))
         if self.mismatch is None and recorded is not None:
             self.verified_update = max(self.verified_update, self._checksums.covered)
+            if isinstance(self._checksums, Checksums) and not self._variables_differ:
+                self._variables_agreed = max(self._variables_agreed, self._checksums.variables_covered)
+        self.doubt_variables(self.doubt)
         with self.pause():
             self._driver.entered()
         self._repeater.run_due(late=False)
@@ -323,15 +328,23 @@ class ReplaySession(Session):
         if part != "variables" or isinstance(self.world, SearchedWorld):
             what = "state of `random` is" if part == "random" else f"{part} are"
             self._diverge(part, f"The {what} not as recorded.")
-        elif variables.scopes.refusal is None and self.strict:
-            frame = self.summary.frames[self.update]
-            what = f"From frame {frame:,} on, the game's variables are not as recorded, so only its world is shown."
-            variables.scopes.refusal = CommandError("diverged", what)
+        elif not self._variables_differ and self.strict:
+            self._variables_differ, agreed = True, self._variables_agreed
+            frame, first = self.summary.frames[self.update], self.summary.frames[agreed + 1]
+            what = f"The game's variables are not as recorded by frame {frame:,}"
+            what += f", so from frame {first:,} on only its world is shown."
+            self.doubt = Doubt(agreed, what)
             # It is only to be expected where they held a player's paths or credentials, or what a thread wrote.
             if self.summary.local and not (
                 self.summary.header.is_shipped or self.has_workers or self._diagnosis.withheld
             ):
-                self.variables_mismatch = Mismatch(self.update, frame, self.verified_update, "unknown", what, part)
+                self.variables_mismatch = Mismatch(self.update, frame, agreed, "unknown", what, part)
+
+    def doubt_variables(self, doubt: Doubt | None) -> None:
+        """It may come from another worker, which has played further."""
+        self.doubt = doubt
+        if doubt is not None and self.update > doubt.agreed_update:
+            variables.scopes.refusal = CommandError("diverged", doubt.message)
 
     def frame_started(self) -> None:
         super().frame_started()

@@ -146,7 +146,7 @@ def _verify(result: Result, width: int) -> Lines:
     every = result["every"] or 1
     sampled = [f"Its world is large, so it was compared in full once in {every:,} frames."] if every > 1 else []
     if (frame := result.get("variables_differ_from")) is not None:
-        sampled.append(f"That is of its world. From frame {frame:,} on, its variables differ, and are not shown.")
+        sampled.append(f"That is of its world. Its variables differ, and are not shown from frame {frame:,} on.")
     return diverged(result["divergence"], width) or [
         f"The replay is exact, over {result['frames']:,} frames.",
         *sampled,

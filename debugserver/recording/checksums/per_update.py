@@ -77,14 +77,15 @@ class Checksums:
         self._round: _Round | None = None
         self.covered = -1
         """The update at which the last whole round began. If all checksums since then match, so did that update."""
+        self._variables_round: _Round | None = None
+        self.variables_covered = -1
+        """The same for variables, which have rounds of their own."""
 
     def take(self, update: int, with_variables: bool = True) -> int:
         walker, resources, entities, variables = self._current_walker(), [update], self._outline(), [update]
         current = self._round = self._round or _Round(update, self._sweeps)
         if with_variables:
-            room = _WITHOUT_A_WORLD if self._is_plain else _BESIDE_A_WORLD
-            walker.walk(self._variables_at(update), variables, room, update, self._widest)
-            self._widest = max(_FEWEST_ITEMS, min(room, self._widest * room // max(1, walker.wanted)))
+            self._walk_variables(update, variables)
             current.updates = max(current.updates, walker.period if self._is_plain else 1)
         if not self._is_plain:
             self._walk_world(update, current, resources, entities)
@@ -101,6 +102,15 @@ class Checksums:
             "variables": digest(variables),
         }
         return sum((digests[part] & (1 << bits) - 1) << shift for part, (shift, bits) in _BITS.items())
+
+    def _walk_variables(self, update: int, flat: list[Any]) -> None:
+        walker, room = self._walker, _WITHOUT_A_WORLD if self._is_plain else _BESIDE_A_WORLD
+        walker.walk(self._variables_at(update), flat, room, update, self._widest)
+        self._widest = max(_FEWEST_ITEMS, min(room, self._widest * room // max(1, walker.wanted)))
+        current = self._variables_round = self._variables_round or _Round(update, 0)
+        current.updates = max(current.updates, walker.period)
+        if update + 1 - current.began >= current.updates:
+            self.variables_covered, self._variables_round = current.began, None
 
     def _walk_world(self, update: int, current: _Round, resources: list[Any], entities: list[Any]) -> None:
         walker = self._walker

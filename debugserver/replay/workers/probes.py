@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from debugserver.inspection.query import variables
 from debugserver.live.control import Stop
 from debugserver.recording.checksums.per_update import Checksums
-from debugserver.recording.replay_session import Mismatch, ReplaySession
+from debugserver.recording.replay_session import Doubt, Mismatch, ReplaySession
 from debugserver.recording.session import AnyChecksums
 from debugserver.replay.workers.drawing import Drawing
 from tecs import World
@@ -40,6 +40,7 @@ class RunPosition(NamedTuple):
     has_picture: bool = True
     """False if it has skipped drawing, and has not drawn a whole picture since."""
     variables_mismatch: Mismatch | None = None
+    doubt: Doubt | None = None
 
 
 class ReplayedGame:
@@ -141,6 +142,10 @@ def play(scene: ReplayedGame, stop: int, seconds: float, draws: bool = True) -> 
 
 def overlook_mismatches(scene: ReplayedGame) -> None:
     scene.halts_at_mismatch = False
+
+
+def doubt_variables(scene: ReplayedGame, doubt: Doubt) -> None:
+    scene.playback.doubt_variables(doubt)
 
 
 def set_free(scene: ReplayedGame) -> None:

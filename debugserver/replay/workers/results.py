@@ -44,7 +44,7 @@ class Replay(Struct):
 class Verdict(Struct, omit_defaults=True):
     """Two unrelated replays were compared in full once in `every` updates, or more often. Null if they were not.
 
-    From the frame `variables_differ_from` on, the world is as recorded but some variable is not.
+    From the frame `variables_differ_from` on, the world is as recorded, but variables are not known to be.
     """
 
     exact: bool

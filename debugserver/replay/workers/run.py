@@ -10,11 +10,11 @@ from debugserver.live.control import Stop
 from debugserver.protocol.errors import CommandError
 from debugserver.protocol.ids import format_id
 from debugserver.recording.file.summary import read_summary
-from debugserver.recording.replay_session import Mismatch
+from debugserver.recording.replay_session import Doubt, Mismatch
 from debugserver.replay.workers.divergence import TwinReport, compare_twins, compare_whole
 from debugserver.replay.workers.forks import BUDGET_BYTES
 from debugserver.replay.workers.pool import WorkerPool
-from debugserver.replay.workers.probes import RunPosition
+from debugserver.replay.workers.probes import RunPosition, doubt_variables
 from debugserver.replay.workers.results import NO_BREAKPOINT, Divergence, Reason, Verdict
 from debugserver.replay.workers.work import Work
 from debugserver.replay.workers.worker import Opening, Worker
@@ -38,6 +38,7 @@ class Run:
         self.played = -1
         self._mismatch: Mismatch | None = None
         self._variables_mismatch: Mismatch | None = None
+        self._doubt: Doubt | None = None
         self.divergence: Divergence | None = None
         self.crash: Stop | None = None
         self.crash_update = -1
@@ -121,7 +122,13 @@ class Run:
         if worker.place.mismatch is not None:
             worker.close()
             raise self.refusal(work)
+        self.share_doubt(worker)
         return worker
+
+    def share_doubt(self, worker: Worker) -> None:
+        """Keep a worker from showing variables that another, further on, has found to differ."""
+        if self._doubt is not None and worker.place.doubt is None:
+            worker.call(doubt_variables, self._doubt)
 
     def check(self, update: int, work: Work) -> None:
         if self._mismatch is not None:
@@ -145,7 +152,8 @@ class Run:
         divergence = None if self._mismatch is None else self._explain(work)
         differ_from = None
         if divergence is None and self._variables_mismatch is not None:
-            found, differ_from = self._cause_of(self._variables_mismatch, work), self._variables_mismatch.frame
+            found = self._cause_of(self._variables_mismatch, work)
+            differ_from = self.frame_at(self._variables_mismatch.agreed_update + 1)
             divergence = found if found.reason == "nondeterministic" else None
         if divergence is None and not updates:
             divergence = Divergence(0, "unknown", None, None, None, None, 0, _NO_FRAMES)
@@ -163,6 +171,7 @@ class Run:
             if not place.has_picture and self._code_when_skipped is None:
                 self._code_when_skipped = self.summary.code_version
             self._variables_mismatch = self._variables_mismatch or place.variables_mismatch
+            self._doubt = self._doubt or place.doubt
             if place.mismatch is not None:
                 if self._mismatch is None or place.mismatch.agreed_update < self._mismatch.agreed_update:
                     self._mismatch, self.divergence = place.mismatch, None

@@ -71,6 +71,7 @@ class CurrentWorker:
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._worker is None:
             raise self.refusal or CommandError("replay_failed", "The replay has not opened.")
+        self._run.share_doubt(self._worker)
         return self._worker.call(function, *arguments)
 
     def check(self) -> None:

@@ -127,6 +127,7 @@ class WorkerProcess(Driver):
             self._crashes.update,
             scene.drawing.has_picture,
             playback.variables_mismatch,
+            playback.doubt,
         )
         message = pickle.dumps((place, result, error and error.to_wire()))
         try:

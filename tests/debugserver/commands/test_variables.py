@@ -128,3 +128,25 @@ def test_a_players_replay_whose_variables_differ_still_shows_its_world(tmp_path)
     assert studio.ask("info")["frame"] == 9
     refused = studio.run(sys.executable, "-m", "debugserver.cli.replay", studio.file, "variables")
     assert "variables are not as recorded" in refused.stderr
+
+
+def test_a_long_variable_that_differs_is_never_shown_wrong_though_it_is_noticed_late(tmp_path):
+    game = """
+import threading, tecs
+world, cells = tecs.World(), [0] * 3000
+for turn in range(300):
+    world.update(0)
+    cells[1000] = threading.get_native_id() * (turn > 100)
+"""
+    studio = Studio(tmp_path, game=game)
+    studio.play("game.py")
+    with testing.replay(studio.file, studio.folder) as past:
+        for frame in (103, 105, 299):
+            past.seek(frame)
+            with pytest.raises(CommandError, match="variables are not as recorded"):
+                past.resources("cells")
+        past.seek(30)
+        assert past.resources("cells")["resources"][0]["value"][0] == 0
+        past.step(80)
+        with pytest.raises(CommandError, match="variables are not as recorded"):
+            past.variables()
