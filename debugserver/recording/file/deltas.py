@@ -15,7 +15,7 @@ _SEARCH_SECONDS = 0.008
 def delta_of(old: bytes, new: bytes) -> Delta:
     """It follows bytes that an insertion has moved, for as long as the game can spare."""
     steps: Delta = []
-    view, deadline = memoryview(new), perf_counter() + _SEARCH_SECONDS
+    view, searched = memoryview(new), 0.0
     at = shift = misses = unmatched = 0
     while at < len(new):
         if length := _matching(old, view, at, shift):
@@ -26,9 +26,11 @@ def delta_of(old: bytes, new: bytes) -> Delta:
             continue
         misses += 1
         # One changed block says nothing of a move. After that, look further and further, and ever more seldom.
-        if misses > 1 and misses.bit_count() == 1 and perf_counter() < deadline:
-            near, reach = at + shift, _REACH * misses
-            if (found := old.find(view[at : at + _BLOCK], max(0, near - reach), near + reach)) >= 0:
+        if misses > 1 and misses.bit_count() == 1 and searched < _SEARCH_SECONDS:
+            near, reach, began = at + shift, _REACH * misses, perf_counter()
+            found = old.find(view[at : at + _BLOCK], max(0, near - reach), near + reach)
+            searched += perf_counter() - began  # Only this counts, or a busy machine would give up too soon.
+            if found >= 0:
                 shift = found - at
                 continue
         at += _BLOCK
