@@ -175,8 +175,11 @@ async def test_entities_that_come_and_go_above_the_view_do_not_slide_its_rows(wo
         await user.until(lambda: user.app.screen.query_one("EntityList").count == len(world))
         await user.pilot.pause()
 
+    # The list may have grown since the first keys, and the cursor must be on its last line.
+    selection, last = user.app.game.selection, int(ids_in_view()[-1])
+    await user.press("pagedown")
+    await user.until(lambda: selection.id > last and selection.living_row and ids_in_view()[-1:] == [str(selection.id)])
     before = ids_in_view()
-    assert before[-1] == str(user.app.game.selection.id)
     world.despawn_many(early)
     await refreshed()
     assert ids_in_view() == before
