@@ -137,11 +137,22 @@ async def test_the_selection_follows_its_entity_and_says_when_it_dies(user, worl
     assert user.style_of("heir", "EntityList").bgcolor == user.style_of("orc", "EntityList").bgcolor
 
 
+async def page_down(user, times):
+    """Each page must have come, or the cursor would move on later."""
+    entities, selection = user.app.screen.query_one("EntityList"), user.app.game.selection
+    await user.until(lambda: entities.current)
+    for _ in range(times):
+        before = selection.id
+        await user.press("pagedown")
+        await user.until(lambda before=before: selection.id != before and selection.living_row and entities.current)
+    await user.until(lambda: "…" not in user.words("EntityList"))
+    await user.pilot.pause()
+
+
 async def test_a_refresh_keeps_focus_scroll_selection_and_half_typed_text(world, attach):
     world.spawn_many(200, Position())
     user = await attach(world)
-    await user.press(*["pagedown"] * 4)
-    await user.until(lambda: user.app.game.selection.row["id"] > 30 and "…" not in user.words("EntityList"))
+    await page_down(user, 4)
     selected = user.app.game.selection.id
     await user.sees(f"{selected} · game", within="Detail")
     top = user.app.screen.query_one("EntityList").top
@@ -164,8 +175,7 @@ async def test_a_refresh_keeps_focus_scroll_selection_and_half_typed_text(world,
 async def test_entities_that_come_and_go_above_the_view_do_not_slide_its_rows(world, attach):
     early = world.spawn_many(200, Position())[:3]
     user = await attach(world)
-    await user.press(*["pagedown"] * 4)
-    await user.until(lambda: user.app.game.selection.row["id"] > 30 and "…" not in user.words("EntityList"))
+    await page_down(user, 4)
 
     def ids_in_view():
         return re.findall(r"(\d+) game", user.words("EntityList"))
@@ -175,11 +185,9 @@ async def test_entities_that_come_and_go_above_the_view_do_not_slide_its_rows(wo
         await user.until(lambda: user.app.screen.query_one("EntityList").count == len(world))
         await user.pilot.pause()
 
-    # The list may have grown since the first keys, and the cursor must be on its last line.
-    selection, last = user.app.game.selection, int(ids_in_view()[-1])
-    await user.press("pagedown")
-    await user.until(lambda: selection.id > last and selection.living_row and ids_in_view()[-1:] == [str(selection.id)])
+    await page_down(user, 1)  # The list may have grown since the first keys.
     before = ids_in_view()
+    assert before[-1] == str(user.app.game.selection.id)
     world.despawn_many(early)
     await refreshed()
     assert ids_in_view() == before
